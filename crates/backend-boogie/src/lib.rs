@@ -1,0 +1,1 @@
+//! The Boogie back end of seqc.

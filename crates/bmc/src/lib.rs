@@ -1,0 +1,1 @@
+//! The built-in bounded model checker of seqc.

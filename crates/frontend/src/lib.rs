@@ -1,0 +1,1 @@
+//! The source languages of seqc, compiled to concurrent IR.

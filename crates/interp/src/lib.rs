@@ -1,0 +1,1 @@
+//! The reference semantics of seqc: replay and explicit search.

@@ -1,0 +1,168 @@
+//! A small builder, so that passes and schemes read like the code that they make.
+
+use std::mem;
+
+use crate::{Block, Claim, Expr, Label, Place, ProcId, Span, Stmt, StmtKind, Tag, Type, Var};
+
+/// Collects statements, and the locals declared on the way.
+#[derive(Debug, Default)]
+pub struct Builder {
+    /// The span that new statements get.
+    pub span: Option<Span>,
+    block: Block,
+    locals: Vec<Var>,
+}
+
+impl Builder {
+    /// The statements and the locals.
+    pub fn finish(self) -> (Block, Vec<Var>) {
+        (self.block, self.locals)
+    }
+
+    /// Declares a generated local.
+    pub fn local(&mut self, name: impl Into<String>, ty: Type) -> Var {
+        self.declare(Var::local(name, ty))
+    }
+
+    /// Declares a local that was made elsewhere.
+    pub fn declare(&mut self, var: Var) -> Var {
+        self.locals.push(var.clone());
+        var
+    }
+
+    /// A new local that holds `value`.
+    pub fn save(&mut self, name: impl Into<String>, value: impl Into<Expr>) -> Var {
+        let value: Expr = value.into();
+        let var = self.local(name, value.ty().clone());
+        self.assign(&var, value);
+        var
+    }
+
+    /// A new local that holds an arbitrary value.
+    pub fn choose(&mut self, name: impl Into<String>, ty: Type) -> Var {
+        let var = self.local(name, ty);
+        self.havoc(&var);
+        var
+    }
+
+    /// Appends a statement as it is.
+    pub fn keep(&mut self, stmt: Stmt) {
+        self.block.push(stmt);
+    }
+
+    /// Appends statements as they are.
+    pub fn keep_all(&mut self, block: Block) {
+        self.block.extend(block);
+    }
+
+    /// Appends a statement with the current span.
+    pub fn push(&mut self, kind: StmtKind) {
+        self.keep(Stmt { kind, span: self.span });
+    }
+
+    /// What `build` appends, as a block of its own. Its locals are declared here.
+    pub fn block(&mut self, build: impl FnOnce(&mut Builder)) -> Block {
+        let (outer, span) = (mem::take(&mut self.block), self.span);
+        build(self);
+        self.span = span;
+        mem::replace(&mut self.block, outer)
+    }
+
+    /// Appends what `f` builds for each statement of `block`.
+    ///
+    /// A statement's nested blocks are rewritten before `f` sees it, and the current span is then its own.
+    pub fn rewrite(&mut self, block: Block, f: &mut impl FnMut(&mut Builder, Stmt)) {
+        let span = self.span;
+        for mut stmt in block {
+            for nested in stmt.blocks_mut() {
+                *nested = self.block(|b| b.rewrite(mem::take(nested), f));
+            }
+            self.span = stmt.span;
+            f(self, stmt);
+        }
+        self.span = span;
+    }
+
+    /// `place := value`.
+    pub fn assign(&mut self, place: impl Into<Place>, value: impl Into<Expr>) {
+        self.push(StmtKind::Assign(place.into(), value.into()));
+    }
+
+    /// Sets `var` to [`Expr::zero`].
+    pub fn clear(&mut self, var: &Var) {
+        self.assign(var, Expr::zero(var.ty()));
+    }
+
+    /// `var := var + 1`.
+    pub fn increment(&mut self, var: &Var) {
+        self.assign(var, var.get().successor());
+    }
+
+    /// `havoc var`.
+    pub fn havoc(&mut self, var: &Var) {
+        self.push(StmtKind::Havoc(var.clone(), None));
+    }
+
+    /// `assume cond`.
+    pub fn assume(&mut self, cond: impl Into<Expr>) {
+        self.push(StmtKind::Assume(cond.into()));
+    }
+
+    /// `assert cond`.
+    pub fn assert(&mut self, cond: impl Into<Expr>, claim: Claim) {
+        self.push(StmtKind::Assert(cond.into(), claim));
+    }
+
+    /// `if cond { then }`.
+    pub fn when(&mut self, cond: impl Into<Expr>, then: impl FnOnce(&mut Builder)) {
+        self.branch(cond, then, |_| {});
+    }
+
+    /// `if cond { then } else { otherwise }`. A constant condition leaves only its side.
+    pub fn branch(
+        &mut self,
+        cond: impl Into<Expr>,
+        then: impl FnOnce(&mut Builder),
+        otherwise: impl FnOnce(&mut Builder),
+    ) {
+        let cond: Expr = cond.into();
+        match cond.as_bool() {
+            Some(true) => then(self),
+            Some(false) => otherwise(self),
+            None => {
+                let (then, otherwise) = (self.block(then), self.block(otherwise));
+                self.push(StmtKind::If(cond, then, otherwise));
+            }
+        }
+    }
+
+    /// `label:`.
+    pub fn label(&mut self, label: &Label) {
+        self.push(StmtKind::Label(label.clone()));
+    }
+
+    /// `goto label`.
+    pub fn goto(&mut self, label: &Label) {
+        self.push(StmtKind::Goto(label.clone()));
+    }
+
+    /// `return`.
+    pub fn leave(&mut self) {
+        self.push(StmtKind::Return);
+    }
+
+    /// Calls a procedure that has no results.
+    pub fn call(&mut self, proc: ProcId, args: Vec<Expr>) {
+        self.push(StmtKind::Call { proc, args, results: Vec::new() });
+    }
+
+    /// `record tag value`.
+    pub fn record(&mut self, tag: Tag, value: impl Into<Expr>) {
+        self.push(StmtKind::Record(tag, value.into()));
+    }
+
+    /// `yield`.
+    pub fn switch_point(&mut self) {
+        self.push(StmtKind::Yield);
+    }
+}

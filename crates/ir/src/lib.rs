@@ -1,0 +1,33 @@
+//! The one typed IR that every part of seqc reads or writes.
+//!
+//! A *concurrent* program may use all of it. A *sequential* program is the same IR without tasks;
+//! [`validate`] states the difference. This crate knows no source language, scheme or verifier.
+
+mod arithmetic;
+mod build;
+mod call_graph;
+mod diagnostic;
+mod expr;
+mod names;
+mod outcome;
+mod program;
+mod source;
+mod stmt;
+mod types;
+mod validate;
+mod witness;
+
+pub use build::Builder;
+pub use call_graph::{CallGraph, Edges, VarSet};
+pub use diagnostic::{Diagnostic, Severity};
+pub use expr::{BinOp, Expr, ExprKind, Guard, UnOp};
+pub use names::{Namer, comment_text};
+pub use outcome::{Outcome, Record, RunCommand, Tag};
+pub use program::{Origin, Proc, ProcId, Program, Scope, Var};
+pub use source::{FileId, Location, SourceFile, Sources, Span};
+pub use stmt::{
+    Block, Claim, Label, Loop, LoopBound, Place, Property, Stmt, StmtKind, walk, walk_mut,
+};
+pub use types::Type;
+pub use validate::{Invalid, Stage, validate};
+pub use witness::{Site, TaskPath, Witness};

@@ -1,0 +1,316 @@
+//! Statements, and the ways to traverse them.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::{Expr, ProcId, Span, Tag, Type, Var};
+
+/// Statements in order.
+pub type Block = Vec<Stmt>;
+
+/// A statement, and the source text that it stands for.
+#[derive(Clone, Debug)]
+pub struct Stmt {
+    /// What it does.
+    pub kind: StmtKind,
+    /// `None` for the bookkeeping of a pass or scheme. For `if` and loops, the header alone.
+    pub span: Option<Span>,
+}
+
+/// The forms of statement. Those from `Post` on occur only in concurrent programs.
+#[derive(Clone, Debug)]
+pub enum StmtKind {
+    /// Evaluates the place's keys, then the value, and stores it.
+    Assign(Place, Expr),
+    /// Gives the variable an arbitrary value; an `int` stays within the inclusive range, if there is one.
+    /// A concurrent program may do this to a global only in its set-up.
+    Havoc(Var, Option<(i128, i128)>),
+    /// Discards the execution from here on unless the condition holds. Earlier failures still count.
+    Assume(Expr),
+    /// Fails at once unless the condition holds.
+    Assert(Expr, Claim),
+    /// A two-way branch.
+    If(Expr, Block, Block),
+    /// The only way to repeat.
+    Loop(Box<Loop>),
+    /// The target of jumps.
+    Label(Label),
+    /// Jumps forward, to a label in this block or in one that encloses it.
+    Goto(Label),
+    /// Leaves the procedure, with whatever its result variables hold.
+    Return,
+    /// Calls a procedure, passing by value.
+    Call {
+        /// The callee.
+        proc: ProcId,
+        /// One for each parameter.
+        args: Vec<Expr>,
+        /// A distinct local for each result.
+        results: Vec<Var>,
+    },
+    /// Has the verifier report a scalar if the failing path comes by here. Front ends emit none.
+    Record(Tag, Expr),
+    /// Adds a task, whose results are dropped.
+    Post {
+        /// What the task runs.
+        proc: ProcId,
+        /// One for each parameter.
+        args: Vec<Expr>,
+        /// A local that receives the new task.
+        handle: Option<Var>,
+    },
+    /// A switch point.
+    Yield,
+    /// A switch point, from which the task resumes only when the condition holds.
+    Await(Expr),
+    /// Awaits that the place holds no task, and stores the running one there.
+    Lock(Place),
+    /// Fails with [`Claim::MutexHeld`] unless the place holds the running task, and clears it.
+    Unlock(Place),
+    /// Awaits the end of the task. For what is not a task, that never comes.
+    Join(Expr),
+    /// Within this, callees included, nothing is a switch point and a wait is an `Assume`.
+    Atomic(Block),
+}
+
+/// Runs `head`, leaves unless `cond` holds, runs `body`, and starts over.
+#[derive(Clone, Debug)]
+pub struct Loop {
+    /// What has to run before the condition can be evaluated. Often empty.
+    pub head: Block,
+    /// Whether to run the body once more.
+    pub cond: Expr,
+    /// What `--unwind` counts.
+    pub body: Block,
+    /// How often the body runs, each time the loop is entered.
+    pub bound: LoopBound,
+}
+
+/// A limit on the runs of a loop's body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LoopBound {
+    /// There is none.
+    Open,
+    /// An execution whose condition holds once more than this is cut there.
+    Cut(u32),
+    /// The program itself never starts the body more often than this.
+    Proven(u32),
+}
+
+/// A variable, or a cell or row of a map in one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The variable.
+    pub var: Var,
+    /// The keys, outermost first.
+    pub keys: Vec<Expr>,
+}
+
+impl Place {
+    /// This place with one more key.
+    pub fn at(mut self, key: impl Into<Expr>) -> Place {
+        self.keys.push(key.into());
+        self
+    }
+
+    /// The expression that reads this place.
+    pub fn get(&self) -> Expr {
+        self.keys.iter().fold(self.var.get(), |map, key| map.at(key))
+    }
+
+    /// The type of what it holds.
+    pub fn ty(&self) -> Type {
+        self.get().ty().clone()
+    }
+
+    /// The value of the whole variable once `value` is stored in this place.
+    pub fn updated(&self, value: Expr) -> Expr {
+        fn update(old: Expr, keys: &[Expr], value: Expr) -> Expr {
+            match keys.split_first() {
+                Some((key, rest)) => old.store(key, update(old.at(key), rest, value)),
+                None => value,
+            }
+        }
+        update(self.var.get(), &self.keys, value)
+    }
+}
+
+impl From<&Var> for Place {
+    fn from(var: &Var) -> Place {
+        Place { var: var.clone(), keys: Vec::new() }
+    }
+}
+
+/// A jump target. Labels are equal only to their clones, whatever their names.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Label {
+    id: u64,
+    name: Arc<str>,
+}
+
+impl Label {
+    /// A new label.
+    pub fn new(name: &str) -> Label {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Label { id: NEXT.fetch_add(1, Ordering::Relaxed), name: name.into() }
+    }
+
+    /// A name for people to read.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+/// What an `Assert` claims.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Claim {
+    /// The user's own assertion.
+    Assertion,
+    /// A procedure's precondition.
+    Precondition,
+    /// A procedure's postcondition.
+    Postcondition,
+    /// A global or loop invariant.
+    Invariant,
+    /// A divisor is not zero.
+    NonZeroDivisor,
+    /// A value or key lies in its declared range.
+    InRange,
+    /// The task that unlocks a mutex holds it.
+    MutexHeld,
+    /// The tasks are not deadlocked.
+    NoDeadlock,
+    /// A loop or recursion stays within its bound. A failure is a cut, never a bug.
+    WithinBound,
+}
+
+impl Claim {
+    /// The property that a failure breaks.
+    pub fn property(self) -> Option<Property> {
+        use Claim::*;
+        match self {
+            Assertion | Precondition | Postcondition | Invariant => Some(Property::Assert),
+            NonZeroDivisor | InRange | MutexHeld => Some(Property::Runtime),
+            NoDeadlock => Some(Property::Deadlock),
+            WithinBound => None,
+        }
+    }
+}
+
+/// A kind of bug to look for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Property {
+    /// Assertions, contracts and invariants. When off, they are skipped.
+    Assert,
+    /// All unfinished tasks are blocked, or some wait for each other in a cycle.
+    Deadlock,
+    /// Run-time errors. When off, an execution is cut at one.
+    Runtime,
+}
+
+/// The same match, once for `&` and once for `&mut`.
+macro_rules! own_exprs {
+    ($kind:expr, $iter:ident $(, $mut:tt)?) => {{
+        use StmtKind::*;
+        let (list, last) = match $kind {
+            Assign(place, value) => (place.keys.$iter(), Some(value)),
+            Lock(place) | Unlock(place) => (place.keys.$iter(), None),
+            Call { args, .. } | Post { args, .. } => (args.$iter(), None),
+            Assume(e) | Assert(e, _) | If(e, ..) | Record(_, e) | Await(e) | Join(e) => {
+                (Default::default(), Some(e))
+            }
+            Loop(repeat) => (Default::default(), Some(& $($mut)? repeat.cond)),
+            Havoc(..) | Label(_) | Goto(_) | Return | Yield | Atomic(_) => Default::default(),
+        };
+        list.chain(last)
+    }};
+}
+
+macro_rules! nested_blocks {
+    ($kind:expr $(, $mut:tt)?) => {{
+        let blocks = match $kind {
+            StmtKind::If(_, then, otherwise) => [Some(then), Some(otherwise)],
+            StmtKind::Loop(repeat) => [Some(& $($mut)? repeat.head), Some(& $($mut)? repeat.body)],
+            StmtKind::Atomic(body) => [Some(body), None],
+            _ => [None, None],
+        };
+        blocks.into_iter().flatten()
+    }};
+}
+
+impl Stmt {
+    /// The expressions that the statement itself evaluates, in order; not those of nested blocks.
+    pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
+        own_exprs!(&self.kind, iter)
+    }
+
+    /// Replaces each of [`Stmt::exprs`].
+    pub fn map_exprs(&mut self, mut f: impl FnMut(&Expr) -> Expr) {
+        own_exprs!(&mut self.kind, iter_mut, mut).for_each(|expr| *expr = f(expr));
+    }
+
+    /// The blocks directly within the statement.
+    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+        nested_blocks!(&self.kind)
+    }
+
+    /// The blocks directly within the statement, to change.
+    pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
+        nested_blocks!(&mut self.kind, mut)
+    }
+
+    /// The variables that the statement itself writes, in whole or in part.
+    pub fn written(&self) -> &[Var] {
+        use StmtKind::*;
+        match &self.kind {
+            Assign(place, _) | Lock(place) | Unlock(place) => std::slice::from_ref(&place.var),
+            Havoc(var, _) => std::slice::from_ref(var),
+            Call { results, .. } => results,
+            Post { handle, .. } => handle.as_slice(),
+            _ => &[],
+        }
+    }
+
+    /// The variables of [`Stmt::written`], to change.
+    pub fn written_mut(&mut self) -> &mut [Var] {
+        use StmtKind::*;
+        match &mut self.kind {
+            Assign(place, _) | Lock(place) | Unlock(place) => std::slice::from_mut(&mut place.var),
+            Havoc(var, _) => std::slice::from_mut(var),
+            Call { results, .. } => results,
+            Post { handle, .. } => handle.as_mut_slice(),
+            _ => &mut [],
+        }
+    }
+
+    /// Whether the statement, or one nested in it, satisfies `test`.
+    pub fn any(&self, test: &impl Fn(&Stmt) -> bool) -> bool {
+        test(self) || self.blocks().flatten().any(|nested| nested.any(test))
+    }
+
+    /// Whether the task may have to wait here.
+    pub fn is_wait(&self) -> bool {
+        matches!(self.kind, StmtKind::Await(_) | StmtKind::Lock(_) | StmtKind::Join(_))
+    }
+
+    /// Whether another task may run just before this, outside `Atomic`.
+    pub fn is_switch_point(&self) -> bool {
+        self.is_wait() || matches!(self.kind, StmtKind::Yield)
+    }
+}
+
+/// Calls `f` on every statement, each before those nested in it.
+pub fn walk<'a>(block: &'a [Stmt], f: &mut impl FnMut(&'a Stmt)) {
+    for stmt in block {
+        f(stmt);
+        stmt.blocks().for_each(|nested| walk(nested, f));
+    }
+}
+
+/// Lets `f` change every statement, each before those nested in it.
+pub fn walk_mut(block: &mut [Stmt], f: &mut impl FnMut(&mut Stmt)) {
+    for stmt in block {
+        f(stmt);
+        stmt.blocks_mut().for_each(|nested| walk_mut(nested, f));
+    }
+}

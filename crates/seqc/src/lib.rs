@@ -1,0 +1,1 @@
+//! A sequentialization compiler: finds concurrency bugs with sequential verifiers.
