@@ -13,6 +13,7 @@ mod outcome;
 mod program;
 mod source;
 mod stmt;
+pub mod text;
 mod types;
 mod validate;
 mod witness;

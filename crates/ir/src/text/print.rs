@@ -1,0 +1,277 @@
+//! Writes a program as text that parses back.
+
+use std::hash::Hash;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::syntax::{CLAIMS, INFIXES, KEYWORDS, PREFIXES, spelling};
+use crate::{
+    BinOp, Claim, Expr, ExprKind, Guard, Label, LoopBound, Namer, Origin, Place, ProcId, Program,
+    Stmt, StmtKind, Type, Var,
+};
+
+/// The text of `program`. Spans are left out, and names are made distinct.
+pub fn print(program: &Program) -> String {
+    let mut printer = Printer::default();
+    if let Some(limit) = program.max_active {
+        printer.line(&format!("max_active {limit};"));
+    }
+    program.globals.iter().for_each(|global| printer.declare(global));
+    for id in program.proc_ids() {
+        printer.procs.name(&id, &program[id].name, &FxHashSet::default());
+    }
+    program.proc_ids().for_each(|id| printer.proc(program, id));
+    printer.text
+}
+
+/// Distinct names for the things of one scope.
+struct Names<K> {
+    namer: Namer,
+    given: FxHashMap<K, String>,
+}
+
+impl<K> Default for Names<K> {
+    fn default() -> Self {
+        Names { namer: Namer::default(), given: FxHashMap::default() }
+    }
+}
+
+impl<K: Clone + Eq + Hash> Names<K> {
+    fn name(&mut self, key: &K, wanted: &str, outer: &FxHashSet<String>) -> String {
+        let name = self.given.entry(key.clone()).or_insert_with(|| {
+            let starts_badly = wanted.chars().next().is_none_or(|c| c.is_ascii_digit());
+            loop {
+                let name = self.namer.fresh(if starts_badly { "_" } else { "" }, wanted);
+                if !outer.contains(&name) && !KEYWORDS.split(' ').any(|keyword| keyword == name) {
+                    break name;
+                }
+            }
+        });
+        name.clone()
+    }
+}
+
+/// How tightly an expression binds. The operators of `INFIXES[i]` are at `i + 1`.
+type Level = usize;
+const LOOSEST: Level = 0;
+const PREFIX: Level = INFIXES.len() + 1;
+const ATOM: Level = PREFIX + 1;
+
+#[derive(Default)]
+struct Printer {
+    text: String,
+    depth: usize,
+    procs: Names<ProcId>,
+    globals: Names<Var>,
+    global_names: FxHashSet<String>,
+    locals: Names<Var>,
+    labels: Names<Label>,
+}
+
+impl Printer {
+    fn line(&mut self, line: &str) {
+        self.text.extend(["  ".repeat(self.depth).as_str(), line, "\n"]);
+    }
+
+    fn var(&mut self, var: &Var) -> String {
+        if !var.is_global() {
+            return self.locals.name(var, var.name(), &self.global_names);
+        }
+        let name = self.globals.name(var, var.name(), &self.global_names);
+        self.global_names.insert(name.clone());
+        name
+    }
+
+    fn label(&mut self, label: &Label) -> String {
+        self.labels.name(label, label.name(), &FxHashSet::default())
+    }
+
+    fn declare(&mut self, var: &Var) {
+        let name = self.var(var);
+        self.line(&format!("{}var {name}: {};", mark(var.origin()), var.ty()));
+    }
+
+    fn bindings(&mut self, vars: &[Var]) -> String {
+        list(vars, |var| format!("{}{}: {}", mark(var.origin()), self.var(var), var.ty()))
+    }
+
+    fn proc(&mut self, program: &Program, id: ProcId) {
+        (self.locals, self.labels) = Default::default();
+        let (proc, name) = (&program[id], &self.procs.given[&id]);
+        let main = Some(program.main).filter(|_| name != "main");
+        let roles = [(main, "main "), (program.setup, "setup "), (program.monitor, "monitor ")];
+        let roles: String = roles.iter().filter(|role| role.0 == Some(id)).map(|r| r.1).collect();
+        let mut header = format!("{}{roles}proc {name}", mark(proc.origin));
+        header += &format!("({})", self.bindings(&proc.params));
+        if !proc.results.is_empty() {
+            header += &format!(" -> ({})", self.bindings(&proc.results));
+        }
+        if !self.text.is_empty() {
+            self.line("");
+        }
+        self.line(&format!("{header} {{"));
+        self.depth += 1;
+        proc.locals.iter().for_each(|local| self.declare(local));
+        proc.body.iter().for_each(|stmt| self.stmt(stmt));
+        self.depth -= 1;
+        self.line("}");
+    }
+
+    /// Writes an opening line and the block under it, but not the closing brace.
+    fn open(&mut self, header: &str, block: &[Stmt]) {
+        self.line(&format!("{header} {{"));
+        self.depth += 1;
+        block.iter().for_each(|stmt| self.stmt(stmt));
+        self.depth -= 1;
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) {
+        use StmtKind::*;
+        let last_line = match &stmt.kind {
+            Assign(place, value) => format!("{} = {};", self.place(place), self.known(value)),
+            Havoc(var, None) => format!("havoc {};", self.var(var)),
+            Havoc(var, Some((low, high))) => format!("havoc {} in {low}..={high};", self.var(var)),
+            Assume(cond) => format!("assume {};", self.expr(cond, LOOSEST)),
+            Assert(cond, Claim::Assertion) => format!("assert {};", self.expr(cond, LOOSEST)),
+            Assert(cond, claim) => {
+                let claim = spelling(&CLAIMS, *claim).expect("every claim is spelled");
+                format!("assert {}, {claim};", self.expr(cond, LOOSEST))
+            }
+            If(cond, then, otherwise) => {
+                self.branch("if", cond, then, otherwise);
+                "}".to_owned()
+            }
+            Loop(repeat) => {
+                let has_head = !repeat.head.is_empty();
+                if has_head {
+                    self.open("loop", &repeat.head);
+                }
+                let bound = match repeat.bound {
+                    LoopBound::Open => String::new(),
+                    LoopBound::Cut(limit) => format!(" cut {limit}"),
+                    LoopBound::Proven(limit) => format!(" proven {limit}"),
+                };
+                let keyword = if has_head { "} while" } else { "while" };
+                let cond = self.expr(&repeat.cond, LOOSEST);
+                self.open(&format!("{keyword} {cond}{bound}"), &repeat.body);
+                "}".to_owned()
+            }
+            Label(label) => format!("{}:", self.label(label)),
+            Goto(label) => format!("goto {};", self.label(label)),
+            Return => "return;".to_owned(),
+            Call { proc, args, results } => self.invocation("call", results, *proc, args),
+            Record(tag, value) => format!("record {}, {};", tag.0, self.expr(value, LOOSEST)),
+            Post { proc, args, handle } => self.invocation("post", handle.as_slice(), *proc, args),
+            Yield => "yield;".to_owned(),
+            Await(cond) => format!("await {};", self.expr(cond, LOOSEST)),
+            Lock(place) => format!("lock {};", self.place(place)),
+            Unlock(place) => format!("unlock {};", self.place(place)),
+            Join(task) => format!("join {};", self.expr(task, LOOSEST)),
+            Atomic(body) => {
+                self.open("atomic", body);
+                "}".to_owned()
+            }
+        };
+        self.line(&last_line);
+    }
+
+    fn branch(&mut self, keyword: &str, cond: &Expr, then: &[Stmt], otherwise: &[Stmt]) {
+        let cond = self.expr(cond, LOOSEST);
+        self.open(&format!("{keyword} {cond}"), then);
+        match otherwise {
+            [] => {}
+            [Stmt { kind: StmtKind::If(cond, then, otherwise), .. }] => {
+                self.branch("} else if", cond, then, otherwise);
+            }
+            _ => self.open("} else", otherwise),
+        }
+    }
+
+    fn invocation(
+        &mut self,
+        keyword: &str,
+        targets: &[Var],
+        proc: ProcId,
+        args: &[Expr],
+    ) -> String {
+        let equals = if targets.is_empty() { "" } else { " = " };
+        let (targets, args) = (list(targets, |var| self.var(var)), list(args, |e| self.known(e)));
+        let name = self.procs.name(&proc, "undeclared", &FxHashSet::default());
+        format!("{keyword} {targets}{equals}{name}({args});")
+    }
+
+    fn place(&mut self, place: &Place) -> String {
+        let name = self.var(&place.var);
+        place.keys.iter().fold(name, |map, key| format!("{map}[{}]", self.known(key)))
+    }
+
+    /// An expression whose context tells its type.
+    fn known(&mut self, expr: &Expr) -> String {
+        bare_number(expr).unwrap_or_else(|| self.expr(expr, LOOSEST))
+    }
+
+    fn expr(&mut self, expr: &Expr, context: Level) -> String {
+        use ExprKind::*;
+        let ty = expr.ty();
+        let (level, text) = match expr.kind() {
+            Const(value) => match ty {
+                Type::Bool => (ATOM, (*value != 0).to_string()),
+                Type::Task => (ATOM, "none".to_owned()),
+                Type::Int => (PREFIX, value.to_string()),
+                _ => (PREFIX, format!("{value}{ty}")),
+            },
+            Var(var) => (ATOM, self.var(var)),
+            SelfTask if *ty == Type::Task => (ATOM, "self".to_owned()),
+            SelfTask => (ATOM, format!("self<{ty}>()")),
+            Unary(op, a) => {
+                let symbol = spelling(&PREFIXES, *op).expect("every operator is spelled");
+                (PREFIX, format!("{symbol}{}", self.expr(a, ATOM)))
+            }
+            Binary(op, a, b) => self.binary(*op, a, b),
+            Ite(cond, a, b) => {
+                let [cond, a] = [cond, a].map(|operand| self.expr(operand, LOOSEST + 1));
+                (LOOSEST, format!("{cond} ? {a} : {}", self.expr(b, LOOSEST)))
+            }
+            Cast(a) => (ATOM, format!("cast<{ty}>({})", self.expr(a, LOOSEST))),
+            Select(map, key) => (ATOM, format!("{}[{}]", self.expr(map, ATOM), self.known(key))),
+            Store(map, key, value) => {
+                let map = self.expr(map, ATOM);
+                (ATOM, format!("{map}[{} := {}]", self.known(key), self.known(value)))
+            }
+            Fill(value) => {
+                let key = ty.as_map().map_or(ty, |(key, _)| key);
+                (ATOM, format!("fill<{key}>({})", self.expr(value, LOOSEST)))
+            }
+            Forall(vars, body) => {
+                (ATOM, format!("(forall {} :: {})", self.bindings(vars), self.expr(body, LOOSEST)))
+            }
+            Checked(a, Guard::NonZero, _) => (ATOM, format!("nonzero({})", self.expr(a, LOOSEST))),
+            Checked(a, Guard::Within(low, high), _) => {
+                (ATOM, format!("within({}, {low}..={high})", self.expr(a, LOOSEST)))
+            }
+        };
+        if level < context { format!("({text})") } else { text }
+    }
+
+    fn binary(&mut self, op: BinOp, a: &Expr, b: &Expr) -> (Level, String) {
+        let found = (1..).zip(INFIXES).find_map(|(level, row)| Some((level, spelling(row, op)?)));
+        let (level, symbol) = found.expect("every operator is spelled");
+        let groups_right = op == BinOp::Implies;
+        let left = self.expr(a, level + Level::from(groups_right || op.is_comparison()));
+        let right =
+            bare_number(b).unwrap_or_else(|| self.expr(b, level + Level::from(!groups_right)));
+        (level, format!("{left} {symbol} {right}"))
+    }
+}
+
+fn bare_number(expr: &Expr) -> Option<String> {
+    expr.as_const().filter(|_| expr.ty().is_numeric()).map(|value| value.to_string())
+}
+
+fn mark(origin: Origin) -> &'static str {
+    if origin == Origin::Generated { "generated " } else { "" }
+}
+
+fn list<T>(items: &[T], text: impl FnMut(&T) -> String) -> String {
+    items.iter().map(text).collect::<Vec<_>>().join(", ")
+}

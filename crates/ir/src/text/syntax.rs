@@ -1,0 +1,140 @@
+//! The grammar, and the spellings that the parser and the printer share.
+
+use std::str::FromStr;
+
+use pest::Parser;
+use pest::error::{Error, ErrorVariant};
+
+use crate::{BinOp, Claim, FileId, Span, Type, UnOp};
+
+#[derive(pest_derive::Parser)]
+#[grammar = "text/grammar.pest"]
+struct Grammar;
+
+pub(super) type Pair<'t> = pest::iterators::Pair<'t, Rule>;
+pub(super) type Parsed<T> = Result<T, ParseError>;
+
+/// Why a text is not a program, with the line at fault.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ParseError(String);
+
+impl ParseError {
+    pub(super) fn new(message: &str) -> ParseError {
+        ParseError(message.to_owned())
+    }
+
+    pub(super) fn at(pair: &Pair, message: &str) -> ParseError {
+        let variant = ErrorVariant::<Rule>::CustomError { message: message.to_owned() };
+        ParseError(Error::new_from_span(variant, pair.as_span()).to_string())
+    }
+}
+
+/// Words that are not printed as names.
+pub(super) const KEYWORDS: &str = "assert assume atomic await call cast else false fill forall generated \
+    goto havoc if join lock loop none nonzero post record return self true unlock var while within yield";
+
+pub(super) const PREFIXES: [(UnOp, &str); 3] =
+    [(UnOp::Not, "!"), (UnOp::Neg, "-"), (UnOp::BitNot, "~")];
+
+/// From the loosest to the tightest. All but `==>` group to the left.
+pub(super) const INFIXES: [&[(BinOp, &str)]; 10] = {
+    use BinOp::*;
+    [
+        &[(Implies, "==>")],
+        &[(Or, "||")],
+        &[(And, "&&")],
+        &[(Eq, "=="), (Ne, "!="), (Lt, "<"), (Le, "<="), (Gt, ">"), (Ge, ">=")],
+        &[(BitOr, "|")],
+        &[(BitXor, "^")],
+        &[(BitAnd, "&")],
+        &[(Shl, "<<"), (Shr, ">>")],
+        &[(Add, "+"), (Sub, "-")],
+        &[(Mul, "*"), (Div, "/"), (Rem, "%")],
+    ]
+};
+
+pub(super) const CLAIMS: [(Claim, &str); 9] = [
+    (Claim::Assertion, "assertion"),
+    (Claim::Precondition, "precondition"),
+    (Claim::Postcondition, "postcondition"),
+    (Claim::Invariant, "invariant"),
+    (Claim::NonZeroDivisor, "non_zero_divisor"),
+    (Claim::InRange, "in_range"),
+    (Claim::MutexHeld, "mutex_held"),
+    (Claim::NoDeadlock, "no_deadlock"),
+    (Claim::WithinBound, "within_bound"),
+];
+
+pub(super) fn spelling<T: PartialEq>(table: &[(T, &'static str)], item: T) -> Option<&'static str> {
+    table.iter().find(|entry| entry.0 == item).map(|entry| entry.1)
+}
+
+pub(super) fn meaning<T: Copy>(table: &[(T, &str)], word: &str) -> Option<T> {
+    table.iter().find(|entry| entry.1 == word).map(|entry| entry.0)
+}
+
+/// The children of a node, to be taken in order.
+pub(super) struct Parts<'t>(pest::iterators::Pairs<'t, Rule>);
+
+impl<'t> Parts<'t> {
+    pub(super) fn of_program(text: &'t str) -> Parsed<Parts<'t>> {
+        let parts = Grammar::parse(Rule::program, text);
+        parts.map(Parts).map_err(|error| ParseError(error.to_string()))
+    }
+
+    pub(super) fn of(pair: &Pair<'t>) -> Parts<'t> {
+        Parts(pair.clone().into_inner())
+    }
+
+    pub(super) fn required(&mut self) -> Pair<'t> {
+        self.0.next().expect("the grammar requires this part")
+    }
+
+    pub(super) fn optional(&mut self, rule: Rule) -> Option<Pair<'t>> {
+        self.0.peek().filter(|pair| pair.as_rule() == rule).and_then(|_| self.0.next())
+    }
+}
+
+impl<'t> Iterator for Parts<'t> {
+    type Item = Pair<'t>;
+
+    fn next(&mut self) -> Option<Pair<'t>> {
+        self.0.next()
+    }
+}
+
+pub(super) fn span(pair: &Pair) -> Span {
+    let start = pair.as_span().start();
+    Span::new(FileId(0), start..start + pair.as_str().trim_end().len())
+}
+
+pub(super) fn number<T: FromStr>(pair: &Pair) -> Parsed<T> {
+    pair.as_str().parse().map_err(|_| ParseError::at(pair, "this number is out of range"))
+}
+
+pub(super) fn range(pair: &Pair) -> Parsed<(i128, i128)> {
+    let mut parts = Parts::of(pair);
+    Ok((number(&parts.required())?, number(&parts.required())?))
+}
+
+pub(super) fn ty(pair: &Pair) -> Parsed<Type> {
+    let mut parts = Parts::of(pair);
+    match parts.optional(Rule::ty) {
+        Some(key) => Ok(Type::map(ty(&key)?, ty(&parts.required())?)),
+        None => scalar_type(&parts.required()),
+    }
+}
+
+pub(super) fn scalar_type(name: &Pair) -> Parsed<Type> {
+    let word = name.as_str().trim_end_matches(|c: char| c.is_ascii_digit());
+    let size = &name.as_str()[word.len()..];
+    Ok(match (word, size.parse::<u32>()) {
+        ("bool", _) if size.is_empty() => Type::Bool,
+        ("int", _) if size.is_empty() => Type::Int,
+        ("task", _) if size.is_empty() => Type::Task,
+        ("index", Ok(size @ 1..)) => Type::Index(size),
+        ("i" | "u", Ok(width @ 1..=64)) => Type::Bits { width: width as u8, signed: word == "i" },
+        _ => return Err(ParseError::at(name, "there is no such type")),
+    })
+}
