@@ -83,6 +83,17 @@ impl Builder {
         self.span = span;
     }
 
+    /// Appends `stmt`, and has what `prelude` builds run each time before the statement's own expressions
+    /// are evaluated: for a loop, that is at the end of its head.
+    pub fn keep_after(&mut self, mut stmt: Stmt, prelude: impl FnOnce(&mut Builder, &mut Stmt)) {
+        let mut block = self.block(|b| prelude(b, &mut stmt));
+        match &mut stmt.kind {
+            StmtKind::Loop(repeat) => repeat.head.append(&mut block),
+            _ => self.block.append(&mut block),
+        }
+        self.keep(stmt);
+    }
+
     /// `place := value`.
     pub fn assign(&mut self, place: impl Into<Place>, value: impl Into<Expr>) {
         self.push(StmtKind::Assign(place.into(), value.into()));

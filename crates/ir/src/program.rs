@@ -1,11 +1,12 @@
 //! Programs, procedures and variables.
 
+use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::{cmp, fmt, ops};
 
-use crate::{Block, Builder, Expr, ExprKind, Place, Span, Stmt, Type};
+use crate::{Block, Builder, Expr, ExprKind, Place, Span, Stmt, StmtKind, Type};
 
 /// A whole program.
 ///
@@ -113,9 +114,19 @@ impl Program {
         self.procs.iter().for_each(|proc| crate::walk(&proc.body, f));
     }
 
+    /// Lets `f` change every statement of every procedure.
+    pub fn walk_mut(&mut self, f: &mut impl FnMut(&mut Stmt)) {
+        self.procs.iter_mut().for_each(|proc| crate::walk_mut(&mut proc.body, f));
+    }
+
     /// Whether any statement satisfies `test`.
     pub fn any(&self, test: impl Fn(&Stmt) -> bool) -> bool {
-        self.procs.iter().flat_map(|proc| &proc.body).any(|stmt| stmt.any(&test))
+        self.procs.iter().any(|proc| proc.any(&test))
+    }
+
+    /// The procedures that some statement posts.
+    pub fn posted(&self) -> BTreeSet<ProcId> {
+        self.procs.iter().flat_map(Proc::posted).collect()
     }
 
     /// Applies [`Proc::rewrite`] to every procedure.
@@ -155,6 +166,27 @@ impl Proc {
     /// Parameters, results and locals.
     pub fn vars(&self) -> impl Iterator<Item = &Var> {
         self.params.iter().chain(&self.results).chain(&self.locals)
+    }
+
+    /// Whether any statement satisfies `test`.
+    pub fn any(&self, test: impl Fn(&Stmt) -> bool) -> bool {
+        self.body.iter().any(|stmt| stmt.any(&test))
+    }
+
+    /// The procedures that its own statements post.
+    pub fn posted(&self) -> BTreeSet<ProcId> {
+        let mut posted = BTreeSet::new();
+        crate::walk(&self.body, &mut |stmt| {
+            if let StmtKind::Post { proc, .. } = stmt.kind {
+                posted.insert(proc);
+            }
+        });
+        posted
+    }
+
+    /// New variables like its parameters, for a procedure that passes them on.
+    pub fn copy_of_params(&self) -> Vec<Var> {
+        self.params.iter().map(|param| param.like(param.ty().clone(), Scope::Local)).collect()
     }
 
     /// Replaces the body by what `build` makes of it, and declares the new locals.

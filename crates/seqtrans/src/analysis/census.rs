@@ -1,0 +1,86 @@
+//! How many tasks and segments an execution can have.
+
+use seqc_ir::{CallGraph, Edges, LoopBound, ProcId, Program, Stmt, StmtKind, Type};
+
+/// Upper limits for one execution of a bounded program. They saturate at `u32::MAX`.
+///
+/// Both sides of a branch count, so the limits also hold for the text of the unrolled program.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Census {
+    /// The number of tasks.
+    pub tasks: u32,
+    /// The number of segments.
+    pub segments: u32,
+}
+
+/// Following recursion for more steps than this is not worth the time.
+const MAX_RECURSION_STEPS: usize = 100_000;
+
+impl Census {
+    const ONE_TASK: Census = Census { tasks: 1, segments: 1 };
+    const ONE_SEGMENT: Census = Census { tasks: 0, segments: 1 };
+
+    /// The limits for `program`.
+    pub fn of(program: &Program) -> Census {
+        let graph = CallGraph::new(program, Edges::CallsAndPosts);
+        let mut per_call = vec![Census::default(); program.procs.len()];
+        for members in graph.components() {
+            let count = |per_call: &mut Vec<Census>, ProcId(id): ProcId| {
+                let census = of_block(&program.procs[id].body, per_call);
+                std::mem::replace(&mut per_call[id], census) != census
+            };
+            let deepest = match program.max_active {
+                _ if !graph.is_recursive(members[0]) => 1,
+                Some(active) => members.len().saturating_mul(active as usize),
+                None => usize::MAX,
+            };
+            // Each pass over the members accounts for at least one more level of recursion.
+            let passes = deepest.min((MAX_RECURSION_STEPS / members.len()).max(2));
+            let settled = (0..passes).any(|_| {
+                members.iter().filter(|&&member| count(&mut per_call, member)).count() == 0
+            });
+            if !settled && passes < deepest {
+                let all = members.iter().fold(Census::default(), |all, m| all.plus(per_call[m.0]));
+                members.iter().for_each(|member| per_call[member.0] = all.times(u32::MAX));
+            }
+        }
+        Census::ONE_TASK.plus(per_call[program.main.0])
+    }
+
+    /// A type with a number for each task, and 0 for no task.
+    pub(crate) fn task_numbers(self) -> Type {
+        Type::Index(self.tasks.saturating_add(1).min(1 << 31))
+    }
+
+    fn plus(self, other: Census) -> Census {
+        Census {
+            tasks: self.tasks.saturating_add(other.tasks),
+            segments: self.segments.saturating_add(other.segments),
+        }
+    }
+
+    fn times(self, n: u32) -> Census {
+        Census { tasks: self.tasks.saturating_mul(n), segments: self.segments.saturating_mul(n) }
+    }
+}
+
+fn of_block(block: &[Stmt], per_call: &[Census]) -> Census {
+    block.iter().map(|stmt| of_stmt(stmt, per_call)).fold(Census::default(), Census::plus)
+}
+
+fn of_stmt(stmt: &Stmt, per_call: &[Census]) -> Census {
+    match &stmt.kind {
+        StmtKind::Call { proc, .. } => per_call[proc.0],
+        StmtKind::Post { proc, .. } => Census::ONE_TASK.plus(per_call[proc.0]),
+        StmtKind::Loop(repeat) => {
+            let trips = match repeat.bound {
+                LoopBound::Cut(trips) | LoopBound::Proven(trips) => trips,
+                LoopBound::Open => u32::MAX,
+            };
+            let head = of_block(&repeat.head, per_call);
+            head.plus(of_block(&repeat.body, per_call)).times(trips).plus(head)
+        }
+        _ if stmt.is_switch_point() => Census::ONE_SEGMENT,
+        _ => stmt.blocks().map(|b| of_block(b, per_call)).fold(Census::default(), Census::plus),
+    }
+}

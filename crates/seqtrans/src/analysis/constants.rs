@@ -1,0 +1,103 @@
+//! Which variables have a known value at a point of a procedure.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use seqc_ir::{BinOp, Expr, ExprKind, Program, Stmt, StmtKind, Var};
+
+type Values = FxHashMap<Var, i128>;
+
+/// The known values of scalar locals, and of globals that never change.
+#[derive(Clone, Debug, Default)]
+pub struct Constants {
+    globals: Rc<Values>,
+    locals: Values,
+}
+
+impl Constants {
+    /// What is known on entering any procedure other than the set-up.
+    pub fn after_setup(program: &Program) -> Constants {
+        let mutable = program.mutable_globals();
+        let mut known = Constants::default();
+        let setup = program.setup.map_or(&[][..], |setup| &program[setup].body);
+        let jumps = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Goto(_) | StmtKind::Return);
+        if !setup.iter().any(|stmt| stmt.any(&jumps)) {
+            for stmt in setup {
+                match &stmt.kind {
+                    StmtKind::Assign(place, value) if place.keys.is_empty() => {
+                        known.set(&place.var, known.value(value));
+                    }
+                    _ => super::written_within(stmt).iter().for_each(|var| known.set(var, None)),
+                }
+            }
+        }
+        known.locals.retain(|var, _| var.is_global() && !mutable.contains(var));
+        Constants { globals: Rc::new(known.locals), locals: Values::default() }
+    }
+
+    /// Notes a variable's new value, or that it is not known.
+    pub fn set(&mut self, var: &Var, value: Option<i128>) {
+        match value {
+            Some(value) => self.locals.insert(var.clone(), value),
+            None => self.locals.remove(var),
+        };
+    }
+
+    /// Accounts for what the statement itself writes.
+    pub fn step(&mut self, stmt: &Stmt) {
+        match &stmt.kind {
+            StmtKind::Assign(place, value) if place.keys.is_empty() && !place.var.is_global() => {
+                self.set(&place.var, self.value(value));
+            }
+            _ => stmt.written().iter().for_each(|var| self.set(var, None)),
+        }
+    }
+
+    /// What is known where two paths meet. `None` is a path that is never taken.
+    pub fn meet(a: Option<Constants>, b: Option<Constants>) -> Option<Constants> {
+        match (a, b) {
+            (Some(mut a), Some(b)) => {
+                a.locals.retain(|var, value| b.locals.get(var) == Some(value));
+                Some(a)
+            }
+            (a, b) => a.or(b),
+        }
+    }
+
+    /// The value of `expr`, if it is known.
+    pub fn value(&self, expr: &Expr) -> Option<i128> {
+        match expr.kind() {
+            ExprKind::Var(var) => self.locals.get(var).or_else(|| self.globals.get(var)).copied(),
+            _ => evaluate(expr, |operand| self.value(operand)),
+        }
+    }
+
+    /// `expr` with its known parts replaced by constants, and its other leaves by what `leaf` gives.
+    pub fn fold(&self, expr: &Expr, leaf: &mut impl FnMut(&Expr) -> Expr) -> Expr {
+        if expr.operands().next().is_none() {
+            return self.value(expr).map_or_else(|| leaf(expr), |v| Expr::constant(v, expr.ty()));
+        }
+        let expr = expr.map_operands(|operand| self.fold(operand, leaf));
+        match (evaluate(&expr, Expr::as_const), expr.kind()) {
+            (Some(value), _) => Expr::constant(value, expr.ty()),
+            (_, ExprKind::Binary(BinOp::And, a, b)) => a.and(b),
+            (_, ExprKind::Binary(BinOp::Or, a, b)) => a.or(b),
+            _ => expr,
+        }
+    }
+}
+
+fn evaluate(expr: &Expr, operand: impl Fn(&Expr) -> Option<i128>) -> Option<i128> {
+    match expr.kind() {
+        ExprKind::Const(value) => Some(*value),
+        ExprKind::Unary(op, a) => op.apply(a.ty(), operand(a)?),
+        ExprKind::Binary(op, a, b) => match (op, operand(a)?) {
+            (BinOp::And, 0) => Some(0),
+            (BinOp::Or, 1) | (BinOp::Implies, 0) => Some(1),
+            (_, left) => op.apply(a.ty(), left, operand(b)?),
+        },
+        ExprKind::Ite(cond, a, b) => operand(if operand(cond)? != 0 { a } else { b }),
+        ExprKind::Cast(a) => Some(expr.ty().wrap(operand(a)?)),
+        _ => None,
+    }
+}

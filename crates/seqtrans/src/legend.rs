@@ -1,0 +1,127 @@
+//! The records that all schemes speak in, and how they become a witness.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexSet;
+use seqc_ir::{Record, Site, Span, Tag, TaskPath, Witness};
+
+/// The records that follow are this task's.
+pub(crate) const TASK: Tag = Tag(0);
+/// The task posts the task with this number.
+pub(crate) const POSTS: Tag = Tag(1);
+/// The task starts a segment in this round. Segments run in order of round, then of task.
+pub(crate) const RESUMES: Tag = Tag(2);
+/// The segment ends in a failure, so later ones did not happen.
+pub(crate) const FAILS: Tag = Tag(3);
+/// The segment is cut, at the place with this index.
+pub(crate) const CUT: Tag = Tag(4);
+/// Sites are tagged from here on. The gap leaves room, as stored source maps fix these numbers.
+const FIRST_SITE: u32 = 16;
+
+/// The number of the task that runs `main`. 0 is no task.
+pub(crate) const FIRST_TASK: u32 = 1;
+
+/// What the tags of one translation mean.
+#[derive(Clone, Debug, Default)]
+pub struct Legend {
+    sites: IndexSet<Site>,
+    pub(crate) cuts: IndexSet<Span>,
+}
+
+/// A verifier's failing path, in terms of the concurrent program.
+#[derive(Debug)]
+pub struct Decoded {
+    /// The execution.
+    pub witness: Witness,
+    /// The loop or procedure at which it is cut, for [`Goal::Cuts`](crate::Goal::Cuts).
+    pub cut: Option<Span>,
+}
+
+/// Records that the translation cannot have produced.
+#[derive(Debug, thiserror::Error)]
+#[error("its trace does not belong to this translation")]
+pub struct Misread;
+
+struct Segment {
+    round: i128,
+    task: TaskPath,
+    fails: bool,
+    cut: Option<Span>,
+}
+
+struct Task {
+    path: TaskPath,
+    children: u32,
+    latest_segment: Option<usize>,
+}
+
+impl Task {
+    fn new(path: TaskPath) -> Task {
+        Task { path, children: 0, latest_segment: None }
+    }
+}
+
+impl Legend {
+    /// The legend whose [`Legend::sites`] these were.
+    pub fn from_sites(sites: impl IntoIterator<Item = Site>) -> Legend {
+        Legend { sites: sites.into_iter().collect(), cuts: IndexSet::new() }
+    }
+
+    /// All that has to be stored to decode a bug later.
+    pub fn sites(&self) -> impl Iterator<Item = Site> {
+        self.sites.iter().copied()
+    }
+
+    pub(crate) fn tag(&mut self, site: Site) -> Tag {
+        Tag(FIRST_SITE + self.sites.insert_full(site).0 as u32)
+    }
+
+    fn site(&self, tag: Tag) -> Option<Site> {
+        self.sites.get_index(tag.0.checked_sub(FIRST_SITE)? as usize).copied()
+    }
+
+    /// Puts the records of a failing path into the order in which the tasks ran.
+    pub fn decode(&self, records: &[Record]) -> Result<Decoded, Misread> {
+        let mut current = FIRST_TASK.into();
+        let mut tasks = BTreeMap::from([(current, Task::new(TaskPath::default()))]);
+        let mut segments: Vec<Segment> = Vec::new();
+        let mut witness = Witness::default();
+        for &Record { tag, value } in records {
+            if tag == TASK {
+                current = value;
+                continue;
+            }
+            let task = tasks.get_mut(&current).ok_or(Misread)?;
+            match tag {
+                POSTS => {
+                    let child = Task::new(task.path.child(task.children));
+                    task.children += 1;
+                    tasks.insert(value, child);
+                }
+                RESUMES => {
+                    task.latest_segment = Some(segments.len());
+                    let task = task.path.clone();
+                    segments.push(Segment { round: value, task, fails: false, cut: None });
+                }
+                FAILS => segments[task.latest_segment.ok_or(Misread)?].fails = true,
+                CUT => {
+                    let cut = usize::try_from(value).ok().and_then(|at| self.cuts.get_index(at));
+                    segments[task.latest_segment.ok_or(Misread)?].cut = cut.copied();
+                }
+                _ => {
+                    let site = self.site(tag).ok_or(Misread)?;
+                    witness.values.entry((task.path.clone(), site)).or_default().push_back(value);
+                }
+            }
+        }
+
+        segments.sort_by(|a, b| (a.round, &a.task).cmp(&(b.round, &b.task)));
+        if let Some(failing) = segments.iter().position(|segment| segment.fails) {
+            segments.truncate(failing + 1);
+        }
+        let cut = segments.last().ok_or(Misread)?.cut;
+        witness.segments = segments.into_iter().map(|segment| segment.task).collect();
+        witness.tasks = tasks.into_iter().map(|(number, task)| (number, task.path)).collect();
+        Ok(Decoded { witness, cut })
+    }
+}

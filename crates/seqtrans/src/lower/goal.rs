@@ -1,0 +1,43 @@
+//! Decides which assertions the verifier is to break. The rest become assumptions, or go.
+
+use std::collections::BTreeSet;
+
+use seqc_ir::{Claim, Expr, Program, Property, Span, StmtKind, Type};
+
+use crate::legend::{CUT, Legend};
+
+/// What the sequential program is to fail on.
+#[derive(Clone, Copy, Debug)]
+pub enum Goal<'a> {
+    /// A bug against one of these properties.
+    Bugs(&'a [Property]),
+    /// An execution that an unwinding bound cuts, at a place other than these.
+    Cuts(&'a BTreeSet<Span>),
+    /// An execution that comes to an assertion, contract or invariant.
+    Assertions,
+}
+
+impl Goal<'_> {
+    pub(crate) fn includes_deadlock(self) -> bool {
+        matches!(self, Goal::Bugs(properties) if properties.contains(&Property::Deadlock))
+    }
+}
+
+pub fn aim_at(program: &mut Program, goal: &Goal, legend: &mut Legend) {
+    program.rewrite(|b, stmt| {
+        let StmtKind::Assert(cond, claim) = &stmt.kind else { return b.keep(stmt) };
+        match (goal, claim.property(), stmt.span) {
+            (Goal::Bugs(checked), Some(property), _) if checked.contains(&property) => b.keep(stmt),
+            (Goal::Assertions, Some(Property::Assert), _) => b.assert(false, *claim),
+            (Goal::Cuts(known), None, Some(span)) if !known.contains(&span) => {
+                let index = legend.cuts.insert_full(span).0 as u32;
+                b.when(!cond.clone(), |b| {
+                    b.record(CUT, Expr::constant(index, &Type::Index(index + 1)));
+                    b.assert(false, Claim::WithinBound);
+                });
+            }
+            (_, Some(Property::Assert), _) => {}
+            _ => b.assume(cond),
+        }
+    });
+}

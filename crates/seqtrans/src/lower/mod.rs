@@ -1,0 +1,14 @@
+//! The passes between a prepared program and a scheme, in the order in which they run.
+
+pub mod choices;
+
+pub mod waits;
+
+mod deadlock;
+
+pub mod task_numbers;
+
+pub mod counters;
+pub mod unroll;
+
+pub mod goal;

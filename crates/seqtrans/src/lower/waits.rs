@@ -1,0 +1,210 @@
+//! Lowers `await`, mutexes, `join`, `atomic` and the monitor to `yield`, `assume` and `assert`.
+//!
+//! Afterwards `main` is a procedure that nothing calls. It calls the set-up first, and no posted procedure
+//! has results.
+
+use std::mem;
+
+use indexmap::IndexMap;
+use seqc_ir::{
+    Block, Builder, CallGraph, Claim, Edges, Expr, ExprKind, Proc, ProcId, Program, Stmt, StmtKind,
+    Type, Var, walk,
+};
+
+use super::choices::Recorder;
+use super::deadlock::Detector;
+
+/// What a task waits for.
+pub struct Wait {
+    /// When it may go on.
+    pub ready: Expr,
+    /// The one task that can end the wait, or no task.
+    pub blocker: Expr,
+    /// The statement's own expressions, whose reads are recorded.
+    pub operands: Vec<Expr>,
+}
+
+pub fn self_task() -> Expr {
+    Expr::new(ExprKind::SelfTask, Type::Task)
+}
+
+pub fn lower_waits(program: &mut Program, tasks: &Type, deadlock: bool, recorder: &mut Recorder) {
+    let source_procs = program.proc_ids();
+    let finished = program.any(|stmt| matches!(stmt.kind, StmtKind::Join(_))).then(|| {
+        let finished = program.add_global("finished", Type::map(Type::Task, Type::Bool));
+        extend_setup(program, |b| b.clear(&finished));
+        finished
+    });
+    let mut waits = Vec::new();
+    program.walk(&mut |stmt| waits.extend(wait_of(stmt, finished.as_ref())));
+    let detector = (deadlock && !waits.is_empty()).then(|| {
+        let mut mutable = program.mutable_globals();
+        mutable.extend(finished.clone());
+        Detector::install(program, &waits, &mutable, tasks)
+    });
+
+    let monitor = program.monitor.take();
+    let atomic_flags = add_atomic_flags(program);
+    let mut pass = Lowering { finished, detector, monitor, atomic_flags, recorder };
+    for id in source_procs {
+        let atomic = pass.atomic_flags.get(&id).map_or(false.into(), Var::get);
+        program[id].rebuild(|b, body| pass.block(b, body, &atomic));
+    }
+    pass.wrap_tasks(program);
+}
+
+/// Adds statements to the end of the set-up.
+pub fn extend_setup(program: &mut Program, build: impl FnOnce(&mut Builder)) {
+    let setup =
+        program.setup.unwrap_or_else(|| program.add_proc(Proc::generated("setup", vec![], |_| {})));
+    program.setup = Some(setup);
+    program[setup].rebuild(|b, body| {
+        b.keep_all(body);
+        build(b);
+    });
+}
+
+fn wait_of(stmt: &Stmt, finished: Option<&Var>) -> Option<Wait> {
+    let no_task = || Expr::zero(&Type::Task);
+    let (ready, blocker) = match &stmt.kind {
+        StmtKind::Await(cond) => (cond.clone(), no_task()),
+        StmtKind::Lock(mutex) => (mutex.get().equals(no_task()), mutex.get()),
+        StmtKind::Join(task) => (finished?.get().at(task), task.clone()),
+        _ => return None,
+    };
+    Some(Wait { ready, blocker, operands: stmt.exprs().cloned().collect() })
+}
+
+/// Gives a flag parameter to each procedure that has switch points, but may be called within `atomic`.
+fn add_atomic_flags(program: &mut Program) -> IndexMap<ProcId, Var> {
+    let mut called_atomically = Vec::new();
+    program.walk(&mut |stmt| {
+        let StmtKind::Atomic(body) = &stmt.kind else { return };
+        walk(body, &mut |stmt| {
+            if let StmtKind::Call { proc, .. } = stmt.kind {
+                called_atomically.push(proc);
+            }
+        });
+    });
+    let graph = CallGraph::new(program, Edges::Calls);
+    let within_atomic = graph.reachable(called_atomically);
+    let switches = graph.reaches(|id| program[id].any(Stmt::is_switch_point));
+    let flagged = program.proc_ids().filter(|id| within_atomic[id.0] && switches[id.0]);
+    flagged
+        .map(|id| {
+            let flag = Var::local("atomic", Type::Bool);
+            program[id].params.push(flag.clone());
+            (id, flag)
+        })
+        .collect()
+}
+
+struct Lowering<'a> {
+    finished: Option<Var>,
+    detector: Option<Detector>,
+    monitor: Option<ProcId>,
+    atomic_flags: IndexMap<ProcId, Var>,
+    recorder: &'a mut Recorder,
+}
+
+impl Lowering<'_> {
+    fn block(&mut self, b: &mut Builder, block: Block, atomic: &Expr) {
+        for stmt in block {
+            b.span = stmt.span;
+            self.stmt(b, stmt, atomic);
+        }
+    }
+
+    fn stmt(&mut self, b: &mut Builder, mut stmt: Stmt, atomic: &Expr) {
+        if let Some(wait) = wait_of(&stmt, self.finished.as_ref()) {
+            self.wait(b, &wait, atomic);
+        }
+        match &mut stmt.kind {
+            StmtKind::Await(_) | StmtKind::Join(_) => {}
+            StmtKind::Lock(mutex) => b.assign(mutex.clone(), self_task()),
+            StmtKind::Unlock(mutex) => {
+                b.assert(mutex.get().equals(self_task()), Claim::MutexHeld);
+                b.assign(mutex.clone(), Expr::zero(&Type::Task));
+            }
+            StmtKind::Yield => b.when(!atomic.clone(), |b| {
+                self.check_invariants(b);
+                self.detector.iter().for_each(|detector| detector.at_yield(b));
+                b.switch_point();
+            }),
+            StmtKind::Atomic(body) => self.block(b, mem::take(body), &true.into()),
+            StmtKind::Call { proc, args, .. } => {
+                args.extend(self.atomic_flags.contains_key(proc).then(|| atomic.clone()));
+                b.keep(stmt);
+            }
+            StmtKind::Post { proc, args, .. } => {
+                args.extend(self.atomic_flags.contains_key(proc).then(|| false.into()));
+                b.keep(stmt);
+                self.detector.iter().for_each(|detector| detector.at_post(b));
+            }
+            _ => {
+                for nested in stmt.blocks_mut() {
+                    *nested = b.block(|b| self.block(b, mem::take(nested), atomic));
+                }
+                b.keep(stmt);
+            }
+        }
+    }
+
+    fn wait(&mut self, b: &mut Builder, wait: &Wait, atomic: &Expr) {
+        b.when(!atomic.clone(), |b| {
+            self.check_invariants(b);
+            let stuck =
+                self.detector.as_ref().map(|detector| detector.at_wait(b, wait, self.recorder));
+            b.switch_point();
+            stuck.into_iter().for_each(|stuck| b.assume(!stuck.get()));
+        });
+        self.recorder.record_reads(b, &wait.operands);
+        b.assume(&wait.ready);
+    }
+
+    fn check_invariants(&self, b: &mut Builder) {
+        self.monitor.into_iter().for_each(|monitor| b.call(monitor, vec![]));
+    }
+
+    /// Runs `id` as the whole of a task.
+    fn run_task(&self, b: &mut Builder, program: &Program, id: ProcId, args: Vec<Expr>) {
+        let results =
+            program[id].results.iter().map(|r| b.local("unused", r.ty().clone())).collect();
+        b.push(StmtKind::Call { proc: id, args, results });
+        if let Some(finished) = &self.finished {
+            b.assign(finished.at(self_task()), true);
+        }
+        self.check_invariants(b);
+        self.detector.iter().for_each(|detector| detector.at_task_end(b));
+    }
+
+    fn wrap_tasks(&self, program: &mut Program) {
+        let has_epilogue =
+            self.finished.is_some() || self.monitor.is_some() || self.detector.is_some();
+        let mut wrappers = IndexMap::new();
+        for id in program.posted() {
+            if has_epilogue || !program[id].results.is_empty() {
+                let params = program[id].copy_of_params();
+                let args = params.iter().map(Var::get).collect();
+                let name = format!("task_{}", program[id].name);
+                let wrapper =
+                    Proc::generated(name, params, |b| self.run_task(b, program, id, args));
+                wrappers.insert(id, program.add_proc(wrapper));
+            }
+        }
+        program.walk_mut(&mut |stmt| {
+            if let StmtKind::Post { proc, .. } = &mut stmt.kind {
+                *proc = wrappers.get(proc).copied().unwrap_or(*proc);
+            }
+        });
+
+        let main = program.main;
+        let root = Proc::generated(format!("task_{}", program[main].name), vec![], |b| {
+            program.setup.into_iter().for_each(|setup| b.call(setup, vec![]));
+            self.check_invariants(b);
+            let args = self.atomic_flags.get(&main).map(|_| false.into()).into_iter().collect();
+            self.run_task(b, program, main, args);
+        });
+        program.main = program.add_proc(root);
+    }
+}

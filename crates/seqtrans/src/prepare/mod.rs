@@ -1,0 +1,51 @@
+//! The passes whose result both the interpreter and the schemes take.
+//!
+//! They fix what a segment is and where values are chosen, which stored results and source maps rely on.
+
+pub mod lint;
+mod preempt;
+mod runtime;
+pub mod unwinding;
+mod witnesses;
+
+use seqc_ir::{CallGraph, Edges, ProcId, Program, Stage, StmtKind};
+
+/// Where tasks may be switched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Preemption {
+    /// Only at the switch points that the program states.
+    Cooperative,
+    /// Also before every read and write of shared state.
+    EveryAccess,
+}
+
+/// Takes a front end's program to [`Stage::Prepared`].
+pub fn prepare(mut program: Program, preemption: Preemption) -> Program {
+    drop_unreachable_procs(&mut program);
+    if preemption == Preemption::EveryAccess {
+        preempt::add_switch_points(&mut program);
+    }
+    runtime::state_checks(&mut program);
+    witnesses::choose_witnesses(&mut program);
+    crate::check(&program, Stage::Prepared);
+    program
+}
+
+fn drop_unreachable_procs(program: &mut Program) {
+    let roots = [Some(program.main), program.setup, program.monitor].into_iter().flatten();
+    let reachable = CallGraph::new(program, Edges::CallsAndPosts).reachable(roots);
+    let mut new_ids = Vec::new();
+    for (proc, keep) in std::mem::take(&mut program.procs).into_iter().zip(reachable) {
+        new_ids.push(ProcId(program.procs.len()));
+        program.procs.extend(keep.then_some(proc));
+    }
+
+    let renumber = |id: &mut ProcId| *id = new_ids[id.0];
+    renumber(&mut program.main);
+    program.setup.iter_mut().chain(&mut program.monitor).for_each(renumber);
+    program.walk_mut(&mut |stmt| {
+        if let StmtKind::Call { proc, .. } | StmtKind::Post { proc, .. } = &mut stmt.kind {
+            renumber(proc);
+        }
+    });
+}

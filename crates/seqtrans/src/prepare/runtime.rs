@@ -1,0 +1,66 @@
+//! Turns the run-time checks within expressions into assertions.
+//!
+//! It runs after preemption, so that the value checked is the value used.
+
+use seqc_ir::{BinOp, Builder, Claim, Expr, ExprKind, Guard, Program, Span, Stmt, StmtKind};
+
+struct Check {
+    passes: Expr,
+    claim: Claim,
+    span: Span,
+}
+
+pub fn state_checks(program: &mut Program) {
+    let is_checked = |part: &Expr| matches!(part.kind(), ExprKind::Checked(..));
+    program.rewrite(|b, mut stmt| {
+        if !stmt.exprs().any(|expr| expr.any(&is_checked)) {
+            return b.keep(stmt);
+        }
+        let mut checks = Vec::new();
+        stmt.map_exprs(|expr| extract(expr, &true.into(), &mut checks));
+        if !stmt.is_wait() {
+            return b.keep_after(stmt, |b, _| assert_all(b, checks));
+        }
+        // A wait evaluates its operand on resuming, and a task that would fail there is not blocked.
+        if let StmtKind::Await(cond) = &mut stmt.kind {
+            *cond = checks.iter().rfold(cond.clone(), |rest, check| check.passes.implies(rest));
+        }
+        b.keep(stmt);
+        assert_all(b, checks);
+    });
+}
+
+fn assert_all(b: &mut Builder, checks: Vec<Check>) {
+    for Check { passes, claim, span } in checks {
+        b.keep(Stmt { kind: StmtKind::Assert(passes, claim), span: Some(span) });
+    }
+}
+
+/// `expr` without its checks, which go to `checks`. It is evaluated only when `reached` holds.
+fn extract(expr: &Expr, reached: &Expr, checks: &mut Vec<Check>) -> Expr {
+    match expr.kind() {
+        ExprKind::Checked(value, guard, span) => {
+            let value = extract(value, reached, checks);
+            let number = |n: i128| Expr::constant(n, value.ty());
+            let (passes, claim) = match *guard {
+                Guard::NonZero => (value.binary(BinOp::Ne, number(0)), Claim::NonZeroDivisor),
+                Guard::Within(low, high) => {
+                    (number(low).at_most(&value).and(value.at_most(number(high))), Claim::InRange)
+                }
+            };
+            checks.push(Check { passes: reached.implies(passes), claim, span: *span });
+            value
+        }
+        ExprKind::Binary(op, left, right) if op.is_logical() => {
+            let left = extract(left, reached, checks);
+            let goes_on = if *op == BinOp::Or { !left.clone() } else { left.clone() };
+            left.binary(*op, extract(right, &reached.and(goes_on), checks))
+        }
+        ExprKind::Ite(cond, then, otherwise) => {
+            let cond = extract(cond, reached, checks);
+            let then = extract(then, &reached.and(&cond), checks);
+            cond.ite(then, extract(otherwise, &reached.and(!cond.clone()), checks))
+        }
+        _ => expr.map_operands(|operand| extract(operand, reached, checks)),
+    }
+}

@@ -1,0 +1,61 @@
+//! Gives every loop and all recursion a bound.
+
+use std::collections::BTreeMap;
+
+use seqc_ir::{CallGraph, Edges, LoopBound, Origin, Program, Span, StmtKind, walk_mut};
+
+use crate::analysis::constants::Constants;
+use crate::analysis::trip_count::prove_bounds;
+
+/// A loop with more trips than this does not count as constant.
+pub const MAX_CONSTANT_TRIPS: u32 = 1000;
+
+/// How far loops and recursion may go.
+#[derive(Clone, Debug)]
+pub struct Unwinding {
+    /// The limit on each loop's trips and each procedure's activations. `None` leaves them open.
+    pub depth: Option<u32>,
+    /// Whether a loop with a constant number of trips runs in full, whatever the depth.
+    pub constant_loops_in_full: bool,
+    /// Limits for single loops, which override the rest.
+    pub loops: BTreeMap<Span, u32>,
+}
+
+/// Sets [`Program::max_active`] and the bound of each loop.
+pub fn bound(program: &mut Program, unwinding: &Unwinding) {
+    let after_setup = Constants::after_setup(program);
+    for id in program.proc_ids() {
+        let known = if program.setup == Some(id) { &Constants::default() } else { &after_setup };
+        let body = &mut program[id].body;
+        prove_bounds(body, known, MAX_CONSTANT_TRIPS);
+        walk_mut(body, &mut |stmt| {
+            let StmtKind::Loop(repeat) = &mut stmt.kind else { return };
+            let own = stmt.span.and_then(|span| unwinding.loops.get(&span).copied());
+            let in_full = own.is_none() && unwinding.constant_loops_in_full;
+            match (repeat.bound, own.or(unwinding.depth)) {
+                (LoopBound::Proven(trips), Some(limit)) if in_full || trips <= limit => {}
+                (_, Some(limit)) => repeat.bound = LoopBound::Cut(limit),
+                (_, None) => {}
+            }
+        });
+    }
+    program.max_active = unwinding.depth.map(|depth| depth.max(1));
+}
+
+/// The loops and recursive procedures of a program from [`bound`] that may not run in full.
+pub fn open_places(program: &Program) -> Vec<Span> {
+    let graph = CallGraph::new(program, Edges::CallsAndPosts);
+    let recursive = program
+        .proc_ids()
+        .filter(|&id| program[id].origin == Origin::Source && graph.is_recursive(id));
+    let mut places: Vec<Span> = recursive.filter_map(|id| program[id].span).collect();
+    program.walk(&mut |stmt| match &stmt.kind {
+        StmtKind::Loop(repeat) if !matches!(repeat.bound, LoopBound::Proven(_)) => {
+            places.extend(stmt.span);
+        }
+        _ => {}
+    });
+    places.sort_unstable();
+    places.dedup();
+    places
+}

@@ -1,0 +1,308 @@
+//! What `eager` and `delay` share: one copy of the shared state for each round, and `post` as a call.
+//!
+//! A task runs through all its rounds at once, on `x[round]`. Its children come after it in each round, but
+//! are called in the middle of it. So it guesses the state that it will leave in each round, and its first
+//! child starts from that; `next_x` holds the state from which the next task in task order starts. At the end,
+//! each round must have started where the one before it ended. This treatment of posts is that of Emmi, Qadeer
+//! and Rakamarić (POPL 2011).
+
+use std::collections::BTreeMap;
+
+use seqc_ir::{
+    Builder, CallGraph, Claim, Edges, Expr, ExprKind, Proc, ProcId, Program, Scope, Stmt, StmtKind,
+    Type, Var, VarSet,
+};
+
+use crate::legend::{FAILS, FIRST_TASK, POSTS, RESUMES, TASK};
+
+/// The state that a scheduler works on.
+pub struct Rounds {
+    count: u32,
+    /// The round that the running task is in.
+    pub round: Var,
+    /// The running task will not run again, and is returning from all its calls.
+    pub stopped: Var,
+    /// An assertion has failed. It counts once the guesses are confirmed.
+    pub failed: Var,
+}
+
+/// How tasks move through the rounds.
+pub struct Scheduler {
+    /// Runs at each switch point, and sets `round` and `stopped`.
+    pub switch: Proc,
+    /// The first values of the scheduler's own globals.
+    pub initial: Vec<(Var, Expr)>,
+    /// Whether `failed` is shared state, so that a task can tell if the failure came before its turn.
+    pub sees_failure: bool,
+}
+
+/// The variables that stand for one shared variable.
+struct Copies {
+    current: Var,
+    next: Var,
+}
+
+/// The shared variables that a task has to do with.
+struct Footprint {
+    used: VarSet,
+    written: VarSet,
+    used_by_descendants: VarSet,
+}
+
+struct Encoding {
+    state: Rounds,
+    switch: ProcId,
+    copies: BTreeMap<Var, Copies>,
+    running_task: Var,
+    latest_task: Var,
+}
+
+impl Rounds {
+    pub fn declare(program: &mut Program, count: u32) -> Rounds {
+        Rounds {
+            count,
+            round: program.add_global("round", Type::Index(count)),
+            stopped: program.add_global("stopped", Type::Bool),
+            failed: program.add_global("failed", Type::Bool),
+        }
+    }
+
+    pub fn translate(
+        self,
+        mut program: Program,
+        mut scheduler: Scheduler,
+        tasks: &Type,
+    ) -> Program {
+        let mut shared = shared_variables(&program);
+        shared.extend(scheduler.sees_failure.then(|| self.failed.clone()));
+        scheduler.switch.rebuild(|b, body| {
+            b.keep_all(body);
+            b.when(!self.stopped.get(), |b| b.record(RESUMES, &self.round));
+        });
+        let switch = program.add_proc(scheduler.switch);
+        self.stop_at_switches_and_failures(&mut program, switch);
+        let mut footprints = footprints(&program, switch, &shared);
+
+        let encoding = Encoding {
+            copies: self.copy(&mut program, &shared),
+            running_task: program.add_global("self", tasks.clone()),
+            latest_task: program.add_global("latest_task", tasks.clone()),
+            state: self,
+            switch,
+        };
+        encoding.index_by_round(&mut program);
+        let first_task = footprints.remove(&program.main).expect("main has a footprint");
+        encoding.call_posted_tasks(&mut program, &footprints);
+        let main = encoding.main(program.main, &first_task, &scheduler.initial);
+        program.main = program.add_proc(main);
+        program.setup = None;
+        program
+    }
+
+    fn stop_at_switches_and_failures(&self, program: &mut Program, switch: ProcId) {
+        let stops = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Yield | StmtKind::Assert(..));
+        let may_stop = CallGraph::new(program, Edges::Calls).reaches(|id| program[id].any(stops));
+        let fail = program.add_proc(Proc::generated("fail", vec![], |b| {
+            b.assign(&self.failed, true);
+            b.assign(&self.stopped, true);
+            b.record(FAILS, true);
+        }));
+        program.rewrite(|b, stmt| match stmt.kind {
+            StmtKind::Yield => {
+                b.call(switch, vec![]);
+                b.when(&self.stopped, Builder::leave);
+            }
+            StmtKind::Assert(cond, _) => b.when(!cond, |b| {
+                b.call(fail, vec![]);
+                b.leave();
+            }),
+            StmtKind::Call { proc, .. } if may_stop[proc.0] => {
+                b.keep(stmt);
+                b.when(&self.stopped, Builder::leave);
+            }
+            _ => b.keep(stmt),
+        });
+    }
+
+    fn copy(&self, program: &mut Program, shared: &VarSet) -> BTreeMap<Var, Copies> {
+        program.globals.retain(|var| !shared.contains(var));
+        let mut declare = |var: &Var| {
+            let ty = Type::map(self.round.ty().clone(), var.ty().clone());
+            let current = var.like(ty.clone(), Scope::Global);
+            program.globals.push(current.clone());
+            Copies { current, next: program.add_global(format!("next_{}", var.name()), ty) }
+        };
+        shared.iter().map(|var| (var.clone(), declare(var))).collect()
+    }
+}
+
+/// A constant needs no copies, nor does a variable that only the first task uses.
+fn shared_variables(program: &Program) -> VarSet {
+    let in_posted_task = CallGraph::new(program, Edges::Calls).reachable(program.posted());
+    let procs = program.proc_ids().filter(|id| in_posted_task[id.0]);
+    let used: VarSet = procs.flat_map(|id| program[id].globals_used()).collect();
+    &used & &program.mutable_globals()
+}
+
+/// The footprint of the task that runs `main`, and of those that run each posted procedure.
+fn footprints(program: &Program, switch: ProcId, shared: &VarSet) -> BTreeMap<ProcId, Footprint> {
+    let only_shared = |vars: VarSet| vars.into_iter().filter(|var| shared.contains(var)).collect();
+    // Every task starts with a switch.
+    let used_by_all: VarSet = only_shared(program[switch].globals_used());
+    let used_by = |id: ProcId| &only_shared(program[id].globals_used()) | &used_by_all;
+
+    let calls = CallGraph::new(program, Edges::Calls);
+    let mut used = calls.union(used_by);
+    let mut written = calls.union(|id| only_shared(program[id].globals_written()));
+    let used_by_subtree = CallGraph::new(program, Edges::CallsAndPosts).union(used_by);
+    let mut used_by_descendants = calls.union(|id| {
+        program[id].posted().iter().flat_map(|child| &used_by_subtree[child.0]).cloned().collect()
+    });
+
+    let roots = program.posted().into_iter().chain([program.main]);
+    roots
+        .map(|id| {
+            let take = |sets: &mut Vec<VarSet>| std::mem::take(&mut sets[id.0]);
+            let (used, written) = (take(&mut used), take(&mut written));
+            (id, Footprint { used, written, used_by_descendants: take(&mut used_by_descendants) })
+        })
+        .collect()
+}
+
+impl Encoding {
+    /// Makes every access to shared state one to the current round's copy.
+    fn index_by_round(&self, program: &mut Program) {
+        let round = self.state.round.get();
+        program.rewrite(|b, mut stmt| {
+            stmt.map_exprs(|expr| self.in_current_round(expr));
+            match (stmt.written().first().and_then(|var| self.copies.get(var)), &mut stmt.kind) {
+                (Some(copies), StmtKind::Assign(place, _)) => {
+                    place.var = copies.current.clone();
+                    place.keys.insert(0, round.clone());
+                    b.keep(stmt);
+                }
+                (Some(copies), StmtKind::Havoc(var, range)) => {
+                    let value = b.local("arbitrary", var.ty().clone());
+                    b.push(StmtKind::Havoc(value.clone(), *range));
+                    b.assign(copies.current.at(&round), &value);
+                }
+                _ => b.keep(stmt),
+            }
+        });
+    }
+
+    fn in_current_round(&self, expr: &Expr) -> Expr {
+        expr.substitute(&mut |part| match part.kind() {
+            ExprKind::Var(var) => Some(self.copies.get(var)?.current.get().at(&self.state.round)),
+            ExprKind::SelfTask => Some(self.running_task.get()),
+            _ => None,
+        })
+    }
+
+    fn call_posted_tasks(&self, program: &mut Program, footprints: &BTreeMap<ProcId, Footprint>) {
+        let mut posters = BTreeMap::new();
+        for (&id, footprint) in footprints {
+            let poster = self.poster(&program[id], id, footprint);
+            posters.insert(id, program.add_proc(poster));
+        }
+        program.rewrite(|b, stmt| match stmt.kind {
+            StmtKind::Post { proc, args, handle } => {
+                let child = b.block(|b| b.call(posters[&proc], args));
+                match handle {
+                    // The arguments may read the handle's old value.
+                    Some(handle) => {
+                        let number = b.save("child", self.latest_task.get().successor());
+                        b.keep_all(child);
+                        b.assign(&handle, &number);
+                    }
+                    None => b.keep_all(child),
+                }
+            }
+            _ => b.keep(stmt),
+        });
+    }
+
+    /// The procedure that stands for `post proc(..)`.
+    fn poster(&self, proc: &Proc, id: ProcId, footprint: &Footprint) -> Proc {
+        let Rounds { round, stopped, .. } = &self.state;
+        let params = proc.copy_of_params();
+        let args = params.iter().map(Var::get).collect();
+        let name = format!("post_{}", proc.name.strip_prefix("task_").unwrap_or(&proc.name));
+        Proc::generated(name, params, |b| {
+            let copies = footprint.used.iter().map(|var| &self.copies[var].current);
+            let parents: Vec<(&Var, Var)> = [&self.running_task, round]
+                .into_iter()
+                .chain(copies)
+                .map(|var| (var, b.save(format!("parent_{}", var.name()), var)))
+                .collect();
+            b.increment(&self.latest_task);
+            b.assign(&self.running_task, &self.latest_task);
+            b.record(POSTS, &self.running_task);
+            b.record(TASK, &self.running_task);
+
+            self.take_turns(b, footprint, |b| {
+                b.call(self.switch, vec![]);
+                b.when(!stopped.get(), |b| b.call(id, args));
+            });
+
+            b.clear(stopped);
+            parents.iter().for_each(|(var, saved)| b.assign(*var, saved));
+            b.record(TASK, &self.running_task);
+        })
+    }
+
+    /// Runs a task and its descendants from the states in `next`, and leaves their final states there.
+    fn take_turns(&self, b: &mut Builder, footprint: &Footprint, run: impl FnOnce(&mut Builder)) {
+        for var in &footprint.used {
+            b.assign(&self.copies[var].current, &self.copies[var].next);
+        }
+        // A guess is needed only for what the task writes and a descendant then uses.
+        let mut guesses = BTreeMap::new();
+        for var in footprint.written.intersection(&footprint.used_by_descendants) {
+            let next = &self.copies[var].next;
+            let guess = b.choose(format!("guess_{}", var.name()), next.ty().clone());
+            b.assign(next, &guess);
+            guesses.insert(var, guess);
+        }
+        run(b);
+        for var in &footprint.written {
+            let Copies { current, next } = &self.copies[var];
+            match guesses.get(var) {
+                Some(guess) => b.assume(current.get().equals(guess)),
+                None => b.assign(next, current),
+            }
+        }
+    }
+
+    fn main(&self, first_task: ProcId, footprint: &Footprint, initial: &[(Var, Expr)]) -> Proc {
+        let Rounds { count, round, stopped, failed } = &self.state;
+        let nth = |round_number: u32| Expr::constant(round_number, round.ty());
+        Proc::generated("main", vec![], |b| {
+            initial.iter().for_each(|(var, value)| b.assign(var, value));
+            b.clear(round);
+            b.clear(stopped);
+            for task in [&self.running_task, &self.latest_task] {
+                b.assign(task, Expr::constant(FIRST_TASK, task.ty()));
+            }
+            let mut starts = Vec::new();
+            for (var, Copies { next, .. }) in &self.copies {
+                let start = b.choose(format!("start_{}", var.name()), next.ty().clone());
+                b.assign(next, &start);
+                starts.push((start, next));
+            }
+            let failures = self.copies.get(failed).map(|copies| &copies.next);
+            b.assign(failures.map_or(failed.into(), |next| next.at(nth(0))), false);
+
+            b.record(RESUMES, round);
+            self.take_turns(b, footprint, |b| b.call(first_task, vec![]));
+
+            for (start, end) in starts {
+                for later in 1..*count {
+                    b.assume(start.get().at(nth(later)).equals(end.get().at(nth(later - 1))));
+                }
+            }
+            let failed = failures.map_or(failed.get(), |next| next.get().at(nth(count - 1)));
+            b.assert(!failed, Claim::Assertion);
+        })
+    }
+}

@@ -1,0 +1,20 @@
+//! Round-robin scheduling with guessed states (Lal and Reps, CAV 2008).
+//!
+//! At a switch point a task moves on to any later round, or stops for good. Since every task can stop, a
+//! failure needs no place in the shared state: whatever follows it need not run.
+
+use seqc_ir::{Proc, Program, Type};
+
+use super::copies::{Rounds, Scheduler};
+
+pub fn translate(mut program: Program, rounds: u32, tasks: &Type) -> Program {
+    let state = Rounds::declare(&mut program, rounds);
+    let Rounds { round, stopped, .. } = &state;
+    let switch = Proc::generated("switch", vec![], |b| {
+        let later = b.choose("later", round.ty().clone());
+        b.assume(round.get().at_most(&later));
+        b.assign(round, &later);
+        b.havoc(stopped);
+    });
+    state.translate(program, Scheduler { switch, initial: vec![], sees_failure: false }, tasks)
+}
