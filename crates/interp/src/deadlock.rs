@@ -1,0 +1,72 @@
+//! Deadlocks, in a state between segments.
+
+use seqc_ir::{Property, Span, Stmt, StmtKind};
+
+use crate::eval::{Eval, Evaluated, NoValue};
+use crate::machine::{Machine, Stop, Wait};
+use crate::state::State;
+
+/// Tasks that will never go on, each with what it waits for.
+pub type Deadlock = Vec<(usize, Wait)>;
+
+impl Machine<'_> {
+    /// What blocks an unfinished task, if anything.
+    pub fn wait(&self, state: &State, task: usize) -> Evaluated<Option<Wait>> {
+        if !self.next(state, task).stmt().is_some_and(Stmt::is_wait) {
+            return Ok(None);
+        }
+        match self.effect(&mut Eval::new(self, state, task)) {
+            Err(Stop::Waits(wait)) => Ok(Some(wait)),
+            Err(Stop::NoValue(reason)) => Err(reason),
+            _ => Ok(None),
+        }
+    }
+
+    /// All unfinished tasks if all are blocked, or else a cycle. An error names a wait that could matter.
+    pub fn deadlock(&self, state: &State) -> Result<Option<Deadlock>, (NoValue, Option<Span>)> {
+        if !self.checks(Property::Deadlock) {
+            return Ok(None);
+        }
+        let (mut blocked, mut unsettled, mut can_move) = (Vec::new(), Vec::new(), false);
+        for task in state.unfinished() {
+            match self.wait(state, task) {
+                Ok(Some(wait)) => blocked.push((task, wait)),
+                Ok(None) => can_move = true,
+                Err(reason) => unsettled.push((reason, self.next(state, task))),
+            }
+        }
+        if !can_move && unsettled.is_empty() {
+            return Ok((!blocked.is_empty()).then_some(blocked));
+        }
+        if let Some(cycle) = cycle(state, &blocked) {
+            return Ok(Some(cycle.into_iter().map(|member| blocked[member].clone()).collect()));
+        }
+        // While some task can move, only a cycle counts, and no `await` is part of one.
+        unsettled.retain(|(_, at)| !(can_move && matches!(at.kind(), Some(StmtKind::Await(_)))));
+        unsettled.into_iter().next().map_or(Ok(None), |(reason, at)| Err((reason, at.span)))
+    }
+}
+
+/// Positions in `blocked` of tasks that each wait for the next, and the last for the first.
+fn cycle(state: &State, blocked: &[(usize, Wait)]) -> Option<Vec<usize>> {
+    let awaited = |&member: &usize| {
+        let (Wait::Mutex(_, other) | Wait::End(Some(other))) = &blocked[member].1 else {
+            return None;
+        };
+        blocked.binary_search_by_key(&state.find(other)?, |(task, _)| *task).ok()
+    };
+    let mut reached_from = vec![None; blocked.len()];
+    for start in 0..blocked.len() {
+        for member in std::iter::successors(Some(start), awaited) {
+            match reached_from[member] {
+                None => reached_from[member] = Some(start),
+                Some(earlier) if earlier < start => break,
+                Some(_) => {
+                    let next = |other: &usize| awaited(other).filter(|&next| next != member);
+                    return Some(std::iter::successors(Some(member), next).collect());
+                }
+            }
+        }
+    }
+    None
+}

@@ -1,0 +1,319 @@
+//! Breadth-first search through all states that a scheduler allows.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use indexmap::map::Entry;
+use rustc_hash::FxBuildHasher;
+use seqc_ir::{Program, Property, Span, StmtKind, TaskPath};
+
+use crate::describe::{ByPath, Describe};
+use crate::domain::landmarks;
+use crate::eval::{Eval, NoValue, Unknown};
+use crate::machine::{Machine, Stop};
+use crate::state::{Phase, State};
+use crate::{Divergence, Scalar, Schedule, Scheduler, Segment};
+
+/// A state counts once more against the budget for each time that it holds this many values.
+const VALUES_PER_STATE: usize = 64;
+
+/// A segment is stored and set aside after this many instructions, and as many again as its state has
+/// values. That keeps the search fair and finds endless loops, and storing never outweighs running.
+const TIME_SLICE: usize = 64;
+
+/// When to give up.
+#[derive(Clone, Copy)]
+pub struct Budget<'a> {
+    /// How many states may be stored. A large one counts as several, so this bounds memory as well.
+    pub max_states: usize,
+    /// Asked often; `true` ends the search.
+    pub should_stop: &'a dyn Fn() -> bool,
+}
+
+/// The result of a search.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Exploration {
+    /// What it came to.
+    pub finding: Finding,
+    /// How many distinct states it stored, between segments and within them.
+    pub states: usize,
+    /// The loops and procedures whose bound cut an execution.
+    pub cuts: BTreeSet<Span>,
+    /// Whether any claim of [`Property::Assert`] was evaluated.
+    pub reached_assertion: bool,
+    /// False only if the scheduler's bound kept the search from no state.
+    pub scheduler_limited: bool,
+}
+
+/// What a search came to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Finding {
+    /// This execution fails, with nothing assumed.
+    Bug(Schedule),
+    /// No execution within the bounds fails.
+    Exhausted,
+    /// The budget ran out before a bug was seen.
+    OutOfBudget,
+    /// No bug was seen, but values were only sampled, or something was undecidable.
+    Incomplete(Divergence),
+}
+
+/// Searches the executions of a prepared program for a failure, short ones first.
+pub fn explore(
+    program: &Program,
+    properties: &[Property],
+    scheduler: Scheduler,
+    budget: Budget,
+) -> Exploration {
+    let mut search = Search {
+        machine: &Machine::new(program, properties),
+        scheduler,
+        budget,
+        landmarks: landmarks(program),
+        states: IndexMap::default(),
+        nodes: Vec::new(),
+        limited: BTreeSet::new(),
+        gap: None,
+        cuts: BTreeSet::new(),
+        reached_assertion: false,
+    };
+    let finding = match search.run() {
+        Ok(()) => search.gap.map_or(Finding::Exhausted, Finding::Incomplete),
+        Err(finding) => finding,
+    };
+    Exploration {
+        finding,
+        states: search.states.len(),
+        cuts: search.cuts,
+        reached_assertion: search.reached_assertion,
+        scheduler_limited: !search.limited.is_empty(),
+    }
+}
+
+/// `Err` ends the search.
+type Progress = Result<(), Finding>;
+
+/// One way to get to a state.
+#[derive(Clone, Default)]
+struct Route {
+    /// The node that it continues.
+    from: Option<usize>,
+    /// The task whose segment it starts, if it starts one.
+    resumes: Option<usize>,
+    /// The values that it then chooses.
+    choices: Vec<(String, Scalar)>,
+    /// The price of all switches since the start.
+    spent: u64,
+}
+
+struct Node {
+    state: usize,
+    route: Route,
+}
+
+struct Search<'a> {
+    machine: &'a Machine<'a>,
+    scheduler: Scheduler,
+    budget: Budget<'a>,
+    landmarks: Vec<Scalar>,
+    /// Each state seen, with the least price at which it has been reached.
+    states: IndexMap<State, u64, FxBuildHasher>,
+    /// The queue, never emptied. A state is queued again when it is reached for less.
+    nodes: Vec<Node>,
+    /// The states in which the scheduler cannot afford a task that might run.
+    limited: BTreeSet<usize>,
+    /// The first reason why the search misses executions.
+    gap: Option<Divergence>,
+    cuts: BTreeSet<Span>,
+    reached_assertion: bool,
+}
+
+impl Search<'_> {
+    fn run(&mut self) -> Progress {
+        self.enqueue(self.machine.start(), Route::default())?;
+        let mut next = 0;
+        while next < self.nodes.len() {
+            self.expand(next)?;
+            next += 1;
+        }
+        Ok(())
+    }
+
+    fn expand(&mut self, node: usize) -> Progress {
+        let (id, spent) = (self.nodes[node].state, self.nodes[node].route.spent);
+        if self.states[id] < spent {
+            return Ok(());
+        }
+        let state = self.states.keys()[id].clone();
+        let onward = Route { from: Some(node), spent, ..Route::default() };
+        if state.phase != Phase::Idle {
+            return self.advance(state, onward);
+        }
+        self.look_for_deadlock(&state, &onward)?;
+        self.limited.remove(&id);
+        for (task, price) in self.scheduler.prices(&state) {
+            if matches!(self.machine.wait(&state, task), Ok(Some(_))) {
+                continue;
+            }
+            if !self.scheduler.affords(spent + price) {
+                self.limited.insert(id);
+                continue;
+            }
+            let mut state = state.clone();
+            state.resume(task);
+            self.advance(
+                state,
+                Route { resumes: Some(task), spent: spent + price, ..onward.clone() },
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Runs the current task until its segment ends, it needs a value, or its time slice is over.
+    fn advance(&mut self, mut state: State, route: Route) -> Progress {
+        self.budget.spend(0)?;
+        let machine = self.machine;
+        for _ in 0..TIME_SLICE + state.size() {
+            let instr = machine.next(&state, state.current);
+            if let Some(StmtKind::Assert(_, claim)) = instr.kind() {
+                self.reached_assertion |=
+                    claim.property() == Some(Property::Assert) && !machine.skips(*claim);
+            }
+            match machine.effect(&mut Eval::new(machine, &state, state.current)) {
+                Ok(effect) => machine.apply(&mut state, effect),
+                Err(stop) => return self.stopped(stop, instr.span, &state, &route),
+            }
+            if state.phase == Phase::Idle {
+                break;
+            }
+        }
+        self.enqueue(state, route)
+    }
+
+    fn stopped(
+        &mut self,
+        stop: Stop,
+        span: Option<Span>,
+        state: &State,
+        route: &Route,
+    ) -> Progress {
+        match stop {
+            Stop::Fails(_) => return Err(self.bug(route)),
+            Stop::NoValue(reason) => {
+                for value in self.answers(&reason, span, state) {
+                    let (state, route) = self.choose(state, route, value);
+                    self.enqueue(state, route)?;
+                }
+            }
+            Stop::PastBound => self.cuts.extend(span),
+            Stop::Waits(_) | Stop::AssumptionFails | Stop::UncheckedError => {}
+        }
+        Ok(())
+    }
+
+    /// The values that this chooses are forgotten unless they give a deadlock.
+    fn look_for_deadlock(&mut self, state: &State, route: &Route) -> Progress {
+        let mut pending = Vec::new();
+        self.probe(state, route, &mut pending)?;
+        while let Some((state, route)) = pending.pop() {
+            self.probe(&state, &route, &mut pending)?;
+        }
+        Ok(())
+    }
+
+    fn probe(
+        &mut self,
+        state: &State,
+        route: &Route,
+        pending: &mut Vec<(State, Route)>,
+    ) -> Progress {
+        match self.machine.deadlock(state) {
+            Ok(None) => {}
+            Ok(Some(_)) => return Err(self.bug(route)),
+            Err((reason, span)) => {
+                for value in self.answers(&reason, span, state).into_iter().rev() {
+                    self.budget.spend(cost(state))?;
+                    pending.push(self.choose(state, route, value));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The choices with which to try again. Notes a gap unless they cover all cases.
+    fn answers<'u>(
+        &mut self,
+        reason: &'u NoValue,
+        span: Option<Span>,
+        state: &State,
+    ) -> Vec<(&'u Unknown, Scalar)> {
+        let NoValue::Needs(unknown) = reason else {
+            self.gap.get_or_insert_with(|| reason.at(span));
+            return Vec::new();
+        };
+        let values = unknown.domain.all().unwrap_or_else(|| {
+            self.gap.get_or_insert_with(|| {
+                let name = ByPath.unknown(unknown);
+                Divergence { reason: format!("only some values of `{name}` were tried"), span }
+            });
+            unknown.domain.sample(&self.landmarks, state)
+        });
+        values.into_iter().map(|value| (&**unknown, value)).collect()
+    }
+
+    fn choose(&self, state: &State, route: &Route, choice: (&Unknown, Scalar)) -> (State, Route) {
+        let (mut state, mut route, (unknown, value)) = (state.clone(), route.clone(), choice);
+        route.choices.push((ByPath.unknown(unknown), value.clone()));
+        self.machine.choose(&mut state, &unknown.home, value);
+        (state, route)
+    }
+
+    fn enqueue(&mut self, mut state: State, route: Route) -> Progress {
+        state.collect_garbage();
+        if state.phase == Phase::Idle && !self.scheduler.has_memory() {
+            state.current = 0;
+        }
+        let entry = self.states.entry(state);
+        if matches!(&entry, Entry::Occupied(least) if *least.get() <= route.spent) {
+            return Ok(());
+        }
+        self.budget.spend(cost(entry.key()))?;
+        let state = entry.insert_entry(route.spent).index();
+        self.nodes.push(Node { state, route });
+        Ok(())
+    }
+
+    fn bug(&self, last: &Route) -> Finding {
+        let earlier = |route: &&Route| route.from.map(|node| &self.nodes[node].route);
+        let routes: Vec<&Route> = std::iter::successors(Some(last), earlier).collect();
+        // The set-up shares the first segment, which is always that of the first task.
+        let mut segments = vec![Segment::default()];
+        let mut has_started = false;
+        for route in routes.into_iter().rev() {
+            if let Some(task) = self.resumed(route)
+                && std::mem::replace(&mut has_started, true)
+            {
+                segments.push(Segment { task: task.clone(), choices: Vec::new() });
+            }
+            let segment = segments.last_mut().expect("there is a first segment");
+            segment.choices.extend_from_slice(&route.choices);
+        }
+        Finding::Bug(Schedule { segments })
+    }
+
+    fn resumed(&self, route: &Route) -> Option<&TaskPath> {
+        let (before, _) = self.states.get_index(self.nodes[route.from?].state)?;
+        Some(&before.tasks[route.resumes?].path)
+    }
+}
+
+fn cost(state: &State) -> usize {
+    1 + state.size() / VALUES_PER_STATE
+}
+
+impl Budget<'_> {
+    fn spend(&mut self, states: usize) -> Progress {
+        self.max_states = self.max_states.checked_sub(states).ok_or(Finding::OutOfBudget)?;
+        if (self.should_stop)() { Err(Finding::OutOfBudget) } else { Ok(()) }
+    }
+}

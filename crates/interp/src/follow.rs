@@ -1,0 +1,95 @@
+//! From a verifier's witness, which gives values by position, to a schedule, which gives them by name.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+
+use indexmap::IndexSet;
+use seqc_ir::{Expr, Program, Property, Site, StmtKind, TaskPath, Type, Witness};
+
+use crate::describe::{ByPath, Describe};
+use crate::eval::{Eval, Home, NoValue, Unknown};
+use crate::machine::Machine;
+use crate::player::{Player, Script};
+use crate::value::{Unchosen, Value};
+use crate::{Divergence, Scalar, Schedule, Segment};
+
+/// Runs a verifier's witness on a prepared program, and gives its schedule up to the first failure.
+pub fn follow(
+    program: &Program,
+    properties: &[Property],
+    witness: &Witness,
+    should_stop: &dyn Fn() -> bool,
+) -> Result<Schedule, Divergence> {
+    let segment = |task: &TaskPath| Segment { task: task.clone(), choices: Vec::new() };
+    let mut segments: Vec<Segment> = witness.segments.iter().map(segment).collect();
+    if segments.is_empty() {
+        // The set-up may fail before any task has run.
+        segments.push(Segment::default());
+    }
+    let values = witness.values.clone();
+    let mut follower = Follower { witness, values, strangers: IndexSet::new(), segments };
+    let machine = Machine::new(program, properties);
+    let mut player = Player::new(&machine, should_stop);
+    player.play(witness.segments.iter(), &mut follower)?;
+    follower.segments.truncate(player.segment + 1);
+    Ok(Schedule { segments: follower.segments })
+}
+
+struct Follower<'a> {
+    witness: &'a Witness,
+    /// The recorded values that have not been taken.
+    values: BTreeMap<(TaskPath, Site), VecDeque<i128>>,
+    /// The recorded tasks that never run.
+    strangers: IndexSet<i128>,
+    segments: Vec<Segment>,
+}
+
+impl Follower<'_> {
+    fn take(&mut self, player: &Player, task: usize, site: Site, ty: &Type) -> Option<Scalar> {
+        let path = player.state.tasks[task].path.clone();
+        let value = self.values.get_mut(&(path, site))?.pop_front()?;
+        if *ty != Type::Task || value == 0 {
+            return Some(Scalar::constant(value, ty));
+        }
+        // Strangers stay distinct, as children of a task that no execution is long enough to post.
+        let mut stranger = || TaskPath(vec![u32::MAX, self.strangers.insert_full(value).0 as u32]);
+        Some(Scalar::Task(Some(
+            self.witness.tasks.get(&value).map_or_else(&mut stranger, Clone::clone),
+        )))
+    }
+}
+
+impl Script for Follower<'_> {
+    // Until then, the values that the waits depend on may be missing.
+    const STOPS_AT_FIRST_DEADLOCK: bool = false;
+
+    fn prepare(&mut self, player: &mut Player, task: usize) -> Option<Scalar> {
+        let stmt = player.machine.next(&player.state, task).stmt()?;
+        let span = stmt.span?;
+        for read in stmt.exprs().flat_map(Expr::cell_reads) {
+            let recorded = Some(self.take(player, task, Site::reads(span), read.ty())?);
+            let mut eval = Eval::new(player.machine, &player.state, task);
+            eval.looks_ahead = true;
+            // Inner reads have their values by now, so only this cell itself can be missing. It is not
+            // chosen yet: a short circuit may put off its first read to another segment.
+            if let Err(NoValue::Needs(unknown)) = eval.value(read)
+                && let Home::Cell(cell) = &unknown.home
+            {
+                let unchosen = Unchosen { range: None, recorded };
+                player.state.arbitrary.set(cell, Value::Unchosen(Rc::new(unchosen)));
+            }
+        }
+        match &stmt.kind {
+            StmtKind::Havoc(var, _) if var.ty().is_scalar() => {
+                self.take(player, task, Site::havoc(span), var.ty())
+            }
+            _ => None,
+        }
+    }
+
+    fn choose(&mut self, player: &Player, unknown: &Unknown) -> Scalar {
+        let value = unknown.recorded.clone().unwrap_or_else(|| unknown.domain.default());
+        self.segments[player.segment].choices.push((ByPath.unknown(unknown), value.clone()));
+        value
+    }
+}

@@ -1,0 +1,195 @@
+//! Values. An arbitrary one stays open until something reads it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use seqc_ir::{Type, Var};
+
+use crate::Scalar;
+
+impl Scalar {
+    /// The constant `value` of a scalar type. The only constant task is none.
+    pub(crate) fn constant(value: i128, ty: &Type) -> Scalar {
+        if *ty == Type::Task { Scalar::Task(None) } else { Scalar::Number(value) }
+    }
+}
+
+/// What a variable holds.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Value {
+    Scalar(Scalar),
+    Unchosen(Rc<Unchosen>),
+    Map(Rc<Map>),
+}
+
+/// An arbitrary scalar that nothing has read. Copying one reads it, so it has a single home.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Unchosen {
+    pub range: Option<(i128, i128)>,
+    /// What a witness says that it will turn out to be.
+    pub recorded: Option<Scalar>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Map {
+    pub written: BTreeMap<Scalar, Value>,
+    pub rest: Rest,
+}
+
+/// What a map gives for the keys that were never written.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Rest {
+    Fill(Value),
+    Arbitrary(Part),
+}
+
+/// One of the [`ArbitraryMaps`], or a row or cell of it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Part {
+    pub map: usize,
+    keys: Vec<Scalar>,
+}
+
+/// What a map has at one key.
+#[derive(PartialEq)]
+pub enum Entry {
+    Value(Value),
+    /// A scalar that is kept in [`ArbitraryMaps`].
+    Cell(Part),
+}
+
+/// A variable, or a row or cell of one.
+#[derive(Clone)]
+pub struct Location {
+    pub var: Var,
+    pub keys: Vec<Scalar>,
+}
+
+impl From<&Var> for Location {
+    fn from(var: &Var) -> Location {
+        Location { var: var.clone(), keys: Vec::new() }
+    }
+}
+
+impl Value {
+    pub fn number(value: impl Into<i128>) -> Value {
+        Value::Scalar(Scalar::Number(value.into()))
+    }
+
+    pub fn map(rest: Rest) -> Value {
+        Value::Map(Rc::new(Map { written: BTreeMap::new(), rest }))
+    }
+
+    pub fn zero(ty: &Type) -> Value {
+        match ty.as_map() {
+            Some((_, cell)) => Value::map(Rest::Fill(Value::zero(cell))),
+            None => Value::Scalar(Scalar::constant(0, ty)),
+        }
+    }
+
+    pub fn as_map(&self) -> &Map {
+        let Value::Map(map) = self else { unreachable!("only a map has keys") };
+        map
+    }
+
+    /// Stores `value` under `keys` in this value of type `ty`.
+    pub fn store(&mut self, ty: &Type, keys: &[Scalar], value: Value) {
+        let (Some((key, inner)), Value::Map(map), Some((_, row_type))) =
+            (keys.split_first(), &mut *self, ty.as_map())
+        else {
+            *self = value;
+            return;
+        };
+        let map = Rc::make_mut(map);
+        // Taken out, a row has one owner and changes in place.
+        let old = map.written.remove(key).map_or_else(|| map.get(key, row_type), Entry::Value);
+        let new = match old {
+            Entry::Value(mut row) => {
+                row.store(row_type, inner, value);
+                row
+            }
+            Entry::Cell(_) => value,
+        };
+        // Writing back the filling restores the earlier state exactly.
+        if !matches!(&map.rest, Rest::Fill(filling) if *filling == new) {
+            map.written.insert(key.clone(), new);
+        }
+    }
+
+    /// Calls `f` on this value and on all that are nested in it.
+    pub fn visit(&self, f: &mut impl FnMut(&Value)) {
+        f(self);
+        if let Value::Map(map) = self {
+            map.written.values().for_each(|value| value.visit(f));
+            if let Rest::Fill(filling) = &map.rest {
+                filling.visit(f);
+            }
+        }
+    }
+}
+
+impl Map {
+    /// The entry at `key`, which is of type `ty`.
+    pub fn get(&self, key: &Scalar, ty: &Type) -> Entry {
+        match (self.written.get(key), &self.rest) {
+            (Some(value), _) | (None, Rest::Fill(value)) => Entry::Value(value.clone()),
+            (None, Rest::Arbitrary(whole)) => {
+                let keys = whole.keys.iter().chain([key]).cloned().collect();
+                let part = Part { map: whole.map, keys };
+                if ty.is_scalar() {
+                    Entry::Cell(part)
+                } else {
+                    Entry::Value(Value::map(Rest::Arbitrary(part)))
+                }
+            }
+        }
+    }
+}
+
+/// The cells chosen so far in each map that a `Havoc` made. All copies of such a map look here.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct ArbitraryMaps(Rc<BTreeMap<usize, BTreeMap<Vec<Scalar>, Value>>>);
+
+impl ArbitraryMaps {
+    /// A new arbitrary map. Numbers are reused, so that states can repeat.
+    pub fn add(&mut self) -> Value {
+        let maps = Rc::make_mut(&mut self.0);
+        let mut map = maps.len();
+        while maps.contains_key(&map) {
+            map -= 1;
+        }
+        maps.insert(map, BTreeMap::new());
+        Value::map(Rest::Arbitrary(Part { map, keys: Vec::new() }))
+    }
+
+    pub fn get(&self, cell: &Part) -> Value {
+        let known = self.0[&cell.map].get(&cell.keys).cloned();
+        known.unwrap_or_else(|| Value::Unchosen(Rc::default()))
+    }
+
+    pub fn set(&mut self, cell: &Part, value: Value) {
+        Rc::make_mut(&mut self.0).entry(cell.map).or_default().insert(cell.keys.clone(), value);
+    }
+
+    /// The keys at which `map` has been written, or has chosen cells.
+    pub fn known_keys(&self, map: &Map) -> BTreeSet<Scalar> {
+        let mut keys: BTreeSet<Scalar> = map.written.keys().cloned().collect();
+        if let Rest::Arbitrary(part) = &map.rest {
+            let cells = self.0[&part.map].range(part.keys.clone()..);
+            let below = cells.map_while(|(path, _)| path.strip_prefix(&part.keys[..])?.first());
+            keys.extend(below.cloned());
+        }
+        keys
+    }
+
+    /// How many maps and cells there are.
+    pub fn size(&self) -> usize {
+        self.0.values().map(|cells| 1 + cells.len()).sum()
+    }
+
+    pub fn retain(&mut self, used: &BTreeSet<usize>) {
+        if used.len() < self.0.len() {
+            Rc::make_mut(&mut self.0).retain(|map, _| used.contains(map));
+        }
+    }
+}
