@@ -1,0 +1,59 @@
+//! The state that printing carries along, and the layouts that all of it shares.
+
+use pretty::{Arena, DocAllocator, DocBuilder};
+use seqc_ir::{FileId, Sources, Span, Var, comment_text};
+
+use crate::finite::MapEquality;
+use crate::helpers::Helpers;
+use crate::names::{Names, type_name};
+
+pub(crate) type Docs<'a> = &'a Arena<'a>;
+pub(crate) type Doc<'a> = DocBuilder<'a, Arena<'a>>;
+
+pub(crate) const INDENT: isize = 2;
+pub(crate) const CONTINUATION: isize = 4;
+const WIDTH: usize = 100;
+
+pub(crate) struct Printer<'s> {
+    pub(crate) sources: &'s Sources,
+    pub(crate) names: Names,
+    pub(crate) helpers: Helpers,
+    pub(crate) map_equality: MapEquality,
+    /// The source line that the last comment gave.
+    pub(crate) line: Option<(FileId, usize)>,
+}
+
+impl Printer<'_> {
+    pub(crate) fn var<'a>(&mut self, d: Docs<'a>, var: &Var) -> Doc<'a> {
+        d.as_string(self.names.var(var))
+    }
+
+    /// `name: type`.
+    pub(crate) fn binding<'a>(&mut self, d: Docs<'a>, var: &Var) -> Doc<'a> {
+        d.text(format!("{}: {}", self.names.var(var), type_name(var.ty())))
+    }
+
+    /// A comment for the end of a line, unless the last one named the same source line.
+    pub(crate) fn source_line<'a>(&mut self, d: Docs<'a>, span: Option<Span>) -> Doc<'a> {
+        let Some(span) = span else { return d.nil() };
+        let line = self.sources.line(span);
+        if self.line.replace((span.file, line)) == self.line {
+            return d.nil();
+        }
+        let comment = format!(" // {}:{line}", comment_text(self.sources.file(span.file).name()));
+        // With no width, it never makes the code before it break.
+        let text = d.alloc(pretty::Doc::OwnedText(comment.into()));
+        DocBuilder(d, pretty::Doc::RenderLen(0, text).into())
+    }
+}
+
+/// Items with commas between them, on as few lines as hold them.
+pub(crate) fn commas<'a>(d: Docs<'a>, items: impl IntoIterator<Item = Doc<'a>>) -> Doc<'a> {
+    let mut items = items.into_iter();
+    let first = items.next().unwrap_or_else(|| d.nil());
+    items.fold(first, |list, item| list + "," + (d.line() + item).group()).nest(CONTINUATION)
+}
+
+pub(crate) fn render(doc: Doc, out: &mut String) {
+    doc.render_fmt(WIDTH, out).expect("a string takes any text");
+}

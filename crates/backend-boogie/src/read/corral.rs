@@ -1,0 +1,47 @@
+//! Reads the output of Corral.
+
+use seqc_ir::Outcome;
+
+use super::records::{Printed, failure};
+use crate::commands::CORRAL_VALUES;
+use crate::helpers::{TAG, VALUE};
+
+const NO_BUGS: &str = "Program has no bugs";
+/// Lines that end in `False bug` only report progress.
+const TRUE_BUG: &str = "Program has a potential bug: True bug";
+
+pub(super) fn is_own(line: &str) -> bool {
+    ["Single threaded program detected", "Verifying program while tracking", NO_BUGS, TRUE_BUG]
+        .iter()
+        .any(|start| line.starts_with(start))
+}
+
+pub(super) fn outcome(lines: &[&str]) -> Result<Outcome, String> {
+    if lines.contains(&TRUE_BUG) {
+        let end = lines.iter().position(|line| line.contains("(ASSERTION FAILS"));
+        let end = end.ok_or("Corral's trace ends before an assertion fails")?;
+        failure(&trace(&lines[..end]), CORRAL_VALUES)
+    } else if lines.contains(&NO_BUGS) {
+        Ok(Outcome::Holds)
+    } else {
+        let last = lines.iter().rfind(|line| !line.is_empty()).unwrap_or(&"");
+        Err(format!("Corral's output ends without a verdict, at: {last}"))
+    }
+}
+
+/// Reads steps that end in `(seqc.tag = 3)`, each followed by one that ends in `(seqc.value.int = -5)`.
+fn trace<'t>(lines: &[&'t str]) -> Vec<Printed<'t>> {
+    let remarks = lines
+        .iter()
+        .filter_map(|line| line.rsplit_once("  (")?.1.strip_suffix(')')?.split_once(" = "));
+    let mut trace: Vec<Printed> = Vec::new();
+    for (name, text) in remarks {
+        if name == TAG {
+            trace.push(Printed { kind: "", tag: text, value: "" });
+        } else if let Some(kind) = name.strip_prefix(VALUE) {
+            let tag = trace.pop_if(|last| last.kind.is_empty()).map_or("", |last| last.tag);
+            trace.push(Printed { kind, tag, value: text });
+        }
+    }
+    trace
+}

@@ -1,0 +1,57 @@
+//! Reads what a verifier printed. Its exit status says nothing: it is 0 even after a parse error.
+
+mod boogie;
+mod corral;
+mod model;
+mod records;
+
+use seqc_ir::Outcome;
+
+/// What the tools print, anywhere in a line, when they cannot load the file.
+const REJECTIONS: [&str; 5] = [
+    "parse errors detected",
+    "name resolution errors detected",
+    "type checking errors detected",
+    "Parse errors in",
+    "Cannot typecheck",
+];
+
+/// What they print when the solver fails them, after which Boogie may still print a verdict.
+const SOLVER_FAILURES: [&str; 5] = [
+    "Prover error",
+    "ProverException",
+    "unexpected prover output",
+    "Prover died",
+    "Z3 ran out of resources",
+];
+
+/// Boogie 2 sets this option, which z3 has renamed. z3 complains and carries on.
+const HARMLESS_COMPLAINT: &str = "unknown parameter 'model_compress'";
+
+/// The outcome that the standard output of one of [`commands`](crate::commands) gives, or `None` if the
+/// text is not from Boogie or Corral.
+pub fn read(stdout: &str) -> Option<Outcome> {
+    let lines: Vec<&str> = stdout.lines().map(str::trim).collect();
+    let outcome = if let Some(reason) = malfunction(&lines) {
+        Err(reason)
+    } else if lines.iter().copied().any(corral::is_own) {
+        corral::outcome(&lines)
+    } else if lines.iter().copied().any(boogie::is_own) {
+        boogie::outcome(&lines)
+    } else {
+        return None;
+    };
+    Some(outcome.unwrap_or_else(Outcome::Unknown))
+}
+
+fn malfunction(lines: &[&str]) -> Option<String> {
+    let find = |phrases: &[&str]| {
+        let mut lines = lines.iter().filter(|line| !line.contains(HARMLESS_COMPLAINT));
+        lines.find(|line| phrases.iter().any(|phrase| line.contains(phrase)))
+    };
+    if let Some(rejection) = find(&REJECTIONS) {
+        let cause = find(&["): error", "): Error"]).unwrap_or(rejection);
+        return Some(format!("the verifier rejected the file: {cause}"));
+    }
+    find(&SOLVER_FAILURES).map(|line| format!("the verifier's solver failed: {line}"))
+}
