@@ -22,8 +22,8 @@ pub struct Narrator {
     steps: Vec<Step>,
     /// The depth of calls and the instruction at which the last step ends.
     last: (usize, usize),
-    /// The values chosen since the last step, which the next one shows.
-    chosen: Vec<Binding>,
+    /// The values chosen since the last step, by segment. The next step of that segment shows them.
+    chosen: Vec<(usize, Binding)>,
     /// For each task, what the source's variables were when a generated one was computed from them.
     /// Under preemption, a condition reads only such copies.
     copied: FxHashMap<(usize, Var), Vec<Binding>>,
@@ -35,8 +35,8 @@ impl Narrator {
     pub fn chose(&mut self, player: &Player, unknown: &Unknown, value: &Scalar) {
         // Between segments, it is for a wait that may not be the one shown.
         if player.state.phase != Phase::Idle {
-            let cast = &player.cast;
-            self.chosen.push((cast.unknown(unknown), cast.scalar(value, &unknown.domain.ty)));
+            let value = player.cast.scalar(value, &unknown.domain.ty);
+            self.chosen.push((player.segment, (player.cast.unknown(unknown), value)));
         }
     }
 
@@ -90,7 +90,8 @@ impl Narrator {
             var.origin() == Origin::Source && (var.is_global() || !keys.is_empty())
         });
         let shown = shown.map(|(location, value)| player.cast.binding(location, value));
-        step.reads = distinct(step.reads.drain(..).chain(self.chosen.drain(..)).chain(shown));
+        let chosen = self.chosen.drain(..).filter(|(at, _)| *at == segment).map(|(_, it)| it);
+        step.reads = distinct(step.reads.drain(..).chain(chosen).chain(shown));
         step
     }
 
