@@ -1,0 +1,118 @@
+//! Equality of maps, which is only ever required to be true.
+//!
+//! It is enough that two maps agree, on each axis, at every key that the execution uses and at one key
+//! that it does not: all other unused keys can copy that one. This is the instantiation of Bradley,
+//! Manna and Sipma for their array property fragment.
+
+use seqc_ir::Type;
+
+use super::axes::UsedKeys;
+use super::{Map, Maps, Purpose, key_types};
+use crate::budget::Halt;
+use crate::term::{Interval, Term, Terms};
+
+/// Maps of at most this many cells are compared cell by cell, at once.
+const MAX_CELLS: usize = 256;
+/// On an axis of at most this many keys, all of them are cheaper than the symbolic ones that were used.
+const MAX_LISTED_KEYS: usize = 16;
+/// Stands for an unused key. It lies outside every type, so comparisons with it fold.
+const UNUSED_KEY: i128 = 1 << 64;
+
+/// An equality that waits until all keys are known.
+#[derive(Clone)]
+pub struct Equality {
+    /// A Boolean input that implies it.
+    holds: Term,
+    sides: [Map; 2],
+    ty: Type,
+}
+
+fn domain(key: &Type) -> Option<Interval> {
+    key.range().map(Interval::from)
+}
+
+fn all_keys(terms: &mut Terms, domain: Interval) -> Vec<Term> {
+    domain.values().map(|key| terms.constant(key)).collect()
+}
+
+impl Maps<'_> {
+    /// A term that can be true exactly when the maps are equal, given [`Maps::equalities`].
+    pub fn equal(&mut self, terms: &mut Terms, sides: [Map; 2], ty: &Type) -> Result<Term, Halt> {
+        if sides[0] == sides[1] {
+            return Ok(Term::TRUE);
+        }
+        self.axes.unite(self.axis(sides[0]), self.axis(sides[1]));
+        let domains: Option<Vec<Interval>> = key_types(ty).map(domain).collect();
+        let cells = |all: &[Interval]| all.iter().map(|d| d.count()).fold(1, usize::saturating_mul);
+        if let Some(domains) = domains.filter(|domains| cells(domains) <= MAX_CELLS) {
+            let keys: Vec<_> = domains.into_iter().map(|domain| all_keys(terms, domain)).collect();
+            return self.agree(terms, sides, &keys, &mut Vec::new());
+        }
+        let holds = terms.input(Interval::BOOL);
+        self.equalities.push(Equality { holds, sides, ty: ty.clone() });
+        Ok(holds)
+    }
+
+    /// What the terms from [`Maps::equal`] imply, at the keys used so far for `purpose`.
+    pub fn equalities(&mut self, terms: &mut Terms, purpose: Purpose) -> Result<Term, Halt> {
+        let mut all = Term::TRUE;
+        if self.equalities.is_empty() {
+            return Ok(all);
+        }
+        let used = self.axes.used_keys(purpose);
+        for Equality { holds, sides, ty } in self.equalities.clone() {
+            let keys = self.relevant_keys(terms, sides[0], &ty, &used);
+            let agree = self.agree(terms, sides, &keys, &mut Vec::new())?;
+            let meaning = terms.implies(holds, agree);
+            all = terms.and(all, meaning);
+        }
+        Ok(all)
+    }
+
+    /// The keys to compare at, for each axis of `map`.
+    fn relevant_keys(
+        &mut self,
+        terms: &mut Terms,
+        map: Map,
+        ty: &Type,
+        used: &UsedKeys,
+    ) -> Vec<Vec<Term>> {
+        let axes: Vec<_> =
+            std::iter::successors(Some(self.axis(map)), |&axis| self.axes.inner(axis)).collect();
+        let on_axis = |(axis, key)| {
+            let used = used.get(&self.axes.representative(axis));
+            let mut keys: Vec<Term> = used.into_iter().flatten().copied().collect();
+            match domain(key) {
+                // The used keys might leave none over.
+                Some(domain) if domain.count() <= keys.len().max(MAX_LISTED_KEYS) => {
+                    keys = all_keys(terms, domain);
+                }
+                _ => keys.push(terms.constant(UNUSED_KEY)),
+            }
+            keys
+        };
+        axes.into_iter().zip(key_types(ty)).map(on_axis).collect()
+    }
+
+    /// Whether both sides agree at `chosen`, followed by each combination of `keys`.
+    fn agree(
+        &mut self,
+        terms: &mut Terms,
+        sides: [Map; 2],
+        keys: &[Vec<Term>],
+        chosen: &mut Vec<Term>,
+    ) -> Result<Term, Halt> {
+        let Some((outer, inner)) = keys.split_first() else {
+            self.budget.spend(1, terms.size())?;
+            let keys = terms.keys(chosen);
+            let (a, b) = (self.read(terms, sides[0], keys)?, self.read(terms, sides[1], keys)?);
+            return Ok(terms.eq(a, b));
+        };
+        outer.iter().try_fold(Term::TRUE, |all, &key| {
+            chosen.push(key);
+            let here = self.agree(terms, sides, inner, chosen)?;
+            chosen.pop();
+            Ok(terms.and(all, here))
+        })
+    }
+}

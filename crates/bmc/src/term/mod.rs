@@ -1,0 +1,224 @@
+//! Hash-consed terms of a single sort, the mathematical integers.
+//!
+//! Each term has an interval that holds its value under *every* assignment of the inputs, whether or
+//! not an execution reaches it, and every rewrite keeps that value. A term within `0..=1` is a Boolean.
+//! Operands are older than the terms that use them, so a pass in order of age needs no recursion.
+
+mod arithmetic;
+mod interval;
+mod logic;
+mod op;
+mod typed;
+
+use std::ops;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+pub use interval::Interval;
+pub use op::Op;
+
+/// A node, or for a Boolean one perhaps its negation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Term(u32);
+
+/// A list of terms, outermost key first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Keys(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    /// The one value of its interval.
+    Const,
+    /// Any value of its interval.
+    Input,
+    /// What an arbitrary map holds at some keys: any value of its interval, the same for equal keys.
+    Cell {
+        map: u32,
+        keys: u32,
+    },
+    And([Term; 2]),
+    Ite([Term; 3]),
+    Binary(Op, [Term; 2]),
+}
+
+struct Entry {
+    node: Node,
+    interval: Interval,
+    /// How many `Ite`s deep it is, if it only chooses among constants. Otherwise `u8::MAX`.
+    choice_depth: u8,
+}
+
+pub struct Terms {
+    entries: Vec<Entry>,
+    /// What each node that was asked for came out as.
+    built: FxHashMap<Node, Term>,
+    constants: FxHashMap<i128, Term>,
+    key_lists: IndexSet<Box<[Term]>, FxBuildHasher>,
+}
+
+impl Term {
+    pub const FALSE: Term = Term(0);
+    pub const TRUE: Term = Term(1);
+    pub const ZERO: Term = Term::FALSE;
+    pub const ONE: Term = Term::TRUE;
+
+    /// The node of this age, not negated.
+    pub fn at(index: usize) -> Term {
+        Term(index as u32 * 2)
+    }
+
+    pub fn index(self) -> usize {
+        self.0 as usize / 2
+    }
+
+    pub fn is_negated(self) -> bool {
+        self.0 % 2 == 1
+    }
+
+    pub fn negated_if(self, negate: bool) -> Term {
+        Term(self.0 ^ u32::from(negate))
+    }
+}
+
+impl ops::Not for Term {
+    type Output = Term;
+
+    fn not(self) -> Term {
+        self.negated_if(true)
+    }
+}
+
+impl Terms {
+    pub fn new() -> Terms {
+        Terms {
+            entries: vec![Entry {
+                node: Node::Const,
+                interval: Interval::point(0),
+                choice_depth: 0,
+            }],
+            built: FxHashMap::default(),
+            constants: [(0, Term::ZERO), (1, Term::ONE)].into_iter().collect(),
+            key_lists: IndexSet::default(),
+        }
+    }
+
+    /// All nodes, oldest first.
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = Term> + ExactSizeIterator + use<> {
+        (0..self.entries.len()).map(Term::at)
+    }
+
+    /// A measure of the memory in use, in nodes.
+    pub fn size(&self) -> usize {
+        self.entries.len().max(self.built.len()) + self.key_lists.len()
+    }
+
+    /// The node of `term`, whether it is negated or not.
+    pub fn node(&self, term: Term) -> Node {
+        self.entries[term.index()].node
+    }
+
+    pub fn operands(&self, term: Term) -> &[Term] {
+        match &self.entries[term.index()].node {
+            Node::Const | Node::Input => &[],
+            Node::Cell { keys, .. } => &self[Keys(*keys as usize)],
+            Node::And(operands) | Node::Binary(_, operands) => operands,
+            Node::Ite(operands) => operands,
+        }
+    }
+
+    pub fn interval(&self, term: Term) -> Interval {
+        if term == Term::ONE { Interval::point(1) } else { self.entries[term.index()].interval }
+    }
+
+    pub fn as_const(&self, term: Term) -> Option<i128> {
+        self.interval(term).as_point()
+    }
+
+    pub fn is_bool(&self, term: Term) -> bool {
+        Interval::BOOL.covers(self.interval(term))
+    }
+
+    pub fn are_const(&self, terms: &[Term]) -> bool {
+        terms.iter().all(|&term| self.as_const(term).is_some())
+    }
+
+    pub fn constant(&mut self, value: i128) -> Term {
+        if let Some(&term) = self.constants.get(&value) {
+            return term;
+        }
+        let term = self.push(Node::Const, Interval::point(value));
+        self.constants.insert(value, term);
+        term
+    }
+
+    /// A new arbitrary value.
+    pub fn input(&mut self, interval: Interval) -> Term {
+        match interval.as_point() {
+            Some(value) => self.constant(value),
+            None => self.push(Node::Input, interval),
+        }
+    }
+
+    /// What the arbitrary map numbered `map` holds at `keys`.
+    pub fn cell(&mut self, map: u32, keys: Keys, interval: Interval) -> Term {
+        self.intern(Node::Cell { map, keys: keys.0 as u32 }, interval)
+    }
+
+    pub fn keys(&mut self, list: &[Term]) -> Keys {
+        let known = self.key_lists.get_index_of(list);
+        Keys(known.unwrap_or_else(|| self.key_lists.insert_full(list.into()).0))
+    }
+
+    /// The nodes that `root` depends on, itself included, oldest first.
+    pub fn cone(&self, root: Term) -> Vec<Term> {
+        let mut needed = vec![false; root.index() + 1];
+        needed[root.index()] = true;
+        let mut cone = Vec::new();
+        for term in (0..needed.len()).rev().map(Term::at) {
+            if needed[term.index()] {
+                cone.push(term);
+                self.operands(term).iter().for_each(|operand| needed[operand.index()] = true);
+            }
+        }
+        cone.reverse();
+        cone
+    }
+
+    fn choice_depth(&self, term: Term) -> u8 {
+        self.entries[term.index()].choice_depth
+    }
+
+    fn intern(&mut self, node: Node, interval: Interval) -> Term {
+        if let Some(value) = interval.as_point() {
+            return self.constant(value);
+        }
+        if let Some(&term) = self.built.get(&node) {
+            return term;
+        }
+        let term = self.push(node, interval);
+        self.built.insert(node, term);
+        term
+    }
+
+    fn push(&mut self, node: Node, interval: Interval) -> Term {
+        let choice_depth = match node {
+            Node::Const => 0,
+            _ if interval == Interval::BOOL => 1,
+            Node::Ite([_, a, b]) => {
+                self.choice_depth(a).max(self.choice_depth(b)).saturating_add(1)
+            }
+            _ => u8::MAX,
+        };
+        self.entries.push(Entry { node, interval, choice_depth });
+        Term::at(self.entries.len() - 1)
+    }
+}
+
+impl ops::Index<Keys> for Terms {
+    type Output = [Term];
+
+    fn index(&self, keys: Keys) -> &[Term] {
+        &self.key_lists[keys.0]
+    }
+}
