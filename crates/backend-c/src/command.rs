@@ -1,0 +1,62 @@
+//! CBMC's command line.
+
+use seqc_ir::{CallGraph, Edges, LoopBound, Program, RunCommand, StmtKind, walk};
+
+use crate::names::Names;
+
+/// With more recursive procedures than this, listing them all makes the command unwieldy.
+const MAX_LISTED_PROCS: usize = 200;
+
+/// How to run CBMC on what [`emit`](crate::emit) prints for `program`.
+pub fn commands(program: &Program) -> Vec<RunCommand> {
+    // `--slice-formula` must stay out: it drops what only records depend on, and their values are then wrong.
+    let fixed = [
+        "cbmc",
+        "{}",
+        // The file cannot overflow or index out of bounds, and proving that again takes time.
+        "--no-standard-checks",
+        // The program keeps to its bounds by itself, so these could only hold.
+        "--no-unwinding-assertions",
+        // One solver call for all assertions, and a trace, which holds the records.
+        "--stop-on-fail",
+    ];
+    let words = fixed.into_iter().map(str::to_owned).chain(unwinding(program)).collect();
+    vec![RunCommand { verifier: "CBMC 6", words }]
+}
+
+/// Flags that let every loop and recursion run as far as the program allows.
+fn unwinding(program: &Program) -> Vec<String> {
+    let calls = CallGraph::new(program, Edges::Calls);
+    let reachable = calls.reachable([program.main]);
+    let procs = || program.proc_ids().filter(|id| reachable[id.0]);
+
+    // CBMC counts arrivals at a loop's head: one more than the runs of its body.
+    let mut for_loops = None;
+    for id in procs() {
+        walk(&program[id].body, &mut |stmt| {
+            if let StmtKind::Loop(repeat) = &stmt.kind
+                && let LoopBound::Proven(runs) = repeat.bound
+            {
+                for_loops = for_loops.max(Some(u64::from(runs) + 1));
+            }
+        });
+    }
+
+    // A limit of n lets a procedure be active n + 1 times. The last is where the program cuts itself.
+    let recursive: Vec<_> = procs().filter(|&id| calls.is_recursive(id)).collect();
+    let for_calls = program.max_active.filter(|_| !recursive.is_empty()).map(u64::from);
+
+    let Some(limit) = for_loops.max(for_calls) else { return Vec::new() };
+    let mut flags = vec!["--unwind".to_owned(), limit.max(1).to_string()];
+    // Where CBMC cannot evaluate the program's own depth counter, it would recurse as deep as the
+    // longest loop, at exponential cost.
+    if let Some(depth) = for_calls.filter(|&depth| depth < limit)
+        && recursive.len() <= MAX_LISTED_PROCS
+    {
+        let names = Names::new(program);
+        let limits: Vec<_> =
+            recursive.iter().map(|&id| format!("{}:{depth}", names.proc(id))).collect();
+        flags.extend(["--unwindset".to_owned(), limits.join(",")]);
+    }
+    flags
+}

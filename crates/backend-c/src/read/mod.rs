@@ -1,0 +1,109 @@
+//! Reads what CBMC printed.
+
+mod json;
+mod text;
+
+use seqc_ir::{Outcome, Record, Tag};
+
+use crate::{ASSERTION_MARK, RECORD_MARK};
+
+/// Parts of the warnings by which CBMC admits that it left something out of its formula.
+const UNSOUND: [&str; 3] = ["warning: ignoring", "no body for", "is unsound"];
+
+/// CBMC's answer, from its plain or `--json-ui` output. `None` if `stdout` is not CBMC's.
+pub fn read(stdout: &str) -> Option<Outcome> {
+    let report = if stdout.trim_start().starts_with('[') { json::read(stdout) } else { None };
+    Some(report.or_else(|| text::read(stdout))?.outcome())
+}
+
+/// What either form of output says.
+#[derive(Default)]
+struct Report {
+    verdict: Option<Verdict>,
+    /// The first line of each message outside a trace.
+    messages: Vec<String>,
+    /// The description of each property that is listed as failed.
+    failed: Vec<String>,
+    traces: Vec<Trace>,
+}
+
+#[derive(Clone, Copy)]
+enum Verdict {
+    Successful,
+    Failed,
+}
+
+/// A trace up to its first failure, where the execution ends though CBMC may go on.
+#[derive(Default)]
+struct Trace {
+    records: Vec<Record>,
+    /// Why `records` is not the whole story.
+    flaw: Option<String>,
+    /// The description of the failed property.
+    failure: Option<String>,
+}
+
+impl Report {
+    fn note(&mut self, message: &str) {
+        match message {
+            "VERIFICATION SUCCESSFUL" => self.verdict = Some(Verdict::Successful),
+            "VERIFICATION FAILED" => self.verdict = Some(Verdict::Failed),
+            "" => {}
+            _ => self.messages.push(message.to_owned()),
+        }
+    }
+
+    fn outcome(self) -> Outcome {
+        let find = |parts: &[&str]| {
+            self.messages.iter().find(|message| parts.iter().any(|part| message.contains(part)))
+        };
+        let reason = match self.verdict {
+            Some(Verdict::Failed) => return self.failure(),
+            Some(Verdict::Successful) => match find(&UNSOUND) {
+                Some(warning) => format!("CBMC found no bug, but warned: {warning}"),
+                None => return Outcome::Holds,
+            },
+            None => match find(&["ERROR", "error:", "Out of memory", "Invariant check failed"]) {
+                Some(error) => format!("CBMC failed: {error}"),
+                None => "CBMC's output ends before its verdict".to_owned(),
+            },
+        };
+        Outcome::Unknown(reason)
+    }
+
+    fn failure(mut self) -> Outcome {
+        let is_ours = |description: &String| description.starts_with(ASSERTION_MARK);
+        if let Some(at) = self.traces.iter().position(|t| t.failure.as_ref().is_some_and(is_ours)) {
+            let Trace { records, flaw, .. } = self.traces.swap_remove(at);
+            return flaw.map_or(Outcome::Fails(records), Outcome::Unknown);
+        }
+        let traced = self.traces.iter().find_map(|trace| trace.failure.as_ref());
+        let listed = self.failed.first().filter(|_| !self.failed.iter().any(is_ours));
+        Outcome::Unknown(match traced.or(listed) {
+            Some(other) => format!("CBMC failed a check that is not the program's: {other}"),
+            None => "CBMC found a failure but printed no trace: run it with `--trace`".to_owned(),
+        })
+    }
+}
+
+impl Trace {
+    /// Notes an output step, whose value CBMC wrote as `-5`, `7ul` or `TRUE`.
+    fn output(&mut self, id: &str, value: &str) {
+        let Some(tag) = id.strip_prefix(RECORD_MARK).filter(|_| self.failure.is_none()) else {
+            return;
+        };
+        let number = match value {
+            "TRUE" | "true" => Some(1),
+            "FALSE" | "false" => Some(0),
+            _ => value.trim_end_matches(['u', 'l']).parse().ok(),
+        };
+        match tag.parse().ok().zip(number) {
+            Some((tag, value)) => self.records.push(Record { tag: Tag(tag), value }),
+            None => self.flaw = Some(format!("cannot read `{id}: {value}` in CBMC's trace")),
+        }
+    }
+
+    fn fail(&mut self, description: &str) {
+        self.failure.get_or_insert_with(|| description.to_owned());
+    }
+}
