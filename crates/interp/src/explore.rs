@@ -15,7 +15,7 @@ use crate::state::{Phase, State};
 use crate::{Divergence, Scalar, Schedule, Scheduler, Segment};
 
 /// A state counts once more against the budget for each time that it holds this many values.
-const VALUES_PER_STATE: usize = 64;
+const VALUES_PER_STATE: usize = 16;
 
 /// A segment is stored and set aside after this many instructions, and as many again as its state has
 /// values. That keeps the search fair and finds endless loops, and storing never outweighs running.
