@@ -25,11 +25,9 @@ impl<'p> Bounds<'p> {
     }
 
     /// For `{:inline}`, which counts each procedure's own activations along a chain of calls.
-    ///
-    /// A procedure that cuts its own recursion has to be entered once more than `max_active` to do so.
     pub(crate) fn inline_depth(&self, proc: ProcId) -> u64 {
-        let repeats = self.program.max_active.filter(|_| self.graph.is_recursive(proc));
-        one_more(repeats.unwrap_or(0).into())
+        let depth = self.program.max_active.filter(|_| self.graph.is_recursive(proc));
+        depth.map_or(1, u64::from).clamp(1, LIMIT)
     }
 
     /// For Corral's `/recursionBound`, which applies to each loop and each procedure by itself.

@@ -1,7 +1,7 @@
 //! The state that printing carries along, and the layouts that all of it shares.
 
 use pretty::{Arena, DocAllocator, DocBuilder};
-use seqc_ir::{FileId, Sources, Span, Var, comment_text};
+use seqc_ir::{FileId, Program, Sources, Span, Var, comment_text};
 
 use crate::finite::MapEquality;
 use crate::helpers::Helpers;
@@ -15,15 +15,34 @@ pub(crate) const CONTINUATION: isize = 4;
 const WIDTH: usize = 100;
 
 pub(crate) struct Printer<'s> {
-    pub(crate) sources: &'s Sources,
+    sources: &'s Sources,
+    /// The names of the files, fit for comments.
+    file_names: Vec<String>,
     pub(crate) names: Names,
     pub(crate) helpers: Helpers,
     pub(crate) map_equality: MapEquality,
     /// The source line that the last comment gave.
-    pub(crate) line: Option<(FileId, usize)>,
+    line: Option<(FileId, usize)>,
 }
 
-impl Printer<'_> {
+impl<'s> Printer<'s> {
+    pub(crate) fn new(program: &Program, sources: &'s Sources) -> Printer<'s> {
+        Printer {
+            sources,
+            file_names: sources.files().iter().map(|file| comment_text(file.name())).collect(),
+            names: Names::new(program),
+            helpers: Helpers::default(),
+            map_equality: MapEquality::new(program),
+            line: None,
+        }
+    }
+
+    /// Forgets the previous procedure.
+    pub(crate) fn enter_proc(&mut self) {
+        self.names.enter_proc();
+        self.line = None;
+    }
+
     pub(crate) fn var<'a>(&mut self, d: Docs<'a>, var: &Var) -> Doc<'a> {
         d.as_string(self.names.var(var))
     }
@@ -40,7 +59,7 @@ impl Printer<'_> {
         if self.line.replace((span.file, line)) == self.line {
             return d.nil();
         }
-        let comment = format!(" // {}:{line}", comment_text(self.sources.file(span.file).name()));
+        let comment = format!(" // {}:{line}", self.file_names[span.file.0 as usize]);
         // With no width, it never makes the code before it break.
         let text = d.alloc(pretty::Doc::OwnedText(comment.into()));
         DocBuilder(d, pretty::Doc::RenderLen(0, text).into())

@@ -8,10 +8,9 @@ use seqc_ir::{
 
 use crate::bounds::Bounds;
 use crate::commands::commands_within;
-use crate::finite::MapEquality;
-use crate::helpers::{CURSOR, FIRST, Helpers, START_TAG};
+use crate::helpers::{CURSOR, FIRST, START_TAG};
 use crate::layout::{Doc, Docs, INDENT, Printer, commas, render};
-use crate::names::{Names, type_name};
+use crate::names::type_name;
 
 /// A layout is much larger than its text, so a long body is rendered this many statements at a time.
 const STATEMENTS_PER_LAYOUT: usize = 256;
@@ -25,13 +24,7 @@ pub fn emit(program: &Program, sources: &Sources, header: &[String]) -> Result<S
     validate(program, Stage::Sequential)
         .map_err(|invalid| Diagnostic::error(invalid.to_string()))?;
     let bounds = Bounds::new(program);
-    let mut printer = Printer {
-        sources,
-        names: Names::new(program),
-        helpers: Helpers::default(),
-        map_equality: MapEquality::new(program),
-        line: None,
-    };
+    let mut printer = Printer::new(program, sources);
 
     let mut out = String::new();
     let runs =
@@ -68,8 +61,7 @@ struct Effects<'a> {
 
 impl Printer<'_> {
     fn proc(&mut self, id: ProcId, proc: &Proc, depth: u64, effects: Effects, out: &mut String) {
-        self.names.enter_proc();
-        self.line = None;
+        self.enter_proc();
         render(self.opening(&Arena::new(), id, proc, depth, effects), out);
         for statements in proc.body.chunks(STATEMENTS_PER_LAYOUT) {
             render(self.block(&Arena::new(), statements), out);
@@ -116,7 +108,7 @@ impl Printer<'_> {
 
     /// The one procedure that is verified. `main` cannot be it, since it may be called and so be inlined.
     fn entry<'a>(&mut self, d: Docs<'a>, program: &Program, effects: Effects) -> Doc<'a> {
-        self.names.enter_proc();
+        self.enter_proc();
         let results = &program[program.main].results;
         let call =
             StmtKind::Call { proc: program.main, args: Vec::new(), results: results.clone() };

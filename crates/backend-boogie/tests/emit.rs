@@ -73,12 +73,12 @@ fn loops_in_a_row_have_a_budget_each_and_nested_loops_share_one() {
 #[test]
 fn recursion_multiplies_only_within_a_loop() {
     check_bounds(
-        "max_active 4; proc main() { while true proven 2 {} call main(); call main(); }",
+        "max_active 5; proc main() { while true proven 2 {} call main(); call main(); }",
         3,
         5,
     );
     check_bounds(
-        "max_active 2; proc main() { while true proven 3 { call p(); } } proc p() { call main(); }",
+        "max_active 3; proc main() { while true proven 3 { call p(); } } proc p() { call main(); }",
         3 + 9 + 27 + 1,
         4,
     );

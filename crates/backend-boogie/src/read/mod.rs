@@ -8,7 +8,9 @@ mod records;
 use seqc_ir::Outcome;
 
 /// What the tools print, anywhere in a line, when they cannot load the file.
-const REJECTIONS: [&str; 5] = [
+const REJECTIONS: [&str; 7] = [
+    "Error opening file \"",
+    "Input files must be BoogiePL programs",
     "parse errors detected",
     "name resolution errors detected",
     "type checking errors detected",
