@@ -1,0 +1,86 @@
+//! One attempt by explicit search.
+
+use seqc_interp::{Budget, Finding as Found, Scheduler};
+use seqc_seqtrans::BoundKind;
+
+use super::Job;
+use super::raise::{Attempt, Engine};
+use crate::options::Limit;
+use crate::report::{Bounds, Coverage, Finding, Method, Proof, has_assertions};
+use crate::{Diagnostics, Report};
+
+pub struct Search<'a> {
+    job: &'a Job<'a>,
+    max_states: usize,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(job: &'a Job<'a>, max_states: usize) -> Search<'a> {
+        Search { job, max_states }
+    }
+
+    /// The result under no bounds but the user's, if the search comes to one.
+    pub fn decide(&self, stop: &dyn Fn() -> bool) -> Option<Report> {
+        let bounds = self.job.given_bounds();
+        let finding = match self.search(&bounds, stop) {
+            Attempt::Final(Finding::Unknown(_)) | Attempt::TooLarge(_) | Attempt::Stopped => {
+                return None;
+            }
+            Attempt::Final(finding) => finding,
+            Attempt::Clear { coverage, .. } => Finding::Bounded(coverage),
+        };
+        Some(self.job.report(Method::Search, bounds, finding))
+    }
+
+    fn search(&self, bounds: &Bounds, stop: &dyn Fn() -> bool) -> Attempt {
+        let subject = &self.job.subject;
+        let program = subject.bounded(&self.job.unwinding_at(bounds));
+        let scheduler = match bounds.limit {
+            None => Scheduler::Any,
+            Some(Limit { kind: BoundKind::Rounds, value }) => Scheduler::Rounds(value),
+            Some(Limit { kind: BoundKind::Delays, value }) => Scheduler::Delays(value),
+        };
+        let budget = Budget { max_states: self.max_states, should_stop: stop };
+        let explored = seqc_interp::explore(&program, &subject.properties, scheduler, budget);
+        match explored.finding {
+            Found::Bug(schedule) => {
+                Attempt::Final(subject.replay(schedule, &|| self.job.clock.observer.interrupted()))
+            }
+            Found::Incomplete(gap) => Attempt::Final(Finding::Unknown(format!(
+                "the search found no bug, but is not complete: {}",
+                subject.describe(&gap)
+            ))),
+            Found::OutOfBudget if stop() => Attempt::Stopped,
+            Found::OutOfBudget => Attempt::TooLarge(Ok(Finding::Unknown(format!(
+                "the search reached its limit of {} states",
+                self.max_states
+            )))),
+            Found::Exhausted => {
+                let missed =
+                    has_assertions(&program, &subject.properties) && !explored.reached_assertion;
+                let coverage = Coverage::new(&program, explored.cuts, [], missed);
+                if coverage.cuts.is_empty() && !explored.scheduler_limited {
+                    return Attempt::Final(Finding::Safe(
+                        Proof::AllStates(explored.states),
+                        coverage,
+                    ));
+                }
+                Attempt::Clear { coverage, schedules_remain: explored.scheduler_limited }
+            }
+        }
+    }
+}
+
+impl Engine for Search<'_> {
+    fn method(&self) -> Method {
+        Method::Search
+    }
+
+    fn attempt(
+        &mut self,
+        bounds: &Bounds,
+        stop: &(dyn Fn() -> bool + Sync),
+    ) -> Result<Attempt, Diagnostics> {
+        Ok(self.search(bounds, stop))
+    }
+}

@@ -1,0 +1,76 @@
+//! `seqc explain` and `seqc replay`: results from what the user stored.
+
+use std::path::Path;
+
+use seqc_ir::Outcome;
+use seqc_seqtrans::open_places;
+
+use crate::report::{Coverage, Finding, Method};
+use crate::stored::{result, source_map};
+use crate::subject::Subject;
+use crate::{Diagnostics, Input, Observer, Report, Silent, Target, with_deep_stack};
+
+/// Turns what a verifier printed for a translation into a result about the source.
+///
+/// `source_map` is [`Translation::source_map`](crate::Translation::source_map).
+pub fn explain(
+    source_map: &str,
+    verifier_output: &str,
+    observer: &dyn Observer,
+) -> Result<Report, Diagnostics> {
+    let map = source_map::read(source_map)?;
+    with_deep_stack(|| {
+        let subject = Subject::compile(&map.input, map.reading.clone(), None, &Silent)?;
+        let (verifier, expected) = match map.target {
+            Target::Boogie => ("boogie", "Boogie or Corral"),
+            Target::C => ("cbmc", "CBMC"),
+        };
+        let finding = match map.target.read(verifier_output) {
+            Some(Outcome::Fails(records)) => {
+                subject.confirm(&map.legend, &records, &|| observer.interrupted())
+            }
+            Some(Outcome::Holds) => Finding::Bounded(coverage(&subject, &map)?),
+            Some(Outcome::Unknown(reason)) => Finding::Unknown(reason),
+            None if verifier_output.trim().is_empty() => {
+                Finding::Unknown("the verifier's output is empty".to_owned())
+            }
+            None => {
+                Finding::Unknown(format!("the text cannot be read as the output of {expected}"))
+            }
+        };
+        let method = Method::Translation {
+            scheme: map.scheme.name.to_owned(),
+            verifier: verifier.to_owned(),
+        };
+        Ok(Report::new(subject.context, method, map.bounds.clone(), finding))
+    })
+}
+
+/// The verifier is not at hand to say which bounds were met, so any may have been.
+fn coverage(subject: &Subject, map: &source_map::Contents) -> Result<Coverage, Diagnostics> {
+    let mut unwinding = subject.unwinding(map.bounds.unwind, &map.bounds.loops)?;
+    unwinding.constant_loops_in_full = map.constant_loops_in_full;
+    let program = subject.bounded(&unwinding);
+    Ok(Coverage::new(&program, [], open_places(&program), false))
+}
+
+/// Runs the trace of a saved result, [`Report::to_json`], on the source as it is now.
+///
+/// The source is looked for under the name that the result gives it, and then relative to `folder`.
+pub fn replay(result: &str, folder: &Path, observer: &dyn Observer) -> Result<Report, Diagnostics> {
+    let saved = result::read(result)?;
+    let input = match saved.text {
+        Some(text) => Input::new(saved.file, text),
+        None => {
+            let beside = Some(folder.join(&saved.file)).filter(|path| path.exists());
+            Input::read(
+                beside.filter(|_| !Path::new(&saved.file).exists()).unwrap_or(saved.file.into()),
+            )?
+        }
+    };
+    with_deep_stack(|| {
+        let subject = Subject::compile(&input, saved.reading, None, &Silent)?;
+        let finding = subject.replay(saved.schedule, &|| observer.interrupted());
+        Ok(Report::new(subject.context, saved.method, saved.bounds, finding))
+    })
+}

@@ -1,0 +1,5 @@
+//! The `seqc` binary.
+
+fn main() -> std::process::ExitCode {
+    seqc::cli::run(std::env::args_os())
+}

@@ -1,0 +1,68 @@
+//! How a caller follows and interrupts a run.
+
+use std::time::{Duration, Instant};
+
+use crate::Diagnostics;
+
+/// Hears what happens during a run. Its methods may be called from other threads.
+pub trait Observer: Sync {
+    /// Warnings about the input.
+    fn warn(&self, _warnings: &Diagnostics) {}
+
+    /// A choice that seqc made for the user.
+    fn note(&self, _note: &str) {}
+
+    /// What is being searched now.
+    fn progress(&self, _bounds: &str) {}
+
+    /// Polled often. Once it is true, the run ends its processes, removes its files and returns.
+    fn interrupted(&self) -> bool {
+        false
+    }
+}
+
+/// The observer that ignores everything.
+#[derive(Clone, Copy, Debug)]
+pub struct Silent;
+
+impl Observer for Silent {}
+
+/// Tells work when to give up.
+#[derive(Clone, Copy)]
+pub struct Clock<'a> {
+    pub observer: &'a dyn Observer,
+    started: Instant,
+    limit: Option<Duration>,
+}
+
+impl<'a> Clock<'a> {
+    pub fn start(observer: &'a dyn Observer) -> Clock<'a> {
+        Clock { observer, started: Instant::now(), limit: None }
+    }
+
+    pub fn limited_to(self, limit: Option<Duration>) -> Clock<'a> {
+        Clock { limit, ..self }
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    pub fn is_up(&self) -> bool {
+        self.observer.interrupted() || self.limit.is_some_and(|limit| self.elapsed() >= limit)
+    }
+
+    pub fn is_half_up(&self) -> bool {
+        self.limit.is_some_and(|limit| self.elapsed() >= limit / 2)
+    }
+
+    /// Why [`Clock::is_up`].
+    pub fn reason(&self) -> String {
+        match self.limit {
+            Some(limit) if !self.observer.interrupted() => {
+                format!("timeout after {} s", limit.as_secs_f64())
+            }
+            _ => "interrupted".to_owned(),
+        }
+    }
+}

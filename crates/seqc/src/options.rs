@@ -1,0 +1,222 @@
+//! What the user can ask for, and the rules that tie the choices together.
+
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+use std::time::Duration;
+
+use clap::ValueEnum;
+use seqc_seqtrans::{BoundKind, SCHEMES, Scheme};
+use serde::{Deserialize, Serialize};
+
+use crate::Diagnostics;
+
+pub const MAX_LIMIT: u32 = 1000;
+pub const MAX_UNWIND: u32 = 1_000_000;
+const DEFAULT_INT_BITS: u8 = 32;
+
+/// The options of all commands. Each field is the flag of the same name, and the default is no flag.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The scheme's name. Without one, the bound picks the scheme.
+    pub scheme: Option<String>,
+    /// The most passes over the tasks.
+    pub rounds: Option<u32>,
+    /// The most delays.
+    pub delays: Option<u32>,
+    /// The most runs of a loop's body, and activations of a procedure.
+    pub unwind: Option<u32>,
+    /// Bounds for single loops.
+    pub unwind_loops: Vec<LoopUnwind>,
+    /// The width that every `int` must fit, on bit-precise verifiers.
+    pub int_bits: Option<u8>,
+    /// The kinds of bug to look for. If empty, the default ones.
+    pub properties: Vec<Property>,
+    /// Whether tasks may also switch at every access to shared state.
+    pub preempt: bool,
+    /// The procedure that the first task runs, if not `main`.
+    pub entry: Option<String>,
+    /// What [`translate`](crate::translate) emits, if not Boogie.
+    pub emit: Option<Target>,
+    /// What [`check`](crate::check) runs, if not the built-in verifier.
+    pub verifier: Option<Verifier>,
+    /// When to give up.
+    pub timeout: Option<Duration>,
+    /// The most threads to work on, if not one for each core.
+    pub jobs: Option<usize>,
+}
+
+/// A kind of bug.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Property {
+    /// A failed assertion, contract or invariant.
+    Assert,
+    /// Tasks that wait for ever.
+    Deadlock,
+    /// Division by zero, a value out of range, or unlocking a mutex that one does not hold.
+    Runtime,
+}
+
+/// A language to emit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Target {
+    /// For Boogie and Corral
+    Boogie,
+    /// For CBMC
+    C,
+}
+
+/// A sequential verifier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum Verifier {
+    /// The bounded model checker that is part of seqc
+    Builtin,
+    /// CBMC, on PATH or named by SEQC_CBMC
+    Cbmc,
+    /// Boogie 3, on PATH or named by SEQC_BOOGIE
+    Boogie,
+}
+
+/// The bound of the loops that start on one line. It parses from `FILE:LINE=N`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LoopUnwind {
+    pub(crate) file: String,
+    pub(crate) line: usize,
+    pub(crate) unwind: u32,
+}
+
+impl FromStr for LoopUnwind {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<LoopUnwind, String> {
+        let parse = || {
+            let (place, unwind) = text.rsplit_once('=')?;
+            let (file, line) = place.rsplit_once(':')?;
+            let unwind = unwind.parse().ok().filter(|&unwind| unwind <= MAX_UNWIND)?;
+            Some(LoopUnwind { file: file.to_owned(), line: line.parse().ok()?, unwind })
+        };
+        parse().ok_or_else(|| format!("expected FILE:LINE=N, with N at most {MAX_UNWIND}"))
+    }
+}
+
+impl Property {
+    pub(crate) const DEFAULT: [Property; 3] =
+        [Property::Assert, Property::Deadlock, Property::Runtime];
+
+    pub(crate) fn in_ir(self) -> seqc_ir::Property {
+        match self {
+            Property::Assert => seqc_ir::Property::Assert,
+            Property::Deadlock => seqc_ir::Property::Deadlock,
+            Property::Runtime => seqc_ir::Property::Runtime,
+        }
+    }
+
+    pub(crate) fn from_ir(property: seqc_ir::Property) -> Property {
+        match property {
+            seqc_ir::Property::Assert => Property::Assert,
+            seqc_ir::Property::Deadlock => Property::Deadlock,
+            seqc_ir::Property::Runtime => Property::Runtime,
+        }
+    }
+}
+
+/// What a value is called on the command line.
+pub fn name_of(value: &impl ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}
+
+/// A bound on schedules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limit {
+    pub kind: BoundKind,
+    pub value: u32,
+}
+
+impl Limit {
+    pub fn least(kind: BoundKind) -> Limit {
+        let value = match kind {
+            BoundKind::Rounds => 1,
+            BoundKind::Delays => 0,
+        };
+        Limit { kind, value }
+    }
+}
+
+/// The flag that sets a bound of this kind, without its dashes.
+pub fn flag_of(kind: BoundKind) -> &'static str {
+    match kind {
+        BoundKind::Rounds => "rounds",
+        BoundKind::Delays => "delays",
+    }
+}
+
+pub fn scheme_named(name: &str) -> Result<&'static Scheme, Diagnostics> {
+    SCHEMES.iter().find(|scheme| scheme.name == name).ok_or_else(|| {
+        let names: Vec<&str> = SCHEMES.iter().map(|scheme| scheme.name).collect();
+        Diagnostics::message(format!(
+            "there is no scheme `{name}`; the schemes are {}",
+            names.join(", ")
+        ))
+    })
+}
+
+fn require_within(
+    flag: &str,
+    value: Option<u32>,
+    range: RangeInclusive<u32>,
+) -> Result<(), Diagnostics> {
+    match value {
+        Some(value) if !range.contains(&value) => Err(Diagnostics::message(format!(
+            "--{flag} must be from {} to {}, not {value}",
+            range.start(),
+            range.end()
+        ))),
+        _ => Ok(()),
+    }
+}
+
+impl Options {
+    /// The bound on schedules that was given, once all bounds are found to be in range.
+    pub(crate) fn limit(&self) -> Result<Option<Limit>, Diagnostics> {
+        require_within("rounds", self.rounds, 1..=MAX_LIMIT)?;
+        require_within("delays", self.delays, 0..=MAX_LIMIT)?;
+        require_within("unwind", self.unwind, 0..=MAX_UNWIND)?;
+        require_within("int-bits", self.int_bits.map(u32::from), 2..=64)?;
+        match (self.rounds, self.delays) {
+            (Some(_), Some(_)) => Err(Diagnostics::message(
+                "--rounds and --delays belong to different schemes; give one",
+            )),
+            (Some(value), None) => Ok(Some(Limit { kind: BoundKind::Rounds, value })),
+            (None, Some(value)) => Ok(Some(Limit { kind: BoundKind::Delays, value })),
+            (None, None) => Ok(None),
+        }
+    }
+
+    /// The scheme that was named, or else that the bound picks: for rounds, the one named `for_rounds`.
+    pub(crate) fn scheme(&self, for_rounds: &str) -> Result<&'static Scheme, Diagnostics> {
+        let kind = self.limit()?.map(|limit| limit.kind);
+        let scheme = scheme_named(match (&self.scheme, kind) {
+            (Some(name), _) => name,
+            (None, Some(BoundKind::Delays)) => "delay",
+            (None, Some(BoundKind::Rounds) | None) => for_rounds,
+        })?;
+        match kind {
+            Some(kind) if kind != scheme.bound => Err(Diagnostics::message(format!(
+                "the scheme `{}` has no use for --{}; its bound is --{}",
+                scheme.name,
+                flag_of(kind),
+                flag_of(scheme.bound)
+            ))),
+            _ => Ok(scheme),
+        }
+    }
+
+    pub(crate) fn int_bits(&self) -> u8 {
+        self.int_bits.unwrap_or(DEFAULT_INT_BITS)
+    }
+}

@@ -1,0 +1,101 @@
+//! A trace as a table: a step to a line, and a rule at each context switch.
+
+use std::fmt::{self, Display, Formatter};
+
+use anstyle::{AnsiColor, Style};
+use seqc_interp::{Step, Trace};
+use seqc_ir::Sources;
+use unicode_width::UnicodeWidthStr;
+
+use super::words;
+use crate::excerpt::printable;
+
+const DIM: Style = Style::new().dimmed();
+const FAILED: Style = AnsiColor::Red.on_default().bold();
+const TASK_COLOURS: [AnsiColor; 5] =
+    [AnsiColor::Blue, AnsiColor::Magenta, AnsiColor::Cyan, AnsiColor::Yellow, AnsiColor::Green];
+const MAX_STATEMENT_CHARS: usize = 44;
+/// Of a longer trace, the middle is left out.
+const MAX_STEPS: usize = 2000;
+
+pub struct Interleaving<'a> {
+    pub trace: &'a Trace,
+    pub sources: &'a Sources,
+}
+
+struct Row {
+    task: usize,
+    line: String,
+    statement: String,
+    effects: Vec<String>,
+}
+
+impl Display for Interleaving<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Trace { tasks, steps, failure, .. } = self.trace;
+        let switches = steps.windows(2).filter(|pair| pair[0].task != pair[1].task).count();
+        writeln!(
+            f,
+            "Replayed interleaving: {}, {}\n",
+            words::counted(steps.len(), "step", "steps"),
+            words::counted(switches, "context switch", "context switches")
+        )?;
+
+        let left_out = steps.len().saturating_sub(MAX_STEPS);
+        let (first, last) = steps.split_at(steps.len().min(MAX_STEPS / 2));
+        let mut rows: Vec<Row> =
+            first.iter().chain(&last[left_out..]).map(|step| self.row(step)).collect();
+        if let Some(last) = rows.last_mut().filter(|_| failure.blocked.is_empty()) {
+            last.effects.push(format!("{FAILED}fails{FAILED:#}"));
+        }
+        let widest = |text: &dyn Fn(&Row) -> &str| {
+            rows.iter().map(|row| text(row).width()).max().unwrap_or(0)
+        };
+        let task_width = rows.iter().map(|row| tasks[row.task].width()).max().unwrap_or(0);
+        let (line_width, statement_width) =
+            (widest(&|row| &row.line), widest(&|row| &row.statement));
+
+        for (index, row) in rows.iter().enumerate() {
+            if index == first.len() && left_out > 0 {
+                writeln!(f, "  ... {left_out} more steps, which --format json lists ...")?;
+            } else if index > 0 && rows[index - 1].task != row.task {
+                writeln!(
+                    f,
+                    "  {DIM}{}{DIM:#}",
+                    "─".repeat(task_width + line_width + statement_width + 4)
+                )?;
+            }
+            let colour = TASK_COLOURS[row.task % TASK_COLOURS.len()].on_default().bold();
+            let (task, line) = (padded(&tasks[row.task], task_width), &row.line);
+            let rest =
+                format!("{}  {}", padded(&row.statement, statement_width), row.effects.join("; "));
+            writeln!(
+                f,
+                "  {colour}{task}{colour:#}  {DIM}{line:>line_width$}{DIM:#}  {}",
+                rest.trim_end()
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl Interleaving<'_> {
+    fn row(&self, step: &Step) -> Row {
+        let mut effects = Vec::new();
+        if !step.reads.is_empty() {
+            effects.push(format!("{DIM}reads {}{DIM:#}", words::values(&step.reads)));
+        }
+        effects.extend(step.writes.iter().map(|(name, value)| format!("{name} := {value}")));
+        effects.extend(step.event.map(|event| words::event(event, self.trace)));
+        Row {
+            task: step.task,
+            line: self.sources.line(step.span).to_string(),
+            statement: printable(&self.sources.excerpt(step.span, MAX_STATEMENT_CHARS)),
+            effects,
+        }
+    }
+}
+
+fn padded(text: &str, width: usize) -> String {
+    format!("{text}{}", " ".repeat(width - text.width()))
+}

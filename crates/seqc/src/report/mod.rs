@@ -1,0 +1,220 @@
+//! The result of a run.
+
+mod interleaving;
+mod text;
+pub mod words;
+
+use std::fmt;
+use std::sync::Arc;
+
+use seqc_interp::{Schedule, Trace};
+use seqc_ir::{LoopBound, Program, Property, Sources, Span, StmtKind};
+
+use crate::LoopUnwind;
+use crate::options::{Limit, flag_of};
+use crate::subject::Reading;
+
+/// What a run found, and how. [`fmt::Display`] gives the text report.
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub(crate) context: Context,
+    pub(crate) method: Method,
+    pub(crate) bounds: Bounds,
+    pub(crate) finding: Finding,
+}
+
+/// The answer in one word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// An execution fails. It was replayed on the source.
+    Bug,
+    /// No execution breaks the properties that were checked, under any bound.
+    Safe,
+    /// No execution within the stated bounds does.
+    Bounded,
+    /// There is no answer; the report says why.
+    Unknown,
+}
+
+impl Verdict {
+    /// The status that the binary exits with.
+    pub fn exit_status(self) -> u8 {
+        match self {
+            Verdict::Safe | Verdict::Bounded => 0,
+            Verdict::Bug => 10,
+            Verdict::Unknown => 3,
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Verdict::Bug => "bug",
+            Verdict::Safe => "safe",
+            Verdict::Bounded => "bounded",
+            Verdict::Unknown => "unknown",
+        })
+    }
+}
+
+impl Report {
+    pub(crate) fn new(
+        context: Context,
+        method: Method,
+        bounds: Bounds,
+        finding: Finding,
+    ) -> Report {
+        Report { context, method, bounds, finding }
+    }
+
+    /// The answer in one word.
+    pub fn verdict(&self) -> Verdict {
+        match self.finding {
+            Finding::Bug(_) => Verdict::Bug,
+            Finding::Safe(..) => Verdict::Safe,
+            Finding::Bounded(_) => Verdict::Bounded,
+            Finding::Unknown(_) => Verdict::Unknown,
+        }
+    }
+
+    /// The text report with ANSI colours.
+    pub fn styled(&self) -> String {
+        text::Text(self).to_string()
+    }
+
+    /// What `--format json` prints. For a bug, [`replay`](crate::replay) takes it.
+    pub fn to_json(&self) -> String {
+        crate::stored::result::write(self)
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        anstream::adapter::strip_str(&self.styled()).fmt(f)
+    }
+}
+
+/// What a report is about.
+#[derive(Clone, Debug)]
+pub struct Context {
+    pub sources: Arc<Sources>,
+    pub reading: Reading,
+    /// Whether the source came from no file, so that a saved result has to carry it.
+    pub is_in_memory: bool,
+}
+
+impl Context {
+    /// `file:line`.
+    pub fn place(&self, span: Span) -> String {
+        format!("{}:{}", self.sources.file(span.file).name(), self.sources.line(span))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Method {
+    Translation { scheme: String, verifier: String },
+    Search,
+}
+
+/// The bounds in force.
+#[derive(Clone, Debug)]
+pub struct Bounds {
+    pub limit: Option<Limit>,
+    pub unwind: Option<u32>,
+    pub loops: Vec<LoopUnwind>,
+    pub int_bits: Option<u8>,
+}
+
+/// As the flags that would set them.
+impl fmt::Display for Bounds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut flags = Vec::new();
+        flags
+            .extend(self.limit.map(|Limit { kind, value }| format!("--{} {value}", flag_of(kind))));
+        flags.extend(self.unwind.map(|unwind| format!("--unwind {unwind}")));
+        for LoopUnwind { file, line, unwind } in &self.loops {
+            flags.push(format!("--unwind-loop {file}:{line}={unwind}"));
+        }
+        flags.extend(self.int_bits.map(|bits| format!("--int-bits {bits}")));
+        f.write_str(&flags.join(" "))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Finding {
+    Bug(Box<Bug>),
+    Safe(Proof, Coverage),
+    Bounded(Coverage),
+    Unknown(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Bug {
+    pub trace: Trace,
+    pub schedule: Schedule,
+}
+
+/// Why no bound can show a bug.
+#[derive(Clone, Copy, Debug)]
+pub enum Proof {
+    NothingCanFail,
+    BoundsCoverAll,
+    AllStates(usize),
+}
+
+/// How much a search that found no bug left out.
+#[derive(Clone, Debug, Default)]
+pub struct Coverage {
+    pub cuts: Vec<Cut>,
+    /// The program has assertions, and no execution came to one.
+    pub misses_all_assertions: bool,
+}
+
+/// A loop or procedure that an unwinding bound kept from going on.
+#[derive(Clone, Copy, Debug)]
+pub struct Cut {
+    pub span: Span,
+    pub is_loop: bool,
+    pub bound: Option<u32>,
+    /// Whether an execution is known to meet the bound, and not only may.
+    pub is_certain: bool,
+}
+
+impl Coverage {
+    pub fn new(
+        program: &Program,
+        certain: impl IntoIterator<Item = Span>,
+        possible: impl IntoIterator<Item = Span>,
+        misses_all_assertions: bool,
+    ) -> Coverage {
+        let mut loop_bounds = std::collections::BTreeMap::new();
+        program.walk(&mut |stmt| {
+            if let (StmtKind::Loop(repeat), Some(span)) = (&stmt.kind, stmt.span) {
+                let bound =
+                    if let LoopBound::Cut(trips) = repeat.bound { Some(trips) } else { None };
+                loop_bounds.insert(span, bound);
+            }
+        });
+        let cut = |span: Span, is_certain: bool| {
+            let of_loop = loop_bounds.get(&span).copied();
+            Cut {
+                span,
+                is_loop: of_loop.is_some(),
+                bound: of_loop.unwrap_or(program.max_active),
+                is_certain,
+            }
+        };
+        let mut cuts: Vec<Cut> = certain.into_iter().map(|span| cut(span, true)).collect();
+        cuts.extend(possible.into_iter().map(|span| cut(span, false)));
+        cuts.sort_by_key(|cut| cut.span);
+        Coverage { cuts, misses_all_assertions }
+    }
+}
+
+/// Whether assertions are checked, and the program has one.
+pub fn has_assertions(program: &Program, properties: &[Property]) -> bool {
+    let asserts = |claim: seqc_ir::Claim| claim.property() == Some(Property::Assert);
+    properties.contains(&Property::Assert)
+        && program.any(|stmt| matches!(stmt.kind, StmtKind::Assert(_, claim) if asserts(claim)))
+}

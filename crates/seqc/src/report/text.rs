@@ -1,0 +1,126 @@
+//! The report for people.
+
+use std::fmt::{self, Display, Formatter};
+
+use anstyle::{AnsiColor, Style};
+use seqc_interp::Trace;
+use seqc_ir::{Diagnostic, Span};
+
+use super::interleaving::Interleaving;
+use super::{Cut, Finding, Method, Report, words};
+use crate::diagnostics::render;
+use crate::excerpt::printable;
+use crate::options::name_of;
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const LINES_BEFORE_FAILURE: usize = 2;
+/// Of longer lists, of blocked tasks or of cut loops, only the start is shown.
+const MAX_LISTED: usize = 12;
+
+pub struct Text<'a>(pub &'a Report);
+
+impl Display for Text<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Report { context, finding, .. } = self.0;
+        let properties: Vec<String> = context.reading.properties.iter().map(name_of).collect();
+        match finding {
+            Finding::Bug(bug) => {
+                self.headline(f, AnsiColor::Red, words::failure(bug.trace.failure.claim))?;
+                self.failure_in_source(f, &bug.trace)?;
+                writeln!(f, "{}", Interleaving { trace: &bug.trace, sources: &context.sources })?;
+                for &span in &bug.trace.assumed {
+                    field(
+                        f,
+                        "assumed",
+                        format!("{}, which the replay cannot evaluate", self.quote(span)),
+                    )?;
+                }
+                self.bounds(f, "bounds")?;
+            }
+            Finding::Safe(proof, _) => {
+                self.headline(f, AnsiColor::Green, "no execution has a bug")?;
+                field(f, "checked", properties.join(", "))?;
+                field(f, "because", words::proof(*proof))?;
+            }
+            Finding::Bounded(coverage) => {
+                self.headline(f, AnsiColor::Green, "no bug within the bounds")?;
+                field(f, "checked", properties.join(", "))?;
+                self.bounds(f, "bounds")?;
+                self.cuts(f, &coverage.cuts)?;
+            }
+            Finding::Unknown(reason) => {
+                self.headline(f, AnsiColor::Yellow, reason)?;
+                self.bounds(f, "at")?;
+            }
+        }
+        match &self.0.method {
+            Method::Translation { scheme, verifier } => {
+                field(f, "method", format!("scheme {scheme}, verifier {verifier}"))?;
+            }
+            Method::Search => field(f, "method", "explicit search")?,
+        }
+        let yellow = AnsiColor::Yellow.on_default().bold();
+        words::warning(finding)
+            .map_or(Ok(()), |warning| writeln!(f, "{yellow}warning{yellow:#}: {warning}"))
+    }
+}
+
+fn field(f: &mut Formatter<'_>, name: &str, value: impl AsRef<str>) -> fmt::Result {
+    writeln!(f, "  {DIM}{name:<7}{DIM:#}  {}", printable(value.as_ref()))
+}
+
+impl Text<'_> {
+    fn headline(&self, f: &mut Formatter<'_>, colour: AnsiColor, text: &str) -> fmt::Result {
+        let (style, verdict) = (colour.on_default().bold(), self.0.verdict());
+        writeln!(f, "{style}{verdict}{style:#}{BOLD}: {}{BOLD:#}", printable(text))
+    }
+
+    fn bounds(&self, f: &mut Formatter<'_>, name: &str) -> fmt::Result {
+        let bounds = self.0.bounds.to_string();
+        if bounds.is_empty() { Ok(()) } else { field(f, name, bounds) }
+    }
+
+    fn quote(&self, span: Span) -> String {
+        format!("`{}` at {}", self.0.context.sources.excerpt(span, 40), self.0.context.place(span))
+    }
+
+    fn cuts(&self, f: &mut Formatter<'_>, cuts: &[Cut]) -> fmt::Result {
+        if cuts.is_empty() {
+            return field(f, "cut", "no loop and no recursion");
+        }
+        for (index, cut) in cuts.iter().take(MAX_LISTED).enumerate() {
+            let (what, one, many) = match cut.is_loop {
+                true => ("the loop", "iteration", "iterations"),
+                false => ("the recursion of", "activation", "activations"),
+            };
+            let maybe = if cut.is_certain { "" } else { "perhaps " };
+            let after =
+                cut.bound.map(|n| format!(", after {}", words::counted(n as usize, one, many)));
+            let text =
+                format!("{maybe}{what} {}{}", self.quote(cut.span), after.unwrap_or_default());
+            field(f, if index == 0 { "cut" } else { "" }, text)?;
+        }
+        match cuts.len().saturating_sub(MAX_LISTED) {
+            0 => Ok(()),
+            more => field(f, "", format!("and {more} more, which --format json lists")),
+        }
+    }
+
+    fn failure_in_source(&self, f: &mut Formatter<'_>, trace: &Trace) -> fmt::Result {
+        let failure = &trace.failure;
+        let mut places = Diagnostic::error("");
+        if failure.blocked.is_empty() {
+            let with = if failure.values.is_empty() { "" } else { ", with " };
+            let (task, values) = (&trace.tasks[failure.task], words::values(&failure.values));
+            places = places.label(failure.span, format!("in {task}{with}{values}"));
+        }
+        for blocked in failure.blocked.iter().take(MAX_LISTED) {
+            let (task, awaited) = (&trace.tasks[blocked.task], words::awaited(blocked, trace));
+            places = places.label(blocked.span, format!("{task} waits for {awaited}"));
+        }
+        let rendered = render(&self.0.context.sources, &places, LINES_BEFORE_FAILURE);
+        // The headline stands in for the diagnostic's own.
+        f.write_str(rendered.split_once('\n').map_or("", |(_, source)| source))
+    }
+}

@@ -1,0 +1,77 @@
+//! The phrases that the text and JSON reports share.
+
+use seqc_interp::{Blocked, Event, Trace, WaitsFor};
+use seqc_ir::Claim;
+
+use super::{Finding, Proof};
+
+pub fn failure(claim: Claim) -> &'static str {
+    match claim {
+        Claim::Assertion => "assertion failed",
+        Claim::Precondition => "precondition failed",
+        Claim::Postcondition => "postcondition failed",
+        Claim::Invariant => "invariant failed",
+        Claim::NonZeroDivisor => "division by zero",
+        Claim::InRange => "value out of range",
+        Claim::MutexHeld => "unlock of a mutex that the task does not hold",
+        Claim::NoDeadlock => "deadlock",
+        Claim::WithinBound => "bound exceeded",
+    }
+}
+
+pub fn proof(proof: Proof) -> String {
+    match proof {
+        Proof::NothingCanFail => "the program has no statement that could break them".to_owned(),
+        Proof::BoundsCoverAll => "the bounds that were searched leave no execution out".to_owned(),
+        Proof::AllStates(states) => format!("every reachable state was searched ({states} in all)"),
+    }
+}
+
+pub fn warning(finding: &Finding) -> Option<&'static str> {
+    match finding {
+        Finding::Bounded(coverage) if coverage.misses_all_assertions => {
+            Some("no assertion is reached within these bounds")
+        }
+        Finding::Safe(_, coverage) if coverage.misses_all_assertions => {
+            Some("no assertion is reached by any execution")
+        }
+        _ => None,
+    }
+}
+
+pub fn event(event: Event, trace: &Trace) -> String {
+    match event {
+        Event::Posts(task) => format!("posts {}", trace.tasks[task]),
+        Event::Branch(taken) => taken.to_string(),
+        Event::Locks => "locked".to_owned(),
+        Event::Unlocks => "unlocked".to_owned(),
+        Event::Joins(task) => format!("{} has ended", trace.tasks[task]),
+        Event::Ends => "ends".to_owned(),
+        Event::Blocks => "blocked".to_owned(),
+    }
+}
+
+/// What completes "the task waits for".
+pub fn awaited(blocked: &Blocked, trace: &Trace) -> String {
+    match &blocked.waits_for {
+        WaitsFor::Condition => "this condition".to_owned(),
+        WaitsFor::Mutex { name, holder } if *holder == blocked.task => {
+            format!("{name}, which it holds itself")
+        }
+        WaitsFor::Mutex { name, holder } => format!("{name}, held by {}", trace.tasks[*holder]),
+        WaitsFor::End(Some(task)) => format!("the end of {}", trace.tasks[*task]),
+        WaitsFor::End(None) => "the end of a task that was never posted".to_owned(),
+    }
+}
+
+/// `x = 1, y = 2`.
+pub fn values(values: &[(String, String)]) -> String {
+    let each: Vec<String> =
+        values.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+    each.join(", ")
+}
+
+/// `1 task`, `2 tasks`.
+pub fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}

@@ -1,0 +1,258 @@
+//! What `--format json` prints and `replay` reads.
+
+use indexmap::IndexMap;
+use seqc_interp::{Scalar, Schedule, Segment, Trace};
+use seqc_ir::{FileId, Sources, Span, TaskPath};
+use serde::{Deserialize, Serialize};
+
+use super::StoredBounds;
+use crate::report::{Bounds, Bug, Context, Finding, Method, words};
+use crate::subject::Reading;
+use crate::{Diagnostics, Property, Report};
+
+const VERSION: u32 = 1;
+
+/// What `replay` takes from a result.
+pub struct Saved {
+    pub file: String,
+    pub text: Option<String>,
+    pub reading: Reading,
+    pub schedule: Schedule,
+    pub method: Method,
+    pub bounds: Bounds,
+}
+
+/// The keys that are read back. The others are for the user alone.
+#[derive(Default, Serialize, Deserialize)]
+struct Provenance {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scheme: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    verifier: Option<String>,
+    #[serde(default)]
+    bounds: StoredBounds,
+}
+
+#[derive(Deserialize)]
+struct Read {
+    verdict: String,
+    #[serde(flatten)]
+    provenance: Provenance,
+    replay: Option<Replay>,
+}
+
+#[derive(Default, Serialize)]
+struct Written<'a> {
+    version: u32,
+    verdict: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    property: Option<Property>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    location: Option<Location<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(flatten)]
+    provenance: Provenance,
+    properties: &'a [Property],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cuts: Option<Vec<Cut<'a>>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    blocked: Vec<Blocked<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    assumed: Vec<Location<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trace: Option<Vec<Step<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    replay: Option<Replay>,
+}
+
+#[derive(Serialize)]
+struct Location<'a> {
+    file: &'a str,
+    line: usize,
+    column: usize,
+}
+
+#[derive(Serialize)]
+struct Cut<'a> {
+    kind: &'static str,
+    #[serde(flatten)]
+    location: Location<'a>,
+    certain: bool,
+}
+
+#[derive(Serialize)]
+struct Blocked<'a> {
+    task: &'a str,
+    #[serde(flatten)]
+    location: Location<'a>,
+    waits_for: String,
+}
+
+#[derive(Serialize)]
+struct Step<'a> {
+    task: &'a str,
+    file: &'a str,
+    line: usize,
+    writes: IndexMap<&'a str, &'a str>,
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    reads: IndexMap<&'a str, &'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    event: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Replay {
+    file: String,
+    /// The source itself, where it came from no file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    text: Option<String>,
+    #[serde(flatten)]
+    reading: Reading,
+    segments: Vec<StoredSegment>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredSegment {
+    task: Vec<u32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    choices: Vec<(String, StoredScalar)>,
+}
+
+/// A number is a string of digits, since many JSON readers lose large ones.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum StoredScalar {
+    Number(String),
+    Task(Option<Vec<u32>>),
+}
+
+pub fn write(report: &Report) -> String {
+    let Report { context, method, bounds, finding } = report;
+    let (scheme, verifier) = match method {
+        Method::Translation { scheme, verifier } => (Some(scheme.clone()), Some(verifier.clone())),
+        Method::Search => (None, None),
+    };
+    let common = Written {
+        version: VERSION,
+        verdict: report.verdict().to_string(),
+        provenance: Provenance { scheme, verifier, bounds: bounds.into() },
+        properties: &context.reading.properties,
+        warnings: words::warning(finding).into_iter().collect(),
+        ..Written::default()
+    };
+    super::print(&match finding {
+        Finding::Bug(bug) => with_bug(common, bug, context),
+        Finding::Safe(proof, _) => Written { reason: Some(words::proof(*proof)), ..common },
+        Finding::Unknown(reason) => Written { reason: Some(reason.clone()), ..common },
+        Finding::Bounded(coverage) => {
+            let cuts = coverage.cuts.iter().map(|cut| Cut {
+                kind: if cut.is_loop { "loop" } else { "recursion" },
+                location: locate(&context.sources, cut.span),
+                certain: cut.is_certain,
+            });
+            Written { cuts: Some(cuts.collect()), ..common }
+        }
+    })
+}
+
+fn with_bug<'a>(
+    common: Written<'a>,
+    Bug { trace, schedule }: &'a Bug,
+    context: &'a Context,
+) -> Written<'a> {
+    let (sources, failure) = (&*context.sources, &trace.failure);
+    let blocked = failure.blocked.iter().map(|blocked| Blocked {
+        task: &trace.tasks[blocked.task],
+        location: locate(sources, blocked.span),
+        waits_for: words::awaited(blocked, trace),
+    });
+    let input = sources.file(FileId(0));
+    Written {
+        property: failure.claim.property().map(Property::from_ir),
+        location: Some(locate(sources, failure.span)),
+        reason: Some(words::failure(failure.claim).to_owned()),
+        blocked: blocked.collect(),
+        assumed: trace.assumed.iter().map(|&span| locate(sources, span)).collect(),
+        trace: Some(steps(trace, sources)),
+        replay: Some(Replay {
+            file: input.name().to_owned(),
+            text: context.is_in_memory.then(|| input.text().to_owned()),
+            reading: context.reading.clone(),
+            segments: schedule.segments.iter().map(StoredSegment::from).collect(),
+        }),
+        ..common
+    }
+}
+
+fn locate(sources: &Sources, span: Span) -> Location<'_> {
+    let seqc_ir::Location { file, line, column } = sources.locate(span);
+    Location { file, line, column }
+}
+
+fn steps<'a>(trace: &'a Trace, sources: &'a Sources) -> Vec<Step<'a>> {
+    let by_name =
+        |values: &'a [(String, String)]| values.iter().map(|(n, v)| (&n[..], &v[..])).collect();
+    let steps = trace.steps.iter().map(|step| Step {
+        task: &trace.tasks[step.task],
+        file: sources.file(step.span.file).name(),
+        line: sources.line(step.span),
+        writes: by_name(&step.writes),
+        reads: by_name(&step.reads),
+        event: step.event.map(|event| words::event(event, trace)),
+    });
+    steps.collect()
+}
+
+pub fn read(json: &str) -> Result<Saved, Diagnostics> {
+    let Read { verdict, provenance, replay } = super::parse(json, "result of seqc", VERSION)?;
+    let no_trace = || {
+        Diagnostics::message(format!(
+            "the result holds no trace to replay; its verdict is `{verdict}`"
+        ))
+    };
+    let Replay { file, text, reading, segments } = replay.ok_or_else(no_trace)?;
+    let segments = segments.into_iter().map(Segment::try_from).collect::<Result<_, _>>()?;
+    let method = match (provenance.scheme, provenance.verifier) {
+        (Some(scheme), Some(verifier)) => Method::Translation { scheme, verifier },
+        _ => Method::Search,
+    };
+    Ok(Saved {
+        file,
+        text,
+        reading,
+        schedule: Schedule { segments },
+        method,
+        bounds: provenance.bounds.into(),
+    })
+}
+
+impl From<&Segment> for StoredSegment {
+    fn from(Segment { task, choices }: &Segment) -> StoredSegment {
+        let stored = |value: &Scalar| match value {
+            Scalar::Number(number) => StoredScalar::Number(number.to_string()),
+            Scalar::Task(task) => StoredScalar::Task(task.clone().map(|path| path.0)),
+        };
+        let choices = choices.iter().map(|(name, value)| (name.clone(), stored(value)));
+        StoredSegment { task: task.0.clone(), choices: choices.collect() }
+    }
+}
+
+impl TryFrom<StoredSegment> for Segment {
+    type Error = Diagnostics;
+
+    fn try_from(StoredSegment { task, choices }: StoredSegment) -> Result<Segment, Diagnostics> {
+        let choices = choices.into_iter().map(|(name, value)| match value {
+            StoredScalar::Task(task) => Ok((name, Scalar::Task(task.map(TaskPath)))),
+            StoredScalar::Number(digits) => match digits.parse() {
+                Ok(number) => Ok((name, Scalar::Number(number))),
+                Err(_) => Err(Diagnostics::message(format!(
+                    "the result's value for `{name}` is not a number"
+                ))),
+            },
+        });
+        Ok(Segment { task: TaskPath(task), choices: choices.collect::<Result<_, _>>()? })
+    }
+}

@@ -1,0 +1,120 @@
+//! `seqc translate`.
+
+use seqc_ir::{Diagnostic, Outcome, Program, RunCommand, Sources};
+use seqc_seqtrans::{Goal, open_places};
+
+use crate::options::{Limit, name_of};
+use crate::report::Bounds;
+use crate::stored::source_map;
+use crate::subject::{Reading, Subject};
+use crate::{Diagnostics, Input, Observer, Options, Target, with_deep_stack};
+
+const DEFAULT_LIMIT: u32 = 2;
+const DEFAULT_UNWIND: u32 = 3;
+
+/// A sequential program, as text.
+#[derive(Debug)]
+pub struct Translation {
+    text: String,
+    source_map: source_map::SourceMap,
+}
+
+impl Translation {
+    /// The Boogie or C file.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// What [`explain`](crate::explain) needs to read a verifier's output on it, as JSON.
+    pub fn source_map(&self) -> String {
+        self.source_map.to_json()
+    }
+}
+
+/// Makes the sequential program that fails exactly when `input` has a bug within the bounds.
+pub fn translate(
+    input: &Input,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Translation, Diagnostics> {
+    let target = options.emit.unwrap_or(Target::Boogie);
+    let scheme = options.scheme(if target == Target::C { "lazy" } else { "eager" })?;
+    let limit = options.limit()?.unwrap_or(Limit { kind: scheme.bound, value: DEFAULT_LIMIT });
+    let int_bits = target.is_bit_precise().then(|| options.int_bits());
+    with_deep_stack(|| {
+        let subject = Subject::compile(input, Reading::of(options), int_bits, observer)?;
+        let mut unwinding = subject.unwinding(options.unwind, &options.unwind_loops)?;
+        let Subject { context, mut program, properties } = subject;
+        let error = |diagnostic: Diagnostic| Diagnostics::new(&context.sources, [diagnostic]);
+
+        unwinding.depth.get_or_insert(DEFAULT_UNWIND);
+        seqc_seqtrans::bound(&mut program, &unwinding);
+        let open = open_places(&program);
+        let by_default = open.iter().find(|place| !unwinding.loops.contains_key(place));
+        let unwind = options.unwind.or(by_default.map(|&place| {
+            let place = context.place(place);
+            observer.note(&format!(
+                "using --unwind {DEFAULT_UNWIND}, as {place} has no constant bound"
+            ));
+            DEFAULT_UNWIND
+        }));
+        let bounds =
+            Bounds { limit: Some(limit), unwind, loops: options.unwind_loops.clone(), int_bits };
+
+        let sequential =
+            seqc_seqtrans::sequentialize(program, scheme, limit.value, &Goal::Bugs(&properties))
+                .map_err(error)?;
+        let checked: Vec<String> = context.reading.properties.iter().map(name_of).collect();
+        let header = [
+            format!("Made by seqc {} from {}", env!("CARGO_PKG_VERSION"), input.name),
+            format!("scheme: {}", scheme.name),
+            format!("bounds: {bounds}"),
+            format!("properties: {}", checked.join(", ")),
+        ];
+        let text = target.emit(&sequential.program, &context.sources, &header, options.int_bits());
+        let source_map = source_map::Contents {
+            input: input.clone(),
+            reading: context.reading.clone(),
+            target,
+            scheme,
+            bounds,
+            constant_loops_in_full: unwinding.constant_loops_in_full,
+            legend: sequential.legend,
+        };
+        Ok(Translation { text: text.map_err(error)?, source_map: source_map.into() })
+    })
+}
+
+/// The back ends, behind one face.
+impl Target {
+    pub(crate) fn is_bit_precise(self) -> bool {
+        self == Target::C
+    }
+
+    pub(crate) fn emit(
+        self,
+        program: &Program,
+        sources: &Sources,
+        header: &[String],
+        int_bits: u8,
+    ) -> Result<String, Diagnostic> {
+        match self {
+            Target::Boogie => seqc_backend_boogie::emit(program, sources, header),
+            Target::C => seqc_backend_c::emit(program, sources, header, int_bits),
+        }
+    }
+
+    pub(crate) fn commands(self, program: &Program) -> Vec<RunCommand> {
+        match self {
+            Target::Boogie => seqc_backend_boogie::commands(program),
+            Target::C => seqc_backend_c::commands(program),
+        }
+    }
+
+    pub(crate) fn read(self, output: &str) -> Option<Outcome> {
+        match self {
+            Target::Boogie => seqc_backend_boogie::read(output),
+            Target::C => seqc_backend_c::read(output),
+        }
+    }
+}
