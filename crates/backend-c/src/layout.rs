@@ -79,6 +79,7 @@ pub struct Word {
 
 impl Word {
     pub const U8: Word = Word { bits: 8, signed: false };
+    pub const I32: Word = Word { bits: 32, signed: true };
     pub const U32: Word = Word { bits: 32, signed: false };
     pub const U64: Word = Word { bits: 64, signed: false };
 

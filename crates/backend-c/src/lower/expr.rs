@@ -6,7 +6,7 @@
 use seqc_ir::{BinOp, Block, Builder, Expr, ExprKind, StmtKind, Type, UnOp};
 
 use super::Lowering;
-use super::maps::{place_of, row};
+use super::maps::{is_part_of_large_map, place_of};
 use crate::layout::{is_table, is_value};
 
 impl Lowering<'_> {
@@ -26,11 +26,11 @@ impl Lowering<'_> {
                 let (left, right) = (self.settle(b, left), self.settle(b, right));
                 self.equal(b, &left, &right)
             }
-            ExprKind::Select(map, key) if !is_value(map.ty()) && !is_table_cell(expr) => {
-                let (map, key) = (self.settle(b, map), self.atom(b, key));
-                self.read(b, &row(&map, &key))
-            }
             ExprKind::Select(..) if is_table_cell(expr) => self.table_cell(b, expr),
+            ExprKind::Select(..) if is_part_of_large_map(expr) => {
+                let part = self.settle_part(b, expr);
+                self.read(b, &part)
+            }
             _ if is_int_arithmetic(expr) => expr.map_operands(|operand| {
                 let operand = self.expr(b, operand);
                 if operand.any(&is_int_arithmetic) { b.save("t", operand).get() } else { operand }

@@ -20,13 +20,23 @@ impl Lowering<'_> {
         match expr.kind() {
             ExprKind::Fill(_) => expr.map_operands(|value| self.settle(b, value)),
             _ if is_value(expr.ty()) => self.atom(b, expr),
-            ExprKind::Select(map, key) => row(&self.settle(b, map), &self.atom(b, key)),
+            ExprKind::Select(..) => self.settle_part(b, expr),
             ExprKind::Store(..) => {
                 let updated = b.local("updated", expr.ty().clone());
                 self.update(b, &Place::from(&updated), None, expr);
                 updated.get()
             }
             _ => expr.clone(),
+        }
+    }
+
+    /// Like [`Lowering::settle`], but leaves a part of a large map in place, even if it is a C value.
+    pub(super) fn settle_part(&mut self, b: &mut Builder, expr: &Expr) -> Expr {
+        match expr.kind() {
+            ExprKind::Select(map, key) if is_part_of_large_map(expr) => {
+                row(&self.settle_part(b, map), &self.atom(b, key))
+            }
+            _ => self.settle(b, expr),
         }
     }
 
@@ -156,7 +166,7 @@ impl Lowering<'_> {
 }
 
 /// `map[key]`, which is settled if `map` is settled and `key` is an atom.
-pub(super) fn row(map: &Expr, key: &Expr) -> Expr {
+fn row(map: &Expr, key: &Expr) -> Expr {
     match map.kind() {
         ExprKind::Fill(value) => value.clone(),
         _ => map.at(key),
@@ -169,6 +179,11 @@ pub fn place_of(expr: &Expr) -> Option<Place> {
         ExprKind::Select(map, key) => place_of(map).map(|place| place.at(key)),
         _ => None,
     }
+}
+
+/// Whether `expr` is a row or cell, at any depth, of a map that is not a C value.
+pub(super) fn is_part_of_large_map(expr: &Expr) -> bool {
+    matches!(expr.kind(), ExprKind::Select(map, _) if !is_value(map.ty()) || is_part_of_large_map(map))
 }
 
 /// Whether `place` is a part of a table that is more than one cell.

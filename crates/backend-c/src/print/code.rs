@@ -81,9 +81,9 @@ impl<'a> Code<'a> {
     }
 
     pub fn choice(self, then: Self, otherwise: Self) -> Self {
-        let gap = self.doc.0.softline().nest(2 * INDENT);
+        let gap = (self.doc.0.softline() + ": ").nest(2 * INDENT);
         let doc = self.at_least(Binding::Or) + " ? " + then.at_least(Binding::Or);
-        Code { doc: doc + gap + ": " + otherwise.doc, binding: Binding::Choice }
+        Code { doc: doc + gap + otherwise.doc, binding: Binding::Choice }
     }
 
     /// `self`, then `opening`, the index and `]`.
@@ -94,6 +94,9 @@ impl<'a> Code<'a> {
 
 pub fn call<'a>(callee: Doc<'a>, args: impl IntoIterator<Item = Doc<'a>>) -> Code<'a> {
     let arena = callee.0;
-    let comma = arena.text(",") + arena.softline().nest(2 * INDENT);
-    Code::atom(callee + arena.intersperse(args, comma).parens())
+    let later = |(at, arg): (usize, Doc<'a>)| match at {
+        0 => arg,
+        _ => arena.text(",") + (arena.softline() + arg).nest(2 * INDENT),
+    };
+    Code::atom(callee + arena.concat(args.into_iter().enumerate().map(later)).parens())
 }

@@ -61,7 +61,7 @@ impl<'a> Printer<'a, '_> {
 
     /// A small number, as an `int`.
     fn number(&self, value: impl Into<i128>) -> Code<'a> {
-        Code::literal(self.arena, Word::U8, value.into())
+        Code::literal(self.arena, Word::I32, value.into())
     }
 
     fn constant(&mut self, value: i128, ty: &Type) -> Code<'a> {
@@ -129,9 +129,10 @@ impl<'a> Printer<'a, '_> {
 
     /// Where a key is in a C array.
     fn position(&mut self, key: &Expr) -> Code<'a> {
-        match *self.prelude.scalar(key.ty()).range.start() {
-            0 => self.expr(key),
-            least => self.expr(key).infix("+", self.number(-least)),
+        match (*self.prelude.scalar(key.ty()).range.start(), key.as_const()) {
+            (0, _) => self.expr(key),
+            (least, Some(key)) => self.number(key - least),
+            (least, None) => self.expr(key).infix("+", self.number(-least)),
         }
     }
 

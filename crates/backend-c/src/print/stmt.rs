@@ -5,7 +5,7 @@ use seqc_ir::{Claim, Expr, ExprKind, Loop, Place, Span, Stmt, StmtKind, Var};
 
 use super::Printer;
 use super::code::{Code, Doc, INDENT};
-use crate::layout::is_table;
+use crate::layout::{Word, is_table};
 use crate::{ASSERTION_MARK, RECORD_MARK};
 
 /// CBMC 6.6 restarts a loop's count only when control falls into its head. After a jump there, as from the
@@ -44,7 +44,11 @@ impl<'a> Printer<'a, '_> {
                 self.call("__CPROVER_assert".to_owned(), args).doc
             }
             StmtKind::Record(tag, value) => {
-                let args = [self.string(RECORD_MARK, &tag.0.to_string()), self.expr(value)];
+                // CBMC would print a byte as a character.
+                let is_byte = self.prelude.scalar(value.ty()).word.bits == 8;
+                let value = self.expr(value);
+                let value = if is_byte { value.cast(Word::I32) } else { value };
+                let args = [self.string(RECORD_MARK, &tag.0.to_string()), value];
                 self.call("__CPROVER_output".to_owned(), args).doc
             }
             StmtKind::Label(label) => arena.nil() + names.label(label) + ":",

@@ -9,9 +9,9 @@ const FOR_COMPILERS: &str = "\
 void __CPROVER_array_copy(void *, const void *);
 void __CPROVER_array_set(void *, ...);
 _Bool __CPROVER_array_equal(const void *, const void *);
+void __CPROVER_havoc_object(void *);
 #define TABLE(type, name) extern type name[]
 #define HAVOC_TABLE(type, name) __CPROVER_havoc_object(name)
-void __CPROVER_havoc_object(void *);
 ";
 
 const FOR_CBMC: &str = "\
