@@ -1,1 +1,24 @@
 //! The source languages of seqc, compiled to concurrent IR.
+//!
+//! Each language is a module; the modules beside them serve every language. This crate knows no
+//! scheme or verifier, and does no I/O.
+
+mod cp;
+mod errors;
+mod havocs;
+mod jumps;
+mod limits;
+
+use seqc_ir::{Diagnostic, Program};
+
+pub use cp::compile_cp;
+pub use limits::MAX_FILE_BYTES;
+
+/// What a front end makes of its input.
+#[derive(Debug)]
+pub struct Compiled {
+    /// Valid at [`Stage::Source`](seqc_ir::Stage::Source). `None` exactly if there is an error.
+    pub program: Option<Program>,
+    /// In the order of the source.
+    pub diagnostics: Vec<Diagnostic>,
+}

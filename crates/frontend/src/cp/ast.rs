@@ -1,0 +1,173 @@
+//! A `.cp` file as it was written. Names are not resolved and types not checked.
+
+use seqc_ir::{BinOp, Span};
+
+#[derive(Debug)]
+pub struct File<'a> {
+    pub decls: Vec<Decl<'a>>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Name<'a> {
+    pub text: &'a str,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Decl<'a> {
+    Variables(Variables<'a>),
+    /// Without a definition, the type is uninterpreted.
+    Type(Name<'a>, Option<Type<'a>>),
+    Func(Func<'a>),
+    Proc(Proc<'a>),
+    Invariant(Clause<'a>),
+}
+
+/// `var x, y: T := e`, or the same with `const`.
+#[derive(Debug)]
+pub struct Variables<'a> {
+    pub mutable: bool,
+    pub names: Vec<Name<'a>>,
+    pub ty: Type<'a>,
+    pub value: Option<Expr<'a>>,
+    pub span: Span,
+}
+
+/// A function's parameter, a procedure's result or a quantifier's variable.
+#[derive(Debug)]
+pub struct Slot<'a> {
+    pub name: Option<Name<'a>>,
+    pub ty: Type<'a>,
+}
+
+#[derive(Debug)]
+pub struct Func<'a> {
+    pub name: Name<'a>,
+    pub params: Vec<Slot<'a>>,
+    pub result: Type<'a>,
+    pub body: Option<Expr<'a>>,
+}
+
+#[derive(Debug)]
+pub struct Proc<'a> {
+    pub name: Name<'a>,
+    pub params: Vec<Variables<'a>>,
+    pub results: Vec<Slot<'a>>,
+    pub requires: Vec<Clause<'a>>,
+    pub ensures: Vec<Clause<'a>>,
+    pub locals: Vec<Variables<'a>>,
+    pub body: Vec<Stmt<'a>>,
+}
+
+/// `requires e`, `ensures e` or `invariant e`.
+#[derive(Debug)]
+pub struct Clause<'a> {
+    pub cond: Expr<'a>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Type<'a> {
+    pub kind: TypeKind<'a>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum TypeKind<'a> {
+    Bool,
+    Int,
+    Range(Box<[Expr<'a>; 2]>),
+    Named(&'a str),
+    Tuple(Vec<Type<'a>>),
+    Map(Vec<Type<'a>>, Box<Type<'a>>),
+}
+
+#[derive(Debug)]
+pub struct Stmt<'a> {
+    pub kind: StmtKind<'a>,
+    /// For a statement with blocks, the header alone.
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum StmtKind<'a> {
+    Label(Name<'a>),
+    Skip,
+    Fence,
+    Assign(Vec<Expr<'a>>, Vec<Expr<'a>>),
+    Assert(Expr<'a>),
+    Assume(Expr<'a>),
+    Goto(Vec<Name<'a>>),
+    Return(Vec<Expr<'a>>),
+    Dead(Vec<Name<'a>>),
+    Call(Invocation<'a>),
+    Post(Invocation<'a>),
+    Yield,
+    Await(Expr<'a>),
+    Lock(Expr<'a>),
+    Unlock(Expr<'a>),
+    Join(Expr<'a>),
+    If(Expr<'a>, Vec<Stmt<'a>>, Vec<Stmt<'a>>),
+    While(Expr<'a>, Vec<Clause<'a>>, Vec<Stmt<'a>>),
+    Atomic(Vec<Stmt<'a>>),
+}
+
+/// `targets := proc(args)`, after `call` or `post`.
+#[derive(Debug)]
+pub struct Invocation<'a> {
+    pub targets: Vec<Expr<'a>>,
+    pub proc: Name<'a>,
+    pub args: Vec<Expr<'a>>,
+}
+
+#[derive(Debug)]
+pub struct Expr<'a> {
+    pub kind: Box<ExprKind<'a>>,
+    /// With the parentheses around it, if any.
+    pub span: Span,
+    /// Whether it is made of numbers and `*` alone, so that only its context can give it a type.
+    pub is_untyped: bool,
+}
+
+#[derive(Debug)]
+pub enum ExprKind<'a> {
+    Bool(bool),
+    Number(i128),
+    /// With the span of the `*` itself.
+    Choice(Span),
+    SelfTask,
+    Name(Name<'a>),
+    Not(Expr<'a>),
+    Negate(Expr<'a>),
+    Iff(Expr<'a>, Expr<'a>),
+    Binary(BinOp, Expr<'a>, Expr<'a>),
+    Tuple(Vec<Expr<'a>>),
+    /// `m[a, b][c]`, with a list of keys for each pair of brackets.
+    Select(Expr<'a>, Vec<Vec<Expr<'a>>>),
+    Update(Expr<'a>, Vec<Expr<'a>>, Expr<'a>),
+    Apply(Name<'a>, Vec<Expr<'a>>),
+    Old(Expr<'a>),
+    Quantified(Quantifier, Vec<Slot<'a>>, Expr<'a>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Quantifier {
+    Forall,
+    Exists,
+}
+
+impl<'a> Expr<'a> {
+    pub fn new(kind: ExprKind<'a>, span: Span) -> Expr<'a> {
+        let is_untyped = match &kind {
+            ExprKind::Number(_) | ExprKind::Choice(_) => true,
+            ExprKind::Negate(operand) => operand.is_untyped,
+            ExprKind::Binary(op, a, b) => {
+                !op.is_logical() && !op.is_comparison() && a.is_untyped && b.is_untyped
+            }
+            ExprKind::Tuple(members) => members.iter().all(|member| member.is_untyped),
+            _ => false,
+        };
+        Expr { kind: Box::new(kind), span, is_untyped }
+    }
+}

@@ -1,0 +1,268 @@
+//! Statements. Their jumps may go anywhere, until the procedure is finished.
+
+use rustc_hash::FxHashSet;
+use seqc_ir::{Block, Claim, Diagnostic, Expr, Label, Loop, LoopBound, Place, Span, StmtKind, Var};
+
+use super::frame::{havoc, is_trivial};
+use super::maps::Target;
+use super::names::Kind;
+use super::{Lowerer, Value};
+use crate::cp::ast::{self, Clause, Invocation, Name, StmtKind as Syntax};
+use crate::cp::types::Ty;
+use crate::errors::{Fallible, count, quote};
+
+impl<'a> Lowerer<'a> {
+    pub fn declare_labels(&mut self, block: &'a [ast::Stmt<'a>]) {
+        for stmt in block {
+            match &stmt.kind {
+                Syntax::Label(name) => match self.frame.labels.get(name.text) {
+                    Some(&(first, _)) => _ = self.duplicate(*name, first),
+                    None => {
+                        _ = self.frame.labels.insert(name.text, (name.span, Label::new(name.text)))
+                    }
+                },
+                Syntax::If(_, then, otherwise) => {
+                    self.declare_labels(then);
+                    self.declare_labels(otherwise);
+                }
+                Syntax::While(_, _, body) | Syntax::Atomic(body) => self.declare_labels(body),
+                _ => {}
+            }
+        }
+    }
+
+    pub fn statements(&mut self, block: &'a [ast::Stmt<'a>]) {
+        for stmt in block {
+            if !self.errors.is_closed() {
+                _ = self.step(stmt.span, |this| this.statement(&stmt.kind, stmt.span));
+            }
+        }
+    }
+
+    fn block(&mut self, block: &'a [ast::Stmt<'a>]) -> Block {
+        self.capture(|this| this.statements(block)).1
+    }
+
+    fn statement(&mut self, syntax: &'a Syntax<'a>, span: Span) -> Fallible<()> {
+        let kind = match syntax {
+            // Under sequential consistency a fence has nothing to do.
+            Syntax::Skip | Syntax::Fence => return Ok(()),
+            Syntax::Assign(targets, values) => return self.assignment(targets, values),
+            Syntax::Dead(names) => return names.iter().try_for_each(|&name| self.dead(name)),
+            Syntax::Call(invocation) => return self.call(invocation),
+            Syntax::Post(invocation) => return self.post(invocation),
+            Syntax::Label(name) => {
+                self.place_label(*name);
+                return Ok(());
+            }
+            Syntax::Goto(labels) => self.goto(labels, span)?,
+            Syntax::Return(values) => self.leave(values)?,
+            Syntax::Assert(cond) => StmtKind::Assert(self.condition(cond)?, Claim::Assertion),
+            Syntax::Assume(cond) => StmtKind::Assume(self.condition(cond)?),
+            Syntax::Yield => StmtKind::Yield,
+            Syntax::Await(cond) => {
+                StmtKind::Await(self.purely("`await`", |this| this.condition(cond))?)
+            }
+            Syntax::Lock(mutex) => StmtKind::Lock(self.purely("`lock`", |this| this.mutex(mutex))?),
+            Syntax::Unlock(mutex) => StmtKind::Unlock(self.mutex(mutex)?),
+            Syntax::Join(task) => {
+                StmtKind::Join(self.purely("`join`", |this| this.check_scalar(task, &Ty::Task))?)
+            }
+            Syntax::Atomic(body) => StmtKind::Atomic(self.block(body)),
+            Syntax::If(cond, then, otherwise) => {
+                let cond = self.step(span, |this| this.condition(cond));
+                let (then, otherwise) = (self.block(then), self.block(otherwise));
+                // A faulty condition must not take the labels in its blocks with it.
+                StmtKind::If(cond.unwrap_or(true.into()), then, otherwise)
+            }
+            Syntax::While(cond, invariants, body) => {
+                let (cond, head) = self.capture(|this| {
+                    this.claims(invariants, Claim::Invariant);
+                    this.step(span, |this| this.condition(cond))
+                });
+                let (cond, body) = (cond.unwrap_or(true.into()), self.block(body));
+                StmtKind::Loop(Box::new(Loop { head, cond, body, bound: LoopBound::Open }))
+            }
+        };
+        self.emit(kind);
+        Ok(())
+    }
+
+    /// Asserts all the clauses in one step.
+    pub fn claims(&mut self, clauses: &'a [Clause<'a>], claim: Claim) {
+        self.atomically(|this| clauses.iter().for_each(|clause| this.claim(clause, claim)));
+    }
+
+    pub fn claim(&mut self, clause: &'a Clause<'a>, claim: Claim) {
+        self.clause(clause, |cond| StmtKind::Assert(cond, claim));
+    }
+
+    pub fn clause(&mut self, clause: &'a Clause<'a>, stmt: impl FnOnce(Expr) -> StmtKind) {
+        self.step(clause.span, |this| {
+            if let Ok(cond) = this.condition(&clause.cond) {
+                this.emit(stmt(cond));
+            }
+        });
+    }
+
+    fn assignment(
+        &mut self,
+        targets: &'a [ast::Expr<'a>],
+        values: &'a [ast::Expr<'a>],
+    ) -> Fallible<()> {
+        self.store(targets, |this, targets| {
+            let types: Vec<Ty> = targets.iter().map(|target| target.ty.clone()).collect();
+            this.check_list(values, &types, "value")
+        })
+    }
+
+    /// Evaluates the keys of the targets, then the parts that `values` gives for them, and stores those.
+    fn store(
+        &mut self,
+        syntax: &'a [ast::Expr<'a>],
+        values: impl FnOnce(&mut Self, &[Target]) -> Fallible<Vec<Expr>>,
+    ) -> Fallible<()> {
+        let mark = self.mark();
+        let targets =
+            syntax.iter().map(|target| self.target(target).and_then(|t| self.assignable(t)));
+        let targets = targets.collect::<Fallible<Vec<Target>>>()?;
+        let values = values(self, &targets)?;
+        let mut keys = self.release(mark);
+        if values.len() > 1 {
+            // The parts of a target share its keys.
+            keys = self.evaluate_once(keys);
+        }
+        let mut keys = keys.into_iter();
+        self.assign(targets.iter().flat_map(|target| target.places(&mut keys)).collect(), values);
+        Ok(())
+    }
+
+    fn assignable(&mut self, target: Target) -> Fallible<Target> {
+        if target.ty.has_mutex() { Err(self.mutex_as_value(target.span)) } else { Ok(target) }
+    }
+
+    /// Evaluates all keys and values before it stores any.
+    pub fn assign(&mut self, mut places: Vec<Place>, mut values: Vec<Expr>) {
+        if places.len() > 1 {
+            let written: FxHashSet<Var> = places.iter().map(|place| place.var.clone()).collect();
+            for operand in places.iter_mut().flat_map(|place| &mut place.keys).chain(&mut values) {
+                if !is_trivial(operand) || operand.as_var().is_some_and(|var| written.contains(var))
+                {
+                    *operand = self.save("value", operand.clone()).get();
+                }
+            }
+        }
+        for (place, value) in places.into_iter().zip(values) {
+            self.emit(StmtKind::Assign(place, value));
+        }
+    }
+
+    fn dead(&mut self, name: Name<'a>) -> Fallible<()> {
+        let target = self.whole_target(name).and_then(|target| self.assignable(target))?;
+        let places = target.places(&mut std::iter::empty());
+        if places[0].var.is_global() {
+            let values = self.choose(&target.ty, name.span);
+            self.assign(places, values);
+        } else {
+            let parts = places.iter().zip(target.ty.parts());
+            self.frame.block.extend(parts.map(|(place, part)| havoc(&place.var, &part, name.span)));
+        }
+        Ok(())
+    }
+
+    fn mutex(&mut self, syntax: &'a ast::Expr<'a>) -> Fallible<Place> {
+        let mark = self.mark();
+        let target = self.target(syntax)?;
+        if target.ty != Ty::Mutex {
+            return Err(self.mismatch("`mutex`", &target.ty, syntax.span));
+        }
+        Ok(target.places(&mut self.release(mark).into_iter()).swap_remove(0))
+    }
+
+    fn call(&mut self, Invocation { targets, proc, args }: &'a Invocation<'a>) -> Fallible<()> {
+        let callee = self.signature(*proc)?;
+        let args = self.pass(*proc, &callee, args)?;
+        let ty = Ty::tuple(&callee.results);
+        self.spend(ty.size(), proc.span)?;
+        let results: Vec<Var> =
+            ty.parts().iter().map(|part| self.temporary("result", &part.ty)).collect();
+        let value = Value { ty, parts: results.iter().map(Var::get).collect() };
+        self.emit(StmtKind::Call { proc: callee.id, args, results });
+        if targets.len() > 1 && targets.len() != value.ty.members().len()
+            || !targets.is_empty() && callee.results.is_empty()
+        {
+            let (name, results) = (quote(proc.text), count(callee.results.len(), "result"));
+            let message = format!("{name} has {results}, but this takes {}", targets.len());
+            let error = Diagnostic::error(message).at(proc.span);
+            return Err(self.report(error.label(callee.span, "declared here")));
+        }
+        self.receive(targets, value)
+    }
+
+    fn post(&mut self, Invocation { targets, proc, args }: &'a Invocation<'a>) -> Fallible<()> {
+        if let Some(extra) = targets.get(1) {
+            return Err(self.error("`post` gives only one value, the new task", extra.span));
+        }
+        let callee = self.signature(*proc)?;
+        let args = self.pass(*proc, &callee, args)?;
+        let handle = targets.first().map(|_| self.temporary("posted", &seqc_ir::Type::Task));
+        let value = Value { ty: Ty::Task, parts: handle.iter().map(Var::get).collect() };
+        self.emit(StmtKind::Post { proc: callee.id, args, handle });
+        self.receive(targets, value)
+    }
+
+    /// Stores what a call or post gave in one target, or in one for each member, or nowhere.
+    fn receive(&mut self, targets: &'a [ast::Expr<'a>], value: Value) -> Fallible<()> {
+        self.store(targets, |this, targets| {
+            let whole = std::slice::from_ref(&value.ty);
+            let types = if targets.len() == 1 { whole } else { value.ty.members() };
+            let (mut parts, mut fitted) = (value.parts.iter().cloned(), Vec::new());
+            for (target, ty) in targets.iter().zip(types) {
+                let member =
+                    Value { ty: ty.clone(), parts: parts.by_ref().take(ty.width()).collect() };
+                fitted.extend(this.fit(member, &target.ty, target.span)?);
+            }
+            Ok(fitted)
+        })
+    }
+
+    fn leave(&mut self, values: &'a [ast::Expr<'a>]) -> Fallible<StmtKind> {
+        if let Some(first) = values.first() {
+            let results = &self.frame.results;
+            let types: Vec<Ty> = results.iter().map(|(ty, _)| ty.clone()).collect();
+            let places = results.iter().flat_map(|(_, vars)| vars).map(Into::into).collect();
+            if types.is_empty() {
+                let error = Diagnostic::error("this procedure has no result to return");
+                return Err(self.report(error.at(first.span).help("declare one: `proc p(): int`")));
+            }
+            let values = self.check_list(values, &types, "result")?;
+            self.assign(places, values);
+        }
+        Ok(self.frame.exit.clone().map_or(StmtKind::Return, StmtKind::Goto))
+    }
+
+    fn place_label(&mut self, name: Name<'a>) {
+        let (first, label) = self.frame.labels[name.text].clone();
+        if first == name.span {
+            self.emit_at(name.span, StmtKind::Label(label));
+        }
+    }
+
+    /// Emits a jump that may or may not be taken to each label but the last, and gives the last jump.
+    fn goto(&mut self, labels: &[Name<'a>], span: Span) -> Fallible<StmtKind> {
+        let (last, others) = labels.split_last().expect("`goto` names a label");
+        for &name in others {
+            let jump = seqc_ir::Stmt { kind: StmtKind::Goto(self.label(name)?), span: Some(span) };
+            let is_taken = self.choose(&Ty::Bool, name.span).swap_remove(0);
+            self.emit(StmtKind::If(is_taken, vec![jump], Vec::new()));
+        }
+        Ok(StmtKind::Goto(self.label(*last)?))
+    }
+
+    fn label(&mut self, name: Name<'a>) -> Fallible<Label> {
+        match self.frame.labels.get(name.text) {
+            Some((_, label)) => Ok(label.clone()),
+            None => Err(self.undeclared(Kind::Label, name)),
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Words syntax errors, and recognises the common slips behind them.
+
+use pest::Parser as _;
+use seqc_ir::{Diagnostic, FileId, Span};
+
+use super::scan::Token;
+use super::{Grammar, Rule};
+use crate::errors::quote;
+
+/// A syntax error.
+pub struct Slip {
+    pub error: Diagnostic,
+    /// Whether the rest of the file would only repeat it in other words.
+    pub is_last: bool,
+}
+
+impl From<Diagnostic> for Slip {
+    fn from(error: Diagnostic) -> Slip {
+        Slip { error, is_last: false }
+    }
+}
+
+/// What a rule that marks a gap expected there.
+fn expectation(rule: Rule) -> Option<&'static str> {
+    Some(match rule {
+        Rule::no_assign => "`:=`",
+        Rule::no_begin => "`begin`",
+        Rule::no_close => "`)`",
+        Rule::no_close_bracket => "`]`",
+        Rule::no_colon => "`:` and a type",
+        Rule::no_declaration => "a declaration",
+        Rule::no_do => "`do`",
+        Rule::no_dots => "`..`",
+        Rule::no_double_colon => "`::`",
+        Rule::no_equals => "`=`",
+        Rule::no_name => "a name",
+        Rule::no_open => "`(`",
+        Rule::no_operand => "an expression",
+        Rule::no_param => "`var` or `const`",
+        Rule::no_statement => "a statement",
+        Rule::no_then => "`then`",
+        Rule::no_type => "a type",
+        _ => return None,
+    })
+}
+
+/// Whether the grammar matches this rule only to mark an error.
+pub fn marks_error(rule: Rule) -> bool {
+    matches!(rule, Rule::foreign | Rule::new | Rule::schoose | Rule::constrain)
+        || expectation(rule).is_some()
+}
+
+/// The error for a rule that [`marks_error`], and matched `text` at `found`.
+pub fn explain(rule: Rule, text: &str, found: Token, file: FileId) -> Slip {
+    let Some(expected) = expectation(rule) else {
+        return unsupported(text, Span::new(file, found.start..found.start + text.len())).into();
+    };
+    let is_used_as_name = matches!(found.next().text, ":" | "," | "(" | ":=")
+        || matches!(found.previous().text, "goto" | "type") && !found.starts_line();
+    if rule == Rule::no_name && is_keyword(found) && is_used_as_name {
+        return keyword_as_name(found, file);
+    }
+    if rule == Rule::no_assign && found.text == "(" && found.previous().is_word() {
+        let name = found.previous();
+        return Diagnostic::error(format!("expected a statement, found {}", quote(name.text)))
+            .at(name.span(file))
+            .help("to run a procedure, put `call` or `post` before its name")
+            .into();
+    }
+    let error = unexpected(expected, found, file);
+    let help = error.help.clone().or(advice(rule, found).map(str::to_owned));
+    Slip { error: Diagnostic { help, ..error }, is_last: found.text == "{" }
+}
+
+fn advice(rule: Rule, found: Token) -> Option<&'static str> {
+    Some(match (rule, found.text) {
+        (Rule::no_assign, "=") => "`:=` assigns, and `=` compares",
+        (Rule::no_assign, "+" | "-") => "write it out, as in `x := x + 1`",
+        (Rule::no_equals, _) => "a constant or function is defined with `=`",
+        (Rule::no_then | Rule::no_do | Rule::no_close, ":=") => "`=` compares, and `:=` assigns",
+        (Rule::no_then, "{") => "write `if c then ... else ... fi`",
+        (Rule::no_do, "{") => "write `while c do ... done`",
+        (Rule::no_begin, "{") => "a body stands between `begin` and `end`",
+        (Rule::no_begin, "returns" | "int" | "bool" | "void") => "write `proc p(): T begin`",
+        (Rule::no_operand, "forall" | "exists") => "put it in parentheses: `(forall x: T :: e)`",
+        (Rule::no_operand, "call") => "a call is a statement of its own: `call x := p(...)`",
+        (Rule::no_param, _) => "a parameter is written `var x: T` or `const x: T`",
+        (Rule::no_declaration, _) => {
+            "a declaration starts with `var`, `const`, `type`, `func`, `proc` or `invariant`"
+        }
+        _ => return None,
+    })
+}
+
+fn unsupported(text: &str, span: Span) -> Diagnostic {
+    let instead = match text {
+        "==" => "=",
+        "&&" => "&",
+        "||" => "|",
+        "<>" => "!=",
+        "==>" => "=>",
+        "<==>" => "<=>",
+        _ => {
+            let help = if text == "new" { ONE_PROCESSOR } else { "use `*` and `assume`" };
+            return Diagnostic::error(format!("`{text}` is not supported")).at(span).help(help);
+        }
+    };
+    Diagnostic::error(format!("`{text}` is not an operator of this language"))
+        .at(span)
+        .help(format!("write `{instead}`"))
+}
+
+const ONE_PROCESSOR: &str = "seqc has no processors: all tasks share one set of global variables";
+
+/// The error for `post p() target`.
+pub fn post_target(target: Span) -> Diagnostic {
+    Diagnostic::error("posting to a processor is not supported").at(target).help(ONE_PROCESSOR)
+}
+
+pub fn is_keyword(token: Token) -> bool {
+    Grammar::parse(Rule::keyword, token.text).is_ok()
+}
+
+pub fn keyword_as_name(keyword: Token, file: FileId) -> Slip {
+    let message = format!("`{}` is a keyword, and cannot be a name", keyword.text);
+    Slip { error: Diagnostic::error(message).at(keyword.span(file)), is_last: true }
+}
+
+/// How a message refers to a token.
+pub fn describe(token: Token) -> String {
+    if token.is_end() { "the end of the file".to_owned() } else { quote(token.text) }
+}
+
+/// The error for finding a token where something else should be.
+pub fn unexpected(expected: &str, found: Token, file: FileId) -> Diagnostic {
+    if let Some(stray) = found.text.chars().find(|&c| is_stray(c)) {
+        let code = format!("U+{:04X}", u32::from(stray));
+        let is_visible = stray.is_ascii_graphic() || stray.escape_debug().len() == 1;
+        let error = if is_visible {
+            Diagnostic::error(format!("unexpected character `{stray}` ({code})"))
+        } else {
+            Diagnostic::error(format!("unexpected invisible character {code}"))
+        };
+        let help = match stray {
+            '#' => Some("a comment starts with `//`"),
+            _ if stray.is_alphanumeric() => Some("names are made of ASCII letters and digits"),
+            _ => None,
+        };
+        return Diagnostic { help: help.map(str::to_owned), ..error.at(found.span(file)) };
+    }
+    let error = Diagnostic::error(format!("expected {expected}, found {}", describe(found)));
+    let previous = found.previous();
+    let starts_phrase = matches!(expected, "a statement" | "a declaration");
+    if found.is_end() || found.starts_line() && !starts_phrase {
+        // What is missing belongs to the line before, which may be far away.
+        error.label(previous.span(file), format!("expected {expected} after this"))
+    } else {
+        error.at(found.span(file))
+    }
+}
+
+fn is_stray(c: char) -> bool {
+    !c.is_ascii_alphanumeric() && !"_$'()[]{}<>=!~+-*/%&|,.:;⇔⇒⋁∨⋀∧≠≤≥¬".contains(c)
+}

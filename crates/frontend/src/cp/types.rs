@@ -1,0 +1,183 @@
+//! The types of `.cp`, and how each is laid out as variables of the IR.
+
+use std::fmt;
+use std::rc::Rc;
+
+use seqc_ir::Type;
+
+/// A type with its aliases written out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ty {
+    Bool,
+    Int,
+    /// Inclusive, and not empty.
+    Range(i128, i128),
+    /// One of the IR's fixed-width types.
+    Bits(Type),
+    Task,
+    Mutex,
+    Uninterpreted(Rc<str>),
+    /// Of at least two members.
+    Tuple(Rc<[Ty]>),
+    /// Several keys are one key that is a tuple.
+    Map(Rc<Ty>, Rc<Ty>),
+}
+
+/// One of the IR values that together make up a value of some [`Ty`].
+#[derive(Debug)]
+pub struct Part {
+    /// What its variable's name ends in: `.1.0` for the first member of the second member.
+    pub suffix: String,
+    pub ty: Type,
+    /// Its bounds, if it is a scalar that has some.
+    pub range: Option<(i128, i128)>,
+    /// Whether it is a mutex, or a map of them.
+    pub is_mutex: bool,
+}
+
+impl Ty {
+    /// The type that a name stands for unless the program declares it.
+    pub fn builtin(name: &str) -> Option<Ty> {
+        let width = match name {
+            "task" => return Some(Ty::Task),
+            "mutex" => return Some(Ty::Mutex),
+            "i8" | "u8" => 8,
+            "i16" | "u16" => 16,
+            "i32" | "u32" => 32,
+            "i64" | "u64" => 64,
+            _ => return None,
+        };
+        Some(Ty::Bits(Type::Bits { width, signed: name.starts_with('i') }))
+    }
+
+    /// The tuple of several types, or the only one.
+    pub fn tuple(members: &[Ty]) -> Ty {
+        match members {
+            [only] => only.clone(),
+            _ => Ty::Tuple(members.into()),
+        }
+    }
+
+    pub fn map(keys: &[Ty], value: Ty) -> Ty {
+        Ty::Map(Rc::new(Ty::tuple(keys)), Rc::new(value))
+    }
+
+    /// The inverse of [`Ty::tuple`].
+    pub fn members(&self) -> &[Ty] {
+        match self {
+            Ty::Tuple(members) => members,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    pub fn is_numeric(&self) -> bool {
+        matches!(self, Ty::Int | Ty::Range(..) | Ty::Bits(_))
+    }
+
+    /// Whether `test` holds of this type or of one within it.
+    pub fn any(&self, test: &impl Fn(&Ty) -> bool) -> bool {
+        test(self)
+            || match self {
+                Ty::Tuple(members) => members.iter().any(|member| member.any(test)),
+                Ty::Map(key, value) => key.any(test) || value.any(test),
+                _ => false,
+            }
+    }
+
+    pub fn has_mutex(&self) -> bool {
+        self.any(&|ty| *ty == Ty::Mutex)
+    }
+
+    pub fn has_map(&self) -> bool {
+        self.any(&|ty| matches!(ty, Ty::Map(..)))
+    }
+
+    /// Whether it holds a map whose keys or cells have bounds.
+    pub fn has_map_of_ranges(&self) -> bool {
+        self.any(&|ty| matches!(ty, Ty::Map(..)) && ty.any(&|ty| matches!(ty, Ty::Range(..))))
+    }
+
+    /// This type with `int` for each range outside a map. Types that widen alike are compatible.
+    pub fn widened(&self) -> Ty {
+        match self {
+            Ty::Range(..) => Ty::Int,
+            Ty::Tuple(members) => Ty::Tuple(members.iter().map(Ty::widened).collect()),
+            _ => self.clone(),
+        }
+    }
+
+    /// The number of its parts.
+    pub fn width(&self) -> usize {
+        match self {
+            Ty::Tuple(members) => members.iter().map(Ty::width).sum(),
+            Ty::Map(_, value) => value.width(),
+            _ => 1,
+        }
+    }
+
+    /// The number of scalar types in the types of all its parts.
+    pub fn size(&self) -> usize {
+        self.size_under(0)
+    }
+
+    fn size_under(&self, keys: usize) -> usize {
+        match self {
+            Ty::Tuple(members) => members.iter().map(|member| member.size_under(keys)).sum(),
+            Ty::Map(key, value) => value.size_under(keys + key.width()),
+            _ => keys + 1,
+        }
+    }
+
+    /// A tuple has the parts of its members, and a map has a map for each part of its cells.
+    pub fn parts(&self) -> Vec<Part> {
+        let mut parts = Vec::new();
+        self.add_parts(&mut String::new(), &mut parts);
+        parts
+    }
+
+    fn add_parts(&self, suffix: &mut String, parts: &mut Vec<Part>) {
+        let ty = match self {
+            Ty::Tuple(members) => {
+                let length = suffix.len();
+                for (index, member) in members.iter().enumerate() {
+                    suffix.push_str(&format!(".{index}"));
+                    member.add_parts(suffix, parts);
+                    suffix.truncate(length);
+                }
+                return;
+            }
+            Ty::Map(key, value) => {
+                let (keys, first) = (key.parts(), parts.len());
+                value.add_parts(suffix, parts);
+                for cell in &mut parts[first..] {
+                    let nest = |ty, key: &Part| Type::map(key.ty.clone(), ty);
+                    (cell.ty, cell.range) = (keys.iter().rfold(cell.ty.clone(), nest), None);
+                }
+                return;
+            }
+            Ty::Bool => Type::Bool,
+            Ty::Int | Ty::Range(..) | Ty::Uninterpreted(_) => Type::Int,
+            Ty::Bits(ty) => ty.clone(),
+            Ty::Task | Ty::Mutex => Type::Task,
+        };
+        let range = if let Ty::Range(low, high) = *self { Some((low, high)) } else { None };
+        parts.push(Part { suffix: suffix.clone(), ty, range, is_mutex: *self == Ty::Mutex });
+    }
+}
+
+impl fmt::Display for Ty {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list = |ty: &Ty| ty.members().iter().map(Ty::to_string).collect::<Vec<_>>().join(", ");
+        match self {
+            Ty::Bool => write!(f, "bool"),
+            Ty::Int => write!(f, "int"),
+            Ty::Range(low, high) => write!(f, "int({low}..{high})"),
+            Ty::Bits(ty) => write!(f, "{ty}"),
+            Ty::Task => write!(f, "task"),
+            Ty::Mutex => write!(f, "mutex"),
+            Ty::Uninterpreted(name) => write!(f, "{name:.64}"),
+            Ty::Tuple(_) => write!(f, "({})", list(self)),
+            Ty::Map(key, value) => write!(f, "[{}] {value}", list(key)),
+        }
+    }
+}
