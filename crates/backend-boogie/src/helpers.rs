@@ -76,17 +76,22 @@ impl Helpers {
         let kind = if matches!(ty, Type::Bits { .. }) { ty.to_string() } else { type_name(ty) };
         let name = format!("{RECORD}{kind}");
         if !self.recorders.contains_key(&name) {
+            // z3 shows a Boolean function as a formula, and any other as a table.
+            let (listed, listed_ty) = match ty {
+                Type::Bool => ("(if value then 1 else 0)", type_name(&Type::Int)),
+                _ => ("value", type_name(ty)),
+            };
             let ty = type_name(ty);
             let for_corral = format!("boogie_si_record_{ty}");
             self.functions
                 .insert(for_corral.clone(), format!("procedure {for_corral}(value: {ty});\n"));
             let declaration = format!(
                 "
-function {VALUE}{kind}(seqc.node) returns ({ty});
+function {VALUE}{kind}(seqc.node) returns ({listed_ty});
 procedure {{:inline 1}} {name}(tag: int, value: {ty})
   modifies {CURSOR};
 {{
-  assume {TAG}({CURSOR}) == tag && {VALUE}{kind}({CURSOR}) == value;
+  assume {TAG}({CURSOR}) == tag && {VALUE}{kind}({CURSOR}) == {listed};
   {CURSOR} := {NEXT}({CURSOR});
   assume {{:print \"{name} \", tag, \" \", value}} true;
   call {{:cexpr \"{TAG}\"}} boogie_si_record_int(tag);

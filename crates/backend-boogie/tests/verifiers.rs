@@ -88,9 +88,11 @@ fn a_record_that_nothing_else_reads_keeps_its_value() {
           if y > 0 { x = -5; } else { x = 7; }
           record 4294967295, x;
           record 0, x * 100000000000000000000;
+          record 1, x > 0; record 2, x < 0; record 3, x == 0; record 4, x == 1;
           assert y <= 0;
         }";
-    check(input, &fails([(u32::MAX, -5), (0, -500_000_000_000_000_000_000)]));
+    let large = -500_000_000_000_000_000_000;
+    check(input, &fails([(u32::MAX, -5), (0, large), (1, 0), (2, 1), (3, 0), (4, 0)]));
 }
 
 #[test]

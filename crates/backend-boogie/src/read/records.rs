@@ -33,8 +33,8 @@ pub(super) fn failure(trace: &[Printed], flag: &str) -> Result<Outcome, String> 
 fn record(printed: &Printed) -> Option<Record> {
     let tag = Tag(integer(printed.tag)?.try_into().ok()?);
     let value = match (printed.kind, printed.value) {
-        (_, "") | ("bool", "false") => 0,
-        ("bool", "true") => 1,
+        (_, "") | ("bool", "false" | "0") => 0,
+        ("bool", "true" | "1") => 1,
         ("int", text) => integer(text)?,
         (kind, text) => {
             let (sign, width) = kind.split_at_checked(1)?;
