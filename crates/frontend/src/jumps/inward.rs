@@ -116,7 +116,8 @@ impl Router {
         repeat.body.insert(0, dispatch(routes));
     }
 
-    /// Runs `onward` for the targets up to the last one passed. Earlier routes have taken their own.
+    /// Runs `onward` for the targets up to the last one passed. Earlier routes have taken their
+    /// own.
     fn route(&self, onward: Block, span: Option<Span>) -> Stmt {
         let is_here = self.pending.get().at_most(self.number(self.last_target));
         Stmt { kind: StmtKind::If(is_here, onward, Vec::new()), span }

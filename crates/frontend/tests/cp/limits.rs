@@ -84,7 +84,9 @@ fn types() {
 #[test]
 fn expansion() {
     let funcs = lines(60, |a, b| format!("func f{b}(a: int): int = f{a}(a) + f{a}(a)"));
-    check(program(&(funcs + "func f0(a: int): int = a"), ""), Some("too large"));
+    check(program(&(funcs + "func f0(a: int): int = a"), "x := f60(x)"), Some("too large"));
+    let funcs = lines(5000, |a, b| format!("func f{b}(a: int): int = f{a}(a) + 1"));
+    check(program(&(funcs + "func f0(a: int): int = a"), "x := f5000(x)"), None);
 
     let decls = "func f(a: int): int = a + a var m: [int, int] (int, int)";
     for (open, middle, close) in

@@ -12,7 +12,8 @@ use crate::cp::types::Ty;
 use crate::errors::Fallible;
 
 impl<'a> Lowerer<'a> {
-    /// The value of an expression. Numbers and `*` take their type from `hint`, and are otherwise `int`.
+    /// The value of an expression. Numbers and `*` take their type from `hint`, and are otherwise
+    /// `int`.
     pub fn infer(&mut self, syntax: &'a ast::Expr<'a>, hint: Option<&Ty>) -> Fallible<Value> {
         let value = self.infer_with_mutexes(syntax, hint)?;
         if value.ty.has_mutex() { Err(self.mutex_as_value(syntax.span)) } else { Ok(value) }

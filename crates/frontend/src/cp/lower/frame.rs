@@ -1,8 +1,8 @@
 //! The code being built, and the order in which it evaluates operands.
 //!
-//! Lowering an operand may need statements, such as a copy of a function's argument. The operands to
-//! its left must still be evaluated first, so they are *held* meanwhile, and saved in temporaries
-//! just before any such statement.
+//! Lowering an operand may need statements, such as a copy of a function's argument. The operands
+//! to its left must still be evaluated first, so they are *held* meanwhile, and saved in
+//! temporaries just before any such statement.
 
 use std::mem;
 
@@ -43,6 +43,8 @@ pub struct Context {
     pub is_quantified: bool,
     pub has_self: bool,
     pub old: Old,
+    /// Whether only the errors matter, so that functions need not be written out.
+    pub is_dry_run: bool,
     /// The outermost use of a function whose body is being lowered.
     pub use_site: Option<Span>,
 }
@@ -217,8 +219,9 @@ impl<'a> Lowerer<'a> {
         self.frame.held.saved = self.frame.held.exprs.len();
     }
 
-    /// Expressions with the same values that may be used any number of times, in any order. Where no
-    /// statement may be made, they are the same ones: nothing can change while those are evaluated.
+    /// Expressions with the same values that may be used any number of times, in any order. Where
+    /// no statement may be made, they are the same ones: nothing can change while those are
+    /// evaluated.
     pub fn evaluate_once(&mut self, exprs: Vec<Expr>) -> Vec<Expr> {
         if self.frame.context.pure.is_some() || exprs.iter().all(is_trivial) {
             return exprs;

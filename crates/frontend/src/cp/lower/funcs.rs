@@ -6,7 +6,6 @@ use std::rc::Rc;
 use seqc_ir::{Expr, Scope, Span, Var};
 
 use super::frame::{Context, Frame};
-use super::globals::variables;
 use super::names::Kind;
 use super::{Binding, Lowerer, Value};
 use crate::cp::ast::{self, Name};
@@ -37,11 +36,12 @@ impl<'a> Lowerer<'a> {
         let mut func = Func { decl, params: params?, result, table: Vec::new() };
         if let Some(body) = &decl.body {
             // Checks the body once, for any arguments. What that emits is dropped.
-            let params = func.params.iter().flat_map(|ty| variables("", ty, Scope::Local));
-            let args = params.map(|var: Var| var.get()).collect();
+            let args = func.params.iter().flat_map(placeholders).collect();
+            let mut frame = Frame::in_task();
+            frame.context.is_dry_run = true;
             let check =
                 |this: &mut Self| this.step(name.span, |this| this.expand(&func, body, args));
-            self.in_frame(Frame::in_task(), check).0?;
+            self.in_frame(frame, check).0?;
         } else {
             let result = func.result.clone();
             let ty = if func.params.is_empty() { result } else { Ty::map(&func.params, result) };
@@ -64,6 +64,9 @@ impl<'a> Lowerer<'a> {
         let Some(body) = &func.decl.body else {
             return self.read_cell(func.table.clone(), args, func.result.clone(), span);
         };
+        if self.frame.context.is_dry_run {
+            return Ok(Value { ty: func.result.clone(), parts: placeholders(&func.result) });
+        }
         let args = self.evaluate_once(args);
         let context = self.frame.context;
         let context = Context { use_site: context.use_site.or(Some(span)), ..context };
@@ -93,4 +96,9 @@ impl<'a> Lowerer<'a> {
         self.frame.scope = outer;
         Ok(Value { ty: func.result.clone(), parts: parts? })
     }
+}
+
+/// The parts of a value about which nothing is known.
+fn placeholders(ty: &Ty) -> Vec<Expr> {
+    ty.parts().into_iter().map(|part| Var::local("", part.ty).get()).collect()
 }

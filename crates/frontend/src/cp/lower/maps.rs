@@ -56,7 +56,8 @@ impl<'a> Lowerer<'a> {
         Ok(Target { ty: binding.value.ty, span: name.span, vars, key_count: 0 })
     }
 
-    /// The type that remains of `ty`, at `span`, after `lists` of keys, and the parts of all the keys.
+    /// The type that remains of `ty`, at `span`, after `lists` of keys, and the parts of all the
+    /// keys.
     fn keys(&mut self, mut ty: &Ty, span: Span, lists: KeyLists<'a>) -> Fallible<(Ty, Vec<Expr>)> {
         let mark = self.mark();
         for (index, list) in lists.iter().enumerate() {
@@ -78,7 +79,8 @@ impl<'a> Lowerer<'a> {
 
     pub fn select(&mut self, root: &'a ast::Expr<'a>, lists: KeyLists<'a>) -> Fallible<Value> {
         let map = self.infer_with_mutexes(root, None)?;
-        // A cell of a variable is read after its keys. There is no need to copy the whole map for that.
+        // A cell of a variable is read after its keys. There is no need to copy the whole map for
+        // that.
         let is_variable = map.parts.iter().all(|part| part.as_var().is_some());
         let mark = self.hold(map.parts.iter().filter(|_| !is_variable).cloned());
         let (ty, keys) = self.keys(&map.ty, root.span, lists)?;

@@ -1,7 +1,7 @@
 //! Checks names and types, and lowers the syntax tree to the IR, in one pass.
 //!
-//! A statement or declaration gives up at its first error, and the next one is still checked. A name
-//! whose declaration is at fault fails in silence wherever it is used.
+//! A statement or declaration gives up at its first error, and the next one is still checked. A
+//! name whose declaration is at fault fails in silence wherever it is used.
 
 mod expr;
 mod frame;

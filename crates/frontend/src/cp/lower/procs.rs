@@ -179,7 +179,8 @@ impl<'a> Lowerer<'a> {
         self.frame.block.splice(..0, entry);
     }
 
-    /// Makes each parameter that the body writes stand for a copy of its first value. Gives the pairs.
+    /// Makes each parameter that the body writes stand for a copy of its first value. Gives the
+    /// pairs.
     fn freeze_params(&mut self, decl: &'a ast::Proc<'a>) -> Vec<(Var, Var)> {
         let mut written = FxHashSet::default();
         walk(&self.frame.block, &mut |stmt: &Stmt| written.extend(stmt.written()));

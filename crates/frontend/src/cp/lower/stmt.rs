@@ -116,7 +116,8 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    /// Evaluates the keys of the targets, then the parts that `values` gives for them, and stores those.
+    /// Evaluates the keys of the targets, then the parts that `values` gives for them, and stores
+    /// those.
     fn store(
         &mut self,
         syntax: &'a [ast::Expr<'a>],
@@ -248,7 +249,8 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// Emits a jump that may or may not be taken to each label but the last, and gives the last jump.
+    /// Emits a jump that may or may not be taken to each label but the last, and gives the last
+    /// jump.
     fn goto(&mut self, labels: &[Name<'a>], span: Span) -> Fallible<StmtKind> {
         let (last, others) = labels.split_last().expect("`goto` names a label");
         for &name in others {

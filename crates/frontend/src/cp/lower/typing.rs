@@ -2,6 +2,7 @@
 
 use seqc_ir::{BinOp, Diagnostic, Expr, ExprKind, Guard, Span};
 
+use super::frame::Context;
 use super::{Lowerer, Value};
 use crate::cp::ast::{self, Name, TypeKind};
 use crate::cp::types::Ty;
@@ -74,7 +75,8 @@ impl<'a> Lowerer<'a> {
     }
 
     fn bound(&mut self, syntax: &'a ast::Expr<'a>) -> Fallible<i128> {
-        match self.purely("a range", |this| this.check_scalar(syntax, &Ty::Int))?.as_const() {
+        let context = Context { pure: Some("a range"), is_dry_run: false, ..self.frame.context };
+        match self.in_context(context, |this| this.check_scalar(syntax, &Ty::Int))?.as_const() {
             Some(bound) if bound.unsigned_abs() <= 1 << 64 => Ok(bound),
             Some(_) => Err(self.error("a range must lie within -2^64..2^64", syntax.span)),
             None => Err(self.error("the bound of a range must have a known value", syntax.span)),
@@ -100,7 +102,8 @@ impl<'a> Lowerer<'a> {
         self.check_scalar(syntax, &Ty::Bool)
     }
 
-    /// The parts of as many expressions as there are types. Each is checked, whatever the others do.
+    /// The parts of as many expressions as there are types. Each is checked, whatever the others
+    /// do.
     fn check_each(&mut self, list: &'a [ast::Expr<'a>], types: &[Ty]) -> Fallible<Vec<Expr>> {
         if let ([only], [ty]) = (list, types) {
             return self.check(only, ty);
@@ -154,7 +157,8 @@ impl<'a> Lowerer<'a> {
         Err(self.error(message, list[0].span.to(list[list.len() - 1].span)))
     }
 
-    /// The parts of `value` as a `ty`, with a run-time check for each range that it may lie outside.
+    /// The parts of `value` as a `ty`, with a run-time check for each range that it may lie
+    /// outside.
     pub fn fit(&mut self, value: Value, ty: &Ty, span: Span) -> Fallible<Vec<Expr>> {
         if value.ty == *ty {
             return Ok(value.parts);

@@ -245,6 +245,11 @@ impl<'a> Parser<'a, '_> {
             self.closed.push((opener, found));
             return Ok(());
         }
+        if opener.text == "proc" && found.ends_block() {
+            let starter = if found.text == "done" { "while" } else { "if" };
+            let message = format!("this `{}` belongs to no `{starter}`", found.text);
+            return Err(self.report(Diagnostic::error(message).at(found.span(self.file))));
+        }
         // An inner block may have taken the word that was meant for this one. Indentation tells.
         let is_thief = |&&(inner, end): &&(Token, Token)| {
             inner.start > opener.start

@@ -62,9 +62,8 @@ pub fn explain(rule: Rule, text: &str, found: Token, file: FileId) -> Slip {
     }
     if rule == Rule::no_assign && found.text == "(" && found.previous().is_word() {
         let name = found.previous();
-        return Diagnostic::error(format!("expected a statement, found {}", quote(name.text)))
+        return Diagnostic::error(format!("expected `call` or `post` before {}", quote(name.text)))
             .at(name.span(file))
-            .help("to run a procedure, put `call` or `post` before its name")
             .into();
     }
     let error = unexpected(expected, found, file);
