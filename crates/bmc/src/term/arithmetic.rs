@@ -2,10 +2,8 @@
 
 use super::{Interval, Node, Op, Term, Terms};
 
-/// How deep a choice among constants may be for an operator to be applied to each constant.
+/// How deep a choice among constants may be for each of them to be compared separately.
 const MAX_CHOICE_DEPTH: u8 = 48;
-/// Arithmetic on each constant makes new ones, so deep choices get it only while they have few values.
-const MAX_CHOICE_VALUES: usize = 16;
 
 impl Terms {
     pub fn eq(&mut self, a: Term, b: Term) -> Term {
@@ -100,18 +98,14 @@ impl Terms {
         sum.and_then(|[base, offset]| Some((base, self.as_const(offset)?))).unwrap_or((term, 0))
     }
 
-    /// Applies the operator to each constant, if one operand is a constant and the other a choice of some.
+    /// Compares a constant with a choice of constants by their conditions alone, with no bits.
     fn distribute(&mut self, op: Op, a: Term, b: Term) -> Option<Term> {
         let choice = match (self.as_const(a), self.as_const(b)) {
             (None, Some(_)) => a,
             (Some(_), None) => b,
             _ => return None,
         };
-        let depth = self.choice_depth(choice);
-        let stays_small = matches!(op, Op::Eq | Op::Lt)
-            || depth <= 2
-            || self.interval(choice).count() <= MAX_CHOICE_VALUES;
-        if depth > MAX_CHOICE_DEPTH || !stays_small {
+        if !matches!(op, Op::Eq | Op::Lt) || self.choice_depth(choice) > MAX_CHOICE_DEPTH {
             return None;
         }
         let [cond, x, y] = if self.is_bool(choice) {

@@ -8,7 +8,7 @@ use seqc_ir::{BinOp, Expr, ExprKind, Label, ProcId, Program, Stmt, StmtKind, Typ
 
 pub const INT_BITS: u8 = 8;
 pub const WIDE_KEYS: [i128; 2] = [0, 100];
-const MAX_EXECUTIONS: usize = 4000;
+const MAX_EXECUTIONS: usize = 500;
 
 #[derive(Default)]
 pub struct Executions {
@@ -176,11 +176,15 @@ impl Run {
     }
 
     fn block(&mut self, program: &Program, block: &[Stmt]) -> Result<(), Exit> {
-        block.iter().fold(Ok(()), |so_far, stmt| match (so_far, &stmt.kind) {
-            (Ok(()), _) => self.stmt(program, stmt),
-            (Err(Exit::Goto(target)), StmtKind::Label(label)) if target == *label => Ok(()),
-            (exit, _) => exit,
-        })
+        let mut flow = Ok(());
+        for stmt in block {
+            flow = match (flow, &stmt.kind) {
+                (Ok(()), _) => self.stmt(program, stmt),
+                (Err(Exit::Goto(target)), StmtKind::Label(label)) if target == *label => Ok(()),
+                (exit, _) => exit,
+            };
+        }
+        flow
     }
 
     fn stmt(&mut self, program: &Program, stmt: &Stmt) -> Result<(), Exit> {

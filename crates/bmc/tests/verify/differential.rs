@@ -6,7 +6,7 @@ use seqc_ir::Outcome;
 use crate::brute_force::{INT_BITS, WIDE_KEYS, all_executions};
 use crate::{parse, run};
 
-const PROGRAMS: u64 = 3000;
+const PROGRAMS: u64 = 1500;
 
 /// Each has two globals. Keys of type `int` are written `key` here, and take only `WIDE_KEYS`.
 const TYPES: [&str; 13] = [

@@ -12,7 +12,7 @@ const FAILS: Option<&[i128]> = Some(&[]);
 #[track_caller]
 fn check(body: &str, expected: Option<&[i128]>) -> Verification {
     let source = format!(
-        "var x, y: int; var p, q: bool; var r: index3; var a, b: [int]int;
+        "var x, y: int; var p, q: bool; var r: index3; var a, b: [int]int; var rows: [int][int]int;
          proc main() {{ {body} }}"
     );
     crate::check(&source, 8, expected)
@@ -93,6 +93,25 @@ fn equal_maps_agree_at_earlier_later_and_unused_keys() {
     check("havoc x; assume fill<int>(0)[x := 1] == fill<int>(1); assert false;", HOLDS);
     check("havoc a; assume a == fill<int>(0); assume a == fill<int>(1); assert false;", HOLDS);
     check("havoc a; havoc p; assume p || a == fill<int>(0); assert a[1] == 0;", FAILS);
+}
+
+#[test]
+fn an_equality_reaches_the_maps_that_a_side_was_made_from() {
+    check(
+        "havoc a; havoc b; havoc p; x = a[1]; y = b[2]; if p { a = b; }
+         assume a == fill<int>(0); assert (p ? y : x) == 0;",
+        HOLDS,
+    );
+    check(
+        "havoc a; havoc rows; x = a[1]; rows[0] = a;
+         assume rows == fill<int>(fill<int>(0)); assert x == 0;",
+        HOLDS,
+    );
+}
+
+#[test]
+fn a_label_keeps_only_what_all_its_paths_know() {
+    check("havoc p; havoc q; if p { if q { goto end; } goto end; } end: assert p;", FAILS);
 }
 
 #[test]
