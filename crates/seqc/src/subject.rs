@@ -5,26 +5,26 @@ use std::path::Path;
 use std::sync::Arc;
 
 use seqc_interp::{Divergence, Schedule};
-use seqc_ir::{Diagnostic, Program, Record, Sources, Span, StmtKind};
+use seqc_ir::{Diagnostic, Program, Property, Record, Sources, Span, Stmt, StmtKind};
 use seqc_seqtrans::{Legend, Preemption, Unwinding};
 use serde::{Deserialize, Serialize};
 
 use crate::report::{Bug, Context, Finding};
-use crate::{Diagnostics, Input, LoopUnwind, Observer, Options, Property};
+use crate::{Diagnostics, Input, LoopUnwind, Observer, Options};
 
 /// The options that say what a source text means, and what in it is a bug. Stored files carry them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reading {
     pub entry: String,
     pub preempt: bool,
-    pub properties: Vec<Property>,
+    pub properties: Vec<crate::Property>,
 }
 
 impl Reading {
     pub fn of(options: &Options) -> Reading {
         let mut properties = options.properties.clone();
         if properties.is_empty() {
-            properties.extend(Property::DEFAULT);
+            properties.extend(crate::Property::DEFAULT);
         }
         properties.sort_unstable();
         properties.dedup();
@@ -37,7 +37,7 @@ pub struct Subject {
     pub context: Context,
     /// Prepared, and with no bounds.
     pub program: Program,
-    pub properties: Vec<seqc_ir::Property>,
+    pub properties: Vec<Property>,
 }
 
 impl Subject {
@@ -74,6 +74,18 @@ impl Subject {
 
     pub fn error(&self, diagnostic: Diagnostic) -> Diagnostics {
         Diagnostics::new(self.sources(), [diagnostic])
+    }
+
+    /// Whether assertions are checked, and the program has one.
+    pub fn has_assertions(&self) -> bool {
+        self.properties.contains(&Property::Assert)
+            && self.program.any(|stmt| at_stake(stmt) == Some(Property::Assert))
+    }
+
+    /// Whether any statement could break a property that is checked.
+    pub fn can_fail(&self) -> bool {
+        self.program
+            .any(|stmt| at_stake(stmt).is_some_and(|broken| self.properties.contains(&broken)))
     }
 
     /// What `--unwind` and `--unwind-loop` ask for.
@@ -141,5 +153,13 @@ impl Subject {
             Some(span) => format!("{} ({})", divergence.reason, self.context.place(span)),
             None => divergence.reason.clone(),
         }
+    }
+}
+
+fn at_stake(stmt: &Stmt) -> Option<Property> {
+    match &stmt.kind {
+        StmtKind::Assert(_, claim) => claim.property(),
+        StmtKind::Unlock(_) => Some(Property::Runtime),
+        _ => stmt.is_wait().then_some(Property::Deadlock),
     }
 }

@@ -29,7 +29,7 @@ const HEAD_START: Duration = Duration::from_secs(2);
 /// How many states a search may keep: when it runs before the solver, beside it, or alone.
 const STATES_BEFORE: usize = 20_000;
 const STATES_BESIDE: usize = 500_000;
-const STATES_ALONE: usize = 4_000_000;
+const STATES_ALONE: usize = 2_000_000;
 
 /// What is being checked, and the bounds that the user fixed.
 struct Job<'a> {

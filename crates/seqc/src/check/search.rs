@@ -6,7 +6,7 @@ use seqc_seqtrans::BoundKind;
 use super::Job;
 use super::raise::{Attempt, Engine};
 use crate::options::Limit;
-use crate::report::{Bounds, Coverage, Finding, Method, Proof, has_assertions};
+use crate::report::{Bounds, Coverage, Finding, Method, Proof};
 use crate::{Diagnostics, Report};
 
 pub struct Search<'a> {
@@ -55,9 +55,11 @@ impl<'a> Search<'a> {
                 "the search reached its limit of {} states",
                 self.max_states
             )))),
+            Found::Exhausted if !subject.can_fail() => {
+                Attempt::Final(Finding::Safe(Proof::NothingCanFail, Coverage::default()))
+            }
             Found::Exhausted => {
-                let missed =
-                    has_assertions(&program, &subject.properties) && !explored.reached_assertion;
+                let missed = subject.has_assertions() && !explored.reached_assertion;
                 let coverage = Coverage::new(&program, explored.cuts, [], missed);
                 if coverage.cuts.is_empty() && !explored.scheduler_limited {
                     return Attempt::Final(Finding::Safe(

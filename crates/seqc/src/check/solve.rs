@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use seqc_ir::{Diagnostic, Outcome, Program, Property, Span, Stmt, StmtKind};
+use seqc_ir::{Diagnostic, Outcome, Program, Span};
 use seqc_seqtrans::{BoundKind, Census, Goal, Legend, Scheme, open_places, sequentialize};
 
 use super::Job;
 use super::raise::{Attempt, Engine};
 use crate::options::{Limit, name_of};
-use crate::report::{Bounds, Coverage, Finding, Method, Proof, has_assertions};
+use crate::report::{Bounds, Coverage, Finding, Method, Proof};
 use crate::verifier::Answer;
 use crate::{Diagnostics, Verifier};
 
@@ -74,7 +74,7 @@ impl<'a> Solver<'a> {
 
     fn misses_all_assertions(&mut self, bounded: &Bounded, stop: Stop) -> bool {
         let subject = &self.job.subject;
-        if self.reached_assertion || !has_assertions(&subject.program, &subject.properties) {
+        if self.reached_assertion || !subject.has_assertions() {
             return false;
         }
         let Ok((Answer::Given { outcome, .. }, _)) = self.ask(bounded, &Goal::Assertions, stop)
@@ -87,7 +87,7 @@ impl<'a> Solver<'a> {
 
     fn measure(&mut self, bounded: &Bounded, int_bits_mattered: bool, stop: Stop) -> Attempt {
         let program = &bounded.program;
-        if !program.any(|stmt| may_break(stmt, &self.job.subject.properties)) {
+        if !self.job.subject.can_fail() {
             return Attempt::Final(Finding::Safe(Proof::NothingCanFail, Coverage::default()));
         }
         let misses_all_assertions = self.misses_all_assertions(bounded, stop);
@@ -153,15 +153,6 @@ impl Engine for Solver<'_> {
             }
         })
     }
-}
-
-fn may_break(stmt: &Stmt, properties: &[Property]) -> bool {
-    let at_stake = match &stmt.kind {
-        StmtKind::Assert(_, claim) => claim.property(),
-        StmtKind::Unlock(_) => Some(Property::Runtime),
-        _ => stmt.is_wait().then_some(Property::Deadlock),
-    };
-    at_stake.is_some_and(|property| properties.contains(&property))
 }
 
 /// A round for each segment allows any order, and so does delaying every other task before each.

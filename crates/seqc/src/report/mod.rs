@@ -8,7 +8,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use seqc_interp::{Schedule, Trace};
-use seqc_ir::{LoopBound, Program, Property, Sources, Span, StmtKind};
+use seqc_ir::{LoopBound, Program, Sources, Span, StmtKind};
 
 use crate::LoopUnwind;
 use crate::options::{Limit, flag_of};
@@ -210,11 +210,4 @@ impl Coverage {
         cuts.sort_by_key(|cut| cut.span);
         Coverage { cuts, misses_all_assertions }
     }
-}
-
-/// Whether assertions are checked, and the program has one.
-pub fn has_assertions(program: &Program, properties: &[Property]) -> bool {
-    let asserts = |claim: seqc_ir::Claim| claim.property() == Some(Property::Assert);
-    properties.contains(&Property::Assert)
-        && program.any(|stmt| matches!(stmt.kind, StmtKind::Assert(_, claim) if asserts(claim)))
 }
