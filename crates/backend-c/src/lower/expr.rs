@@ -12,6 +12,12 @@ use crate::layout::{is_table, is_value};
 impl Lowering<'_> {
     /// The lowered `expr`, after appending the statements that must run before it.
     pub(super) fn expr(&mut self, b: &mut Builder, expr: &Expr) -> Expr {
+        let lowered = self.rewrite(b, expr);
+        // Most parts come out as they went in, and sharing them saves memory.
+        if lowered == *expr { expr.clone() } else { lowered }
+    }
+
+    fn rewrite(&mut self, b: &mut Builder, expr: &Expr) -> Expr {
         use BinOp::*;
         match expr.kind() {
             ExprKind::Forall(..) => {

@@ -3,13 +3,21 @@
 //! Each has the C type of its [`Scalar::word`], or one that integer promotion would give it, and a value in
 //! the range of its IR type. So operands can be compared as they are.
 
-use pretty::DocAllocator;
+use pretty::{Arena, DocAllocator};
 use seqc_ir::{BinOp, Expr, ExprKind, Place, Type, UnOp};
 
-use super::Printer;
 use super::code::{self, Code};
+use super::prelude::Prelude;
 use crate::layout::{Scalar, Word, is_table};
 use crate::lower::place_of;
+use crate::names::Names;
+
+/// Builds the document of one line.
+pub struct Printer<'a, 'p> {
+    pub arena: &'a Arena<'a>,
+    pub names: &'a Names,
+    pub prelude: &'a mut Prelude<'p>,
+}
 
 impl<'a> Printer<'a, '_> {
     pub(super) fn expr(&mut self, expr: &Expr) -> Code<'a> {

@@ -2,23 +2,19 @@
 
 mod code;
 mod expr;
+mod function;
 mod prelude;
 mod stmt;
 
 use std::collections::BTreeSet;
 
-use pretty::{Arena, DocAllocator};
 use rustc_hash::FxHashSet;
-use seqc_ir::{
-    CallGraph, Diagnostic, Edges, FileId, ProcId, Program, Sources, StmtKind, Var, comment_text,
-    walk,
-};
+use seqc_ir::{CallGraph, Diagnostic, Edges, Program, Sources, StmtKind, Var, comment_text, walk};
 
-use self::code::{Doc, INDENT, WIDTH};
+use self::function::{Cursor, Writer};
 use self::prelude::Prelude;
 use crate::commands;
 use crate::fills::MixedFills;
-use crate::layout::is_table;
 use crate::lower::{Function, Lowering};
 use crate::names::Names;
 
@@ -50,19 +46,9 @@ pub fn emit(
         let (own_globals, locals) = name_function(&mut names, &function);
         globals.extend(own_globals.into_iter().cloned());
 
-        let arena = Arena::new();
-        let mut printer = Printer {
-            arena: &arena,
-            names: &names,
-            prelude: &mut prelude,
-            sources,
-            files: &files,
-            result: function.result.as_ref(),
-            last_line: None,
-        };
-        let signature = printer.signature(id, &function);
-        render(signature.clone().append(";").append(arena.hardline()), &mut prototypes);
-        render(printer.definition(signature, &locals, &function), &mut definitions);
+        let (names, prelude, cursor) = (&names, &mut prelude, Cursor::default());
+        let writer = Writer { names, prelude, sources, files: &files, function: &function, cursor };
+        writer.write(id, &locals, &mut prototypes, &mut definitions);
     }
 
     let globals: String =
@@ -95,53 +81,4 @@ fn name_function<'f>(names: &mut Names, function: &'f Function) -> (Vec<&'f Var>
     names.enter(&vars, targets.into_iter());
     let params: FxHashSet<&Var> = function.params.iter().collect();
     vars.into_iter().filter(|var| !params.contains(var)).partition(|var| var.is_global())
-}
-
-fn render(doc: Doc<'_>, out: &mut String) {
-    doc.render_fmt(WIDTH, out).expect("writing to a string cannot fail");
-}
-
-/// Builds the document of one lowered function.
-struct Printer<'a, 'p> {
-    arena: &'a Arena<'a>,
-    names: &'a Names,
-    prelude: &'a mut Prelude<'p>,
-    sources: &'a Sources,
-    /// The name of each file, fit for a comment.
-    files: &'a [String],
-    result: Option<&'a Var>,
-    /// The source line that the last comment named.
-    last_line: Option<(FileId, usize)>,
-}
-
-impl<'a> Printer<'a, '_> {
-    fn signature(&mut self, id: ProcId, function: &Function) -> Doc<'a> {
-        let result = self.result.map_or("void".to_owned(), |var| self.prelude.c_type(var.ty()));
-        let mut params: Vec<Doc<'a>> =
-            function.params.iter().map(|var| self.declare(var)).collect();
-        if params.is_empty() {
-            params.push(self.arena.text("void"));
-        }
-        code::call(self.arena.text(format!("static {result} {}", self.names.proc(id))), params).doc
-    }
-
-    fn definition(&mut self, signature: Doc<'a>, locals: &[&Var], function: &Function) -> Doc<'a> {
-        let mut lines = self.arena.nil();
-        for var in locals {
-            // The IR may copy a variable that was never set, which in C is undefined.
-            let initial = match var.ty() {
-                ty if ty.is_scalar() => " = 0;",
-                ty if is_table(ty) => ";",
-                _ => " = {0};",
-            };
-            lines = lines.append(self.arena.hardline()).append(self.declare(var)).append(initial);
-        }
-        let body = lines.append(self.block(&function.body)).nest(INDENT);
-        let line = self.arena.hardline();
-        signature + " {" + body + line.clone() + "}" + line.clone() + line
-    }
-
-    fn declare(&mut self, var: &Var) -> Doc<'a> {
-        self.arena.text(self.prelude.declaration(var.ty(), self.names.var(var)))
-    }
 }
