@@ -21,7 +21,7 @@ struct ProcScope {
 }
 
 fn prefix(origin: Origin, of_source: &'static str) -> &'static str {
-    if origin == Origin::Source { of_source } else { "seqc_" }
+    if origin == Origin::Generated { "seqc_" } else { of_source }
 }
 
 impl Names {

@@ -83,7 +83,7 @@ impl Names {
 
 fn prefix(origin: Origin, for_source: &str) -> &str {
     match origin {
-        Origin::Source => for_source,
+        Origin::Source | Origin::Named => for_source,
         Origin::Generated => "seqc_",
     }
 }

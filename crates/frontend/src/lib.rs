@@ -12,6 +12,8 @@ mod limits;
 use seqc_ir::{Diagnostic, Program};
 
 pub use cp::compile_cp;
+pub use havocs::prepend_live_havocs;
+pub use jumps::structure_jumps;
 pub use limits::MAX_FILE_BYTES;
 
 /// What a front end makes of its input.

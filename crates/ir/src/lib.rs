@@ -3,6 +3,7 @@
 //! A *concurrent* program may use all of it. A *sequential* program is the same IR without tasks;
 //! [`validate`] states the difference. This crate knows no source language, scheme or verifier.
 
+mod access;
 mod arithmetic;
 mod build;
 mod call_graph;
@@ -18,6 +19,7 @@ mod types;
 mod validate;
 mod witness;
 
+pub use access::{Access, AddressBook, Phrase, Show};
 pub use build::Builder;
 pub use call_graph::{CallGraph, Edges, VarSet};
 pub use diagnostic::{Diagnostic, Severity};

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::{cmp, fmt, ops};
 
-use crate::{Block, Builder, Expr, ExprKind, Place, Span, Stmt, StmtKind, Type};
+use crate::{AddressBook, Block, Builder, Expr, ExprKind, Place, Span, Stmt, StmtKind, Type};
 
 /// A whole program.
 ///
 /// No variable has a value until a statement gives it one, so every arbitrary value is a visible `Havoc`.
 #[derive(Clone, Debug)]
 pub struct Program {
-    /// All variables of [`Scope::Global`].
+    /// All variables of [`Scope::Global`] and [`Scope::Task`].
     pub globals: Vec<Var>,
     /// All procedures, indexed by [`ProcId`].
     pub procs: Vec<Proc>,
@@ -25,11 +25,16 @@ pub struct Program {
     /// Checks the global invariants: it runs after `setup` and at the end of every segment.
     /// It is as plain as `setup`, and writes no global. Only in concurrent programs.
     pub monitor: Option<ProcId>,
+    /// A variable of [`Scope::Task`]. While it is not zero, the task is as within `Atomic`. It is for atomic
+    /// sections that do not follow the block structure. Only in concurrent programs.
+    pub atomic_depth: Option<Var>,
     /// How often one procedure may be active along a chain of calls and posts.
     ///
     /// A concurrent execution is cut on entering a procedure of [`Origin::Source`] once more than this.
     /// A sequential program keeps to it by itself.
     pub max_active: Option<u32>,
+    /// What a trace calls the values of pointers.
+    pub addresses: AddressBook,
 }
 
 /// A procedure's position in [`Program::procs`].
@@ -60,6 +65,8 @@ pub struct Proc {
 pub enum Origin {
     /// Declared in the source.
     Source,
+    /// A variable that holds one of the source's and keeps its name, but that a trace shows only by `Show`.
+    Named,
     /// Made by a front end, pass or scheme.
     Generated,
 }
@@ -71,6 +78,9 @@ pub enum Scope {
     Global,
     /// Once in each activation of a procedure.
     Local,
+    /// Once in each task, and zero when the task starts; the set-up has the first task's. Unlike a global, it
+    /// may be havocked anywhere. Only in concurrent programs.
+    Task,
 }
 
 /// A variable. It is equal only to its clones, whatever its name, and older ones sort first.
@@ -88,7 +98,16 @@ struct Declaration {
 impl Program {
     /// A program of these procedures, with no set-up, monitor or bound.
     pub fn new(globals: Vec<Var>, procs: Vec<Proc>, main: ProcId) -> Program {
-        Program { globals, procs, main, setup: None, monitor: None, max_active: None }
+        Program {
+            globals,
+            procs,
+            main,
+            setup: None,
+            monitor: None,
+            atomic_depth: None,
+            max_active: None,
+            addresses: AddressBook::default(),
+        }
     }
 
     /// Declares a generated global.
@@ -237,9 +256,9 @@ impl Var {
         self.0.scope
     }
 
-    /// Whether it lives once in the program.
+    /// Whether the program declares it, and not a procedure.
     pub fn is_global(&self) -> bool {
-        self.scope() == Scope::Global
+        self.scope() != Scope::Local
     }
 
     /// Who made it.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::{Expr, ProcId, Span, Tag, Type, Var};
+use crate::{Access, Expr, ProcId, Show, Span, Tag, Type, Var};
 
 /// Statements in order.
 pub type Block = Vec<Stmt>;
@@ -71,6 +71,11 @@ pub enum StmtKind {
     Join(Expr),
     /// Within this, callees included, nothing is a switch point and a wait is an `Assume`.
     Atomic(Block),
+    /// A switch point, after which the task makes this access to shared state. The statements that follow
+    /// make it; this one only says what races with what.
+    Access(Box<Access>),
+    /// Does nothing but tell a trace what the source read or wrote. It never makes a value be chosen.
+    Show(Box<Show>),
 }
 
 /// Runs `head`, leaves unless `cond` holds, runs `body`, and starts over.
@@ -180,6 +185,16 @@ pub enum Claim {
     MutexHeld,
     /// The tasks are not deadlocked.
     NoDeadlock,
+    /// A pointer that is followed is not null, and points into a live object.
+    ValidAccess,
+    /// What is freed was allocated, and is freed once.
+    ValidFree,
+    /// A library function is used as its contract says.
+    ValidCall,
+    /// No other task stands at a conflicting [`Access`].
+    NoRace,
+    /// The execution meets nothing that seqc does not model. A failure is a cut, never a bug.
+    Modelled,
     /// A loop or recursion stays within its bound. A failure is a cut, never a bug.
     WithinBound,
 }
@@ -190,9 +205,12 @@ impl Claim {
         use Claim::*;
         match self {
             Assertion | Precondition | Postcondition | Invariant => Some(Property::Assert),
-            NonZeroDivisor | InRange | MutexHeld => Some(Property::Runtime),
+            NonZeroDivisor | InRange | MutexHeld | ValidAccess | ValidFree | ValidCall => {
+                Some(Property::Runtime)
+            }
             NoDeadlock => Some(Property::Deadlock),
-            WithinBound => None,
+            NoRace => Some(Property::Race),
+            Modelled | WithinBound => None,
         }
     }
 }
@@ -206,6 +224,9 @@ pub enum Property {
     Deadlock,
     /// Run-time errors. When off, an execution is cut at one.
     Runtime,
+    /// A task makes an [`Access`] while another stands at one that is not atomic, both cover one location,
+    /// and at least one writes.
+    Race,
 }
 
 /// The same match, once for `&` and once for `&mut`.
@@ -219,6 +240,8 @@ macro_rules! own_exprs {
             Assume(e) | Assert(e, _) | If(e, ..) | Record(_, e) | Await(e) | Join(e) => {
                 (Default::default(), Some(e))
             }
+            Access(access) => (access.keys.$iter(), Some(& $($mut)? access.happens)),
+            Show(show) => (show.name.values.$iter(), Some(& $($mut)? show.value)),
             Loop(repeat) => (Default::default(), Some(& $($mut)? repeat.cond)),
             Havoc(..) | Label(_) | Goto(_) | Return | Yield | Atomic(_) => Default::default(),
         };
@@ -295,7 +318,7 @@ impl Stmt {
 
     /// Whether another task may run just before this, outside `Atomic`.
     pub fn is_switch_point(&self) -> bool {
-        self.is_wait() || matches!(self.kind, StmtKind::Yield)
+        self.is_wait() || matches!(self.kind, StmtKind::Yield | StmtKind::Access(_))
     }
 }
 

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use crate::{
-    BinOp, Expr, ExprKind, Label, LoopBound, Place, Proc, ProcId, Program, Stmt, StmtKind, Type,
-    UnOp, Var,
+    BinOp, Expr, ExprKind, Label, LoopBound, Place, Proc, ProcId, Program, Scope, Stmt, StmtKind,
+    Type, UnOp, Var,
 };
 
 /// How far along the pipeline a program is.
@@ -105,7 +105,9 @@ impl<'a> Validator<'a> {
         use StmtKind::*;
         stmt.written().iter().try_for_each(|var| self.var(var))?;
         stmt.exprs().try_for_each(|expr| self.expr(expr, matches!(stmt.kind, Assume(_))))?;
-        if matches!(stmt.kind, Post { .. } | Unlock(_) | Atomic(_)) || stmt.is_switch_point() {
+        if matches!(stmt.kind, Post { .. } | Unlock(_) | Atomic(_) | Show(_))
+            || stmt.is_switch_point()
+        {
             self.concurrent()?;
         }
         let is_bool = |cond: &Expr| require(*cond.ty() == Type::Bool, "a condition is a bool");
@@ -136,7 +138,8 @@ impl<'a> Validator<'a> {
             }
             Record(_, value) => require(value.ty().is_scalar(), "a record is a scalar")?,
             Join(task) => require(*task.ty() == Type::Task, "one joins a task")?,
-            Havoc(_, None) | Return | Yield | Atomic(_) => {}
+            Havoc(_, None) | Return | Yield | Atomic(_) | Show(_) => {}
+            Access(access) => is_bool(&access.happens)?,
         }
         stmt.blocks().try_for_each(|nested| self.block(nested))
     }
@@ -149,6 +152,9 @@ impl<'a> Validator<'a> {
     }
 
     fn var(&self, var: &Var) -> Checked {
+        if var.scope() == Scope::Task {
+            self.concurrent()?;
+        }
         let declared = if var.is_global() { self.globals } else { &self.locals };
         if declared.contains(var) { Ok(()) } else { Err(format!("`{}` is declared", var.name())) }
     }

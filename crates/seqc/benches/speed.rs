@@ -82,7 +82,8 @@ fn translation() -> Measured<()> {
         fs::write(&input, generate(lines)?)?;
         print!("| {lines} |");
         for target in ["boogie", "c"] {
-            let args = ["translate", "--scheme=eager", "--rounds=3", "--unwind=2", "--emit", target];
+            let args =
+                ["translate", "--scheme=eager", "--rounds=3", "--unwind=2", "--emit", target];
             let Cost { time, peak_bytes } = measure(&args, input.path(), 0)?;
             print!(" {:.2} s | {} MB |", time.as_secs_f64(), peak_bytes / 1_000_000);
         }
@@ -112,7 +113,11 @@ fn checking() -> Measured<()> {
         times.sort();
         let ((median, _), (slowest, name)) = (&times[times.len() / 2], &times[times.len() - 1]);
         let (median, slowest) = (median.as_secs_f64(), slowest.as_secs_f64());
-        println!("| `{scheme}` | {} | {median:.3} s | {slowest:.3} s | `{}` |", times.len(), name.display());
+        println!(
+            "| `{scheme}` | {} | {median:.3} s | {slowest:.3} s | `{}` |",
+            times.len(),
+            name.display()
+        );
     }
     Ok(())
 }

@@ -128,6 +128,8 @@ impl Printer {
     fn stmt(&mut self, stmt: &Stmt) {
         use StmtKind::*;
         let last_line = match &stmt.kind {
+            StmtKind::Access(access) => format!("access {};", access.name),
+            StmtKind::Show(show) => format!("show {};", show.name.text),
             Assign(place, value) => format!("{} = {};", self.place(place), self.known(value)),
             Havoc(var, None) => format!("havoc {};", self.var(var)),
             Havoc(var, Some((low, high))) => format!("havoc {} in {low}..={high};", self.var(var)),

@@ -227,7 +227,7 @@ impl<'a> Lowerer<'a> {
     fn declare(&mut self, name: Name, ty: &Ty, scope: Scope) -> Vec<Var> {
         let vars = variables(name.text, ty, scope);
         match scope {
-            Scope::Global => self.globals.extend_from_slice(&vars),
+            Scope::Global | Scope::Task => self.globals.extend_from_slice(&vars),
             Scope::Local => self.frame.locals.extend_from_slice(&vars),
         }
         vars

@@ -1,0 +1,1 @@
+//! Splits C memory into the variables and maps of seqc's IR.

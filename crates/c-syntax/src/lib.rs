@@ -1,0 +1,1 @@
+//! Parses preprocessed C for seqc, and maps it back to the user's files.

@@ -1,0 +1,83 @@
+//! What the source reads and writes, where the IR's own variables do not tell.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::Expr;
+
+/// A read or write of shared state, for finding races.
+///
+/// A location is an object and a list of keys. An access covers the locations whose keys start with its own,
+/// and if its `extent` is more than 1, that many consecutive values of its last key.
+#[derive(Clone, Debug)]
+pub struct Access {
+    /// Accesses to different objects never overlap. Those to one object agree on the types of their keys.
+    pub object: u32,
+    /// They read locals alone, so they cannot change while the task stands here.
+    pub keys: Vec<Expr>,
+    /// At least 1.
+    pub extent: u32,
+    /// Evaluated once the task resumes. If it is false, this access completes no race.
+    pub happens: Expr,
+    /// Whether it writes.
+    pub writes: bool,
+    /// Whether it is atomic by itself. Within `Atomic`, every access is.
+    pub atomic: bool,
+    /// What the source calls the location.
+    pub name: Arc<str>,
+}
+
+/// A value that the source read or wrote.
+#[derive(Clone, Debug)]
+pub struct Show {
+    /// Where: `queue->head`, or `buf[3]`.
+    pub name: Phrase,
+    /// A scalar.
+    pub value: Expr,
+    /// Whether to look the value up in the program's [`AddressBook`].
+    pub is_pointer: bool,
+    /// Whether it was written.
+    pub written: bool,
+}
+
+/// Text with values in it.
+#[derive(Clone, Debug)]
+pub struct Phrase {
+    /// Each `{}` stands for the next of `values`.
+    pub text: Arc<str>,
+    /// Scalars.
+    pub values: Vec<Expr>,
+}
+
+/// Names for the addresses that pointers hold.
+#[derive(Clone, Debug, Default)]
+pub struct AddressBook {
+    regions: BTreeMap<i128, Region>,
+}
+
+#[derive(Clone, Debug)]
+struct Region {
+    name: String,
+    spacing: i128,
+    instances: i128,
+}
+
+impl AddressBook {
+    /// Names `instances` objects, the first at `start` and each within `spacing` bytes of its own.
+    pub fn add(&mut self, name: String, start: i128, spacing: i128, instances: i128) {
+        self.regions.insert(start, Region { name, spacing, instances });
+    }
+
+    /// `NULL`, `&x`, `&buf + 12` (in bytes), `&node#2`, or a bare number.
+    pub fn describe(&self, address: i128) -> String {
+        let named = self.regions.range(..=address).next_back().and_then(|(start, region)| {
+            let (instance, offset) =
+                ((address - start) / region.spacing, (address - start) % region.spacing);
+            let which =
+                if region.instances > 1 { format!("#{}", instance + 1) } else { String::new() };
+            let within = if offset > 0 { format!(" + {offset}") } else { String::new() };
+            (instance < region.instances).then(|| format!("&{}{which}{within}", region.name))
+        });
+        named.unwrap_or_else(|| if address == 0 { "NULL".to_owned() } else { address.to_string() })
+    }
+}
