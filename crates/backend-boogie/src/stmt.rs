@@ -35,9 +35,15 @@ impl Printer<'_> {
                     + ";"
             }
             Record(tag, value) => self.record(d, tag.0.into(), value),
-            Post { .. } | Yield | Await(_) | Lock(_) | Unlock(_) | Join(_) | Atomic(_) => {
-                unreachable!("the program was validated as sequential")
-            }
+            Post { .. }
+            | Yield
+            | Await(_)
+            | Lock(_)
+            | Unlock(_)
+            | Join(_)
+            | Atomic(_)
+            | Access(_)
+            | Show(_) => unreachable!("the program was validated as sequential"),
         };
         line + self.source_line(d, stmt.span)
     }

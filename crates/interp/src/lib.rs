@@ -28,4 +28,4 @@ pub use follow::follow;
 pub use replay::replay;
 pub use schedule::{Divergence, Scalar, Schedule, Segment};
 pub use scheduler::Scheduler;
-pub use trace::{Blocked, Event, Failure, Step, Trace, WaitsFor};
+pub use trace::{Blocked, Event, Failure, RaceAccess, Step, Trace, WaitsFor};

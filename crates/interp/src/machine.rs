@@ -166,7 +166,7 @@ impl<'p> Machine<'p> {
             Post { proc, args, handle } => {
                 Ok(Effect::Post(*proc, eval.values(args)?, handle.clone()))
             }
-            Yield | Record(..) => Ok(Effect::Nothing),
+            Yield | Record(..) | Access(_) | Show(_) => Ok(Effect::Nothing),
             Await(cond) => require(eval.holds(cond)?, Stop::Waits(Wait::Condition)),
             Lock(place) => {
                 let mutex = eval.locate(place)?;

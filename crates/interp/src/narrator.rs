@@ -115,7 +115,7 @@ impl Narrator {
     ) -> Vec<Binding> {
         distinct(reads.iter().flat_map(|(location, value)| match location.var.origin() {
             Origin::Source => vec![player.cast.binding(location, value)],
-            Origin::Generated => {
+            Origin::Generated | Origin::Named => {
                 self.copied.get(&(who, location.var.clone())).cloned().unwrap_or_default()
             }
         }))
@@ -138,7 +138,7 @@ impl Narrator {
         Trace {
             tasks: player.cast.names.values().cloned().collect(),
             steps: self.steps,
-            failure: Failure { claim, span, task: who, values, blocked },
+            failure: Failure { claim, span, task: who, values, blocked, race: None },
             assumed: player.assumed.iter().copied().collect(),
         }
     }

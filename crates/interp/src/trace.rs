@@ -64,6 +64,21 @@ pub struct Failure {
     pub values: Vec<(String, String)>,
     /// For a deadlock, all unfinished tasks in task order, or else a cycle in order of waiting.
     pub blocked: Vec<Blocked>,
+    /// For a race, the access at which a task stands, and then the one that another task makes.
+    pub race: Option<[RaceAccess; 2]>,
+}
+
+/// One side of a race.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RaceAccess {
+    /// Who makes it.
+    pub task: usize,
+    /// Where.
+    pub span: Span,
+    /// What the source calls the location.
+    pub name: String,
+    /// Whether it writes.
+    pub writes: bool,
 }
 
 /// A task in a deadlock.
@@ -84,7 +99,7 @@ pub enum WaitsFor {
     Condition,
     /// A mutex.
     Mutex {
-        /// Its variable or cell.
+        /// What the source calls it. Empty if that is not known.
         name: String,
         /// The task that holds it, which may have ended or be the waiting one.
         holder: usize,

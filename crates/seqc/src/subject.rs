@@ -58,7 +58,7 @@ impl Subject {
         let preemption =
             if reading.preempt { Preemption::EveryAccess } else { Preemption::Cooperative };
         let program = seqc_seqtrans::prepare(program, preemption);
-        diagnostics.extend(seqc_seqtrans::lint(&program, int_bits));
+        diagnostics.extend(seqc_seqtrans::lint(&program, preemption, int_bits));
         if !diagnostics.is_empty() {
             observer.warn(&Diagnostics::new(&sources, diagnostics));
         }

@@ -68,6 +68,11 @@ fn describe(claim: Claim) -> &'static str {
         Claim::InRange => "value is in range",
         Claim::MutexHeld => "mutex is held",
         Claim::NoDeadlock => "no deadlock",
+        Claim::ValidAccess => "pointer is valid",
+        Claim::ValidFree => "free is valid",
+        Claim::ValidCall => "call is valid",
+        Claim::NoRace => "no data race",
+        Claim::Modelled => "is modelled",
         Claim::WithinBound => "within the bound",
     }
 }

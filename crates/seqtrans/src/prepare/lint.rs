@@ -2,10 +2,13 @@
 
 use seqc_ir::{Diagnostic, Expr, Program, Stmt, StmtKind, Type};
 
+use super::Preemption;
+
 /// Warnings about a prepared program. `int_bits` is the bound on integers, if one applies.
-pub fn lint(program: &Program, int_bits: Option<u8>) -> Vec<Diagnostic> {
+pub fn lint(program: &Program, preemption: Preemption, int_bits: Option<u8>) -> Vec<Diagnostic> {
     let oversized = int_bits.and_then(|bits| oversized_constant(program, bits));
-    never_interleaved(program).into_iter().chain(oversized).collect()
+    let serial = never_interleaved(program).filter(|_| preemption != Preemption::Stated);
+    serial.into_iter().chain(oversized).collect()
 }
 
 fn first_stmt(program: &Program, test: impl Fn(&Stmt) -> bool) -> Option<&Stmt> {

@@ -17,6 +17,8 @@ pub enum Preemption {
     Cooperative,
     /// Also before every read and write of shared state.
     EveryAccess,
+    /// Each shared access is stated as an `Access`. Also before whatever may keep a segment from completing.
+    Stated,
 }
 
 /// Takes a front end's program to [`Stage::Prepared`].
