@@ -1,0 +1,281 @@
+//! What a front end calls.
+
+use std::sync::Arc;
+
+use seqc_ir::{Builder, Expr, Place, ProcId, Program, Span, Type, Var};
+
+use crate::placeholder::{Effect, Intent, Path, Placeholders, Slot, Term};
+
+/// The objects of one program, and the uses that it makes of them.
+///
+/// A pointer is an integer, and casts between the two are free. Each operand is evaluated once, before any switch
+/// point. Statements get the builder's span. In the set-up, nothing is a switch point.
+#[derive(Debug)]
+pub struct Memory {
+    pub(crate) pointer_bits: u8,
+    pub(crate) objects: Vec<Object>,
+    pub(crate) placeholders: Placeholders,
+}
+
+/// A variable in memory, or a place in the source that allocates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ObjectId(pub(crate) usize);
+
+#[derive(Debug)]
+pub(crate) struct Object {
+    pub name: String,
+    pub kind: Kind,
+    pub size: Option<u64>,
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Data(Storage),
+    Function(ProcId),
+}
+
+/// How long an object lives, and what it holds at first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// Always there, and zero.
+    Static,
+    /// Always there, and arbitrary: it is declared but never defined.
+    External,
+    /// Always there, and zero. Only the set-up may write it.
+    ReadOnly,
+    /// Once in each task, and zero.
+    ThreadLocal,
+    /// From [`Memory::allocate`] to [`Memory::release`], and arbitrary.
+    Automatic,
+    /// From [`Memory::allocate`] to [`Memory::free`].
+    Heap {
+        /// Zero if set, and otherwise arbitrary.
+        zeroed: bool,
+    },
+}
+
+/// `base + offset + index * stride + ...`, in bytes.
+#[derive(Clone, Debug)]
+pub struct Address {
+    /// A pointer.
+    pub base: Expr,
+    /// A constant displacement.
+    pub offset: i64,
+    /// Each a signed 64-bit index, and its stride.
+    pub indexes: Vec<(Expr, u64)>,
+}
+
+/// What the race check needs to know of an access.
+#[derive(Clone, Debug)]
+pub struct How {
+    /// What the source calls the location.
+    pub name: Arc<str>,
+    /// Whether the access is atomic.
+    pub atomic: bool,
+}
+
+/// A program without placeholders.
+#[derive(Debug)]
+pub struct Resolved {
+    /// At [`Stage::Source`](seqc_ir::Stage::Source).
+    pub program: Program,
+    /// Where memory makes a [`Claim::Modelled`](seqc_ir::Claim::Modelled), and why.
+    pub unmodelled: Vec<(Span, String)>,
+}
+
+impl From<Expr> for Address {
+    fn from(base: Expr) -> Address {
+        Address { base, offset: 0, indexes: Vec::new() }
+    }
+}
+
+impl Address {
+    fn split(&self) -> (Path, Vec<Expr>) {
+        let (indexes, strides): (Vec<Expr>, Vec<u64>) = self.indexes.iter().cloned().unzip();
+        (Path { offset: self.offset, strides }, [vec![self.base.clone()], indexes].concat())
+    }
+}
+
+impl Memory {
+    /// An empty memory, for pointers of 32 or 64 bits.
+    pub fn new(pointer_bits: u8) -> Memory {
+        Memory { pointer_bits, objects: Vec::new(), placeholders: Placeholders::default() }
+    }
+
+    /// The unsigned type of pointers and sizes.
+    pub fn pointer_type(&self) -> Type {
+        Type::Bits { width: self.pointer_bits, signed: false }
+    }
+
+    /// A new object. Without a `size`, it gets one from [`Memory::allocate`], or else is as large as can be.
+    pub fn declare(
+        &mut self,
+        name: &str,
+        storage: Storage,
+        size: Option<u64>,
+        span: Span,
+    ) -> ObjectId {
+        let kind = Kind::Data(storage);
+        self.add(Object { name: name.to_owned(), kind, size, span: Some(span) })
+    }
+
+    /// The address of an object that is neither automatic nor on the heap.
+    pub fn address(&mut self, object: ObjectId) -> Expr {
+        self.placeholders.add_term(Term::Address(object), Vec::new(), self.pointer_type()).get()
+    }
+
+    /// The address of a function. It is the same each time.
+    pub fn function(&mut self, name: &str, proc: ProcId) -> Expr {
+        let kind = Kind::Function(proc);
+        let known = self.objects.iter().position(|object| object.kind == kind).map(ObjectId);
+        let object = known.unwrap_or_else(|| {
+            self.add(Object { name: name.to_owned(), kind, size: Some(0), span: None })
+        });
+        self.address(object)
+    }
+
+    /// A pointer to a new instance of an automatic or heap object. `size` counts if none was declared.
+    ///
+    /// An automatic object is released before the same activation allocates it again.
+    pub fn allocate(&mut self, b: &mut Builder, object: ObjectId, size: Option<Expr>) -> Expr {
+        let result = b.local(format!("{}_at", self.objects[object.0].name), self.pointer_type());
+        let pointer = result.get();
+        self.placeholders.add_effect(b, Effect::Allocate { object, result }, Vec::from_iter(size));
+        pointer
+    }
+
+    /// Ends the life of the automatic object for which [`Memory::allocate`] gave `pointer`.
+    pub fn release(&mut self, b: &mut Builder, object: ObjectId, pointer: Expr) {
+        self.placeholders.add_effect(b, Effect::Release(object), vec![pointer]);
+    }
+
+    /// Ends the life of a heap object. It fails unless `pointer` is null or the start of a live one.
+    pub fn free(&mut self, b: &mut Builder, pointer: Expr) {
+        self.placeholders.add_effect(b, Effect::Free, vec![pointer]);
+    }
+
+    /// The size of the object that `pointer` points into, or 0. It has the type of a pointer.
+    pub fn size_of(&mut self, b: &mut Builder, pointer: Expr) -> Expr {
+        let result = b.local("size", self.pointer_type());
+        let size = result.get();
+        self.placeholders.add_effect(b, Effect::SizeOf { result }, vec![pointer]);
+        size
+    }
+
+    /// The address as a pointer. This is a pure expression.
+    pub fn pointer(&mut self, address: &Address) -> Expr {
+        if address.offset == 0 && address.indexes.is_empty() {
+            return address.base.clone();
+        }
+        let (path, operands) = address.split();
+        self.placeholders.add_term(Term::Pointer(path), operands, self.pointer_type()).get()
+    }
+
+    /// Reads an integer of 8, 16, 32 or 64 bits into a new local.
+    pub fn load(&mut self, b: &mut Builder, address: &Address, ty: &Type, how: &How) -> Expr {
+        let (path, operands) = address.split();
+        self.begin_step(b, (path, operands), ty, how, Intent::Read)
+    }
+
+    /// Writes an integer of 8, 16, 32 or 64 bits.
+    pub fn store(&mut self, b: &mut Builder, address: &Address, value: Expr, how: &How) {
+        self.write(b, address, value, Some(how.clone()));
+    }
+
+    /// Replaces an integer by what `update` makes of it, in one step that races as a write, and gives the old
+    /// value. It is for read-modify-writes and bit-fields. `update` must not change what `address` reads.
+    pub fn modify(
+        &mut self,
+        b: &mut Builder,
+        address: &Address,
+        ty: &Type,
+        how: &How,
+        update: impl FnOnce(&mut Builder, Expr) -> Expr,
+    ) -> Expr {
+        let old = self.begin_step(b, address.split(), ty, how, Intent::Modify);
+        let new = update(b, old.clone());
+        self.write(b, address, new, None);
+        old
+    }
+
+    /// Stores `desired` if the address holds `expected`, in one step, and gives the old value.
+    /// If it stores nothing, it races as a read.
+    pub fn compare_exchange(
+        &mut self,
+        b: &mut Builder,
+        address: &Address,
+        expected: Expr,
+        desired: Expr,
+        how: &How,
+    ) -> Expr {
+        let (path, mut operands) = address.split();
+        operands.push(expected.clone());
+        let old = self.begin_step(b, (path, operands), expected.ty(), how, Intent::Compare);
+        b.when(old.equals(expected), |b| self.write(b, address, desired, None));
+        old
+    }
+
+    /// Makes the whole object that `pointer` points into zero or arbitrary, in one step that races with nothing.
+    /// It leaves alone what is read-only or no object.
+    pub fn fill(&mut self, b: &mut Builder, pointer: Expr, arbitrary: bool) {
+        self.placeholders.add_effect(b, Effect::Fill { arbitrary }, vec![pointer]);
+    }
+
+    /// A cell beside the address, which holds a task or an integer and is zero at first. Each slot and type has
+    /// its own.
+    ///
+    /// It may be assigned, locked, unlocked, and read in any expression, with no check, switch point or race.
+    pub fn ghost(&mut self, slot: u32, ty: Type, pointer: Expr) -> Place {
+        let slot = Slot { number: slot, ty: ty.clone() };
+        self.placeholders.add_term(Term::Ghost(slot), vec![pointer], ty)
+    }
+
+    /// Fails unless `pointer` points into a live object. It is no switch point.
+    pub fn check_valid(&mut self, b: &mut Builder, pointer: Expr) {
+        self.placeholders.add_effect(b, Effect::Check, vec![pointer]);
+    }
+
+    /// Calls the function at `target`, and fails if there is none. Arguments and results are converted to the
+    /// types that receive them; extra ones are dropped, and missing ones are zero.
+    pub fn call_indirect(
+        &mut self,
+        b: &mut Builder,
+        target: Expr,
+        args: Vec<Expr>,
+        results: Vec<Var>,
+    ) {
+        self.placeholders.add_effect(b, Effect::Call { results }, [vec![target], args].concat());
+    }
+
+    /// Replaces every placeholder in `program`.
+    pub fn resolve(self, program: Program) -> Resolved {
+        Resolved { program, unmodelled: Vec::new() }
+    }
+
+    fn add(&mut self, object: Object) -> ObjectId {
+        self.objects.push(object);
+        ObjectId(self.objects.len() - 1)
+    }
+
+    fn begin_step(
+        &mut self,
+        b: &mut Builder,
+        (path, operands): (Path, Vec<Expr>),
+        ty: &Type,
+        how: &How,
+        intent: Intent,
+    ) -> Expr {
+        let result = b.local("read", ty.clone());
+        let value = result.get();
+        let load = Effect::Load { path, how: how.clone(), intent, result };
+        self.placeholders.add_effect(b, load, operands);
+        value
+    }
+
+    fn write(&mut self, b: &mut Builder, address: &Address, value: Expr, how: Option<How>) {
+        let (path, mut operands) = address.split();
+        operands.push(value);
+        self.placeholders.add_effect(b, Effect::Store { path, how }, operands);
+    }
+}

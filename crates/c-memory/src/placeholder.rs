@@ -1,0 +1,130 @@
+//! How a use of memory is written in IR until it is resolved.
+//!
+//! A placeholder is an undeclared map, whose keys are the operands. One for a [`Term`] is read, and one for an
+//! [`Effect`] is assigned to. So a front end may move, copy and traverse them like any other IR.
+
+use rustc_hash::FxHashMap;
+use seqc_ir::{Builder, Expr, ExprKind, Origin, Place, Scope, Stmt, StmtKind, Type, Var};
+
+use crate::{How, ObjectId};
+
+/// A placeholder within an expression.
+#[derive(Debug)]
+pub enum Term {
+    /// The start of an object or function.
+    Address(ObjectId),
+    /// Pointer arithmetic on a base and its indexes.
+    Pointer(Path),
+    /// The ghost cell of this slot and type at a pointer.
+    Ghost(Slot),
+}
+
+/// A plane of ghost cells.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Slot {
+    pub number: u32,
+    pub ty: Type,
+}
+
+/// The constant parts of an [`Address`](crate::Address). The operands are its base and then its indexes.
+#[derive(Clone, Debug, Default)]
+pub struct Path {
+    pub offset: i64,
+    pub strides: Vec<u64>,
+}
+
+/// A placeholder that is a statement.
+#[derive(Debug)]
+pub enum Effect {
+    /// The operand, if there is one, is the size.
+    Allocate {
+        object: ObjectId,
+        result: Var,
+    },
+    Release(ObjectId),
+    Free,
+    SizeOf {
+        result: Var,
+    },
+    /// With [`Intent::Compare`], the last operand is the expected value.
+    Load {
+        path: Path,
+        how: How,
+        intent: Intent,
+        result: Var,
+    },
+    /// The last operand is the value. Without `how`, it ends the step that a load of the same address began.
+    Store {
+        path: Path,
+        how: Option<How>,
+    },
+    Fill {
+        arbitrary: bool,
+    },
+    Check,
+    /// The operands are the function and its arguments.
+    Call {
+        results: Vec<Var>,
+    },
+}
+
+/// What follows a load within its step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intent {
+    Read,
+    Modify,
+    Compare,
+}
+
+/// What each placeholder stands for.
+#[derive(Debug, Default)]
+pub struct Placeholders {
+    terms: FxHashMap<Var, Term>,
+    effects: FxHashMap<Var, Effect>,
+}
+
+impl Placeholders {
+    pub fn add_term(&mut self, term: Term, operands: Vec<Expr>, ty: Type) -> Place {
+        let place = marker(operands, ty);
+        self.terms.insert(place.var.clone(), term);
+        place
+    }
+
+    pub fn add_effect(&mut self, b: &mut Builder, effect: Effect, operands: Vec<Expr>) {
+        let place = marker(operands, Type::Bool);
+        self.effects.insert(place.var.clone(), effect);
+        b.assign(place, true);
+    }
+
+    /// The term that `expr` is, and its operands.
+    pub fn term(&self, expr: &Expr) -> Option<(&Term, Vec<Expr>)> {
+        match expr.kind() {
+            ExprKind::Var(var) if var.is_global() => Some((self.terms.get(var)?, Vec::new())),
+            ExprKind::Select(map, key) => {
+                let (term, mut operands) = self.term(map)?;
+                operands.push(key.clone());
+                Some((term, operands))
+            }
+            _ => None,
+        }
+    }
+
+    /// The slot and the pointer, if `place` is a ghost cell.
+    pub fn ghost<'a>(&self, place: &'a Place) -> Option<(&Slot, &'a Expr)> {
+        match self.terms.get(&place.var)? {
+            Term::Ghost(slot) => Some((slot, &place.keys[0])),
+            _ => None,
+        }
+    }
+
+    /// The effect that `stmt` is, and its operands.
+    pub fn effect<'a>(&self, stmt: &'a Stmt) -> Option<(&Effect, &'a [Expr])> {
+        let StmtKind::Assign(place, _) = &stmt.kind else { return None };
+        Some((self.effects.get(&place.var)?, &place.keys))
+    }
+}
+
+fn marker(keys: Vec<Expr>, cell: Type) -> Place {
+    let ty = keys.iter().rev().fold(cell, |value, key| Type::map(key.ty().clone(), value));
+    Place { var: Var::new("memory", ty, Scope::Global, Origin::Generated), keys }
+}
