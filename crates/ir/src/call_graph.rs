@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::{Proc, ProcId, Program, StmtKind, Var, walk};
+use crate::{Proc, ProcId, Program, Scope, StmtKind, Var, walk};
 
 /// Variables in order of creation.
 pub type VarSet = BTreeSet<Var>;
@@ -145,9 +145,10 @@ impl Proc {
 }
 
 impl Program {
-    /// The globals that can change once the set-up is over. The others are constants.
+    /// The variables of [`Scope::Global`] that can change once the set-up is over. The others are constants.
     pub fn mutable_globals(&self) -> VarSet {
         let running = self.proc_ids().filter(|&id| Some(id) != self.setup);
-        running.flat_map(|id| self[id].globals_written()).collect()
+        let written = running.flat_map(|id| self[id].globals_written());
+        written.filter(|var| var.scope() == Scope::Global).collect()
     }
 }

@@ -38,7 +38,7 @@ pub struct Program {
 }
 
 /// A procedure's position in [`Program::procs`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ProcId(pub usize);
 
 /// A procedure. Its parameters may be assigned to.

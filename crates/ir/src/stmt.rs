@@ -306,6 +306,14 @@ impl Stmt {
         }
     }
 
+    /// Replaces each variable that the statement itself reads or writes, where `f` gives another.
+    pub fn rename(&mut self, f: &mut impl FnMut(&Var) -> Option<Var>) {
+        for var in self.written_mut() {
+            *var = f(var).unwrap_or_else(|| var.clone());
+        }
+        self.map_exprs(|expr| expr.substitute(&mut |part| Some(f(part.as_var()?)?.get())));
+    }
+
     /// Whether the statement, or one nested in it, satisfies `test`.
     pub fn any(&self, test: &impl Fn(&Stmt) -> bool) -> bool {
         test(self) || self.blocks().flatten().any(|nested| nested.any(test))

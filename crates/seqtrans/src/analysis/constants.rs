@@ -3,14 +3,16 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use seqc_ir::{BinOp, Expr, ExprKind, Program, Stmt, StmtKind, Var};
+use seqc_ir::{BinOp, Expr, ExprKind, Program, Scope, Stmt, StmtKind, Var};
 
 type Values = FxHashMap<Var, i128>;
 
-/// The known values of scalar locals, and of globals that never change.
+/// The known values of scalar variables.
 #[derive(Clone, Debug, Default)]
 pub struct Constants {
+    /// Those that hold throughout.
     globals: Rc<Values>,
+    /// Those that hold here.
     locals: Values,
 }
 
@@ -31,7 +33,7 @@ impl Constants {
                 }
             }
         }
-        known.locals.retain(|var, _| var.is_global() && !mutable.contains(var));
+        known.locals.retain(|var, _| var.scope() == Scope::Global && !mutable.contains(var));
         Constants { globals: Rc::new(known.locals), locals: Values::default() }
     }
 
@@ -41,6 +43,21 @@ impl Constants {
             Some(value) => self.locals.insert(var.clone(), value),
             None => self.locals.remove(var),
         };
+    }
+
+    /// Forgets the values of the variables that satisfy `test`.
+    pub fn forget(&mut self, test: impl Fn(&Var) -> bool) {
+        self.locals.retain(|var, _| !test(var));
+    }
+
+    /// What a new task may rely on throughout: the globals known here that do not satisfy `changes`.
+    pub fn inherited(&self, changes: impl Fn(&Var) -> bool) -> Constants {
+        let lasting = self.locals.iter().filter(|(var, _)| var.is_global() && !changes(var));
+        let mut globals = self.globals.clone();
+        for (var, &value) in lasting {
+            Rc::make_mut(&mut globals).insert(var.clone(), value);
+        }
+        Constants { globals, locals: Values::default() }
     }
 
     /// Accounts for what the statement itself writes.
@@ -72,16 +89,22 @@ impl Constants {
         }
     }
 
-    /// `expr` with its known parts replaced by constants, and its other leaves by what `leaf` gives.
+    /// `expr` with its known parts replaced by constants, once `leaf` has replaced each of its leaves.
     pub fn fold(&self, expr: &Expr, leaf: &mut impl FnMut(&Expr) -> Expr) -> Expr {
         if expr.operands().next().is_none() {
-            return self.value(expr).map_or_else(|| leaf(expr), |v| Expr::constant(v, expr.ty()));
+            let leaf = leaf(expr);
+            return self
+                .value(&leaf)
+                .map_or_else(|| leaf.clone(), |v| Expr::constant(v, expr.ty()));
         }
         let expr = expr.map_operands(|operand| self.fold(operand, leaf));
         match (evaluate(&expr, Expr::as_const), expr.kind()) {
             (Some(value), _) => Expr::constant(value, expr.ty()),
             (_, ExprKind::Binary(BinOp::And, a, b)) => a.and(b),
             (_, ExprKind::Binary(BinOp::Or, a, b)) => a.or(b),
+            (_, ExprKind::Ite(cond, a, b)) => {
+                cond.as_bool().map_or(&expr, |is| if is { a } else { b }).clone()
+            }
             _ => expr,
         }
     }

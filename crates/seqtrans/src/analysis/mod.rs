@@ -2,6 +2,7 @@
 
 pub mod census;
 pub mod constants;
+pub mod switches;
 pub mod trip_count;
 
 use seqc_ir::{Expr, Stmt, VarSet, walk};

@@ -1,12 +1,15 @@
 //! Inlines every call and unrolls every loop, folding constants on the way.
 //!
-//! The result has one procedure for each task, in task order, and one post of each but the first. The task
-//! in procedure `i` has the number `i + 1`, so no `self` and no handle of a post is left.
+//! The result has one procedure for each task, and one post of each but the first. The task in procedure `i`
+//! has the number `i + 1`, and siblings are numbered in the order of their posts. No `self`, no handle of a post
+//! and no variable of [`Scope::Task`] is left.
+
+use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use seqc_ir::{
-    Block, Builder, Claim, Diagnostic, Expr, ExprKind, Label, Loop, LoopBound, Origin, Proc,
-    ProcId, Program, Scope, Span, Stmt, StmtKind, Type, Var,
+    Block, Builder, CallGraph, Claim, Diagnostic, Edges, Expr, ExprKind, Label, Loop, LoopBound,
+    Origin, Proc, ProcId, Program, Scope, Span, Stmt, StmtKind, Type, Var, VarSet,
 };
 
 use crate::analysis::constants::Constants;
@@ -14,22 +17,30 @@ use crate::legend::FIRST_TASK;
 
 /// The most statements, operators and operands that unrolling may produce.
 const MAX_SIZE: usize = 2_000_000;
-/// The longest chain of calls and posts that it follows.
+/// The longest chain of calls that it follows.
 const MAX_DEPTH: usize = 2_000;
+/// What a task adds to the size, for its place in each round.
+const TASK_SIZE: usize = 100;
 
 pub fn unroll(program: &Program, numbers: &Type) -> Result<Program, Diagnostic> {
+    let in_posted_task = CallGraph::new(program, Edges::Calls).reachable(program.posted());
+    let posted_procs = program.proc_ids().filter(|id| in_posted_task[id.0]);
     let mut unroller = Unroller {
         program,
         numbers,
-        after_setup: Constants::after_setup(program),
-        tasks: Vec::new(),
-        active: vec![0; program.procs.len()],
-        depth: 0,
+        volatile: posted_procs.flat_map(|id| program[id].globals_written()).collect(),
+        waiting: VecDeque::from([Posted { proc: program.main, ..Posted::default() }]),
+        task_count: 1,
+        task: Task::default(),
+        last_written: FxHashMap::default(),
         size: 0,
-        outermost: None,
     };
-    let main = unroller.task(program.main, &[])?;
-    Ok(Program::new(program.globals.clone(), unroller.tasks, main))
+    let mut tasks = Vec::new();
+    while let Some(posted) = unroller.waiting.pop_front() {
+        tasks.push(unroller.task(ProcId(tasks.len()), posted)?);
+    }
+    let globals = program.globals.iter().filter(|var| var.scope() == Scope::Global);
+    Ok(Program::new(globals.cloned().collect(), tasks, FIRST))
 }
 
 /// The number of the task that runs this procedure of an unrolled program.
@@ -37,25 +48,54 @@ pub fn task_number(task: ProcId, numbers: &Type) -> Expr {
     Expr::constant(task.0 as u32 + FIRST_TASK, numbers)
 }
 
-/// What is known of the current activation's locals, or `None` where control never is.
+const FIRST: ProcId = ProcId(0);
+
+/// What is known of the copies of variables, or `None` where control never is.
 type Flow = Option<Constants>;
 type Unrolled<T> = Result<T, Diagnostic>;
 
 struct Unroller<'a> {
     program: &'a Program,
     numbers: &'a Type,
-    after_setup: Constants,
-    tasks: Vec<Proc>,
-    active: Vec<u32>,
-    depth: usize,
+    /// The globals that a posted task may write. The first task knows the others' values as it knows a local's.
+    volatile: VarSet,
+    waiting: VecDeque<Posted>,
+    task_count: usize,
+    task: Task,
+    /// How many tasks there were when the first task last wrote each global.
+    last_written: FxHashMap<Var, usize>,
     size: usize,
-    /// The outermost loop or recursive call being unrolled, to blame for the size.
+}
+
+/// A task that is yet to be unrolled.
+#[derive(Default)]
+struct Posted {
+    proc: ProcId,
+    args: Vec<Expr>,
+    known: Constants,
+    chain: Chain,
+}
+
+/// The calls and posts that lead to a point.
+#[derive(Clone, Default)]
+struct Chain {
+    active: FxHashMap<ProcId, u32>,
+    /// The outermost loop or recursive procedure, to blame for the size.
     outermost: Option<Span>,
+}
+
+/// The task that is being unrolled.
+#[derive(Default)]
+struct Task {
+    id: ProcId,
+    chain: Chain,
+    depth: usize,
+    /// Its copies of the variables of [`Scope::Task`].
+    own: FxHashMap<Var, Var>,
 }
 
 /// One inlined activation.
 struct Frame {
-    task: ProcId,
     copies: FxHashMap<Var, Var>,
     /// The labels that have been jumped to and not yet reached: the copy of each, and what is known there.
     pending: FxHashMap<Label, (Label, Flow)>,
@@ -63,19 +103,6 @@ struct Frame {
 }
 
 impl Frame {
-    fn new(task: ProcId, proc: &Proc) -> Frame {
-        let exit = Label::new(&format!("end_{}", proc.name));
-        Frame { task, copies: FxHashMap::default(), pending: FxHashMap::default(), exit }
-    }
-
-    fn copy(&mut self, b: &mut Builder, var: &Var) -> Var {
-        if var.is_global() {
-            return var.clone();
-        }
-        let declare = || b.declare(var.like(var.ty().clone(), Scope::Local));
-        self.copies.entry(var.clone()).or_insert_with(declare).clone()
-    }
-
     fn jump(&mut self, b: &mut Builder, label: &Label, known: Constants) {
         let (copy, arrivals) =
             self.pending.entry(label.clone()).or_insert_with(|| (Label::new(label.name()), None));
@@ -91,71 +118,80 @@ impl Frame {
 }
 
 impl Unroller<'_> {
-    /// Adds the task that runs `id`. Its parameters are those whose argument is not constant.
-    fn task(&mut self, id: ProcId, args: &[Expr]) -> Unrolled<ProcId> {
-        let (source, task) = (&self.program[id], ProcId(self.tasks.len()));
-        let name = source.name.strip_prefix("task_").unwrap_or(&source.name);
-        self.tasks.push(Proc::generated(name, vec![], |_| {}));
+    /// The task's procedure. Its parameters are those whose argument is not constant.
+    fn task(&mut self, id: ProcId, Posted { proc, args, known, chain }: Posted) -> Unrolled<Proc> {
         let mut params = Vec::new();
         let mut receive = |arg: &Expr| {
             params.push(Var::local("argument", arg.ty().clone()));
             params[params.len() - 1].get()
         };
-        let args: Vec<Expr> = args
+        let args = args
             .iter()
             .map(|a| if a.as_const().is_some() { a.clone() } else { receive(a) })
             .collect();
+        let mut known =
+            known.inherited(|var| self.last_written.get(var).is_some_and(|&at| at > id.0));
+        self.task = Task { id, chain, ..Task::default() };
 
         let mut b = Builder::default();
-        self.inline(&mut b, task, id, args)?;
+        for var in self.program.globals.iter().filter(|var| var.scope() == Scope::Task) {
+            let copy = b.declare(var.like(var.ty().clone(), Scope::Local));
+            self.task.own.insert(var.clone(), copy.clone());
+            self.assign(&mut b, &mut known, &copy, Expr::zero(var.ty()));
+            self.grow(1)?;
+        }
+        self.inline(&mut b, proc, args, known)?;
         let (mut body, mut locals) = b.finish();
         let mut needed = FxHashSet::default();
         drop_unread_assignments(&mut body, &mut needed);
         locals.retain(|local| needed.contains(local));
-        let unrolled = &mut self.tasks[task.0];
-        (unrolled.params, unrolled.locals, unrolled.body) = (params, locals, body);
-        Ok(task)
+        let name = &self.program[proc].name;
+        let task = Proc::generated(name.strip_prefix("task_").unwrap_or(name), params, |_| {});
+        Ok(Proc { locals, body, ..task })
     }
 
-    /// Appends the body of `id`, and gives its results if it can return.
+    /// Appends the body of `id`. If it can return, gives what is known then, and its results.
     fn inline(
         &mut self,
         b: &mut Builder,
-        task: ProcId,
         id: ProcId,
         args: Vec<Expr>,
-    ) -> Unrolled<Option<Vec<Expr>>> {
+        mut known: Constants,
+    ) -> Unrolled<Option<(Constants, Vec<Expr>)>> {
         let callee = &self.program[id];
-        if callee.origin == Origin::Source && Some(self.active[id.0]) == self.program.max_active {
+        let active = self.task.chain.active.get(&id).copied().unwrap_or(0);
+        if callee.origin == Origin::Source && Some(active) == self.program.max_active {
             cut(b, callee.span);
             return Ok(None);
         }
-        if self.depth == MAX_DEPTH {
-            return Err(self.too_large(&format!("calls and posts nest more than {MAX_DEPTH} deep")));
+        if self.task.depth == MAX_DEPTH {
+            return Err(self.too_large(&format!("calls nest more than {MAX_DEPTH} deep")));
         }
 
-        let mut frame = Frame::new(task, callee);
-        let is_setup = self.program.setup == Some(id);
-        let mut known = if is_setup { Constants::default() } else { self.after_setup.clone() };
+        let exit = Label::new(&format!("end_{}", callee.name));
+        let mut frame = Frame {
+            copies: FxHashMap::default(),
+            pending: FxHashMap::default(),
+            exit: exit.clone(),
+        };
         for (param, arg) in callee.params.iter().zip(args) {
-            known.set(param, arg.as_const());
-            let copy = frame.copy(b, param);
-            b.assign(&copy, arg);
+            let copy = self.copy(b, &mut frame, param);
+            self.assign(b, &mut known, &copy, arg);
         }
-        let outer = self.outermost;
-        self.outermost = outer.or(callee.span.filter(|_| self.active[id.0] > 0));
-        self.active[id.0] += 1;
-        self.depth += 1;
+        let outer = self.task.chain.outermost;
+        self.task.chain.outermost = outer.or(callee.span.filter(|_| active > 0));
+        self.task.chain.active.insert(id, active + 1);
+        self.task.depth += 1;
         let flow = self.block(b, &mut frame, &callee.body, Some(known))?;
-        self.depth -= 1;
-        self.active[id.0] -= 1;
-        self.outermost = outer;
+        self.task.depth -= 1;
+        self.task.chain.active.insert(id, active);
+        self.task.chain.outermost = outer;
 
-        let exit = frame.exit.clone();
-        let Some(known) = frame.arrive(b, &exit, flow) else { return Ok(None) };
-        Ok(Some(
-            callee.results.iter().map(|r| self.expr(b, &mut frame, &known, &r.get())).collect(),
-        ))
+        let Some(mut known) = frame.arrive(b, &exit, flow) else { return Ok(None) };
+        let results =
+            callee.results.iter().map(|r| self.expr(b, &mut frame, &known, &r.get())).collect();
+        frame.copies.values().for_each(|copy| known.set(copy, None));
+        Ok(Some((known, results)))
     }
 
     fn block(
@@ -166,7 +202,7 @@ impl Unroller<'_> {
         mut flow: Flow,
     ) -> Unrolled<Flow> {
         for stmt in block {
-            self.grow()?;
+            self.grow(1)?;
             b.span = stmt.span;
             flow = match (&stmt.kind, flow) {
                 (StmtKind::Label(label), flow) => frame.arrive(b, label, flow),
@@ -202,37 +238,57 @@ impl Unroller<'_> {
             }
             StmtKind::Call { proc, results, .. } => {
                 let args = folded();
-                let Some(values) = self.inline(b, frame.task, *proc, args)? else {
+                let Some((after, values)) = self.inline(b, *proc, args, known)? else {
                     return Ok(None);
                 };
-                b.span = stmt.span;
-                results
-                    .iter()
-                    .zip(values)
-                    .for_each(|(var, value)| assign(b, frame, &mut known, var, value));
+                (known, b.span) = (after, stmt.span);
+                for (var, value) in results.iter().zip(values) {
+                    let copy = self.copy(b, frame, var);
+                    self.assign(b, &mut known, &copy, value);
+                }
             }
             StmtKind::Post { proc, handle, .. } => {
-                let mut args = folded();
-                let child = self.task(*proc, &args)?;
-                args.retain(|arg| arg.as_const().is_none());
-                b.push(StmtKind::Post { proc: child, args, handle: None });
-                let number = task_number(child, self.numbers);
-                handle.iter().for_each(|var| assign(b, frame, &mut known, var, number.clone()));
+                let args = folded();
+                let number = self.post(b, *proc, args, &mut known)?;
+                if let Some(handle) = handle {
+                    let copy = self.copy(b, frame, handle);
+                    self.assign(b, &mut known, &copy, number);
+                }
             }
             _ => {
                 let mut copy = stmt.clone();
                 copy.map_exprs(|expr| self.expr(b, frame, &known, expr));
-                copy.written_mut().iter_mut().for_each(|var| *var = frame.copy(b, var));
-                known.step(stmt);
+                copy.written_mut().iter_mut().for_each(|var| *var = self.copy(b, frame, var));
                 let discards =
                     matches!(&copy.kind, StmtKind::Assume(c) if c.as_bool() == Some(false));
-                if !matches!(&copy.kind, StmtKind::Assume(c) if c.as_bool() == Some(true)) {
-                    b.keep(copy);
-                }
+                self.keep(b, &mut known, copy);
                 return Ok((!discards).then_some(known));
             }
         }
         Ok(Some(known))
+    }
+
+    /// Returns the new task's number.
+    fn post(
+        &mut self,
+        b: &mut Builder,
+        proc: ProcId,
+        args: Vec<Expr>,
+        known: &mut Constants,
+    ) -> Unrolled<Expr> {
+        self.grow(TASK_SIZE)?;
+        let child = ProcId(self.task_count);
+        self.task_count += 1;
+        let unknown_args = args.iter().filter(|arg| arg.as_const().is_none()).cloned().collect();
+        b.push(StmtKind::Post { proc: child, args: unknown_args, handle: None });
+        known.forget(|var| self.volatile.contains(var));
+        self.waiting.push_back(Posted {
+            proc,
+            args,
+            known: known.clone(),
+            chain: self.task.chain.clone(),
+        });
+        Ok(task_number(child, self.numbers))
     }
 
     fn branch(
@@ -264,12 +320,12 @@ impl Unroller<'_> {
         repeat: &Loop,
         known: Constants,
     ) -> Unrolled<Flow> {
-        let (span, outer) = (b.span, self.outermost);
-        self.outermost = outer.or(span);
+        let (span, outer) = (b.span, self.task.chain.outermost);
+        self.task.chain.outermost = outer.or(span);
         let done = Label::new("done");
         let mut flow = Some(known);
         for trips in 0.. {
-            self.grow()?;
+            self.grow(1)?;
             flow = self.block(b, frame, &repeat.head, flow)?;
             let Some(known) = &flow else { break };
             b.span = span;
@@ -285,8 +341,42 @@ impl Unroller<'_> {
             }
             flow = self.block(b, frame, &repeat.body, flow)?;
         }
-        self.outermost = outer;
+        self.task.chain.outermost = outer;
         Ok(frame.arrive(b, &done, flow))
+    }
+
+    fn assign(&mut self, b: &mut Builder, known: &mut Constants, var: &Var, value: Expr) {
+        let assignment = Stmt { kind: StmtKind::Assign(var.into(), value), span: b.span };
+        self.keep(b, known, assignment);
+    }
+
+    /// Appends a simple statement over copies, unless it does nothing, and notes what it writes.
+    fn keep(&mut self, b: &mut Builder, known: &mut Constants, stmt: Stmt) {
+        let value = match &stmt.kind {
+            StmtKind::Assume(cond) if cond.as_bool() == Some(true) => return,
+            StmtKind::Assign(place, value) if place.keys.is_empty() => value.as_const(),
+            _ => None,
+        };
+        for var in stmt.written() {
+            let is_first_tasks = var.is_global() && self.task.id == FIRST;
+            if is_first_tasks {
+                self.last_written.insert(var.clone(), self.task_count);
+            }
+            let is_alone = self.task_count == 1;
+            let stays =
+                !var.is_global() || is_first_tasks && (is_alone || !self.volatile.contains(var));
+            known.set(var, value.filter(|_| stays));
+        }
+        b.keep(stmt);
+    }
+
+    fn copy(&self, b: &mut Builder, frame: &mut Frame, var: &Var) -> Var {
+        let declare = || b.declare(var.like(var.ty().clone(), Scope::Local));
+        match var.scope() {
+            Scope::Global => var.clone(),
+            Scope::Task => self.task.own[var].clone(),
+            Scope::Local => frame.copies.entry(var.clone()).or_insert_with(declare).clone(),
+        }
     }
 
     fn expr(&mut self, b: &mut Builder, frame: &mut Frame, known: &Constants, expr: &Expr) -> Expr {
@@ -298,16 +388,14 @@ impl Unroller<'_> {
             }
         });
         known.fold(expr, &mut |leaf| match leaf.kind() {
-            ExprKind::Var(var) if !var.is_global() && !bound.contains(&var) => {
-                frame.copy(b, var).get()
-            }
-            ExprKind::SelfTask => task_number(frame.task, self.numbers),
+            ExprKind::Var(var) if !bound.contains(&var) => self.copy(b, frame, var).get(),
+            ExprKind::SelfTask => task_number(self.task.id, self.numbers),
             _ => leaf.clone(),
         })
     }
 
-    fn grow(&mut self) -> Unrolled<()> {
-        self.size += 1;
+    fn grow(&mut self, by: usize) -> Unrolled<()> {
+        self.size += by;
         if self.size > MAX_SIZE {
             return Err(
                 self.too_large(&format!("it has more than {MAX_SIZE} statements and operators"))
@@ -318,15 +406,9 @@ impl Unroller<'_> {
 
     fn too_large(&self, reason: &str) -> Diagnostic {
         Diagnostic::error(format!("the program is too large after unrolling: {reason}"))
-            .label(self.outermost, "while unrolling this")
+            .label(self.task.chain.outermost, "while unrolling this")
             .help("lower --unwind, or use --scheme eager, which keeps loops and recursion")
     }
-}
-
-fn assign(b: &mut Builder, frame: &mut Frame, known: &mut Constants, local: &Var, value: Expr) {
-    known.set(local, value.as_const());
-    let copy = frame.copy(b, local);
-    b.assign(&copy, value);
 }
 
 fn cut(b: &mut Builder, span: Option<Span>) {
@@ -345,6 +427,9 @@ fn drop_unread_assignments(block: &mut Block, needed: &mut FxHashSet<Var>) {
             return false;
         }
         stmt.blocks_mut().for_each(|nested| drop_unread_assignments(nested, needed));
+        if matches!(&stmt.kind, StmtKind::If(_, a, b) if a.is_empty() && b.is_empty()) {
+            return false;
+        }
         needed.extend(stmt.written().iter().cloned());
         stmt.exprs().for_each(|expr| expr.visit_vars(&mut |var| _ = needed.insert(var.clone())));
         true

@@ -42,11 +42,13 @@ struct Copies {
     next: Var,
 }
 
-/// The shared variables that a task has to do with.
+/// The variables that a task has to do with.
 struct Footprint {
     used: VarSet,
     written: VarSet,
     used_by_descendants: VarSet,
+    /// The globals that stand for its variables of [`Scope::Task`].
+    own: VarSet,
 }
 
 struct Encoding {
@@ -74,6 +76,7 @@ impl Rounds {
         tasks: &Type,
     ) -> Program {
         let mut shared = shared_variables(&program);
+        let per_task = make_task_variables_global(&mut program);
         shared.extend(scheduler.sees_failure.then(|| self.failed.clone()));
         scheduler.switch.rebuild(|b, body| {
             b.keep_all(body);
@@ -81,7 +84,7 @@ impl Rounds {
         });
         let switch = program.add_proc(scheduler.switch);
         self.stop_at_switches_and_failures(&mut program, switch);
-        let mut footprints = footprints(&program, switch, &shared);
+        let mut footprints = footprints(&program, switch, &shared, &per_task);
 
         let encoding = Encoding {
             copies: self.copy(&mut program, &shared),
@@ -144,8 +147,26 @@ fn shared_variables(program: &Program) -> VarSet {
     &used & &program.mutable_globals()
 }
 
+/// Tasks are nested calls, so one variable serves them all if each post saves and restores it.
+fn make_task_variables_global(program: &mut Program) -> VarSet {
+    let mut globals = BTreeMap::new();
+    for var in program.globals.iter_mut().filter(|var| var.scope() == Scope::Task) {
+        let global = var.like(var.ty().clone(), Scope::Global);
+        globals.insert(std::mem::replace(var, global.clone()), global);
+    }
+    if !globals.is_empty() {
+        program.walk_mut(&mut |stmt| stmt.rename(&mut |var| globals.get(var).cloned()));
+    }
+    globals.into_values().collect()
+}
+
 /// The footprint of the task that runs `main`, and of those that run each posted procedure.
-fn footprints(program: &Program, switch: ProcId, shared: &VarSet) -> BTreeMap<ProcId, Footprint> {
+fn footprints(
+    program: &Program,
+    switch: ProcId,
+    shared: &VarSet,
+    per_task: &VarSet,
+) -> BTreeMap<ProcId, Footprint> {
     let only_shared = |vars: VarSet| vars.into_iter().filter(|var| shared.contains(var)).collect();
     // Every task starts with a switch.
     let used_by_all: VarSet = only_shared(program[switch].globals_used());
@@ -154,6 +175,7 @@ fn footprints(program: &Program, switch: ProcId, shared: &VarSet) -> BTreeMap<Pr
     let calls = CallGraph::new(program, Edges::Calls);
     let mut used = calls.union(used_by);
     let mut written = calls.union(|id| only_shared(program[id].globals_written()));
+    let mut own = calls.union(|id| &program[id].globals_used() & per_task);
     let used_by_subtree = CallGraph::new(program, Edges::CallsAndPosts).union(used_by);
     let mut used_by_descendants = calls.union(|id| {
         program[id].posted().iter().flat_map(|child| &used_by_subtree[child.0]).cloned().collect()
@@ -163,8 +185,16 @@ fn footprints(program: &Program, switch: ProcId, shared: &VarSet) -> BTreeMap<Pr
     roots
         .map(|id| {
             let take = |sets: &mut Vec<VarSet>| std::mem::take(&mut sets[id.0]);
-            let (used, written) = (take(&mut used), take(&mut written));
-            (id, Footprint { used, written, used_by_descendants: take(&mut used_by_descendants) })
+            let (used, written, own) = (take(&mut used), take(&mut written), take(&mut own));
+            (
+                id,
+                Footprint {
+                    used,
+                    written,
+                    own,
+                    used_by_descendants: take(&mut used_by_descendants),
+                },
+            )
         })
         .collect()
 }
@@ -233,6 +263,7 @@ impl Encoding {
             let parents: Vec<(&Var, Var)> = [&self.running_task, round]
                 .into_iter()
                 .chain(copies)
+                .chain(&footprint.own)
                 .map(|var| (var, b.save(format!("parent_{}", var.name()), var)))
                 .collect();
             b.increment(&self.latest_task);
@@ -253,6 +284,7 @@ impl Encoding {
 
     /// Runs a task and its descendants from the states in `next`, and leaves their final states there.
     fn take_turns(&self, b: &mut Builder, footprint: &Footprint, run: impl FnOnce(&mut Builder)) {
+        footprint.own.iter().for_each(|var| b.clear(var));
         for var in &footprint.used {
             b.assign(&self.copies[var].current, &self.copies[var].next);
         }

@@ -13,6 +13,7 @@ use seqc_ir::{
     walk, walk_mut,
 };
 
+use crate::analysis::switches::needed_switches;
 use crate::legend::{POSTS, RESUMES, TASK};
 use crate::lower::unroll::task_number;
 
@@ -45,6 +46,8 @@ struct Encoding<'a> {
 
 pub fn translate(mut program: Program, rounds: u32, numbers: &Type) -> Program {
     let round = program.add_global("round", Type::Index(rounds));
+    let order = task_order(&program);
+    pass_needless_switches(&mut program, &order, &round);
     let mut launches = Vec::new();
     let mut stretches = Vec::new();
     for id in program.proc_ids() {
@@ -67,12 +70,34 @@ pub fn translate(mut program: Program, rounds: u32, numbers: &Type) -> Program {
         b.assign(&encoding.launches[program.main.0].posted, true);
         for round in 0..rounds {
             b.assign(&encoding.round, Expr::constant(round, encoding.round.ty()));
-            program.proc_ids().for_each(|task| b.call(task, vec![]));
+            order.iter().for_each(|&task| b.call(task, vec![]));
         }
     });
     program.main = program.add_proc(main);
     program.max_active = Some(1);
     program
+}
+
+fn task_order(program: &Program) -> Vec<ProcId> {
+    let (mut order, mut pending) = (Vec::new(), vec![program.main]);
+    while let Some(task) = pending.pop() {
+        order.push(task);
+        // Siblings are numbered in the order of their posts.
+        pending.extend(program[task].posted().into_iter().rev());
+    }
+    order
+}
+
+/// Where stopping gains nothing, a task just starts its next segment.
+fn pass_needless_switches(program: &mut Program, order: &[ProcId], round: &Var) {
+    for (task, needed) in order.iter().zip(needed_switches(program, order)) {
+        let mut needed = needed.into_iter();
+        walk_mut(&mut program[*task].body, &mut |stmt| {
+            if stmt.is_switch_point() && needed.next() == Some(false) {
+                stmt.kind = StmtKind::Record(RESUMES, round.get());
+            }
+        });
+    }
 }
 
 impl Encoding<'_> {
@@ -231,12 +256,7 @@ fn keep_between_rounds(program: &mut Program, id: ProcId, stretches: &mut [Stret
         globals.insert(local, global);
     }
     for stretch in stretches {
-        walk_mut(&mut stretch.body, &mut |stmt| {
-            for var in stmt.written_mut() {
-                *var = globals.get(var).unwrap_or(var).clone();
-            }
-            stmt.map_exprs(|e| e.substitute(&mut |part| globals.get(part.as_var()?).map(Var::get)));
-        });
+        walk_mut(&mut stretch.body, &mut |stmt| stmt.rename(&mut |var| globals.get(var).cloned()));
     }
     params.iter().map(|param| globals[param].clone()).collect()
 }
