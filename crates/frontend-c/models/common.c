@@ -1,0 +1,59 @@
+/* What several models share. */
+
+/* The ghost slots. Each has one use, so that a program pays only for those that it needs. */
+enum {
+  MUTEX_KIND, /* The front end sets this one too, for a static initialiser. */
+  MUTEX_DEPTH,
+  ATTRIBUTE_KIND,
+  ATTRIBUTE_DETACHED,
+  THREAD_JOINABLE,
+  THREAD_RESULT,
+  THREAD_ENDED,
+  KEY_COUNT,
+  KEY_DESTRUCTOR,
+  COND_SEATED,
+  COND_ASLEEP,
+  RWLOCK_READERS,
+  BARRIER_SIZE,
+  BARRIER_ARRIVED,
+  BARRIER_CYCLE,
+  SEMAPHORE_VALUE,
+  CLOCK_SECONDS,
+  CLOCK_NANOSECONDS,
+};
+
+/* Linux's numbers. */
+enum {
+  EPERM = 1,
+  EAGAIN = 11,
+  ENOMEM = 12,
+  EBUSY = 16,
+  EINVAL = 22,
+  ERANGE = 34,
+  EDEADLK = 35,
+  EOVERFLOW = 75,
+  ETIMEDOUT = 110,
+};
+
+enum { INT_MAX = 0x7fffffff };
+
+static _Thread_local int __seqc_errno;
+
+int *__errno_location(void) { return &__seqc_errno; }
+
+static int __seqc_fail_with(int error) {
+  __seqc_errno = error;
+  return -1;
+}
+
+/* A requirement in the middle of a step: an execution that meets it passes no switch point. */
+static void __seqc_expect(int condition) {
+  if (!condition)
+    __seqc_require(0);
+}
+
+/* The position of the only bit that is set. */
+static int __seqc_bit_position(unsigned bit) {
+  return ((bit & 0xffff0000) != 0) << 4 | ((bit & 0xff00ff00) != 0) << 3 | ((bit & 0xf0f0f0f0) != 0) << 2 |
+         ((bit & 0xcccccccc) != 0) << 1 | ((bit & 0xaaaaaaaa) != 0);
+}

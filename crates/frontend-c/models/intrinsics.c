@@ -1,0 +1,51 @@
+/* What the models are made of. The front end implements these functions itself.
+
+   A model is inlined at each call. It names no library type, so it depends on no header's layout: the state of a
+   mutex, say, lives in ghost slots of its address. Ghost operations cause no switch and no race, so each operation
+   of the library is one switch point followed by them. A check may get a switch point of its own, so it comes
+   first, or stands in a branch that only a failing execution takes. */
+
+void __seqc_yield(void);
+void __seqc_atomic_begin(void);
+void __seqc_atomic_end(void);
+/* A switch point, from which the thread resumes only when the pure condition holds. */
+void __seqc_await(int condition);
+
+void __seqc_assume(int condition);
+void __seqc_assert(int condition);
+/* It is a run-time error if the condition is false. */
+void __seqc_require(int condition);
+/* It is a run-time error unless this points into a live object. */
+void __seqc_valid(void *pointer);
+/* Cuts the execution, and has the verdict say why. */
+void __seqc_unmodelled(const char *literal_reason);
+/* An arbitrary unsigned value of 1 to 64 bits. */
+unsigned long long __seqc_choose(int bits);
+
+/* Side storage of an address, which starts at zero. */
+unsigned long __seqc_ghost(void *address, int slot);
+void __seqc_set_ghost(void *address, int slot, unsigned long value);
+
+/* Each address also has a holder, which is a thread or none. Of these, only the first is a switch point. */
+void __seqc_lock(void *address);
+void __seqc_unlock(void *address);
+int __seqc_held(void *address);
+int __seqc_held_by_self(void *address);
+void __seqc_take(void *address);
+void __seqc_reset(void *address);
+
+/* The new thread runs __seqc_thread_begin, start and __seqc_thread_end. */
+void __seqc_spawn(void *descriptor, void *(*start)(void *), void *arg);
+void __seqc_join(void *descriptor);
+/* Returns from all the thread's calls, then runs __seqc_thread_end. */
+void __seqc_thread_exit(void *result);
+
+void *__seqc_alloc(unsigned long size, int zeroed);
+void __seqc_free(void *pointer);
+unsigned long __seqc_size_of(void *pointer);
+
+/* Constants: the option, and whether the user's program calls the function or takes its address. */
+int __seqc_malloc_may_fail(void);
+int __seqc_uses(const char *literal_name);
+
+void __seqc_show(const char *literal_name, long value);

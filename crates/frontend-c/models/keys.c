@@ -1,0 +1,51 @@
+/* Thread-specific data. A key is a small number, and is not given out again once it is deleted. */
+
+enum { MAX_KEYS = 16 };
+
+/* Only the addresses matter: they have the ghost slots. */
+static char __seqc_keys[MAX_KEYS];
+static _Thread_local void *__seqc_key_values[MAX_KEYS];
+/* A bit for each key whose value is not null in this thread. */
+static _Thread_local unsigned __seqc_keys_set;
+
+int pthread_key_create(unsigned *key, void (*destructor)(void *)) {
+  unsigned long count = __seqc_ghost(__seqc_keys, KEY_COUNT);
+  if (count == MAX_KEYS)
+    __seqc_unmodelled("more than 16 thread-specific keys");
+  __seqc_set_ghost(__seqc_keys, KEY_COUNT, count + 1);
+  __seqc_set_ghost(__seqc_keys + count, KEY_DESTRUCTOR, (unsigned long)destructor);
+  *key = count;
+  return 0;
+}
+
+int pthread_key_delete(unsigned key) {
+  __seqc_yield();
+  if (key >= __seqc_ghost(__seqc_keys, KEY_COUNT))
+    return EINVAL;
+  __seqc_set_ghost(__seqc_keys + key, KEY_DESTRUCTOR, 0);
+  return 0;
+}
+
+void *pthread_getspecific(unsigned key) { return key < MAX_KEYS ? __seqc_key_values[key] : 0; }
+
+int pthread_setspecific(unsigned key, void *value) {
+  if (key >= __seqc_ghost(__seqc_keys, KEY_COUNT))
+    return EINVAL;
+  __seqc_key_values[key] = value;
+  __seqc_keys_set = (__seqc_keys_set & ~(1u << key)) | (unsigned)(value != 0) << key;
+  return 0;
+}
+
+/* POSIX lets this go on for as long as destructors set new values. It leaves the order open; this is glibc's. */
+static void __seqc_run_destructors(void) {
+  while (__seqc_keys_set) {
+    int key = __seqc_bit_position(__seqc_keys_set & -__seqc_keys_set);
+    void (*destructor)(void *) = (void (*)(void *))__seqc_ghost(__seqc_keys + key, KEY_DESTRUCTOR);
+    void *value = __seqc_key_values[key];
+    __seqc_keys_set &= __seqc_keys_set - 1;
+    if (destructor) {
+      __seqc_key_values[key] = 0;
+      destructor(value);
+    }
+  }
+}
