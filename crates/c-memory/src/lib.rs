@@ -7,4 +7,4 @@
 mod memory;
 mod placeholder;
 
-pub use memory::{Address, How, Memory, ObjectId, Resolved, Storage};
+pub use memory::{Address, How, Index, Memory, ObjectId, Resolved, Storage};

@@ -62,8 +62,20 @@ pub struct Address {
     pub base: Expr,
     /// A constant displacement.
     pub offset: i64,
-    /// Each a signed 64-bit index, and its stride.
-    pub indexes: Vec<(Expr, u64)>,
+    /// Displacements that may vary.
+    pub indexes: Vec<Index>,
+}
+
+/// `value * stride`, in bytes.
+#[derive(Clone, Debug)]
+pub struct Index {
+    /// A signed 64-bit integer.
+    pub value: Expr,
+    /// The size of an element.
+    pub stride: u64,
+    /// For a subscript of an array that other members follow in its struct: how many elements it has.
+    /// This keeps those members apart from the array, and makes an overrun into them a failure.
+    pub length: Option<u64>,
 }
 
 /// What the race check needs to know of an access.
@@ -92,8 +104,10 @@ impl From<Expr> for Address {
 
 impl Address {
     fn split(&self) -> (Path, Vec<Expr>) {
-        let (indexes, strides): (Vec<Expr>, Vec<u64>) = self.indexes.iter().cloned().unzip();
-        (Path { offset: self.offset, strides }, [vec![self.base.clone()], indexes].concat())
+        let steps = self.indexes.iter().map(|index| (index.stride, index.length)).collect();
+        let indexes = self.indexes.iter().map(|index| &index.value);
+        let operands = std::iter::once(&self.base).chain(indexes).cloned().collect();
+        (Path { offset: self.offset, steps }, operands)
     }
 }
 

@@ -30,7 +30,8 @@ pub struct Slot {
 #[derive(Clone, Debug, Default)]
 pub struct Path {
     pub offset: i64,
-    pub strides: Vec<u64>,
+    /// The stride and length of each index.
+    pub steps: Vec<(u64, Option<u64>)>,
 }
 
 /// A placeholder that is a statement.
