@@ -1,40 +1,130 @@
 //! Parses preprocessed C for seqc, and maps it back to the user's files.
+//!
+//! The `lang-c` crate does the parsing. Its grammar lacks parts of GNU C that real programs use, so it is
+//! given the tokens in a spelling that it accepts, and its tree is then put right. This crate reads no file,
+//! runs no preprocessor, and knows nothing of types or of what a program means.
 
-use seqc_ir::{Diagnostic, FileId, Sources, Span};
+mod align;
+mod brackets;
+mod fault;
+mod lex;
+mod markers;
+mod origins;
+mod prune;
+mod respell;
+mod restore;
+mod words;
+
+use lang_c::ast::TranslationUnit;
+use lang_c::driver::{Config, parse_preprocessed};
+use seqc_ir::{Diagnostic, Sources, Span};
+
+use crate::brackets::Code;
+use crate::fault::Fault;
+use crate::lex::Token;
+use crate::respell::Pieces;
 
 /// The identifier that stands for the missing operand of `a ?: b`.
 pub const OMITTED_OPERAND: &str = "__seqc_omitted";
 
+/// A `<stdatomic.h>` that needs only `_Atomic` and the `__atomic_*` built-ins, whatever the compiler.
+pub const STDATOMIC_H: &str = include_str!("../include/stdatomic.h");
+
 /// One parsed file, with all that it includes.
 pub struct Unit {
-    /// The syntax tree.
-    pub ast: lang_c::ast::TranslationUnit,
-    text: String,
-    file: FileId,
+    /// The syntax tree, without the prototypes and inline functions that nothing mentions. Its spans mean
+    /// something only to [`Unit::span`] and [`Unit::text`].
+    ///
+    /// `__auto_type`, `__int128_t` and `__uint128_t` are type names with no definition. Only attributes that
+    /// can change what a program does are kept, without their underscores; a tag's follow its closing brace,
+    /// where `#pragma pack(n)` appears as `packed` or `pragma_pack(n)`.
+    pub ast: TranslationUnit,
+    pieces: Pieces,
+    shown: Shown,
+    /// Where each token is in the user's files.
+    spans: Vec<Span>,
 }
 
 impl Unit {
-    /// Where a node is in the user's files.
+    /// Where a node is in the user's files. What a macro expanded to is at the macro's invocation.
     pub fn span(&self, span: lang_c::span::Span) -> Span {
-        Span::new(self.file, span.start..span.end)
+        let (first, last) = self.pieces.tokens(span);
+        let (first, last) = (self.spans[first], self.spans[last]);
+        if first.file == last.file && first.end <= last.end { first.to(last) } else { first }
     }
 
-    /// A node's preprocessed text.
+    /// A node's preprocessed text, on one line.
     pub fn text(&self, span: lang_c::span::Span) -> &str {
-        self.text[span.start..span.end].trim()
+        self.shown.between(self.pieces.tokens(span))
     }
 }
 
-/// Parses the preprocessed `text` of the file `name`.
+/// The tokens on one line, with a space wherever the text has anything between two of them.
+struct Shown {
+    text: String,
+    ends: Vec<u32>,
+}
+
+impl Shown {
+    fn new(tokens: &[Token]) -> Shown {
+        let (mut shown, mut end) = (Shown { text: String::new(), ends: vec![0] }, 0);
+        for token in tokens {
+            if token.start > end {
+                shown.text.push(' ');
+            }
+            shown.text.push_str(token.text);
+            shown.ends.push(shown.text.len() as u32);
+            end = token.end();
+        }
+        shown
+    }
+
+    fn between(&self, (first, last): (usize, usize)) -> &str {
+        self.text[self.ends[first] as usize..self.ends[last + 1] as usize].trim_start()
+    }
+}
+
+/// Parses `text`, which is the file `name` after preprocessing; it may still have comments.
+///
+/// `originals` gives the text of a file that a line marker names. Those that spans lie in are added to
+/// `sources`, unless they are there already. Where there is no marker or no original, spans lie in `text`.
 pub fn parse(
     name: &str,
     text: &str,
-    _originals: &dyn Fn(&str) -> Option<String>,
+    originals: &dyn Fn(&str) -> Option<String>,
     sources: &mut Sources,
 ) -> Result<Unit, Diagnostic> {
-    let file = sources.add(name, text);
-    let text = sources.file(file).text().to_owned();
-    let parsed = lang_c::driver::parse_preprocessed(&lang_c::driver::Config::with_gcc(), text)
-        .map_err(|error| Diagnostic::error(error.to_string()))?;
-    Ok(Unit { ast: parsed.unit, text: parsed.source, file })
+    // Offsets must be those of the text as `Sources` keeps it.
+    let mut normalised = Sources::default();
+    let file = normalised.add(name, text);
+    let input = normalised.file(file);
+
+    let marked = markers::follow(input.text());
+    let tokens = &marked.tokens;
+    let mut locate = |needed: &[usize]| origins::locate(input, &marked, needed, originals, sources);
+    match parse_tokens(&marked) {
+        Ok((mut ast, pieces, bodies)) => {
+            let shown = Shown::new(tokens);
+            restore::restore(&mut ast, &|span| shown.between(pieces.tokens(span)).to_owned());
+            Ok(Unit { ast, pieces, shown, spans: locate(&bodies) })
+        }
+        Err(Fault { token, diagnostic }) => Err(diagnostic.at(locate(&[token])[token])),
+    }
+}
+
+/// The tree, the way back from its offsets, and a token of each function in it.
+fn parse_tokens(marked: &markers::Marked) -> Result<(TranslationUnit, Pieces, Vec<usize>), Fault> {
+    fault::check_tokens(&marked.tokens)?;
+    let code = Code::new(&marked.tokens)?;
+    let outline = prune::outline(&code);
+    let (text, pieces) = respell::respell(&code, &outline, &marked.packing);
+    match parse_preprocessed(&Config::with_gcc(), text) {
+        Ok(mut parsed) => {
+            parsed.unit.0.retain(|declaration| pieces.is_written(declaration.span));
+            Ok((parsed.unit, pieces, outline.bodies))
+        }
+        Err(error) => {
+            Err(fault::explain(&code, &outline, pieces.token_at(error.offset), &error.expected))
+        }
+    }
 }

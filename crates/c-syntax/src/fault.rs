@@ -1,0 +1,113 @@
+//! Says what is wrong with a program's syntax.
+
+use std::collections::HashSet;
+
+use seqc_ir::Diagnostic;
+
+use crate::brackets::Code;
+use crate::lex::{self, Kind, Token};
+use crate::prune::Outline;
+use crate::words;
+
+/// An error at a token, whose place in the user's files is not known yet.
+pub(crate) struct Fault {
+    pub token: usize,
+    pub diagnostic: Diagnostic,
+}
+
+impl Fault {
+    pub fn new(token: usize, message: impl Into<String>) -> Fault {
+        Fault { token, diagnostic: Diagnostic::error(message) }
+    }
+
+    pub fn help(self, help: &str) -> Fault {
+        Fault { diagnostic: self.diagnostic.help(help), ..self }
+    }
+}
+
+/// Refuses what is no token of C.
+pub(crate) fn check_tokens(tokens: &[Token]) -> Result<(), Fault> {
+    let is_wrong = |token: &Token| matches!(token.kind, Kind::Invalid | Kind::Directive);
+    let Some(at) = tokens.iter().position(is_wrong) else { return Ok(()) };
+    let text = tokens[at].text;
+    Err(if tokens[at].kind == Kind::Directive {
+        let words: Vec<&str> = lex::tokens(&text[1..]).map(|token| token.text).take(2).collect();
+        match words.as_slice() {
+            ["pragma", "pack"] => Fault::new(at, "cannot follow this `#pragma pack`"),
+            ["pragma", name] => Fault::new(at, format!("`#pragma {name}` is not supported")),
+            _ => Fault::new(at, "a preprocessed file cannot have this directive")
+                .help("if the file is not preprocessed, end its name in `.c`"),
+        }
+    } else if text.starts_with("/*") {
+        Fault::new(at, "this comment is never closed")
+    } else if text.contains(['"', '\'']) {
+        Fault::new(at, "this literal has no closing quote")
+    } else {
+        Fault::new(at, format!("stray `{}` in the program", text.escape_debug()))
+    })
+}
+
+/// The likeliest cause of the parser's stopping at the token `at`, where it wanted one of `expected`.
+pub(crate) fn explain(
+    code: &Code,
+    outline: &Outline,
+    at: usize,
+    expected: &HashSet<&str>,
+) -> Fault {
+    let (found, before) = (code.at(at), code.before(at));
+    let follows_operand = matches!(before, ")" | "]" | "++" | "--") || !is_operator(before);
+    if (before == "goto" && found == "*") || (found == "&&" && code.is_name(at + 1)) {
+        return Fault::new(at, "computed `goto` is not supported").help("use a `switch`");
+    }
+    if let Some(name) = unknown_type(code, outline, at) {
+        return Fault::new(name, format!("unknown type `{}`", code.at(name)))
+            .help("include the header that defines it");
+    }
+    if found == "{" && before == ")" && outline.bodies.binary_search(&at).is_err() {
+        return Fault::new(at, "expected `;`: a function cannot be defined inside another");
+    }
+    let at_end = at + 1 == code.tokens.len() && !matches!(found, ";" | "}");
+    if expected.contains(";") && at_end {
+        return Fault::new(at, format!("expected `;` after `{found}`"));
+    }
+    let starts_anew = found == "}" || !is_operator(found);
+    if expected.contains(";") && at > 0 && (follows_operand || before == "}") && starts_anew {
+        return Fault::new(at - 1, format!("expected `;` after `{before}`"));
+    }
+    let wanted = if expected.contains("~") && !expected.contains(";") {
+        Some("an expression".to_owned())
+    } else {
+        let closer = [")", "]", ";", ":", "}"].into_iter().find(|text| expected.contains(text));
+        closer
+            .or(expected.contains("(").then_some("(").filter(|_| expected.len() <= 2))
+            .map(|text| format!("`{text}`"))
+    };
+    Fault::new(
+        at,
+        match wanted {
+            Some(wanted) => format!("expected {wanted}, found `{found}`"),
+            None => format!("unexpected `{found}`"),
+        },
+    )
+}
+
+fn is_operator(text: &str) -> bool {
+    lex::tokens(text).next().is_none_or(|token| token.kind == Kind::Punctuator)
+}
+
+/// A name at or just before `at` that stands where a declaration has its type, but is no type.
+fn unknown_type(code: &Code, outline: &Outline, at: usize) -> Option<usize> {
+    (at.saturating_sub(4)..=at).find(|&name| {
+        let before = code.before(name);
+        let stars = (name + 1..).take_while(|&star| code.at(star) == "*").count();
+        let declared = name + 1 + stars;
+        let starts_declaration = matches!(before, "" | ";" | "{" | "}")
+            || words::is_modifier(before)
+            || (matches!(before, "(" | ",") && (stars == 0 || at <= name + 1));
+        code.is_name(name)
+            && code.is_name(declared)
+            && at <= declared + 1
+            && starts_declaration
+            && !outline.typedef_words.contains(code.at(name))
+    })
+}

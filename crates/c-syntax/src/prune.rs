@@ -1,0 +1,86 @@
+//! Splits a file into declarations, and drops those that nothing can use: most of a system header.
+
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::brackets::Code;
+use crate::lex::Kind;
+use crate::words;
+
+#[derive(Default)]
+pub(crate) struct Outline<'a> {
+    /// The tokens of each declaration that is kept.
+    pub declarations: Vec<Range<usize>>,
+    /// The opening brace of each function that is kept.
+    pub bodies: Vec<usize>,
+    /// Every word that occurs in a `typedef`, so all names of types.
+    pub typedef_words: FxHashSet<&'a str>,
+}
+
+pub(crate) fn outline<'a>(code: &Code<'a>) -> Outline<'a> {
+    let mut outline = Outline::default();
+    let mut occurrences = FxHashMap::<&str, usize>::default();
+    let mut typedef_end = 0;
+    for (index, token) in code.tokens.iter().enumerate() {
+        if token.text == "typedef" && index >= typedef_end {
+            let mut rest = code.outermost(index..code.tokens.len());
+            typedef_end = rest.find(|&at| code.at(at) == ";").unwrap_or(code.tokens.len());
+        }
+        if token.kind == Kind::Word && index < typedef_end {
+            outline.typedef_words.insert(token.text);
+        }
+        // An `alias` attribute mentions a function in a string.
+        if matches!(token.kind, Kind::Word | Kind::String) {
+            *occurrences.entry(token.text.trim_matches('"')).or_default() += 1;
+        }
+    }
+    let mut start = 0;
+    while start < code.tokens.len() {
+        let (end, body) = declaration(code, start);
+        let unused = droppable_function(code, start..body.unwrap_or(end), body.is_some())
+            .is_some_and(|name| occurrences[name] == 1);
+        // Headers define these types for compilers that lack them.
+        let builtin = code.at(start) == "typedef" && code.before(end - 1).starts_with("_Float");
+        if !(unused || builtin || code.at(start) == ";" || words::is_asm(code.at(start))) {
+            outline.declarations.push(start..end);
+            outline.bodies.extend(body);
+        }
+        start = end;
+    }
+    outline
+}
+
+/// Where the declaration at `start` ends, and where its body starts if it defines a function.
+fn declaration(code: &Code, start: usize) -> (usize, Option<usize>) {
+    let (mut tag_body, mut initialised) = (None, false);
+    for index in code.outermost(start..code.tokens.len()) {
+        match code.at(index) {
+            ";" => return (index + 1, None),
+            "=" => initialised = true,
+            "{" if !initialised && tag_body != Some(index) => {
+                return (code.partner(index) + 1, Some(index));
+            }
+            word if words::is_tag(word) => tag_body = code.tag_body(index),
+            _ => {}
+        }
+    }
+    (code.tokens.len(), None)
+}
+
+/// The function that `head` declares, if that is all it does and other files cannot tell that it is gone.
+fn droppable_function<'a>(code: &Code<'a>, head: Range<usize>, has_body: bool) -> Option<&'a str> {
+    let has = |wanted: fn(&str) -> bool| code.outermost(head.clone()).any(|at| wanted(code.at(at)));
+    let is_private = match has_body {
+        true => has(|word| word == "static") && has(words::is_inline),
+        false => has(|word| word == "extern") && code.before(head.end) == ";",
+    };
+    let acts = |at| {
+        matches!(code.at(at).trim_matches('_'), "constructor" | "destructor" | "alias" | "ifunc")
+    };
+    if !is_private || has(|text| matches!(text, "," | "{" | "=")) || head.clone().any(acts) {
+        return None;
+    }
+    let mut names = code.outermost(head).filter(|&at| code.is_name(at) && code.at(at + 1) == "(");
+    names.next().filter(|_| names.next().is_none()).map(|at| code.at(at))
+}

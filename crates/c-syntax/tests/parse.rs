@@ -1,0 +1,242 @@
+//! Parses C as the system's preprocessor leaves it, and checks the tree, the spans and the errors.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use lang_c::ast::{Expression, Statement};
+use lang_c::print::Printer;
+use lang_c::span::Span;
+use lang_c::visit::{self, Visit};
+use seqc_c_syntax::{STDATOMIC_H, Unit, parse};
+use seqc_ir::{Diagnostic, Sources};
+
+fn preprocess(text: &str, flags: &[&str]) -> String {
+    let mut command = Command::new("cc");
+    command.args(["-E", "-x", "c", "-"]).args(flags).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = command.spawn().expect("the tests need a C compiler");
+    child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success());
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn parse_original(text: &str, flags: &[&str]) -> (Result<Unit, Diagnostic>, Sources) {
+    let mut sources = Sources::default();
+    let originals = |name: &str| match name {
+        "<stdin>" => Some(text.to_owned()),
+        _ => std::fs::read_to_string(name).ok(),
+    };
+    (parse("<stdin>", &preprocess(text, flags), &originals, &mut sources), sources)
+}
+
+fn nodes(text: &str) -> String {
+    format!("{:?}", parse("a.i", text, &|_| None, &mut Sources::default()).expect(text).ast)
+}
+
+fn tree(text: &str) -> String {
+    let unit = parse("a.i", text, &|_| None, &mut Sources::default());
+    let mut tree = String::new();
+    Printer::new(&mut tree).visit_translation_unit(&unit.expect(text).ast);
+    tree
+}
+
+/// Checks that `text` has the tree that `lang-c` alone gives `plain`, once `Z` there is replaced by `$`.
+#[track_caller]
+fn check_tree(text: &str, plain: &str) {
+    let config = lang_c::driver::Config::with_gcc();
+    let parsed = lang_c::driver::parse_preprocessed(&config, plain.to_owned()).unwrap();
+    let mut expected = String::new();
+    Printer::new(&mut expected).visit_translation_unit(&parsed.unit);
+    assert_eq!(tree(text), expected.replace('Z', "$"));
+}
+
+/// Checks the original text of each call, and of each identifier and constant, in order.
+#[track_caller]
+fn check_spans(text: &str, expected: &[&str]) {
+    struct Leaves(Vec<Span>, bool);
+    impl<'a> Visit<'a> for Leaves {
+        fn visit_statement(&mut self, statement: &'a Statement, span: &'a Span) {
+            self.1 = true;
+            visit::visit_statement(self, statement, span);
+        }
+        fn visit_expression(&mut self, expression: &'a Expression, span: &'a Span) {
+            use Expression::{Call, Constant, Identifier};
+            if self.1 && matches!(expression, Call(_) | Constant(_) | Identifier(_)) {
+                self.0.push(*span);
+            }
+            visit::visit_expression(self, expression, span);
+        }
+    }
+    let (unit, sources) = parse_original(text, &[]);
+    let (unit, mut leaves) = (unit.unwrap(), Leaves(Vec::new(), false));
+    leaves.visit_translation_unit(&unit.ast);
+    let mut found: Vec<_> = leaves.0.iter().map(|&span| unit.span(span)).collect();
+    found.dedup();
+    assert_eq!(found.into_iter().map(|span| sources.text(span)).collect::<Vec<_>>(), expected);
+    assert_eq!(sources.files().len(), 1, "no system header is needed");
+}
+
+#[track_caller]
+fn check_error(text: &str, expected: &str) {
+    let mut sources = Sources::default();
+    let error = parse("a.i", text, &|_| None, &mut sources).err().expect("an error");
+    let place = sources.locate(error.labels[0].0);
+    assert_eq!(format!("{}:{}: {}", place.line, place.column, error.message), expected);
+}
+
+#[test]
+fn names_keep_their_dollars() {
+    let text = "typedef struct s$ { int m$; } t$; enum { e$ };
+        int f$(t$ *p$) { l$: p$->m$ = (t$){ .m$ = e$ }.m$; goto l$; }";
+    check_tree(text, &text.replace('$', "Z"));
+    assert!(nodes("int caf\\U000000e9;").contains("café"));
+}
+
+#[test]
+fn extensions_become_what_the_parser_knows() {
+    check_tree("; __thread /* a */ int x; // b\nasm(\"nop\");", "_Thread_local int x;");
+    check_tree("__float128 a; __float80 b; typedef float _Float32;", "_Float128 a; long double b;");
+    check_tree("int x = a ?: b;", "int x = a ? __seqc_omitted : b;");
+    check_tree(
+        "main() { l: } static f(a) { m: int b; }",
+        "int main() { l:; } int static f(a) { m:; int b; }",
+    );
+    check_tree(
+        "void f() { if (1) {} g((struct s){}); }",
+        "void f() { if (1) {} g((struct s){0}); }",
+    );
+    check_tree("char *s = \"\\e\\u00e9\\%\\n\";", "char *s = \"\\033é%\\n\";");
+    check_tree(
+        "int a = __alignof__(a); _Static_assert(1);",
+        "int a = _Alignof(typeof(a)); _Static_assert(1, \"\");",
+    );
+    check_tree(
+        "int a = __builtin_types_compatible_p(int, char *);",
+        "int a = __builtin_types_compatible_p(sizeof(int), sizeof(char *));",
+    );
+    check_tree("void f() { asm goto (\"\" :::: l); }", "void f() { __asm__(\"\" :::); }");
+    check_tree(
+        "void f() { { __label__ l; l: goto l; } l:; }",
+        "void f() { { ; __seqc_label_7: goto __seqc_label_7; } l:; }",
+    );
+    assert!(nodes("int c = L'a';").contains("L'a'"));
+    assert!(nodes("unsigned __int128 a; __auto_type b = 1;").contains("__uint128_t"));
+    assert!(!nodes("typedef int t; typeof(t) a; typeof(t *) b;").contains("Expression"));
+}
+
+#[test]
+fn attributes_and_packing_follow_the_closing_brace() {
+    check_tree(
+        "struct __attribute__((__packed__, unused)) s { int a; }; void f() { [[fallthrough]]; }",
+        "struct s { int a; } __attribute__((packed)); void f() { ; }",
+    );
+    check_tree(
+        "#pragma pack(2)\n#pragma pack(push, 1)\nstruct a {};\n#pragma pack(pop)\nstruct b {};\n#pragma pack()\nstruct c {};",
+        "struct a {} __attribute__((packed)); struct b {} __attribute__((pragma_pack(2))); struct c {};",
+    );
+}
+
+#[test]
+fn only_what_nothing_can_use_is_dropped() {
+    let used = "extern int f(int); static inline int g() { return f(1); } int h() { return g(); }
+        extern int i(void), j; static inline __attribute__((constructor)) void k() {}";
+    check_tree(&format!("extern int a(int); static inline void b() {{}} {used}"), used);
+}
+
+#[test]
+fn spans_cover_the_original_text() {
+    check_spans(
+        "#include <stddef.h>\n#define N 1, 2\nvoid f() { g(a,   NULL, /* c */ b, N, c); }",
+        &["g(a,   NULL, /* c */ b, N, c)", "g", "a", "NULL", "b", "N", "c"],
+    );
+    check_spans(
+        "#include <assert.h>\nvoid f() {\n  a; assert(b &&\n    c); d;\n  e(1,\n 2);\n}",
+        &["a", "assert(b &&\n    c)", "d", "e(1,\n 2)", "e", "1", "2"],
+    );
+    check_spans(
+        "#define MAX(a, b) ((a) > (b) ? (a) : (b))\n#define NONE\nvoid f() { NONE x = MAX(y, 1) + MAX(z, 2) + w; }",
+        &["x", "MAX(y, 1)", "MAX(z, 2)", "w"],
+    );
+}
+
+#[test]
+fn text_is_preprocessed_and_spans_fall_back_to_it() {
+    let mut sources = Sources::default();
+    let text = "# 7 \"gone.c\"\r\nint x$ =\r\n# 7 \"gone.c\" 3\r\n (1) /* one */ ;\r\n";
+    let unit = parse("a.i", text, &|_| None, &mut sources).unwrap();
+    let span = unit.ast.0[0].span;
+    assert_eq!(unit.text(span), "int x$ = (1) ;");
+    let place = sources.locate(unit.span(span));
+    assert_eq!((place.file, place.line), ("a.i", 2));
+}
+
+#[test]
+fn the_system_headers_parse() {
+    let headers = "assert complex ctype errno fcntl fenv float inttypes limits locale math pthread sched \
+        semaphore setjmp signal stdalign stdarg stdbool stddef stdint stdio stdlib string threads time \
+        unistd wchar sys/mman sys/socket sys/stat sys/time sys/wait netinet/in";
+    let includes: String =
+        headers.split(' ').map(|name| format!("#include <{name}.h>\n")).collect();
+    let text = format!("{includes}{STDATOMIC_H}atomic_size_t last;");
+    for flags in [&[][..], &["-D_GNU_SOURCE"], &["-O2", "-D_FORTIFY_SOURCE=2"]] {
+        let (unit, sources) = parse_original(&text, flags);
+        let unit = unit.unwrap();
+        assert_eq!(sources.text(unit.span(unit.ast.0.last().unwrap().span)), "atomic_size_t last;");
+    }
+}
+
+#[test]
+fn errors_name_their_cause() {
+    check_error("void f() {\n  g(1)\n  g(2);\n}", "2:6: expected `;` after `)`");
+    check_error("int x", "1:5: expected `;` after `x`");
+    check_error("void f() { x = ; }", "1:16: expected an expression, found `;`");
+    check_error("void f() { g(1 2); }", "1:16: expected `)`, found `2`");
+    check_error("void f() { if x; }", "1:15: expected `(`, found `x`");
+    check_error("lock_t m;", "1:1: unknown type `lock_t`");
+    check_error("void f() { node *n = 0; }", "1:12: unknown type `node`");
+    check_error("void f(int a, node *n) {}", "1:15: unknown type `node`");
+    check_error("void f() { g(1; }", "1:13: this `(` is never closed");
+    check_error("void f() { g(1)); }", "1:16: this `)` closes nothing");
+    check_error("void f() { goto *p; }", "1:17: computed `goto` is not supported");
+    check_error("char *s = \"é\\", "1:11: this literal has no closing quote");
+    check_error("int @;", "1:5: stray `@` in the program");
+    check_error("#include <a.h>", "1:1: a preprocessed file cannot have this directive");
+    check_error("#pragma pack(3)", "1:1: cannot follow this `#pragma pack`");
+    check_error("#pragma omp parallel", "1:1: `#pragma omp` is not supported");
+}
+
+#[test]
+fn errors_are_at_the_users_line() {
+    let (unit, sources) = parse_original("#include <stdio.h>\nvoid *p = NULL\nint x;", &[]);
+    let span = unit.err().unwrap().labels[0].0;
+    assert_eq!((sources.line(span), sources.text(span)), (2, "NULL"));
+}
+
+#[test]
+fn nesting_is_limited() {
+    let nest =
+        |open: &str, close: &str, n| format!("int x = {}1{};", open.repeat(n), close.repeat(n));
+    check_error(&nest("(", ")", 300), "1:265: this is nested too deeply");
+    check_error(&nest("!", "", 20_000), "1:10008: this is nested too deeply");
+    check_error(&nest("sizeof(int[", "])", 40), "1:151: this is nested too deeply");
+}
+
+#[test]
+fn no_soup_of_tokens_panics() {
+    let words: Vec<_> = "( ) ( ) { } [ ] [[ ]] (( )) ; , : ? = * a $ 1 L'x' \"\\u\" int struct typedef extern \
+        typeof asm goto __label__ __attribute__ _Static_assert _Alignof __int128 __extension__ packed \
+        __builtin_types_compatible_p \n#1\"f\"\n"
+        .split(' ')
+        .collect();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut accepted = 0;
+    for _ in 0..50_000 {
+        let soup: Vec<_> =
+            (0..random.usize(..9)).map(|_| words[random.usize(..words.len())]).collect();
+        let text = soup.join(" ");
+        accepted += usize::from(
+            parse("f", &text, &|_| Some("a(\n".into()), &mut Sources::default()).is_ok(),
+        );
+    }
+    assert!((1..50_000).contains(&accepted));
+}
