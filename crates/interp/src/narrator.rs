@@ -171,6 +171,10 @@ fn is_shown(player: &Player, instr: &Instr) -> bool {
             }
             _ => true,
         },
+        // An endless loop's test decides nothing, and in a loop of jumps the source has none.
+        Op::Branch { stmt: Stmt { kind: StmtKind::Loop(_), .. }, cond, .. } => {
+            cond.as_bool() != Some(true)
+        }
         Op::Branch { .. } | Op::Jump(_) | Op::Return => true,
         Op::Enter | Op::Reset { .. } | Op::Count { .. } | Op::Receive(_) => false,
     }

@@ -80,7 +80,8 @@ fn repeat(mut body: Block, again: &Label, span: Option<Span>) -> [Stmt; 2] {
     let out = Label::new("out");
     let goes_on = |last: &mut Stmt| matches!(&last.kind, StmtKind::Goto(label) if label == again);
     if body.pop_if(goes_on).is_none() {
-        body.push(goto(&out, span));
+        // The loop is left at its last statement, so a trace must not show the label again.
+        body.push(goto(&out, body.last().map_or(span, |last| last.span)));
     }
     body.push(place(again, span));
     let repeat = Loop { head: Vec::new(), cond: true.into(), body, bound: LoopBound::Open };

@@ -89,10 +89,16 @@ fn translate(
     if let Some(map) = map {
         write(map, &translation.source_map())?;
     }
-    match output {
+    let written = match output {
         Some(output) => write(output, translation.text()),
         None => print(io::stdout(), translation.text()),
+    };
+    // A map without its translation is partial output. A link or a device is not ours to remove.
+    let is_plain_file = |map: &&Path| map.symlink_metadata().is_ok_and(|found| found.is_file());
+    if let (Err(_), Some(map)) = (&written, map.filter(is_plain_file)) {
+        _ = fs::remove_file(map);
     }
+    written
 }
 
 fn has_ending(path: &Path, ending: &str) -> bool {

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 use crate::excerpt::printable;
 use crate::{Diagnostics, Observer};
 
 pub struct Terminal {
-    /// Draws only if stderr is a terminal.
+    /// Draws only if stderr is a terminal, and once there is progress to tell.
     progress: ProgressBar,
     /// The signal that asked the run to end, or 0.
     signal: Arc<AtomicUsize>,
@@ -21,7 +21,7 @@ pub struct Terminal {
 impl Terminal {
     pub fn new() -> Terminal {
         let style = ProgressStyle::with_template("{spinner} checking {wide_msg} {elapsed}");
-        let progress = ProgressBar::new_spinner().with_style(style.expect("the template is valid"));
+        let progress = ProgressBar::hidden().with_style(style.expect("the template is valid"));
         Terminal { progress, signal: Arc::default() }
     }
 
@@ -60,6 +60,9 @@ impl Observer for Terminal {
 
     fn progress(&self, bounds: &str) {
         self.progress.set_message(printable(bounds));
+        if self.progress.is_hidden() {
+            self.progress.set_draw_target(ProgressDrawTarget::stderr());
+        }
         self.progress.enable_steady_tick(Duration::from_millis(200));
     }
 

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use anstyle::{AnsiColor, Style};
-use seqc_interp::{Step, Trace};
+use seqc_interp::{Event, Step, Trace};
 use seqc_ir::Sources;
 use unicode_width::UnicodeWidthStr;
 
@@ -85,14 +85,20 @@ impl Interleaving<'_> {
         if !step.reads.is_empty() {
             effects.push(format!("{DIM}reads {}{DIM:#}", words::values(&step.reads)));
         }
-        effects.extend(step.writes.iter().map(|(name, value)| format!("{name} := {value}")));
+        // The statement and the event say all there is about a task's handle.
+        let is_handle = |value: &String| matches!(step.event, Some(Event::Posts(task)) if self.trace.tasks[task] == *value);
+        let writes = step.writes.iter().filter(|(_, value)| !is_handle(value));
+        effects.extend(writes.map(|(name, value)| format!("{name} := {value}")));
         effects.extend(step.event.map(|event| words::event(event, self.trace)));
-        Row {
-            task: step.task,
-            line: self.sources.line(step.span).to_string(),
-            statement: printable(&self.sources.excerpt(step.span, MAX_STATEMENT_CHARS)),
-            effects,
-        }
+
+        let statement = printable(&self.sources.excerpt(step.span, MAX_STATEMENT_CHARS));
+        // An end that no statement carries has the procedure's name for its span, but does not happen there.
+        let procedure = self.trace.tasks[step.task].split('#').next();
+        let (line, statement) = match step.event {
+            Some(Event::Ends) if procedure == Some(&statement) => (String::new(), "end".to_owned()),
+            _ => (self.sources.line(step.span).to_string(), statement),
+        };
+        Row { task: step.task, line, statement, effects }
     }
 }
 

@@ -87,7 +87,7 @@ impl Text<'_> {
 
     fn cuts(&self, f: &mut Formatter<'_>, cuts: &[Cut]) -> fmt::Result {
         if cuts.is_empty() {
-            return field(f, "cut", "no loop and no recursion");
+            return field(f, "cut", "nothing: no loop or recursion met a bound");
         }
         for (index, cut) in cuts.iter().take(MAX_LISTED).enumerate() {
             let (what, one, many) = match cut.is_loop {

@@ -21,7 +21,9 @@ pub fn failure(claim: Claim) -> &'static str {
 
 pub fn proof(proof: Proof) -> String {
     match proof {
-        Proof::NothingCanFail => "the program has no statement that could break them".to_owned(),
+        Proof::NothingCanFail => {
+            "the program has no statement that could fail these checks".to_owned()
+        }
         Proof::BoundsCoverAll => "the bounds that were searched leave no execution out".to_owned(),
         Proof::AllStates(states) => format!("every reachable state was searched ({states} in all)"),
     }
@@ -42,7 +44,7 @@ pub fn warning(finding: &Finding) -> Option<&'static str> {
 pub fn event(event: Event, trace: &Trace) -> String {
     match event {
         Event::Posts(task) => format!("posts {}", trace.tasks[task]),
-        Event::Branch(taken) => taken.to_string(),
+        Event::Branch(taken) => format!("condition is {taken}"),
         Event::Locks => "locked".to_owned(),
         Event::Unlocks => "unlocked".to_owned(),
         Event::Joins(task) => format!("{} has ended", trace.tasks[task]),
