@@ -1,0 +1,14 @@
+//! The `seqc` binary, used as a user does. This is one test binary, because linking is slow.
+
+mod bad_input;
+mod emitted;
+mod encodings;
+mod expectation;
+mod failing_verifiers;
+mod limits;
+mod reports;
+mod sandbox;
+mod stored;
+mod testsuite;
+mod tools;
+mod usage;

@@ -1,0 +1,94 @@
+//! Every way to a verdict gives the one that a program's header states.
+
+use crate::expectation::{Expectation, Program, programs, testsuite};
+use crate::sandbox::{Run, command_in};
+use crate::tools;
+
+const FOLDERS: [&str; 3] = ["bounds", "classic", "language"];
+
+/// Each with the name of its bound.
+pub const SCHEMES: [(&str, &str); 3] =
+    [("lazy", "rounds"), ("eager", "rounds"), ("delay", "delays")];
+
+/// Runs all cases before it fails, so that one fault shows its whole extent.
+fn check<'a>(command: &str, cases: impl Iterator<Item = (&'a Program, Expectation)>) {
+    let (mut count, mut failures) = (0, Vec::new());
+    for (Program { path, .. }, Expectation { flags, outcome }) in cases {
+        let args = format!("{command} {path} {flags} --format json");
+        let run = Run::of(command_in(&testsuite(), &args));
+        if !outcome.is_met_by(&run) {
+            failures.push(format!("expected {outcome:?}\n{:.700}", run.to_string()));
+        }
+        count += 1;
+    }
+    assert!(count > 0);
+    assert!(failures.is_empty(), "{} of {count}:\n\n{}", failures.len(), failures.join("\n\n"));
+}
+
+fn all_cases<'a>(
+    programs: &'a [Program],
+    engine: &'a str,
+    bound: &'a str,
+) -> impl Iterator<Item = (&'a Program, Expectation)> {
+    programs.iter().flat_map(move |program| {
+        program.expectations(engine, bound).into_iter().map(move |case| (program, case))
+    })
+}
+
+/// The schemes take turns at the programs. Of each, they get its first bug and its first other case.
+fn sample<'a>(
+    programs: &'a [Program],
+    verifier: &'a str,
+    scheme: usize,
+) -> impl Iterator<Item = (&'a Program, Expectation)> {
+    // The generated programs are much alike.
+    let is_kept = |(index, program): &(usize, &Program)| {
+        !program.path.starts_with("bounds/") || index % 4 == 0
+    };
+    let turns = programs.iter().enumerate().filter(is_kept).skip(scheme).step_by(SCHEMES.len());
+    turns.flat_map(move |(_, program)| {
+        let cases = program.expectations(verifier, SCHEMES[scheme].1).into_iter();
+        let (bugs, others): (Vec<_>, Vec<_>) = cases.partition(|case| case.outcome.is_bug());
+        let firsts = bugs.into_iter().take(1).chain(others.into_iter().take(1));
+        firsts.map(move |case| (program, case))
+    })
+}
+
+fn check_scheme(verifier: &str, scheme: &str) {
+    let index = SCHEMES.iter().position(|(name, _)| *name == scheme).unwrap();
+    let (programs, command) =
+        (programs(&FOLDERS), format!("check --verifier {verifier} --scheme {scheme}"));
+    if verifier == "builtin" || tools::is_exhaustive() {
+        check(&command, all_cases(&programs, verifier, SCHEMES[index].1));
+    } else {
+        check(&command, sample(&programs, verifier, index));
+    }
+}
+
+#[test]
+fn explore() {
+    for bound in ["rounds", "delays"] {
+        check("explore", all_cases(&programs(&FOLDERS), "explore", bound));
+    }
+}
+
+/// A test for each scheme, so that they run side by side.
+macro_rules! each_scheme_on {
+    ($verifier:ident, $is_present:expr) => {
+        mod $verifier {
+            each_scheme_on!($verifier, $is_present, lazy eager delay);
+        }
+    };
+    ($verifier:ident, $is_present:expr, $($scheme:ident)*) => {$(
+        #[test]
+        fn $scheme() {
+            if $is_present {
+                super::check_scheme(stringify!($verifier), stringify!($scheme));
+            }
+        }
+    )*};
+}
+
+each_scheme_on!(builtin, true);
+each_scheme_on!(cbmc, crate::tools::cbmc().is_some());
+each_scheme_on!(boogie, crate::tools::boogie3().is_some());
