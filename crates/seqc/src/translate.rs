@@ -51,13 +51,15 @@ pub fn translate(
         seqc_seqtrans::bound(&mut program, &unwinding);
         let open = open_places(&program);
         let by_default = open.iter().find(|place| !unwinding.loops.contains_key(place));
-        let unwind = options.unwind.or(by_default.map(|&place| {
-            let place = context.place(place);
-            observer.note(&format!(
-                "using --unwind {DEFAULT_UNWIND}, as {place} has no constant bound"
-            ));
-            DEFAULT_UNWIND
-        }));
+        let unwind = options.unwind.or_else(|| {
+            by_default.map(|&place| {
+                let place = context.place(place);
+                observer.note(&format!(
+                    "using --unwind {DEFAULT_UNWIND}, as {place} has no constant bound"
+                ));
+                DEFAULT_UNWIND
+            })
+        });
         let bounds =
             Bounds { limit: Some(limit), unwind, loops: options.unwind_loops.clone(), int_bits };
 

@@ -24,7 +24,7 @@ fn count_trips(program: &mut Program) {
         if let StmtKind::Loop(repeat) = &mut stmt.kind
             && let LoopBound::Cut(limit) = repeat.bound
         {
-            let trips = b.save("trips", Expr::zero(&Type::Index(limit + 1)));
+            let trips = b.save("trips", Expr::zero(&Type::Index(limit.max(1) + 1)));
             repeat.body.splice(0..0, b.block(|b| count(b, (&trips).into(), limit)));
             repeat.bound = LoopBound::Proven(limit + 1);
         }
