@@ -63,9 +63,14 @@ pub fn translate(
         let bounds =
             Bounds { limit: Some(limit), unwind, loops: options.unwind_loops.clone(), int_bits };
 
-        let sequential =
-            seqc_seqtrans::sequentialize(program, scheme, limit.value, &Goal::Bugs(&properties))
-                .map_err(error)?;
+        let sequential = seqc_seqtrans::sequentialize(
+            program,
+            scheme,
+            limit.value,
+            int_bits,
+            &Goal::Bugs(&properties),
+        )
+        .map_err(error)?;
         let checked: Vec<String> = context.reading.properties.iter().map(name_of).collect();
         let header = [
             format!("Made by seqc {} from {}", env!("CARGO_PKG_VERSION"), input.name),

@@ -30,6 +30,7 @@ pub struct Solver<'a> {
 struct Bounded {
     program: Program,
     limit: Limit,
+    int_bits: Option<u8>,
 }
 
 enum Failed {
@@ -43,9 +44,14 @@ impl<'a> Solver<'a> {
     }
 
     fn ask(&self, bounded: &Bounded, goal: &Goal, stop: Stop) -> Result<(Answer, Legend), Failed> {
-        let translation =
-            sequentialize(bounded.program.clone(), self.scheme, bounded.limit.value, goal)
-                .map_err(Failed::ToUnroll)?;
+        let translation = sequentialize(
+            bounded.program.clone(),
+            self.scheme,
+            bounded.limit.value,
+            bounded.int_bits,
+            goal,
+        )
+        .map_err(Failed::ToUnroll)?;
         let (sources, int_bits) = (self.job.subject.sources(), self.job.options.int_bits());
         let answer = self.verifier.ask(&translation.program, sources, int_bits, stop);
         Ok((answer.map_err(Failed::ToExpress)?, translation.legend))
@@ -128,7 +134,8 @@ impl Engine for Solver<'_> {
         // With no bound in force nothing depends on this one, but a scheme needs it set.
         unwinding.depth.get_or_insert(1);
         let limit = bounds.limit.unwrap_or(Limit::least(self.scheme.bound));
-        let bounded = Bounded { program: subject.bounded(&unwinding), limit };
+        let bounded =
+            Bounded { program: subject.bounded(&unwinding), limit, int_bits: bounds.int_bits };
 
         let (answer, legend) = match self.ask(&bounded, &Goal::Bugs(&subject.properties), stop) {
             Ok(asked) => asked,
@@ -156,7 +163,7 @@ impl Engine for Solver<'_> {
 }
 
 /// A round for each segment allows any order, and so does delaying every other task before each.
-fn covers_all_schedules(Bounded { program, limit }: &Bounded) -> bool {
+fn covers_all_schedules(Bounded { program, limit, .. }: &Bounded) -> bool {
     let Census { tasks, segments } = Census::of(program);
     let enough = match limit.kind {
         BoundKind::Rounds => segments,

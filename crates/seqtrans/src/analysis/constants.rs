@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use seqc_ir::{BinOp, Expr, ExprKind, Program, Scope, Stmt, StmtKind, Var};
+use seqc_ir::{BinOp, Expr, ExprKind, Program, Scope, Stmt, StmtKind, Type, Var};
 
 type Values = FxHashMap<Var, i128>;
 
@@ -14,9 +14,16 @@ pub struct Constants {
     globals: Rc<Values>,
     /// Those that hold here.
     locals: Values,
+    /// An `int` that does not fit is left for the verifier, which cuts the execution there.
+    int_bits: Option<u8>,
 }
 
 impl Constants {
+    /// Knows nothing yet, and will know no `int` that does not fit `int_bits`.
+    pub fn within(int_bits: Option<u8>) -> Constants {
+        Constants { int_bits, ..Constants::default() }
+    }
+
     /// What is known on entering any procedure other than the set-up.
     pub fn after_setup(program: &Program) -> Constants {
         let mutable = program.mutable_globals();
@@ -34,7 +41,7 @@ impl Constants {
             }
         }
         known.locals.retain(|var, _| var.scope() == Scope::Global && !mutable.contains(var));
-        Constants { globals: Rc::new(known.locals), locals: Values::default() }
+        Constants { globals: Rc::new(known.locals), ..Constants::default() }
     }
 
     /// Notes a variable's new value, or that it is not known.
@@ -57,7 +64,7 @@ impl Constants {
         for (var, &value) in lasting {
             Rc::make_mut(&mut globals).insert(var.clone(), value);
         }
-        Constants { globals, locals: Values::default() }
+        Constants { globals, ..Constants::within(self.int_bits) }
     }
 
     /// Accounts for what the statement itself writes.
@@ -85,8 +92,14 @@ impl Constants {
     pub fn value(&self, expr: &Expr) -> Option<i128> {
         match expr.kind() {
             ExprKind::Var(var) => self.locals.get(var).or_else(|| self.globals.get(var)).copied(),
-            _ => evaluate(expr, |operand| self.value(operand)),
+            _ => evaluate(expr, |operand| self.value(operand))
+                .filter(|&value| self.fits(expr, value)),
         }
+    }
+
+    fn fits(&self, expr: &Expr, value: i128) -> bool {
+        let width = self.int_bits.filter(|_| *expr.ty() == Type::Int);
+        width.is_none_or(|width| Type::Bits { width, signed: true }.wrap(value) == value)
     }
 
     /// `expr` with its known parts replaced by constants, once `leaf` has replaced each of its leaves.
@@ -98,7 +111,9 @@ impl Constants {
                 .map_or_else(|| leaf.clone(), |v| Expr::constant(v, expr.ty()));
         }
         let expr = expr.map_operands(|operand| self.fold(operand, leaf));
-        match (evaluate(&expr, Expr::as_const), expr.kind()) {
+        let value =
+            evaluate(&expr, |operand| operand.as_const().filter(|&v| self.fits(operand, v)));
+        match (value.filter(|&value| self.fits(&expr, value)), expr.kind()) {
             (Some(value), _) => Expr::constant(value, expr.ty()),
             (_, ExprKind::Binary(BinOp::And, a, b)) => a.and(b),
             (_, ExprKind::Binary(BinOp::Or, a, b)) => a.or(b),

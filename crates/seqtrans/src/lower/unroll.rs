@@ -22,14 +22,19 @@ const MAX_DEPTH: usize = 2_000;
 /// What a task adds to the size, for its place in each round.
 const TASK_SIZE: usize = 100;
 
-pub fn unroll(program: &Program, numbers: &Type) -> Result<Program, Diagnostic> {
+pub fn unroll(
+    program: &Program,
+    numbers: &Type,
+    int_bits: Option<u8>,
+) -> Result<Program, Diagnostic> {
+    let known = Constants::within(int_bits);
     let in_posted_task = CallGraph::new(program, Edges::Calls).reachable(program.posted());
     let posted_procs = program.proc_ids().filter(|id| in_posted_task[id.0]);
     let mut unroller = Unroller {
         program,
         numbers,
         volatile: posted_procs.flat_map(|id| program[id].globals_written()).collect(),
-        waiting: VecDeque::from([Posted { proc: program.main, ..Posted::default() }]),
+        waiting: VecDeque::from([Posted { proc: program.main, known, ..Posted::default() }]),
         task_count: 1,
         task: Task::default(),
         last_written: FxHashMap::default(),
@@ -354,7 +359,9 @@ impl Unroller<'_> {
     fn keep(&mut self, b: &mut Builder, known: &mut Constants, stmt: Stmt) {
         let value = match &stmt.kind {
             StmtKind::Assume(cond) if cond.as_bool() == Some(true) => return,
-            StmtKind::Assign(place, value) if place.keys.is_empty() => value.as_const(),
+            StmtKind::Assign(place, value) if place.keys.is_empty() => {
+                value.as_const().and_then(|_| known.value(value))
+            }
             _ => None,
         };
         for var in stmt.written() {
