@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use indexmap::IndexSet;
-use seqc_ir::{Expr, Program, Property, Site, StmtKind, TaskPath, Type, Witness};
+use seqc_ir::{OpenMaps, Program, Property, Site, StmtKind, TaskPath, Type, Witness};
 
 use crate::describe::{ByPath, Describe};
 use crate::eval::{Eval, Home, NoValue, Unknown};
@@ -27,7 +27,9 @@ pub fn follow(
         segments.push(Segment::default());
     }
     let values = witness.values.clone();
-    let mut follower = Follower { witness, values, strangers: IndexSet::new(), segments };
+    let open_maps = OpenMaps::of(program);
+    let mut follower =
+        Follower { witness, open_maps, values, strangers: IndexSet::new(), segments };
     let machine = Machine::new(program, properties);
     let mut player = Player::new(&machine, should_stop);
     player.play(witness.segments.iter(), &mut follower)?;
@@ -37,6 +39,7 @@ pub fn follow(
 
 struct Follower<'a> {
     witness: &'a Witness,
+    open_maps: OpenMaps,
     /// The recorded values that have not been taken.
     values: BTreeMap<(TaskPath, Site), VecDeque<i128>>,
     /// The recorded tasks that never run.
@@ -66,13 +69,16 @@ impl Script for Follower<'_> {
     fn prepare(&mut self, player: &mut Player, task: usize) -> Option<Scalar> {
         let stmt = player.machine.next(&player.state, task).stmt()?;
         let span = stmt.span?;
-        for read in stmt.exprs().flat_map(Expr::cell_reads) {
-            let recorded = Some(self.take(player, task, Site::reads(span), read.ty())?);
+        for read in self.open_maps.reads(stmt) {
             let mut eval = Eval::new(player.machine, &player.state, task);
             eval.looks_ahead = true;
+            if !eval.holds(&read.happens).ok()? {
+                continue;
+            }
+            let recorded = Some(self.take(player, task, Site::reads(span), read.cell.ty())?);
             // Inner reads have their values by now, so only this cell itself can be missing. It is not
-            // chosen yet: a short circuit may put off its first read to another segment.
-            if let Err(NoValue::Needs(unknown)) = eval.value(read)
+            // chosen yet: the statement may be an assertion that is skipped.
+            if let Err(NoValue::Needs(unknown)) = eval.value(&read.cell)
                 && let Home::Cell(cell) = &unknown.home
             {
                 let unchosen = Unchosen { range: None, recorded };

@@ -23,7 +23,7 @@ pub struct Access {
     pub writes: bool,
     /// Whether it is atomic by itself. Within `Atomic`, every access is.
     pub atomic: bool,
-    /// What the source calls the location.
+    /// What the source calls the location. Each `{}` stands for the next of `keys`.
     pub name: Arc<str>,
 }
 
@@ -66,6 +66,11 @@ impl AddressBook {
     /// Names `instances` objects, the first at `start` and each within `spacing` bytes of its own.
     pub fn add(&mut self, name: String, start: i128, spacing: i128, instances: i128) {
         self.regions.insert(start, Region { name, spacing, instances });
+    }
+
+    /// The arguments of each [`AddressBook::add`], in order of address.
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (&str, i128, i128, i128)> {
+        self.regions.iter().map(|(start, it)| (it.name.as_str(), *start, it.spacing, it.instances))
     }
 
     /// `NULL`, `&x`, `&buf + 12` (in bytes), `&node#2`, or a bare number.

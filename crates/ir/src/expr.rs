@@ -298,20 +298,6 @@ impl Expr {
     pub fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
         test(self) || self.operands().any(|operand| operand.any(test))
     }
-
-    /// The reads of a scalar from a map, outside quantifiers, inner ones first.
-    ///
-    /// These are the values that a translation records, and a replay consumes, for arbitrary maps.
-    pub fn cell_reads(&self) -> Vec<&Expr> {
-        if let ExprKind::Forall(..) = self.kind() {
-            return Vec::new();
-        }
-        let mut reads: Vec<&Expr> = self.operands().flat_map(Expr::cell_reads).collect();
-        if matches!(self.kind(), ExprKind::Select(..)) && self.ty().is_scalar() {
-            reads.push(self);
-        }
-        reads
-    }
 }
 
 impl ops::Not for Expr {

@@ -24,8 +24,7 @@ impl TaskPath {
 pub enum Site {
     /// The `Havoc` of a scalar.
     Havoc(FileId, u32),
-    /// The [`cell_reads`](crate::Expr::cell_reads) of a statement's [`exprs`](crate::Stmt::exprs), each time
-    /// that they are evaluated. They are recorded for all statements of a program, or for none.
+    /// Those of a statement's [`OpenMaps::reads`](crate::OpenMaps::reads) that happen, each time that it runs.
     ///
     /// A wait's are recorded when it resumes, and once more if it ends up blocked in a deadlock.
     Reads(FileId, u32),

@@ -78,6 +78,29 @@ main proc start() {
 }
 
 #[test]
+fn the_forms_for_c_print_as_they_were_read() {
+    let text = r#"named var shown: u8;
+generated per_task var depth: u8;
+atomic_depth depth;
+address "\"a\\n\"" 4096, 16, 3;
+
+proc main() {
+  named var i: i32;
+  access read 0 "x";
+  access atomic write 7[i][3u8] extent 4 "p->buf[i]" if shown > 0;
+  show write "i" = i;
+  show read pointer "next[{}][{}]"(i, 1u8) = 4096u64;
+  assert true, valid_access;
+  assert true, valid_free;
+  assert true, valid_call;
+  assert true, no_race;
+  assert false, modelled;
+}
+"#;
+    check(text, text);
+}
+
+#[test]
 fn bare_numbers_take_the_type_of_their_context() {
     check(
         "var m: [u8]i8; var b: bool;
@@ -131,6 +154,7 @@ fn errors_name_their_cause() {
         ("var x, x: int;", "declared twice"),
         ("var x: int; proc main() { x[0] = 1; }", "only a map"),
         ("proc main() { assume; }", "1:21"),
+        ("proc main() { per_task var x: int; }", "only a global"),
         ("proc p() {}", "no main"),
     ] {
         let error = parse(text).unwrap_err().to_string();

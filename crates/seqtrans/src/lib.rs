@@ -31,19 +31,20 @@ pub struct Translation {
 
 /// Translates a program that [`prepare`] and [`bound`] have been applied to.
 ///
-/// The error is a program too large to unroll.
+/// `int_bits` is the bound that the verifier will put on integers, if any. The error is a program too large to unroll.
 pub fn sequentialize(
     mut program: Program,
     scheme: &Scheme,
     limit: u32,
+    int_bits: Option<u8>,
     goal: &Goal,
 ) -> Result<Translation, Diagnostic> {
     let tasks = Census::of(&program).task_numbers();
     let mut recorder = lower::choices::record_choices(&mut program);
-    lower::waits::lower_waits(&mut program, &tasks, goal.includes_deadlock(), &mut recorder);
+    lower::waits::lower_waits(&mut program, &tasks, goal, &mut recorder);
     lower::task_numbers::number_tasks(&mut program, &tasks);
     if scheme.unrolls {
-        program = lower::unroll::unroll(&program, &tasks)?;
+        program = lower::unroll::unroll(&program, &tasks, int_bits)?;
     } else {
         lower::counters::count_bounds(&mut program);
     }

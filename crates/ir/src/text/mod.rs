@@ -1,11 +1,14 @@
 //! The IR as text, for tests and for looking at what a pass made.
 //!
 //! ```
-//! let program = seqc_ir::text::parse("
+//! let program = seqc_ir::text::parse(r#"
 //!     max_active 2;
 //!     var x, y: int;
 //!     var mutex: task;
 //!     generated var seen: [index3][u8]bool;      // Without `generated`, the origin is the source.
+//!     named per_task var depth: u8;
+//!     atomic_depth depth;
+//!     address "node" 4096, 16, 3;                // The start, the spacing and the number of instances.
 //!
 //!     setup proc init() {                        // Likewise `monitor proc` and `main proc`.
 //!       havoc x;
@@ -32,12 +35,14 @@
 //!       loop { havoc i; } while i > 0 { yield; } // The first block is the head.
 //!       atomic { lock mutex; await mutex == self; unlock mutex; }
 //!       join child;
+//!       access write 0[i] extent 4 "buf" if i > 0;   // Or `read`, `atomic read` or `atomic write`.
+//!       show read pointer "next[{}]"(i) = 4096;
 //!       record 4, i + 1;                         // The tag, then the value.
 //!       assume (forall k: u8 :: seen[1][k] ==> k != 0);
 //!       assert x == y;
 //!       assert x > 0, invariant;                 // A `Claim`, in snake case.
 //!     }
-//! ").unwrap();
+//! "#).unwrap();
 //! seqc_ir::validate(&program, seqc_ir::Stage::Source).unwrap();
 //! ```
 //!

@@ -5,10 +5,10 @@ use std::mem;
 use rustc_hash::FxHashMap;
 
 use super::parse_expr::{Variables, bindings, declaration, origin};
-use super::syntax::{self, CLAIMS, Pair, ParseError, Parsed, Parts, Rule, meaning, number};
+use super::syntax::{self, CLAIMS, Pair, ParseError, Parsed, Parts, Rule, meaning, number, string};
 use crate::{
-    Block, Claim, Expr, Label, Loop, LoopBound, Proc, ProcId, Program, Scope, Stmt, StmtKind, Tag,
-    Var,
+    Access, Block, Claim, Expr, Label, Loop, LoopBound, Phrase, Proc, ProcId, Program, Scope, Show,
+    Stmt, StmtKind, Tag, Var,
 };
 
 /// The program that `text` spells, with spans in `FileId(0)`. It is not validated.
@@ -26,6 +26,16 @@ pub fn parse(text: &str) -> Result<Program, ParseError> {
         match item.as_rule() {
             Rule::max_active => {
                 reader.program.max_active = Some(number(&Parts::of(&item).required())?);
+            }
+            Rule::depth => {
+                let depth = reader.variables.var(&Parts::of(&item).required())?;
+                reader.program.atomic_depth = Some(depth);
+            }
+            Rule::address => {
+                let mut parts = Parts::of(&item);
+                let name = string(&parts.required());
+                let mut next = || number(&parts.required());
+                reader.program.addresses.add(name, next()?, next()?, next()?);
             }
             Rule::variables => {
                 let globals = declaration(&item, Scope::Global)?;
@@ -166,6 +176,8 @@ impl<'t> Reader<'t> {
             Rule::unlock => StmtKind::Unlock(variables.place(&parts.required())?),
             Rule::join => StmtKind::Join(variables.expr(&parts.required())?),
             Rule::atomic => StmtKind::Atomic(self.block(&parts.required())?),
+            Rule::access => StmtKind::Access(Box::new(access(variables, parts)?)),
+            Rule::show => StmtKind::Show(Box::new(show(variables, parts)?)),
             other => unreachable!("{other:?} is not a statement"),
         };
         Ok(Stmt { kind, span: Some(span) })
@@ -193,6 +205,29 @@ impl<'t> Reader<'t> {
         });
         Ok((targets, proc, args.collect::<Parsed<_>>()?))
     }
+}
+
+fn access(variables: &mut Variables, mut parts: Parts) -> Parsed<Access> {
+    let extent = |pair: Pair| number(&Parts::of(&pair).required());
+    Ok(Access {
+        atomic: parts.optional(Rule::is_atomic).is_some(),
+        writes: parts.required().as_str() == "write",
+        object: number(&parts.required())?,
+        keys: variables.exprs(&parts.required())?,
+        extent: parts.optional(Rule::extent).map_or(Ok(1), extent)?,
+        name: string(&parts.required()).into(),
+        happens: parts.next().map_or(Ok(true.into()), |cond| variables.expr(&cond))?,
+    })
+}
+
+fn show(variables: &mut Variables, mut parts: Parts) -> Parsed<Show> {
+    let written = parts.required().as_str() == "write";
+    let is_pointer = parts.optional(Rule::is_pointer).is_some();
+    let text = string(&parts.required()).into();
+    let values =
+        parts.optional(Rule::arguments).map_or(Ok(Vec::new()), |it| variables.exprs(&it))?;
+    let value = variables.expr(&parts.required())?;
+    Ok(Show { name: Phrase { text, values }, value, is_pointer, written })
 }
 
 fn claim(name: Option<Pair>) -> Parsed<Claim> {

@@ -4,7 +4,9 @@ use std::iter::{self, Peekable};
 
 use rustc_hash::FxHashMap;
 
-use super::syntax::{self, INFIXES, PREFIXES, Pair, ParseError, Parsed, Parts, Rule, meaning};
+use super::syntax::{
+    self, INFIXES, ORIGINS, PREFIXES, Pair, ParseError, Parsed, Parts, Rule, meaning,
+};
 use crate::{BinOp, Expr, ExprKind, Guard, Origin, Place, Scope, Type, Var};
 
 /// The variables that names stand for.
@@ -15,13 +17,21 @@ pub(super) struct Variables {
 }
 
 pub(super) fn origin(parts: &mut Parts) -> Origin {
-    if parts.optional(Rule::generated).is_some() { Origin::Generated } else { Origin::Source }
+    let stated = parts.optional(Rule::origin).and_then(|word| meaning(&ORIGINS, word.as_str()));
+    stated.unwrap_or(Origin::Source)
 }
 
 /// The new variables of `a, b: T`.
 pub(super) fn declaration(pair: &Pair, scope: Scope) -> Parsed<Vec<Var>> {
     let mut parts = Parts::of(pair);
     let origin = origin(&mut parts);
+    let scope = match parts.optional(Rule::per_task) {
+        Some(word) if scope == Scope::Local => {
+            return Err(ParseError::at(&word, "only a global can be `per_task`"));
+        }
+        Some(_) => Scope::Task,
+        None => scope,
+    };
     let names: Vec<Pair> = iter::from_fn(|| parts.optional(Rule::name)).collect();
     let ty = syntax::ty(&parts.required())?;
     Ok(names.iter().map(|name| Var::new(name.as_str(), ty.clone(), scope, origin)).collect())
@@ -60,6 +70,10 @@ impl Variables {
 
     pub(super) fn expr_of(&mut self, ty: &Type, pair: &Pair) -> Parsed<Expr> {
         Ok(adapt(&self.expr(pair)?, ty))
+    }
+
+    pub(super) fn exprs(&mut self, list: &Pair) -> Parsed<Vec<Expr>> {
+        Parts::of(list).map(|item| self.expr(&item)).collect()
     }
 
     pub(super) fn expr(&mut self, pair: &Pair) -> Parsed<Expr> {

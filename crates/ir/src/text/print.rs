@@ -4,10 +4,10 @@ use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::syntax::{CLAIMS, INFIXES, KEYWORDS, PREFIXES, spelling};
+use super::syntax::{CLAIMS, INFIXES, KEYWORDS, ORIGINS, PREFIXES, quoted, spelling};
 use crate::{
-    BinOp, Claim, Expr, ExprKind, Guard, Label, LoopBound, Namer, Origin, Place, ProcId, Program,
-    Stmt, StmtKind, Type, Var,
+    Access, BinOp, Claim, Expr, ExprKind, Guard, Label, LoopBound, Namer, Origin, Place, ProcId,
+    Program, Scope, Show, Stmt, StmtKind, Type, Var,
 };
 
 /// The text of `program`. Spans are left out, and names are made distinct.
@@ -17,6 +17,13 @@ pub fn print(program: &Program) -> String {
         printer.line(&format!("max_active {limit};"));
     }
     program.globals.iter().for_each(|global| printer.declare(global));
+    if let Some(depth) = &program.atomic_depth {
+        let name = printer.var(depth);
+        printer.line(&format!("atomic_depth {name};"));
+    }
+    for (name, start, spacing, instances) in program.addresses.entries() {
+        printer.line(&format!("address {} {start}, {spacing}, {instances};", quoted(name)));
+    }
     for id in program.proc_ids() {
         printer.procs.name(&id, &program[id].name, &FxHashSet::default());
     }
@@ -88,7 +95,8 @@ impl Printer {
 
     fn declare(&mut self, var: &Var) {
         let name = self.var(var);
-        self.line(&format!("{}var {name}: {};", mark(var.origin()), var.ty()));
+        let scope = if var.scope() == Scope::Task { "per_task " } else { "" };
+        self.line(&format!("{}{scope}var {name}: {};", mark(var.origin()), var.ty()));
     }
 
     fn bindings(&mut self, vars: &[Var]) -> String {
@@ -128,8 +136,6 @@ impl Printer {
     fn stmt(&mut self, stmt: &Stmt) {
         use StmtKind::*;
         let last_line = match &stmt.kind {
-            StmtKind::Access(access) => format!("access {};", access.name),
-            StmtKind::Show(show) => format!("show {};", show.name.text),
             Assign(place, value) => format!("{} = {};", self.place(place), self.known(value)),
             Havoc(var, None) => format!("havoc {};", self.var(var)),
             Havoc(var, Some((low, high))) => format!("havoc {} in {low}..={high};", self.var(var)),
@@ -173,8 +179,31 @@ impl Printer {
                 self.open("atomic", body);
                 "}".to_owned()
             }
+            Access(access) => self.access(access),
+            Show(show) => self.show(show),
         };
         self.line(&last_line);
+    }
+
+    fn access(&mut self, access: &Access) -> String {
+        let atomic = if access.atomic { "atomic " } else { "" };
+        let mut text = format!("access {atomic}{} {}", mode(access.writes), access.object);
+        text.extend(access.keys.iter().map(|key| format!("[{}]", self.expr(key, LOOSEST))));
+        text.extend((access.extent > 1).then(|| format!(" extent {}", access.extent)));
+        text += &format!(" {}", quoted(&access.name));
+        if access.happens.as_bool() != Some(true) {
+            text += &format!(" if {}", self.expr(&access.happens, LOOSEST));
+        }
+        text + ";"
+    }
+
+    fn show(&mut self, show: &Show) -> String {
+        let pointer = if show.is_pointer { "pointer " } else { "" };
+        let mut text = format!("show {} {pointer}{}", mode(show.written), quoted(&show.name.text));
+        if !show.name.values.is_empty() {
+            text += &format!("({})", list(&show.name.values, |value| self.expr(value, LOOSEST)));
+        }
+        format!("{text} = {};", self.expr(&show.value, LOOSEST))
     }
 
     fn branch(&mut self, keyword: &str, cond: &Expr, then: &[Stmt], otherwise: &[Stmt]) {
@@ -270,8 +299,12 @@ fn bare_number(expr: &Expr) -> Option<String> {
     expr.as_const().filter(|_| expr.ty().is_numeric()).map(|value| value.to_string())
 }
 
-fn mark(origin: Origin) -> &'static str {
-    if origin == Origin::Generated { "generated " } else { "" }
+fn mark(origin: Origin) -> String {
+    spelling(&ORIGINS, origin).map_or(String::new(), |word| format!("{word} "))
+}
+
+fn mode(writes: bool) -> &'static str {
+    if writes { "write" } else { "read" }
 }
 
 fn list<T>(items: &[T], text: impl FnMut(&T) -> String) -> String {

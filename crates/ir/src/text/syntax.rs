@@ -1,11 +1,12 @@
 //! The grammar, and the spellings that the parser and the printer share.
 
+use std::iter;
 use std::str::FromStr;
 
 use pest::Parser;
 use pest::error::{Error, ErrorVariant};
 
-use crate::{BinOp, Claim, FileId, Span, Type, UnOp};
+use crate::{BinOp, Claim, FileId, Origin, Span, Type, UnOp};
 
 #[derive(pest_derive::Parser)]
 #[grammar = "text/grammar.pest"]
@@ -31,8 +32,12 @@ impl ParseError {
 }
 
 /// Words that are not printed as names.
-pub(super) const KEYWORDS: &str = "assert assume atomic await call cast else false fill forall generated \
-    goto havoc if join lock loop none nonzero post record return self true unlock var while within yield";
+pub(super) const KEYWORDS: &str = "access assert assume atomic await call cast else false fill forall \
+    generated goto havoc if join lock loop named none nonzero per_task post record return self show true \
+    unlock var while within yield";
+
+pub(super) const ORIGINS: [(Origin, &str); 2] =
+    [(Origin::Generated, "generated"), (Origin::Named, "named")];
 
 pub(super) const PREFIXES: [(UnOp, &str); 3] =
     [(UnOp::Not, "!"), (UnOp::Neg, "-"), (UnOp::BitNot, "~")];
@@ -54,7 +59,7 @@ pub(super) const INFIXES: [&[(BinOp, &str)]; 10] = {
     ]
 };
 
-pub(super) const CLAIMS: [(Claim, &str); 9] = [
+pub(super) const CLAIMS: [(Claim, &str); 14] = [
     (Claim::Assertion, "assertion"),
     (Claim::Precondition, "precondition"),
     (Claim::Postcondition, "postcondition"),
@@ -63,6 +68,11 @@ pub(super) const CLAIMS: [(Claim, &str); 9] = [
     (Claim::InRange, "in_range"),
     (Claim::MutexHeld, "mutex_held"),
     (Claim::NoDeadlock, "no_deadlock"),
+    (Claim::ValidAccess, "valid_access"),
+    (Claim::ValidFree, "valid_free"),
+    (Claim::ValidCall, "valid_call"),
+    (Claim::NoRace, "no_race"),
+    (Claim::Modelled, "modelled"),
     (Claim::WithinBound, "within_bound"),
 ];
 
@@ -111,6 +121,16 @@ pub(super) fn span(pair: &Pair) -> Span {
 
 pub(super) fn number<T: FromStr>(pair: &Pair) -> Parsed<T> {
     pair.as_str().parse().map_err(|_| ParseError::at(pair, "this number is out of range"))
+}
+
+pub(super) fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+pub(super) fn string(pair: &Pair) -> String {
+    let mut chars = pair.as_str()[1..pair.as_str().len() - 1].chars();
+    iter::from_fn(|| chars.next().and_then(|c| if c == '\\' { chars.next() } else { Some(c) }))
+        .collect()
 }
 
 pub(super) fn range(pair: &Pair) -> Parsed<(i128, i128)> {

@@ -5,7 +5,7 @@
 //! state equals the guess, and either no task is left to run, or the stuck tasks fill a guessed cycle.
 
 use indexmap::IndexMap;
-use seqc_ir::{Builder, Claim, Expr, Proc, ProcId, Program, Type, Var, VarSet};
+use seqc_ir::{Builder, CellRead, Claim, Expr, Proc, ProcId, Program, Type, Var, VarSet};
 
 use super::choices::Recorder;
 use super::waits::{Wait, extend_setup, self_task};
@@ -75,7 +75,7 @@ impl Detector {
         }));
 
         let check_at_yields =
-            on_tasks.iter().flat_map(|wait| &wait.operands).any(|expr| mentions(expr, mutable));
+            on_tasks.iter().flat_map(|wait| wait.stmt.exprs()).any(|expr| mentions(expr, mutable));
         Detector { guesses, runnable, stick, check, check_at_yields }
     }
 
@@ -84,8 +84,11 @@ impl Detector {
         self.at_yield(b);
         let stuck = b.choose("stuck", Type::Bool);
         b.when(&stuck, |b| {
-            let operands: Vec<Expr> = wait.operands.iter().map(|e| self.in_deadlock(e)).collect();
-            recorder.record_reads(b, &operands);
+            let reads = recorder.reads(wait.stmt).into_iter().map(|read| CellRead {
+                happens: self.in_deadlock(&read.happens),
+                cell: self.in_deadlock(&read.cell),
+            });
+            recorder.record_reads(b, reads.collect());
             b.assume(!self.in_deadlock(&wait.ready));
             b.call(self.stick, vec![self.in_deadlock(&wait.blocker)]);
         });

@@ -18,8 +18,8 @@ pub enum Goal<'a> {
 }
 
 impl Goal<'_> {
-    pub(crate) fn includes_deadlock(self) -> bool {
-        matches!(self, Goal::Bugs(properties) if properties.contains(&Property::Deadlock))
+    pub(crate) fn includes(self, property: Property) -> bool {
+        matches!(self, Goal::Bugs(properties) if properties.contains(&property))
     }
 }
 

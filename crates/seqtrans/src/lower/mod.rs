@@ -5,6 +5,7 @@ pub mod choices;
 pub mod waits;
 
 mod deadlock;
+mod race;
 
 pub mod task_numbers;
 

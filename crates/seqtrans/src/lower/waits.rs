@@ -1,4 +1,4 @@
-//! Lowers `await`, mutexes, `join`, `atomic` and the monitor to `yield`, `assume` and `assert`.
+//! Lowers `await`, mutexes, `join`, `atomic`, accesses and the monitor to `yield`, `assume` and `assert`.
 //!
 //! Afterwards `main` is a procedure that nothing calls. It calls the set-up first, and no posted procedure
 //! has results.
@@ -7,45 +7,53 @@ use std::mem;
 
 use indexmap::IndexMap;
 use seqc_ir::{
-    Block, Builder, CallGraph, Claim, Edges, Expr, ExprKind, Proc, ProcId, Program, Stmt, StmtKind,
-    Type, Var, walk,
+    Access, Block, Builder, CallGraph, Claim, Edges, Expr, ExprKind, Proc, ProcId, Program,
+    Property, Stmt, StmtKind, Type, Var, walk,
 };
 
 use super::choices::Recorder;
 use super::deadlock::Detector;
+use super::goal::Goal;
+use super::race::Watch;
 
 /// What a task waits for.
-pub struct Wait {
+pub struct Wait<'a> {
+    pub stmt: &'a Stmt,
     /// When it may go on.
     pub ready: Expr,
     /// The one task that can end the wait, or no task.
     pub blocker: Expr,
-    /// The statement's own expressions, whose reads are recorded.
-    pub operands: Vec<Expr>,
 }
 
 pub fn self_task() -> Expr {
     Expr::new(ExprKind::SelfTask, Type::Task)
 }
 
-pub fn lower_waits(program: &mut Program, tasks: &Type, deadlock: bool, recorder: &mut Recorder) {
+pub fn lower_waits(program: &mut Program, tasks: &Type, goal: &Goal, recorder: &mut Recorder) {
     let source_procs = program.proc_ids();
     let finished = program.any(|stmt| matches!(stmt.kind, StmtKind::Join(_))).then(|| {
         let finished = program.add_global("finished", Type::map(Type::Task, Type::Bool));
         extend_setup(program, |b| b.clear(&finished));
         finished
     });
-    let mut waits = Vec::new();
-    program.walk(&mut |stmt| waits.extend(wait_of(stmt, finished.as_ref())));
-    let detector = (deadlock && !waits.is_empty()).then(|| {
+    let mut stmts = Vec::new();
+    program.walk(&mut |stmt| stmts.extend(stmt.is_wait().then(|| stmt.clone())));
+    let waits: Vec<Wait> = stmts.iter().flat_map(|stmt| wait_of(stmt, finished.as_ref())).collect();
+    let detector = (goal.includes(Property::Deadlock) && !waits.is_empty()).then(|| {
         let mut mutable = program.mutable_globals();
         mutable.extend(finished.clone());
         Detector::install(program, &waits, &mutable, tasks)
     });
 
-    let monitor = program.monitor.take();
-    let atomic_flags = add_atomic_flags(program);
-    let mut pass = Lowering { finished, detector, monitor, atomic_flags, recorder };
+    let mut pass = Lowering {
+        finished,
+        detector,
+        watch: goal.includes(Property::Race).then(|| Watch::install(program)).flatten(),
+        monitor: program.monitor.take(),
+        atomic_flags: add_atomic_flags(program),
+        atomic_depth: program.atomic_depth.take(),
+        recorder,
+    };
     for id in source_procs {
         let atomic = pass.atomic_flags.get(&id).map_or(false.into(), Var::get);
         program[id].rebuild(|b, body| pass.block(b, body, &atomic));
@@ -64,7 +72,7 @@ pub fn extend_setup(program: &mut Program, build: impl FnOnce(&mut Builder)) {
     });
 }
 
-fn wait_of(stmt: &Stmt, finished: Option<&Var>) -> Option<Wait> {
+fn wait_of<'a>(stmt: &'a Stmt, finished: Option<&Var>) -> Option<Wait<'a>> {
     let no_task = || Expr::zero(&Type::Task);
     let (ready, blocker) = match &stmt.kind {
         StmtKind::Await(cond) => (cond.clone(), no_task()),
@@ -72,7 +80,7 @@ fn wait_of(stmt: &Stmt, finished: Option<&Var>) -> Option<Wait> {
         StmtKind::Join(task) => (finished?.get().at(task), task.clone()),
         _ => return None,
     };
-    Some(Wait { ready, blocker, operands: stmt.exprs().cloned().collect() })
+    Some(Wait { stmt, ready, blocker })
 }
 
 /// Gives a flag parameter to each procedure that has switch points, but may be called within `atomic`.
@@ -102,8 +110,10 @@ fn add_atomic_flags(program: &mut Program) -> IndexMap<ProcId, Var> {
 struct Lowering<'a> {
     finished: Option<Var>,
     detector: Option<Detector>,
+    watch: Option<Watch>,
     monitor: Option<ProcId>,
     atomic_flags: IndexMap<ProcId, Var>,
+    atomic_depth: Option<Var>,
     recorder: &'a mut Recorder,
 }
 
@@ -120,17 +130,17 @@ impl Lowering<'_> {
             self.wait(b, &wait, atomic);
         }
         match &mut stmt.kind {
-            StmtKind::Await(_) | StmtKind::Join(_) => {}
+            StmtKind::Await(_) | StmtKind::Join(_) | StmtKind::Show(_) => {}
             StmtKind::Lock(mutex) => b.assign(mutex.clone(), self_task()),
             StmtKind::Unlock(mutex) => {
                 b.assert(mutex.get().equals(self_task()), Claim::MutexHeld);
                 b.assign(mutex.clone(), Expr::zero(&Type::Task));
             }
-            StmtKind::Yield => b.when(!atomic.clone(), |b| {
-                self.check_invariants(b);
-                self.detector.iter().for_each(|detector| detector.at_yield(b));
-                b.switch_point();
-            }),
+            StmtKind::Yield => self.switch(b, None, atomic),
+            StmtKind::Access(access) => {
+                self.switch(b, Some(access), atomic);
+                self.watch.iter().for_each(|watch| watch.on_access(b, access));
+            }
             StmtKind::Atomic(body) => self.block(b, mem::take(body), &true.into()),
             StmtKind::Call { proc, args, .. } => {
                 args.extend(self.atomic_flags.contains_key(proc).then(|| atomic.clone()));
@@ -150,15 +160,32 @@ impl Lowering<'_> {
         }
     }
 
+    /// Whether a switch point counts, given whether it lies within an `Atomic` statement.
+    fn may_switch(&self, atomic: &Expr) -> Expr {
+        let outside =
+            self.atomic_depth.iter().map(|depth| depth.get().equals(Expr::zero(depth.ty())));
+        outside.fold(!atomic.clone(), |all, one| all.and(one))
+    }
+
+    fn switch(&self, b: &mut Builder, access: Option<&Access>, atomic: &Expr) {
+        b.when(self.may_switch(atomic), |b| {
+            self.check_invariants(b);
+            self.detector.iter().for_each(|detector| detector.at_yield(b));
+            let stays = self.watch.as_ref().and_then(|watch| watch.on_arrival(b, access?));
+            b.switch_point();
+            stays.into_iter().for_each(|stays| b.assume(!stays.get()));
+        });
+    }
+
     fn wait(&mut self, b: &mut Builder, wait: &Wait, atomic: &Expr) {
-        b.when(!atomic.clone(), |b| {
+        b.when(self.may_switch(atomic), |b| {
             self.check_invariants(b);
             let stuck =
                 self.detector.as_ref().map(|detector| detector.at_wait(b, wait, self.recorder));
             b.switch_point();
             stuck.into_iter().for_each(|stuck| b.assume(!stuck.get()));
         });
-        self.recorder.record_reads(b, &wait.operands);
+        self.recorder.record_reads(b, self.recorder.reads(wait.stmt));
         b.assume(&wait.ready);
     }
 

@@ -2,6 +2,7 @@
 //!
 //! They fix what a segment is and where values are chosen, which stored results and source maps rely on.
 
+mod accesses;
 pub mod lint;
 mod preempt;
 mod runtime;
@@ -24,8 +25,10 @@ pub enum Preemption {
 /// Takes a front end's program to [`Stage::Prepared`].
 pub fn prepare(mut program: Program, preemption: Preemption) -> Program {
     drop_unreachable_procs(&mut program);
-    if preemption == Preemption::EveryAccess {
-        preempt::add_switch_points(&mut program);
+    match preemption {
+        Preemption::Cooperative => {}
+        Preemption::EveryAccess => preempt::at_every_access(&mut program),
+        Preemption::Stated => preempt::at_stated_accesses(&mut program),
     }
     runtime::state_checks(&mut program);
     witnesses::choose_witnesses(&mut program);

@@ -1,132 +1,159 @@
-//! Adds a switch point before every single access to shared state, and before whatever may keep the rest of a
-//! segment from happening: otherwise no other task would see the writes that came before it.
+//! Adds a switch point before whatever may keep the rest of a segment from happening: otherwise no other task
+//! would see the writes that came before it. Also one before `Atomic`, which is a step of its own.
 
 use std::mem;
 
+use rustc_hash::FxHashMap;
 use seqc_ir::{
-    BinOp, Block, Builder, CallGraph, Edges, Expr, ExprKind, Program, Stmt, StmtKind, VarSet,
+    Block, Builder, CallGraph, Edges, Expr, Label, Loop, Program, Property, Scope, Stmt, StmtKind,
+    Var,
 };
 
-use crate::analysis::mentions;
+use super::accesses::{Shared, is_checked};
 
-pub fn add_switch_points(program: &mut Program) {
-    let pass = Preempt {
-        shared: program.mutable_globals(),
+/// Puts a switch point before every single access to a shared variable, too.
+pub fn at_every_access(program: &mut Program) {
+    let shared = Shared::of(program);
+    rebuild_tasks(program, |b, body| shared.state_accesses(b, body));
+    at_stated_accesses(program);
+    program.rewrite(|b, stmt| shared.mark_wait(b, stmt));
+}
+
+pub fn at_stated_accesses(program: &mut Program) {
+    let mut pass = Preempt {
         graph: CallGraph::new(program, Edges::CallsAndPosts),
+        atomic_depth: program.atomic_depth.clone(),
+        at_labels: FxHashMap::default(),
     };
+    rebuild_tasks(program, |b, mut body| {
+        pass.block(&mut body, Touched::Written);
+        b.keep_all(body);
+    });
+}
+
+/// The set-up and the monitor have no switch points.
+fn rebuild_tasks(program: &mut Program, mut build: impl FnMut(&mut Builder, Block)) {
     for id in program.proc_ids() {
         if ![program.setup, program.monitor].contains(&Some(id)) {
-            program[id].rebuild(|b, body| pass.block(b, body));
-            merge_adjacent_yields(&mut program[id].body);
+            program[id].rebuild(&mut build);
         }
     }
+}
+
+/// The most that a task may have done to shared state since its last switch point.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Touched {
+    #[default]
+    Nothing,
+    Read,
+    Written,
 }
 
 struct Preempt {
-    shared: VarSet,
     graph: CallGraph,
+    atomic_depth: Option<Var>,
+    at_labels: FxHashMap<Label, Touched>,
 }
 
 impl Preempt {
-    fn block(&self, b: &mut Builder, block: Block) {
-        for mut stmt in block {
-            if !matches!(stmt.kind, StmtKind::Atomic(_)) {
-                for nested in stmt.blocks_mut() {
-                    *nested = b.block(|b| self.block(b, mem::take(nested)));
+    fn block(&mut self, block: &mut Block, mut touched: Touched) -> Touched {
+        for mut stmt in mem::take(block) {
+            match &stmt.kind {
+                StmtKind::Assert(cond, _) | StmtKind::Assume(cond)
+                    if cond.as_bool() == Some(true) && !is_users_claim(&stmt) =>
+                {
+                    continue;
                 }
+                StmtKind::Yield if touched == Touched::Nothing => continue,
+                StmtKind::Access(_) => {
+                    _ = block.pop_if(|last| matches!(last.kind, StmtKind::Yield))
+                }
+                _ if touched > self.allowed_before(&stmt) => {
+                    block.push(Stmt { kind: StmtKind::Yield, span: stmt.span });
+                    touched = Touched::Nothing;
+                }
+                _ => {}
             }
-            b.span = stmt.span;
-            if stmt.is_switch_point() {
-                b.keep(stmt);
-            } else {
-                b.keep_after(stmt, |b, stmt| self.split(b, stmt));
-            }
+            touched = self.after(&mut stmt, touched);
+            block.push(stmt);
         }
+        touched
     }
 
-    /// Leaves `stmt` with at most one access, and a switch point before it.
-    fn split(&self, b: &mut Builder, stmt: &mut Stmt) {
-        let reads: usize = stmt.exprs().map(|expr| self.count_reads(expr)).sum();
-        let writes = stmt.written().iter().filter(|var| self.shared.contains(var)).count();
-        if reads + writes > 1 {
-            stmt.map_exprs(|expr| self.load(b, expr));
-        }
-        if writes > 0 || reads == 1 || self.may_not_complete(stmt) {
-            b.switch_point();
-        }
-    }
-
-    fn may_not_complete(&self, stmt: &Stmt) -> bool {
-        let is_checked = |part: &Expr| matches!(part.kind(), ExprKind::Checked(..));
-        match stmt.kind {
-            StmtKind::Assume(_) | StmtKind::Loop(_) | StmtKind::Atomic(_) => true,
-            StmtKind::Call { proc, .. } if self.graph.is_recursive(proc) => true,
+    fn allowed_before(&self, stmt: &Stmt) -> Touched {
+        let may_not_complete = match &stmt.kind {
+            StmtKind::Atomic(_) => return Touched::Nothing,
+            _ if stmt.is_wait() => false,
+            StmtKind::Loop(_) => self.is_private(stmt),
+            StmtKind::Assume(_) => true,
+            StmtKind::Assert(..) if !is_users_claim(stmt) => true,
+            StmtKind::Call { proc, .. } if self.graph.is_recursive(*proc) => true,
             _ => stmt.exprs().any(|expr| expr.any(&is_checked)),
-        }
-    }
-
-    fn count_reads(&self, expr: &Expr) -> usize {
-        match expr.kind() {
-            ExprKind::Var(_) | ExprKind::Forall(..) => mentions(expr, &self.shared).into(),
-            _ => expr.operands().map(|operand| self.count_reads(operand)).sum(),
-        }
-    }
-
-    /// Moves each shared read of `expr` to a statement of its own, in order of evaluation.
-    fn load(&self, b: &mut Builder, expr: &Expr) -> Expr {
-        match expr.kind() {
-            _ if self.is_one_read(expr) => {
-                let read = self.load_keys(b, expr);
-                b.switch_point();
-                b.save("read", read).get()
-            }
-            ExprKind::Binary(op, left, right)
-                if op.is_logical() && mentions(right, &self.shared) =>
-            {
-                let left = self.load(b, left);
-                match op {
-                    BinOp::And => self.load_either(b, left, right, &false.into()),
-                    BinOp::Or => self.load_either(b, left, &true.into(), right),
-                    _ => self.load_either(b, left, right, &true.into()),
-                }
-            }
-            ExprKind::Ite(cond, then, otherwise) => {
-                let cond = self.load(b, cond);
-                self.load_either(b, cond, then, otherwise)
-            }
-            _ => expr.map_operands(|operand| self.load(b, operand)),
-        }
-    }
-
-    fn load_either(&self, b: &mut Builder, cond: Expr, then: &Expr, otherwise: &Expr) -> Expr {
-        let result = b.local("either", then.ty().clone());
-        let load_result = |b: &mut Builder, side: &Expr| {
-            let value = self.load(b, side);
-            b.assign(&result, value);
         };
-        b.branch(cond, |b| load_result(b, then), |b| load_result(b, otherwise));
-        result.get()
+        if may_not_complete { Touched::Read } else { Touched::Written }
     }
 
-    /// A shared variable, a part of one, or a quantifier over shared state.
-    fn is_one_read(&self, expr: &Expr) -> bool {
-        match expr.kind() {
-            ExprKind::Var(_) | ExprKind::Forall(..) => mentions(expr, &self.shared),
-            ExprKind::Select(map, _) => self.is_one_read(map),
-            _ => false,
+    fn after(&mut self, stmt: &mut Stmt, before: Touched) -> Touched {
+        let own = self.own_effect(stmt);
+        let touched = if stmt.is_switch_point() { own } else { own.max(before) };
+        let is_private_loop = matches!(stmt.kind, StmtKind::Loop(_)) && self.is_private(stmt);
+        match &mut stmt.kind {
+            StmtKind::If(_, then, otherwise) => {
+                self.block(then, touched).max(self.block(otherwise, touched))
+            }
+            StmtKind::Loop(repeat) => {
+                let Loop { head, body, .. } = &mut **repeat;
+                let entry = if is_private_loop { touched } else { Touched::Written };
+                let mut tested = self.block(head, entry);
+                if tested == Touched::Written {
+                    head.push(Stmt { kind: StmtKind::Yield, span: stmt.span });
+                    tested = Touched::Nothing;
+                }
+                self.block(body, tested.max(own));
+                tested.max(own)
+            }
+            StmtKind::Goto(label) => {
+                let arrivals = self.at_labels.entry(label.clone()).or_default();
+                *arrivals = touched.max(*arrivals);
+                Touched::Nothing
+            }
+            StmtKind::Label(label) => touched.max(self.at_labels.remove(label).unwrap_or_default()),
+            StmtKind::Atomic(body) => {
+                seqc_ir::walk(body, &mut |stmt| {
+                    if let StmtKind::Goto(label) = &stmt.kind {
+                        self.at_labels.insert(label.clone(), Touched::Written);
+                    }
+                });
+                Touched::Written
+            }
+            _ => touched,
         }
     }
 
-    fn load_keys(&self, b: &mut Builder, read: &Expr) -> Expr {
-        match read.kind() {
-            ExprKind::Select(map, key) => self.load_keys(b, map).at(self.load(b, key)),
-            _ => read.clone(),
+    fn own_effect(&self, stmt: &Stmt) -> Touched {
+        let is_shared = |var: &Var| var.scope() == Scope::Global;
+        // What looked like a switch point before the end of an atomic section was none.
+        let is_depth = |var: &Var| self.atomic_depth.as_ref() == Some(var);
+        let reads = |expr: &Expr| expr.any(&|part| part.as_var().is_some_and(is_shared));
+        match stmt.kind {
+            StmtKind::Call { .. } | StmtKind::Post { .. } | StmtKind::Atomic(_) => Touched::Written,
+            _ if stmt.written().iter().any(|var| is_shared(var) || is_depth(var)) => {
+                Touched::Written
+            }
+            StmtKind::Show(_) | StmtKind::Yield => Touched::Nothing,
+            // The statements that make an access need not name a shared variable, if nothing writes it.
+            _ if stmt.is_switch_point() || stmt.exprs().any(reads) => Touched::Read,
+            _ => Touched::Nothing,
         }
+    }
+
+    /// Whether no other task can tell how far this one has got within `stmt`.
+    fn is_private(&self, stmt: &Stmt) -> bool {
+        !stmt.any(&|stmt| stmt.is_switch_point() || self.own_effect(stmt) > Touched::Nothing)
     }
 }
 
-fn merge_adjacent_yields(block: &mut Block) {
-    let is_yield = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Yield);
-    block.dedup_by(|second, first| is_yield(first) && is_yield(second));
-    block.iter_mut().flat_map(Stmt::blocks_mut).for_each(merge_adjacent_yields);
+/// The failure of any other claim may be a cut.
+fn is_users_claim(stmt: &Stmt) -> bool {
+    matches!(stmt.kind, StmtKind::Assert(_, claim) if claim.property() == Some(Property::Assert))
 }

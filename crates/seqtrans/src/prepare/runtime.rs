@@ -4,6 +4,8 @@
 
 use seqc_ir::{BinOp, Builder, Claim, Expr, ExprKind, Guard, Program, Span, Stmt, StmtKind};
 
+use super::accesses::is_checked;
+
 struct Check {
     passes: Expr,
     claim: Claim,
@@ -11,7 +13,6 @@ struct Check {
 }
 
 pub fn state_checks(program: &mut Program) {
-    let is_checked = |part: &Expr| matches!(part.kind(), ExprKind::Checked(..));
     program.rewrite(|b, mut stmt| {
         if !stmt.exprs().any(|expr| expr.any(&is_checked)) {
             return b.keep(stmt);

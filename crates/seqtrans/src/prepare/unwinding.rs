@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use seqc_ir::{CallGraph, Edges, LoopBound, Origin, Program, Span, StmtKind, walk_mut};
+use seqc_ir::{CallGraph, Claim, Edges, LoopBound, Origin, Program, Span, StmtKind, walk_mut};
 
 use crate::analysis::constants::Constants;
 use crate::analysis::trip_count::prove_bounds;
@@ -42,7 +42,8 @@ pub fn bound(program: &mut Program, unwinding: &Unwinding) {
     program.max_active = unwinding.depth.map(|depth| depth.max(1));
 }
 
-/// The loops and recursive procedures of a program from [`bound`] that may not run in full.
+/// The loops and recursive procedures of a program from [`bound`] that may not run in full, and the
+/// places that are not modelled.
 pub fn open_places(program: &Program) -> Vec<Span> {
     let graph = CallGraph::new(program, Edges::CallsAndPosts);
     let recursive = program
@@ -53,6 +54,7 @@ pub fn open_places(program: &Program) -> Vec<Span> {
         StmtKind::Loop(repeat) if !matches!(repeat.bound, LoopBound::Proven(_)) => {
             places.extend(stmt.span);
         }
+        StmtKind::Assert(_, Claim::Modelled) => places.extend(stmt.span),
         _ => {}
     });
     places.sort_unstable();

@@ -7,9 +7,8 @@
 use seqc_ir::{BinOp, Builder, Expr, ExprKind, Origin, Program, Scope, StmtKind, Var};
 
 pub fn choose_witnesses(program: &mut Program) {
-    let is_universal = |part: &Expr| compared_maps(part).is_some() || is_quantifier(part);
     program.rewrite(|b, stmt| {
-        if !stmt.exprs().any(|expr| expr.any(&is_universal)) {
+        if !stmt.exprs().any(|expr| expr.any(&Expr::is_universal)) {
             return b.keep(stmt);
         }
         b.keep_after(stmt, |b, stmt| {
@@ -23,10 +22,6 @@ pub fn choose_witnesses(program: &mut Program) {
             }
         });
     });
-}
-
-fn is_quantifier(expr: &Expr) -> bool {
-    matches!(expr.kind(), ExprKind::Forall(..))
 }
 
 fn compared_maps(expr: &Expr) -> Option<(BinOp, &Expr, &Expr)> {
