@@ -2,9 +2,19 @@
 //! verifier.
 //!
 //! A front end builds ordinary IR, in which [`Memory`] leaves a placeholder for each use of memory.
-//! [`Memory::resolve`] then sees the whole program, and replaces them.
+//! [`Memory::resolve`] then sees the whole program, and replaces them:
+//!
+//! 1. `analysis` finds what each integer may point to, drops what cannot run, and makes calls direct.
+//! 2. `plan` decides how many instances each object has, where they lie, and which variables hold them.
+//! 3. `emit` writes each use as checks and as plain reads and writes of those variables.
 
+mod analysis;
+mod emit;
+mod fold;
 mod memory;
+mod patch;
 mod placeholder;
+mod plan;
+mod progression;
 
 pub use memory::{Address, How, Index, Memory, ObjectId, Resolved, Storage};

@@ -1,10 +1,14 @@
 //! What a front end calls.
 
+use std::ops;
 use std::sync::Arc;
 
-use seqc_ir::{Builder, Expr, Place, ProcId, Program, Span, Type, Var};
+use rustc_hash::FxHashSet;
+use seqc_ir::{Builder, Expr, Place, ProcId, Program, Span, Stage, Type, Var, validate};
 
 use crate::placeholder::{Effect, Intent, Path, Placeholders, Slot, Term};
+use crate::plan::Plan;
+use crate::{analysis, emit};
 
 /// The objects of one program, and the uses that it makes of them.
 ///
@@ -15,6 +19,8 @@ pub struct Memory {
     pub(crate) pointer_bits: u8,
     pub(crate) objects: Vec<Object>,
     pub(crate) placeholders: Placeholders,
+    /// The locals that receive the addresses of automatic objects.
+    pub(crate) frame_pointers: FxHashSet<Var>,
 }
 
 /// A variable in memory, or a place in the source that allocates.
@@ -22,15 +28,17 @@ pub struct Memory {
 pub struct ObjectId(pub(crate) usize);
 
 #[derive(Debug)]
-pub(crate) struct Object {
+pub struct Object {
     pub name: String,
     pub kind: Kind,
     pub size: Option<u64>,
     pub span: Option<Span>,
+    /// The placeholder for its start.
+    pub address: Expr,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum Kind {
     Data(Storage),
     Function(ProcId),
 }
@@ -102,6 +110,39 @@ impl From<Expr> for Address {
     }
 }
 
+impl Object {
+    pub fn is(&self, storage: Storage) -> bool {
+        self.kind == Kind::Data(storage)
+    }
+
+    pub fn is_data(&self) -> bool {
+        matches!(self.kind, Kind::Data(_))
+    }
+
+    pub fn is_heap(&self) -> bool {
+        matches!(self.kind, Kind::Data(Storage::Heap { .. }))
+    }
+
+    /// Whether there is one for all tasks, from start to end.
+    pub fn is_static(&self) -> bool {
+        !(self.is_heap() || self.is(Storage::Automatic) || self.is(Storage::ThreadLocal))
+    }
+
+    pub fn starts_arbitrary(&self) -> bool {
+        use Storage::*;
+        matches!(self.kind, Kind::Data(External | Automatic | Heap { zeroed: false }))
+    }
+}
+
+#[doc(hidden)]
+impl ops::Index<ObjectId> for Memory {
+    type Output = Object;
+
+    fn index(&self, id: ObjectId) -> &Object {
+        &self.objects[id.0]
+    }
+}
+
 impl Address {
     fn split(&self) -> (Path, Vec<Expr>) {
         let steps = self.indexes.iter().map(|index| (index.stride, index.length)).collect();
@@ -114,7 +155,8 @@ impl Address {
 impl Memory {
     /// An empty memory, for pointers of 32 or 64 bits.
     pub fn new(pointer_bits: u8) -> Memory {
-        Memory { pointer_bits, objects: Vec::new(), placeholders: Placeholders::default() }
+        let (objects, placeholders, frame_pointers) = Default::default();
+        Memory { pointer_bits, objects, placeholders, frame_pointers }
     }
 
     /// The unsigned type of pointers and sizes.
@@ -130,22 +172,19 @@ impl Memory {
         size: Option<u64>,
         span: Span,
     ) -> ObjectId {
-        let kind = Kind::Data(storage);
-        self.add(Object { name: name.to_owned(), kind, size, span: Some(span) })
+        self.add(name, Kind::Data(storage), size, Some(span))
     }
 
     /// The address of an object that is neither automatic nor on the heap.
-    pub fn address(&mut self, object: ObjectId) -> Expr {
-        self.placeholders.add_term(Term::Address(object), Vec::new(), self.pointer_type()).get()
+    pub fn address(&self, object: ObjectId) -> Expr {
+        self[object].address.clone()
     }
 
     /// The address of a function. It is the same each time.
     pub fn function(&mut self, name: &str, proc: ProcId) -> Expr {
         let kind = Kind::Function(proc);
         let known = self.objects.iter().position(|object| object.kind == kind).map(ObjectId);
-        let object = known.unwrap_or_else(|| {
-            self.add(Object { name: name.to_owned(), kind, size: Some(0), span: None })
-        });
+        let object = known.unwrap_or_else(|| self.add(name, kind, Some(0), None));
         self.address(object)
     }
 
@@ -155,6 +194,9 @@ impl Memory {
     pub fn allocate(&mut self, b: &mut Builder, object: ObjectId, size: Option<Expr>) -> Expr {
         let result = b.local(format!("{}_at", self.objects[object.0].name), self.pointer_type());
         let pointer = result.get();
+        if self[object].is(Storage::Automatic) {
+            self.frame_pointers.insert(result.clone());
+        }
         self.placeholders.add_effect(b, Effect::Allocate { object, result }, Vec::from_iter(size));
         pointer
     }
@@ -263,13 +305,33 @@ impl Memory {
     }
 
     /// Replaces every placeholder in `program`.
-    pub fn resolve(self, program: Program) -> Resolved {
-        Resolved { program, unmodelled: Vec::new() }
+    pub fn resolve(self, mut program: Program) -> Resolved {
+        let facts = analysis::analyse(&self, &program);
+        analysis::prune(&facts, &mut program);
+        let plan = Plan::new(facts, &program);
+        let unmodelled = emit::replace_placeholders(&plan, &mut program);
+        if cfg!(debug_assertions) {
+            validate(&program, Stage::Source).expect("resolving keeps a program valid");
+        }
+        Resolved { program, unmodelled }
     }
 
-    fn add(&mut self, object: Object) -> ObjectId {
-        self.objects.push(object);
-        ObjectId(self.objects.len() - 1)
+    pub(crate) fn ids(&self) -> impl Iterator<Item = ObjectId> + use<> {
+        (0..self.objects.len()).map(ObjectId)
+    }
+
+    fn add(&mut self, name: &str, kind: Kind, size: Option<u64>, span: Option<Span>) -> ObjectId {
+        let id = ObjectId(self.objects.len());
+        let address =
+            self.placeholders.add_term(Term::Address(id), Vec::new(), self.pointer_type());
+        self.objects.push(Object {
+            name: name.to_owned(),
+            kind,
+            size,
+            span,
+            address: address.get(),
+        });
+        id
     }
 
     fn begin_step(

@@ -110,6 +110,17 @@ impl Placeholders {
         }
     }
 
+    /// Calls `f` on each term within `expr`, with what it stands for and its operands.
+    pub fn visit_terms(&self, expr: &Expr, f: &mut impl FnMut(&Expr, &Term, &[Expr])) {
+        match self.term(expr) {
+            Some((term, operands)) => {
+                f(expr, term, &operands);
+                operands.iter().for_each(|operand| self.visit_terms(operand, f));
+            }
+            None => expr.operands().for_each(|operand| self.visit_terms(operand, f)),
+        }
+    }
+
     /// The slot and the pointer, if `place` is a ghost cell.
     pub fn ghost<'a>(&self, place: &'a Place) -> Option<(&Slot, &'a Expr)> {
         match self.terms.get(&place.var)? {

@@ -1,0 +1,218 @@
+//! Walks the procedures until nothing new is learnt.
+
+use seqc_ir::{Expr, Place, ProcId, Program, Stmt, StmtKind, Type, Var};
+
+use super::{Facts, Spot, Target, Value, cell_bytes, start_of};
+use crate::fold::width;
+use crate::patch::Plane;
+use crate::placeholder::Effect;
+use crate::{Memory, Storage};
+
+pub fn analyse<'a>(memory: &'a Memory, program: &Program) -> Facts<'a> {
+    let (vars, cells, fills, sizes, jumped_to) = Default::default();
+    let is_reached = vec![false; program.procs.len()];
+    let facts = Facts { memory, vars, cells, fills, sizes, jumped_to, is_reached };
+    let mut flow = Flow { facts, program, reached: Vec::new(), in_setup: true, grew: true };
+    if let Some(setup) = program.setup {
+        flow.initialisers(&program[setup].body);
+    }
+    [program.setup, Some(program.main), program.monitor]
+        .into_iter()
+        .flatten()
+        .for_each(|proc| flow.reach(proc));
+    while std::mem::take(&mut flow.grew) {
+        // Arguments flow down the calls, and results flow up.
+        let mut next = 0;
+        while let Some(&proc) = flow.reached.get(next) {
+            flow.proc(proc);
+            next += 1;
+        }
+        if flow.grew {
+            flow.reached.clone().into_iter().rev().for_each(|proc| flow.proc(proc));
+        }
+    }
+    flow.facts
+}
+
+struct Flow<'a, 'p> {
+    facts: Facts<'a>,
+    program: &'p Program,
+    reached: Vec<ProcId>,
+    in_setup: bool,
+    grew: bool,
+}
+
+impl Flow<'_, '_> {
+    /// Notes the stores that the set-up makes before it first branches. Up to there, one walk is exact.
+    fn initialisers(&mut self, setup: &[Stmt]) {
+        let memory = self.facts.memory;
+        for stmt in setup {
+            if stmt.blocks().next().is_some() || !self.stmt(stmt) {
+                return;
+            }
+            if let Some((Effect::Store { path, .. }, operands @ [.., value])) =
+                memory.placeholders.effect(stmt)
+                && let Some((object, start)) =
+                    self.facts.spot(path, operands).pointers(&memory.pointer_type()).as_pointer()
+                && !memory[object].is(Storage::ThreadLocal)
+            {
+                let contents = self.facts.cells.entry((object, Plane::Bytes)).or_default();
+                contents.initialise(start, cell_bytes(&Plane::Bytes, value.ty()));
+            }
+        }
+    }
+
+    fn reach(&mut self, proc: ProcId) {
+        if !std::mem::replace(&mut self.facts.is_reached[proc.0], true) {
+            self.reached.push(proc);
+            self.grew = true;
+        }
+    }
+
+    fn proc(&mut self, proc: ProcId) {
+        self.in_setup = Some(proc) == self.program.setup;
+        self.block(&self.program[proc].body);
+    }
+
+    /// Says whether control may come out at the end.
+    fn block(&mut self, block: &[Stmt]) -> bool {
+        block.iter().fold(true, |is_live, stmt| match &stmt.kind {
+            StmtKind::Label(label) => is_live || self.facts.jumped_to.contains(label),
+            _ => is_live && self.stmt(stmt),
+        })
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) -> bool {
+        if let Some((effect, operands)) = self.facts.memory.placeholders.effect(stmt) {
+            self.effect(effect, operands);
+            return true;
+        }
+        match &stmt.kind {
+            StmtKind::Assign(place, value) => self.write(place, &self.facts.value(value)),
+            StmtKind::Lock(place) | StmtKind::Unlock(place) => {
+                self.write(place, &Value::any(&Type::Task))
+            }
+            StmtKind::Havoc(var, _) => self.assign(var, &Value::any(var.ty())),
+            StmtKind::Assume(cond) => return self.facts.outcomes(cond).0,
+            StmtKind::If(cond, then, otherwise) => {
+                let (may_hold, may_not) = self.facts.outcomes(cond);
+                return (may_hold && self.block(then)) | (may_not && self.block(otherwise));
+            }
+            StmtKind::Loop(repeat) => {
+                if !self.block(&repeat.head) {
+                    return false;
+                }
+                let (may_hold, may_not) = self.facts.outcomes(&repeat.cond);
+                if may_hold {
+                    self.block(&repeat.body);
+                }
+                return may_not;
+            }
+            StmtKind::Atomic(body) => return self.block(body),
+            StmtKind::Goto(label) => {
+                self.facts.jumped_to.insert(label.clone());
+                return false;
+            }
+            StmtKind::Return => return false,
+            StmtKind::Call { proc, args, results } => self.call(*proc, args, results),
+            StmtKind::Post { proc, args, handle } => {
+                self.call(*proc, args, &[]);
+                handle.iter().for_each(|handle| self.assign(handle, &Value::any(&Type::Task)));
+            }
+            _ => {}
+        }
+        true
+    }
+
+    fn effect(&mut self, effect: &Effect, operands: &[Expr]) {
+        match effect {
+            Effect::Allocate { object, result } => {
+                if let [size] = operands {
+                    let sizes = Value {
+                        numbers: self.facts.value(size).range(size.ty()),
+                        pointers: Vec::new(),
+                    };
+                    self.facts.sizes.entry(*object).or_default().absorb(&sizes, size.ty());
+                }
+                self.assign(result, &start_of(*object));
+            }
+            Effect::SizeOf { result } => self.assign(result, &Value::any(result.ty())),
+            Effect::Load { path, result, .. } => {
+                let spot = self.facts.spot(path, operands);
+                self.assign(
+                    result,
+                    &self.facts.load(&spot, &Plane::Bytes, result.ty(), self.in_setup),
+                );
+            }
+            Effect::Store { path, .. } => {
+                let (spot, value) =
+                    (self.facts.spot(path, operands), &operands[operands.len() - 1]);
+                self.store(&spot, Plane::Bytes, value.ty(), &self.facts.value(value));
+            }
+            Effect::Fill { arbitrary } => {
+                for object in self.facts.fillable(&self.facts.value(&operands[0])) {
+                    self.grew |= self.facts.fills.insert((object, *arbitrary));
+                }
+            }
+            Effect::Call { results } => {
+                for (_, proc) in self.facts.functions(&self.facts.value(&operands[0])) {
+                    self.call(proc, &operands[1..], results);
+                }
+            }
+            Effect::Release(_) | Effect::Free | Effect::Check => {}
+        }
+    }
+
+    fn call(&mut self, proc: ProcId, args: &[Expr], results: &[Var]) {
+        self.reach(proc);
+        let callee = &self.program[proc];
+        self.pass(args, &callee.params);
+        self.pass(&callee.results.iter().map(Var::get).collect::<Vec<_>>(), results);
+    }
+
+    fn pass(&mut self, values: &[Expr], vars: &[Var]) {
+        for (var, value) in vars.iter().zip(converted(values, vars)) {
+            self.assign(var, &self.facts.value(&value));
+        }
+    }
+
+    fn assign(&mut self, var: &Var, value: &Value) {
+        self.grew |= self.facts.vars.entry(var.clone()).or_default().absorb(value, var.ty());
+    }
+
+    fn write(&mut self, place: &Place, value: &Value) {
+        match self.facts.memory.placeholders.ghost(place) {
+            Some((slot, pointer)) => {
+                self.store(
+                    &self.facts.spot_at(pointer),
+                    Plane::Ghost(slot.clone()),
+                    &slot.ty,
+                    value,
+                );
+            }
+            None => self.assign(&place.var, value),
+        }
+    }
+
+    fn store(&mut self, spot: &Spot, plane: Plane, ty: &Type, value: &Value) {
+        let heeds_protection = plane == Plane::Bytes && !self.in_setup;
+        for Target { object, patch, .. } in self.facts.targets(spot, cell_bytes(&plane, ty)) {
+            if !(heeds_protection && self.facts.memory[object].is(Storage::ReadOnly)) {
+                let contents = self.facts.cells.entry((object, plane.clone())).or_default();
+                self.grew |= contents.store(patch, ty, value);
+            }
+        }
+    }
+}
+
+/// A value for each of `vars`: the one in its position if that converts, and otherwise zero.
+pub fn converted(values: &[Expr], vars: &[Var]) -> Vec<Expr> {
+    let convert = |(position, var): (usize, &Var)| match values.get(position) {
+        Some(value) if value.ty() == var.ty() => value.clone(),
+        Some(value) if width(value.ty()) > 0 && width(var.ty()) > 0 => {
+            crate::fold::cast(value, var.ty())
+        }
+        _ => Expr::zero(var.ty()),
+    };
+    vars.iter().enumerate().map(convert).collect()
+}

@@ -1,0 +1,191 @@
+//! Which numbers and pointers each variable and cell may hold, and which statements may run.
+//!
+//! It ignores the order of statements and who called a procedure, but only follows branches that can be taken.
+
+mod contents;
+mod flow;
+mod prune;
+mod spot;
+mod value;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use seqc_ir::{BinOp, Expr, ExprKind, Label, ProcId, Scope, Type, UnOp, Var};
+
+use self::contents::Contents;
+pub use self::flow::analyse;
+pub use self::prune::prune;
+pub use self::spot::{Spot, Target};
+pub use self::value::{ALIGNMENT, Value};
+use crate::fold::{may_fail, width};
+use crate::memory::Kind;
+use crate::patch::Plane;
+use crate::placeholder::Term;
+use crate::progression::Progression;
+use crate::{Memory, ObjectId, Storage};
+
+#[derive(Debug)]
+pub struct Facts<'a> {
+    pub memory: &'a Memory,
+    vars: FxHashMap<Var, Value>,
+    cells: FxHashMap<(ObjectId, Plane), Contents>,
+    /// The objects that a fill may make zero (`false`) or arbitrary (`true`).
+    fills: FxHashSet<(ObjectId, bool)>,
+    /// Of the objects that were declared without one.
+    sizes: FxHashMap<ObjectId, Value>,
+    jumped_to: FxHashSet<Label>,
+    /// For each procedure.
+    is_reached: Vec<bool>,
+}
+
+/// The bytes that a cell of type `ty` takes in `plane`.
+pub fn cell_bytes(plane: &Plane, ty: &Type) -> i128 {
+    if *plane == Plane::Bytes { (width(ty) / 8).into() } else { 1 }
+}
+
+impl Facts<'_> {
+    pub fn value(&self, expr: &Expr) -> Value {
+        let (ty, pointer_bits) = (expr.ty(), self.memory.pointer_bits.into());
+        if let Some((term, operands)) = self.memory.placeholders.term(expr) {
+            return self.term(term, &operands, ty);
+        }
+        match expr.kind() {
+            ExprKind::Const(value) => Value::number(*value),
+            ExprKind::Var(var) => self.held_by(var),
+            ExprKind::Unary(UnOp::Not, a) => {
+                let (may_hold, may_not) = self.outcomes(a);
+                truth(may_not, may_hold)
+            }
+            ExprKind::Unary(op, a) => {
+                let minuend = if *op == UnOp::Neg { 0 } else { ty.wrap(-1) };
+                Value::number(minuend).arithmetic(BinOp::Sub, &self.value(a), ty, pointer_bits)
+            }
+            ExprKind::Binary(op, a, b) if op.is_logical() => {
+                let ((a_true, a_false), (b_true, b_false)) = (self.outcomes(a), self.outcomes(b));
+                match op {
+                    BinOp::And => truth(a_true && b_true, a_false || a_true && b_false),
+                    BinOp::Or => truth(a_true || a_false && b_true, a_false && b_false),
+                    _ => truth(a_false || a_true && b_true, a_true && b_false),
+                }
+            }
+            ExprKind::Binary(op, a, b) => match (self.value(a), self.value(b)) {
+                (x, y) if x.is_empty() || y.is_empty() => Value::default(),
+                (x, y) if op.is_comparison() => {
+                    let outcome = x.compare(*op, &y, a.ty());
+                    truth(outcome != Some(false), outcome != Some(true))
+                }
+                (x, y) => x.arithmetic(*op, &y, ty, pointer_bits),
+            },
+            ExprKind::Ite(cond, a, b) => match self.outcomes(cond) {
+                (true, true) => self.value(a).join(&self.value(b)),
+                (true, false) => self.value(a),
+                (false, true) => self.value(b),
+                (false, false) => Value::default(),
+            },
+            ExprKind::Cast(a) => self.value(a).cast(a.ty(), ty, pointer_bits),
+            // A map stands for all its cells.
+            ExprKind::Select(a, _) | ExprKind::Fill(a) | ExprKind::Checked(a, ..) => self.value(a),
+            ExprKind::Store(map, _, value) => self.value(map).join(&self.value(value)),
+            ExprKind::SelfTask | ExprKind::Forall(..) => Value::any(ty),
+        }
+    }
+
+    /// Whether the condition may be true, and whether it may be false.
+    fn outcomes(&self, cond: &Expr) -> (bool, bool) {
+        let value = self.value(cond);
+        (value.may_be(1), value.may_be(0))
+    }
+
+    /// The value of `expr`, unless it has to be evaluated anyway.
+    pub fn value_if_pure(&self, expr: &Expr) -> Option<Value> {
+        (expr.ty().is_scalar() && !may_fail(expr)).then(|| self.value(expr))
+    }
+
+    pub fn held_by(&self, var: &Var) -> Value {
+        let assigned = self.vars.get(var).cloned().unwrap_or_default();
+        if var.scope() == Scope::Task { assigned.join(&Value::number(0)) } else { assigned }
+    }
+
+    fn term(&self, term: &Term, operands: &[Expr], ty: &Type) -> Value {
+        match term {
+            Term::Address(object) => start_of(*object),
+            Term::Pointer(path) => self.spot(path, operands).pointers(ty),
+            Term::Ghost(slot) => {
+                let (spot, plane) = (self.spot_at(&operands[0]), Plane::Ghost(slot.clone()));
+                self.load(&spot, &plane, ty, false).join(&Value::number(0))
+            }
+        }
+    }
+
+    /// The targets of an access, in objects of the sizes that were declared.
+    fn targets(&self, spot: &Spot, bytes: i128) -> Vec<Target> {
+        let data = spot.bases.pointers.iter().filter(|(object, _)| self.memory[*object].is_data());
+        data.filter_map(|&base| spot.target(base, bytes, self.memory[base.0].size.map(Into::into)))
+            .collect()
+    }
+
+    fn load(&self, spot: &Spot, plane: &Plane, ty: &Type, in_setup: bool) -> Value {
+        let mut value = Value::default();
+        for Target { object, patch, .. } in self.targets(spot, cell_bytes(plane, ty)) {
+            let contents = self.cells.get(&(object, plane.clone()));
+            if *plane == Plane::Bytes {
+                let shows_first = in_setup || !contents.is_some_and(|c| c.is_initialised(patch));
+                for arbitrary in [false, true] {
+                    if shows_first && self.memory[object].starts_arbitrary() == arbitrary
+                        || self.fills.contains(&(object, arbitrary))
+                    {
+                        value =
+                            value.join(&if arbitrary { Value::any(ty) } else { Value::number(0) });
+                    }
+                }
+            }
+            if let Some(contents) = contents {
+                value = contents.load(patch, ty, value);
+            }
+        }
+        value
+    }
+
+    /// The sizes that an instance of the object may have.
+    pub fn sizes(&self, object: ObjectId) -> Option<Progression> {
+        match self.memory[object].size {
+            Some(size) => Some(Progression::one(size.into())),
+            None => self.sizes.get(&object)?.numbers,
+        }
+    }
+
+    /// Each object, and one that a pointer in it may lead to.
+    pub fn links(&self) -> impl Iterator<Item = (ObjectId, ObjectId)> {
+        self.cells.iter().flat_map(|((holder, _), contents)| {
+            contents.values().flat_map(Value::objects).map(|held| (*holder, held))
+        })
+    }
+
+    /// The functions that `pointer` may be.
+    fn functions(&self, pointer: &Value) -> Vec<(ObjectId, ProcId)> {
+        let starts = pointer.pointers.iter().filter(|(_, offsets)| offsets.has(0));
+        let function = |&(object, _): &(ObjectId, _)| match self.memory[object].kind {
+            Kind::Function(proc) => Some((object, proc)),
+            Kind::Data(_) => None,
+        };
+        let mut functions: Vec<(ObjectId, ProcId)> = starts.filter_map(function).collect();
+        functions.dedup();
+        functions
+    }
+
+    /// The objects that a fill at `pointer` may change.
+    pub fn fillable(&self, pointer: &Value) -> Vec<ObjectId> {
+        let writable = |object: &ObjectId| {
+            self.memory[*object].is_data() && !self.memory[*object].is(Storage::ReadOnly)
+        };
+        pointer.objects().filter(writable).collect()
+    }
+}
+
+fn start_of(object: ObjectId) -> Value {
+    Value { numbers: None, pointers: vec![(object, Progression::ZERO)] }
+}
+
+fn truth(may_hold: bool, may_not: bool) -> Value {
+    let numbers = Progression::new(0, 1, 1).clip((!may_not).into(), may_hold.into());
+    Value { numbers, pointers: Vec::new() }
+}

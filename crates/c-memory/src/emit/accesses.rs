@@ -1,0 +1,172 @@
+//! Loads and stores, of bytes and of ghost cells.
+
+use seqc_ir::{Access, BinOp, Block, Builder, Claim, Expr, StmtKind, Var};
+
+use super::dispatch::{Case, Dispatch, Request};
+use super::offset::Offset;
+use super::{Emitter, first_of, require};
+use crate::How;
+use crate::analysis::{Spot, cell_bytes};
+use crate::fold;
+use crate::patch::Plane;
+use crate::placeholder::{Intent, Slot};
+
+/// An access to bytes.
+struct Step<'a> {
+    spot: &'a Spot,
+    bytes: i128,
+    dispatch: Dispatch,
+}
+
+impl Emitter<'_> {
+    fn step<'a>(&self, spot: &'a Spot, value: &Expr, writes: bool) -> Step<'a> {
+        let bytes = cell_bytes(&Plane::Bytes, value.ty());
+        let must_be_writable = writes && !self.in_setup;
+        let request = Request {
+            plane: Some(&Plane::Bytes),
+            bytes,
+            must_be_writable,
+            must_be_live: !spot.is_in_scope,
+        };
+        Step { spot, bytes, dispatch: Dispatch::new(self.plan, spot, request) }
+    }
+
+    pub(super) fn load(
+        &mut self,
+        b: &mut Builder,
+        spot: &Spot,
+        how: &How,
+        intent: Intent,
+        expected: Option<&Expr>,
+        result: &Var,
+    ) {
+        let step = self.step(spot, &result.get(), intent != Intent::Read);
+        let value =
+            self.plan.constant(&result.get()).unwrap_or_else(|| step.dispatch.read(result.ty()));
+        let class = step.dispatch.cases.iter().find_map(Case::class);
+        // Only against a plain read does it matter that a comparison which fails writes nothing.
+        match expected
+            .filter(|_| class.is_some_and(|class| self.plan.layout.classes[class].has_plain_reads))
+        {
+            Some(expected) => {
+                let succeeds = fold::binary(&value, BinOp::Eq, &self.expr(expected));
+                self.announce(b, &step, how, false, true.into());
+                self.announce(b, &step, how, true, succeeds);
+            }
+            None => self.announce(b, &step, how, intent != Intent::Read, true.into()),
+        }
+        self.validate(b, &step);
+        b.assign(result, value);
+    }
+
+    pub(super) fn store(&mut self, b: &mut Builder, spot: &Spot, how: Option<&How>, value: &Expr) {
+        let step = self.step(spot, value, true);
+        let value = self.operand(b, value);
+        if let Some(how) = how {
+            self.announce(b, &step, how, true, true.into());
+            self.validate(b, &step);
+        }
+        let cases = step.dispatch.cases.iter();
+        let mut arms: Vec<(Expr, Block)> =
+            cases.map(|case| (case.applies.clone(), writes(b, case, &value))).collect();
+        if let Some((applies, _)) = arms.last_mut() {
+            *applies = true.into();
+        }
+        first_of(b, arms);
+    }
+
+    /// The switch point, if another task may race with this one.
+    fn announce(&self, b: &mut Builder, step: &Step, how: &How, writes: bool, only_if: Expr) {
+        let cases = &step.dispatch.cases;
+        let Some(class) = cases.iter().find_map(Case::class).filter(|_| !self.in_setup) else {
+            return;
+        };
+        // Private objects have the same addresses in all tasks.
+        let is_shared = match cases.iter().all(|case| case.class().is_some()) {
+            true => step.dispatch.is_valid(),
+            false => {
+                fold::any(cases.iter().filter(|case| case.class().is_some()).map(Case::succeeds))
+            }
+        };
+        let (keys, extent) = if self.plan.layout.classes[class].is_one_cell {
+            (Vec::new(), 1)
+        } else {
+            let displacement = Offset::displacement(step.spot).as_type(step.spot.base.ty());
+            (vec![fold::binary(&step.spot.base, BinOp::Add, &displacement)], step.bytes as u32)
+        };
+        b.push(StmtKind::Access(Box::new(Access {
+            object: class as u32,
+            keys,
+            extent,
+            happens: fold::all([is_shared, only_if]),
+            writes,
+            atomic: how.atomic,
+            name: how.name.clone(),
+        })));
+    }
+
+    fn validate(&mut self, b: &mut Builder, step: &Step) {
+        require(b, step.dispatch.is_valid(), Claim::ValidAccess);
+        let is_aligned = step.dispatch.always(|case| &case.is_aligned);
+        self.require_modelled(b, is_aligned, || {
+            "a misaligned access through a computed pointer".to_owned()
+        });
+    }
+
+    pub(super) fn check(&mut self, b: &mut Builder, spot: &Spot) {
+        let request = Request {
+            plane: None,
+            bytes: 1,
+            must_be_writable: false,
+            must_be_live: !spot.is_in_scope,
+        };
+        require(b, Dispatch::new(self.plan, spot, request).is_valid(), Claim::ValidAccess);
+    }
+
+    fn ghost(&self, slot: &Slot, spot: &Spot) -> Dispatch {
+        let plane = Some(&Plane::Ghost(slot.clone()));
+        Dispatch::new(
+            self.plan,
+            spot,
+            Request { plane, bytes: 1, must_be_writable: false, must_be_live: false },
+        )
+    }
+
+    pub(super) fn read_ghost(&self, slot: &Slot, spot: &Spot) -> Expr {
+        let dispatch = self.ghost(slot, spot);
+        let cases = dispatch.guarded().into_iter().rev();
+        cases.fold(Expr::zero(&slot.ty), |otherwise, (guard, case)| {
+            fold::ite(&guard, &case.read(&slot.ty), &otherwise)
+        })
+    }
+
+    /// `kind` assigns to, locks or unlocks the cell.
+    pub(super) fn write_ghost(
+        &self,
+        b: &mut Builder,
+        slot: &Slot,
+        pointer: &Expr,
+        kind: &StmtKind,
+    ) {
+        let dispatch = self.ghost(slot, &self.pin(b, self.plan.facts.spot_at(pointer)));
+        let value =
+            if let StmtKind::Assign(_, value) = kind { Some(self.operand(b, value)) } else { None };
+        let arms = dispatch.guarded().into_iter().map(|(guard, case)| {
+            let places = case.cells.iter().filter_map(|cell| cell.place.clone());
+            let block = match (&value, kind) {
+                (Some(value), _) => writes(b, case, value),
+                (None, StmtKind::Lock(_)) => {
+                    b.block(|b| places.for_each(|place| b.push(StmtKind::Lock(place))))
+                }
+                (None, _) => b.block(|b| places.for_each(|place| b.push(StmtKind::Unlock(place)))),
+            };
+            (guard, block)
+        });
+        let arms = arms.collect();
+        first_of(b, arms);
+    }
+}
+
+fn writes(b: &mut Builder, case: &Case, value: &Expr) -> Block {
+    b.block(|b| case.writes(value).into_iter().for_each(|(place, part)| b.assign(place, part)))
+}

@@ -1,0 +1,243 @@
+//! Tells from a pointer's bits which cells an access touches, and whether it may.
+
+use seqc_ir::{BinOp, Expr, Place, Type, Var};
+
+use super::offset::{Offset, is_between};
+use crate::ObjectId;
+use crate::analysis::{Spot, Target};
+use crate::fold::{self, OFFSET, cast, number, unsigned, width, with};
+use crate::patch::Plane;
+use crate::plan::{Home, Plan, Region};
+use crate::progression::Progression;
+
+/// What an access asks of memory.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    /// None if it only asks whether the address is valid.
+    pub plane: Option<&'a Plane>,
+    pub bytes: i128,
+    pub must_be_writable: bool,
+    pub must_be_live: bool,
+}
+
+/// All the ways in which an access can be valid.
+pub struct Dispatch {
+    pub cases: Vec<Case>,
+    /// Whether one of the cases always applies.
+    is_complete: bool,
+}
+
+pub struct Case {
+    pub applies: Expr,
+    /// If it applies.
+    pub is_valid: Expr,
+    /// If it applies: whether `cells` are the right ones.
+    pub is_aligned: Expr,
+    /// From the lowest byte on.
+    pub cells: Vec<Cell>,
+}
+
+pub struct Cell {
+    /// None if nothing reads it.
+    pub place: Option<Place>,
+    /// Which bits of the accessed value it holds start here.
+    pub shift: i128,
+    pub class: Option<usize>,
+}
+
+impl Dispatch {
+    /// The spot's expressions must be free of placeholders.
+    pub fn new(plan: &Plan, spot: &Spot, request: Request) -> Dispatch {
+        let mut dispatch =
+            Dispatch { cases: Vec::new(), is_complete: spot.bases.numbers.is_none() };
+        for same in spot.bases.pointers.chunk_by(|a, b| a.0 == b.0) {
+            let (object, all) = (same[0].0, same.iter().map(|(_, offsets)| *offsets));
+            let hull = all.clone().fold(same[0].1, Progression::hull);
+            dispatch.is_complete &= plan[object].room.holds(hull);
+            let case = |bases, is_alone| {
+                let target =
+                    plan.target(spot, (object, bases), request.bytes, request.must_be_writable)?;
+                Case::new(plan, spot, request, target, is_alone)
+            };
+            let cases = case(hull, true).map_or_else(
+                || all.map(|bases| case(bases, false)).collect(),
+                |one| vec![Some(one)],
+            );
+            dispatch.is_complete &= cases.iter().all(Option::is_some);
+            dispatch.cases.extend(cases.into_iter().flatten());
+        }
+        if let (true, [only]) = (dispatch.is_complete, &mut dispatch.cases[..]) {
+            only.applies = true.into();
+        }
+        dispatch
+    }
+
+    pub fn is_valid(&self) -> Expr {
+        if self.is_complete && !self.cases.is_empty() {
+            return self.always(|case| &case.is_valid);
+        }
+        fold::any(self.cases.iter().map(Case::succeeds))
+    }
+
+    /// That what `claim` says of a case holds of the one that applies.
+    pub fn always(&self, claim: impl Fn(&Case) -> &Expr) -> Expr {
+        fold::all(
+            self.cases.iter().map(|case| fold::any([!case.applies.clone(), claim(case).clone()])),
+        )
+    }
+
+    /// What a valid access reads.
+    pub fn read(&self, ty: &Type) -> Expr {
+        let mut cases = self.cases.iter().rev();
+        let last = cases.next().map_or_else(|| Expr::zero(ty), |case| case.read(ty));
+        cases.fold(last, |otherwise, case| fold::ite(&case.applies, &case.read(ty), &otherwise))
+    }
+
+    /// Each case with the condition under which it is valid. The last one's is `true` if nothing else can happen.
+    pub fn guarded(&self) -> Vec<(Expr, &Case)> {
+        let mut guarded: Vec<(Expr, &Case)> =
+            self.cases.iter().map(|case| (case.succeeds(), case)).collect();
+        if let (Some(true), Some((guard, _))) = (self.is_valid().as_bool(), guarded.last_mut()) {
+            *guard = true.into();
+        }
+        guarded
+    }
+}
+
+impl Case {
+    /// `is_alone` says that there is no other case for the object.
+    fn new(
+        plan: &Plan,
+        spot: &Spot,
+        request: Request,
+        target: Target,
+        is_alone: bool,
+    ) -> Option<Case> {
+        let (home, bases) = (&plan[target.object], target.bases);
+        let offset = Offset::within(&home.room, spot, bases);
+        let regions = match request.plane {
+            Some(plane) => plan.layout.pieces(target.object, plane, target.patch)?,
+            None => Vec::new(),
+        };
+        let mut bytes = 0;
+        let cells = regions.into_iter().map(|region| {
+            let (region, at) = (&plan.layout.regions[region], bytes);
+            bytes += region.patch.width;
+            let place = cell(home, region, &spot.base, &offset.plus(at));
+            Cell { place, shift: 8 * at, class: region.class }
+        });
+        let is_live = match &home.ended {
+            Some(ended) if request.must_be_live => !of_instance(home, ended, &spot.base).get(),
+            _ => true.into(),
+        };
+        Some(Case {
+            cells: cells.collect(),
+            applies: points_to(
+                plan,
+                &spot.base,
+                target.object,
+                if is_alone && bases.step != 0 { Progression::ANY } else { bases },
+            ),
+            is_valid: fold::all([is_in_bounds(home, spot, target, &offset), is_live]),
+            is_aligned: offset.is_in_step(0, target.alignment, 1),
+        })
+    }
+
+    pub fn succeeds(&self) -> Expr {
+        fold::all([self.applies.clone(), self.is_valid.clone()])
+    }
+
+    pub fn read(&self, ty: &Type) -> Expr {
+        let held =
+            self.cells.iter().filter_map(|cell| Some((cell.place.as_ref()?.get(), cell.shift)));
+        if self.cells.len() == 1 {
+            return held.last().map_or_else(|| Expr::zero(ty), |(value, _)| cast(&value, ty));
+        }
+        let bits = unsigned(width(ty));
+        let parts = held.map(|(part, shift)| {
+            with(&cast(&cast(&part, &unsigned(width(part.ty()))), &bits), BinOp::Shl, shift)
+        });
+        cast(
+            &parts.fold(number(0, &bits), |whole, part| fold::binary(&whole, BinOp::BitOr, &part)),
+            ty,
+        )
+    }
+
+    /// The assignments that store `value`.
+    pub fn writes(&self, value: &Expr) -> Vec<(Place, Expr)> {
+        let write = |cell: &Cell| {
+            let place = cell.place.clone()?;
+            let part =
+                if cell.shift == 0 { value.clone() } else { with(value, BinOp::Shr, cell.shift) };
+            let part = cast(&part, &place.ty());
+            Some((place, part))
+        };
+        self.cells.iter().filter_map(write).collect()
+    }
+
+    pub fn class(&self) -> Option<usize> {
+        self.cells.iter().find_map(|cell| cell.class)
+    }
+}
+
+/// Whether `pointer` is at one of `offsets` in an instance of the object.
+pub fn points_to(plan: &Plan, pointer: &Expr, object: ObjectId, offsets: Progression) -> Expr {
+    let room = &plan[object].room;
+    if let Some(offset) = offsets.single() {
+        let instances = ((1 << room.instance_bits) - 1) << room.slot_bits();
+        let masked =
+            if instances == 0 { pointer.clone() } else { with(pointer, BinOp::BitAnd, !instances) };
+        return with(&masked, BinOp::Eq, room.address(offset));
+    }
+    let high_bits = with(pointer, BinOp::Shr, room.bits().into());
+    let is_inside = with(&high_bits, BinOp::Eq, room.start >> room.bits());
+    let (low, high) = room.reach();
+    let Some(offsets) = offsets.clip(low, high) else { return false.into() };
+    let offset = Offset::within(room, &Spot::bare(pointer), Progression::ANY);
+    let is_in_step = offset.is_in_step(offsets.low, offsets.step, room.slot_bits());
+    fold::all([is_inside, offset.is_between(offsets.low, offsets.high), is_in_step])
+}
+
+/// The number of the instance that `pointer` points into, if instances are numbered.
+pub fn instance(home: &Home, pointer: &Expr) -> Option<Expr> {
+    let number = with(pointer, BinOp::Shr, home.room.slot_bits().into());
+    home.life.is_numbered.then(|| cast(&number, &unsigned(home.room.instance_bits)))
+}
+
+/// The cell of `var`, which has one for each instance.
+pub fn of_instance(home: &Home, var: &Var, pointer: &Expr) -> Place {
+    Place { var: var.clone(), keys: Vec::from_iter(instance(home, pointer)) }
+}
+
+/// The cell of `region` at this offset, in the instance that `pointer` points into.
+pub fn cell(home: &Home, region: &Region, pointer: &Expr, offset: &Offset) -> Option<Place> {
+    let var = region.var.as_ref()?;
+    if region.element_bits == 0 {
+        return Some(of_instance(home, var, pointer));
+    }
+    let (key, _) = var.ty().as_map()?;
+    let element = cast(&offset.position(region.patch.starts, &unsigned(region.element_bits)), key);
+    let row = instance(home, pointer).map_or(number(0, key), |instance| {
+        with(&cast(&instance, key), BinOp::Shl, region.element_bits.into())
+    });
+    Some(var.at(fold::binary(&row, BinOp::BitOr, &element)))
+}
+
+/// That each subscript stops `short_by` elements before its array's length.
+pub fn subscripts_fit(spot: &Spot, short_by: i128) -> Expr {
+    fold::all(spot.indexes.iter().filter_map(|(index, values)| {
+        Some(is_between(&index.value, *values, 0, i128::from(index.length?) - short_by))
+    }))
+}
+
+fn is_in_bounds(home: &Home, spot: &Spot, target: Target, offset: &Offset) -> Expr {
+    let (bytes, capacity) = (target.patch.width, home.room.capacity);
+    let starts = spot.displacements(1).map_or(Progression::ANY, |by| target.bases.plus(by));
+    let fits = |size| starts.lies_within(0, size - bytes);
+    let in_room = if fits(capacity) { true.into() } else { offset.is_between(0, capacity - bytes) };
+    let in_instance = home.size.as_ref().filter(|_| !fits(home.sizes.low)).map(|size| {
+        let size = cast(&of_instance(home, size, &spot.base).get(), &OFFSET);
+        fold::binary(&offset.plus(bytes).as_type(&OFFSET), BinOp::Le, &size)
+    });
+    fold::all([subscripts_fit(spot, 1), in_room].into_iter().chain(in_instance))
+}

@@ -1,0 +1,209 @@
+//! The start and end of objects, and what treats one as a whole.
+
+use seqc_ir::{BinOp, Builder, Claim, Expr, Proc, Program, Scope, Var};
+
+use super::dispatch::{cell, of_instance, points_to};
+use super::offset::Offset;
+use super::{Emitter, first_of, require};
+use crate::ObjectId;
+use crate::analysis::Spot;
+use crate::fold::{self, cast, number, with};
+use crate::plan::{Home, Region};
+use crate::progression::Progression;
+
+/// The most cells of one region that a fill writes one by one.
+const MAX_FILLED: i128 = 256;
+
+impl Emitter<'_> {
+    /// Declares the variables of all objects, and gives them their first values.
+    pub(super) fn declare_objects(&mut self, program: &mut Program) {
+        let (plan, memory) = (self.plan, self.plan.facts.memory);
+        for id in memory.ids() {
+            let Home { room, count, size, ended, own, .. } = &plan[id];
+            program.globals.extend(self.vars(id, true).chain(self.vars(id, false)).cloned());
+            program.globals.extend([count, size, ended, own].into_iter().flatten().cloned());
+            let (spacing, instances) = (1 << room.slot_bits(), 1 << room.instance_bits);
+            program.addresses.add(memory[id].name.clone(), room.address(0), spacing, instances);
+        }
+
+        let setup = program
+            .setup
+            .unwrap_or_else(|| program.add_proc(Proc::generated("setup", Vec::new(), |_| {})));
+        program.setup = Some(setup);
+        program[setup].rebuild(|b, initialisers| {
+            memory.ids().for_each(|id| self.set_up(b, id));
+            self.claim_thread_locals(b);
+            b.keep_all(initialisers);
+        });
+        for root in program.posted() {
+            program[root].rebuild(|b, body| {
+                self.claim_thread_locals(b);
+                b.keep_all(body);
+            });
+        }
+    }
+
+    fn set_up(&mut self, b: &mut Builder, id: ObjectId) {
+        let (object, home) = (&self.plan.facts.memory[id], &self.plan[id]);
+        b.span = object.span;
+        if home.life.scope == Scope::Global {
+            for var in self.vars(id, true) {
+                if object.starts_arbitrary() { b.havoc(var) } else { b.clear(var) }
+            }
+            let records = [&home.count, &home.size, &home.ended].into_iter().flatten();
+            self.vars(id, false).chain(records).for_each(|var| b.clear(var));
+        }
+        if !object.is_heap() && !object.is(crate::Storage::Automatic) {
+            self.require_room(b, id, &number(home.sizes.high, &fold::unsigned(64)));
+        }
+    }
+
+    /// Gives the running task its instance of each thread-local object that others may reach.
+    fn claim_thread_locals(&mut self, b: &mut Builder) {
+        let plan = self.plan;
+        for id in plan.facts.memory.ids() {
+            if let Some(own) = &plan[id].own {
+                b.span = plan.facts.memory[id].span;
+                b.when(with(&own.get(), BinOp::Eq, 0), |b| self.allocate(b, id, None, own));
+            }
+        }
+    }
+
+    /// The variables of an object's bytes, or else those of its ghost cells.
+    fn vars(&self, id: ObjectId, bytes: bool) -> impl Iterator<Item = &Var> {
+        let layout = &self.plan.layout;
+        layout.regions_of(id, bytes).filter_map(|region| layout.regions[region].var.as_ref())
+    }
+
+    fn require_room(&mut self, b: &mut Builder, id: ObjectId, size: &Expr) {
+        let (name, home) = (&self.plan.facts.memory[id].name, &self.plan[id]);
+        let capacity = home.room.capacity;
+        if home.sizes.high > capacity {
+            let fits = with(&cast(size, &fold::unsigned(64)), BinOp::Le, capacity);
+            self.require_modelled(b, fits, || format!("more than {capacity} bytes in `{name}`"));
+        }
+    }
+
+    pub(super) fn allocate(
+        &mut self,
+        b: &mut Builder,
+        id: ObjectId,
+        size: Option<Expr>,
+        result: &Var,
+    ) {
+        let (object, home, ty) = (&self.plan.facts.memory[id], &self.plan[id], result.ty());
+        let size = size
+            .filter(|_| object.size.is_none())
+            .unwrap_or_else(|| number(home.sizes.high, &fold::unsigned(64)));
+        self.require_room(b, id, &size);
+
+        let is_private = home.life.scope == Scope::Task;
+        let forget = |this: &Self, b: &mut Builder| {
+            if is_private && object.starts_arbitrary() {
+                this.vars(id, true).for_each(|var| b.havoc(var));
+            }
+        };
+        let first = number(home.room.address(0), ty);
+        if let Some(count) = &home.count {
+            let most = (1 << home.room.instance_bits) - 1;
+            let reason = || format!("more than {most} instances of `{}`", object.name);
+            self.require_modelled(b, with(&count.get(), BinOp::Ne, most), reason);
+            let first_time = b.block(|b| forget(self, b));
+            first_of(b, vec![(with(&count.get(), BinOp::Eq, 0), first_time)]);
+            let slot = with(&cast(&count.get(), ty), BinOp::Shl, home.room.slot_bits().into());
+            b.assign(result, fold::binary(&first, BinOp::BitOr, &slot));
+            b.increment(count);
+        } else {
+            forget(self, b);
+            self.vars(id, false).filter(|_| is_private).for_each(|ghost| b.clear(ghost));
+            b.assign(result, first);
+        }
+        if let Some(sizes) = &home.size {
+            b.assign(of_instance(home, sizes, &result.get()), cast(&size, ty));
+        }
+    }
+
+    pub(super) fn release(&self, b: &mut Builder, id: ObjectId, pointer: &Expr) {
+        let home = &self.plan[id];
+        if let Some(ended) = &home.ended {
+            self.switch_point(b, home.life.scope == Scope::Global);
+            b.assign(of_instance(home, ended, pointer), true);
+        }
+    }
+
+    pub(super) fn free(&mut self, b: &mut Builder, spot: &Spot) {
+        let (plan, pointer) = (self.plan, &spot.base);
+        let mut valid = vec![fold::all([spot.bases.may_be(0).into(), with(pointer, BinOp::Eq, 0)])];
+        let (mut arms, mut is_shared) = (Vec::new(), false);
+        for id in spot.bases.objects().filter(|&id| plan.facts.memory[id].is_heap()) {
+            let Some(ended) = &plan[id].ended else { continue };
+            let ended = of_instance(&plan[id], ended, pointer);
+            let is_start = match spot.bases.as_pointer() {
+                Some((_, offset)) => (offset == 0).into(),
+                None => points_to(plan, pointer, id, Progression::ZERO),
+            };
+            valid.push(fold::all([is_start.clone(), !ended.get()]));
+            arms.push((is_start, b.block(|b| b.assign(ended, true))));
+            is_shared |= plan[id].life.scope == Scope::Global;
+        }
+        self.switch_point(b, is_shared);
+        require(b, fold::any(valid), Claim::ValidFree);
+        first_of(b, arms);
+    }
+
+    pub(super) fn size_of(&self, spot: &Spot) -> Expr {
+        let (pointer, ty) = (&spot.base, spot.base.ty());
+        spot.bases.objects().fold(number(0, ty), |otherwise, id| {
+            let home = &self.plan[id];
+            let size = home.size.as_ref().map(|size| of_instance(home, size, pointer).get());
+            let size = size.unwrap_or_else(|| number(home.sizes.high, ty));
+            fold::ite(&points_to(self.plan, pointer, id, Progression::ANY), &size, &otherwise)
+        })
+    }
+
+    pub(super) fn fill(&mut self, b: &mut Builder, spot: &Spot, arbitrary: bool) {
+        let (plan, mut is_shared, mut arms) = (self.plan, false, Vec::new());
+        for id in plan.facts.fillable(&spot.bases) {
+            let block = b.block(|b| {
+                for region in
+                    plan.layout.regions_of(id, true).map(|region| &plan.layout.regions[region])
+                {
+                    is_shared |= region.class.is_some();
+                    self.fill_region(b, id, region, &spot.base, arbitrary);
+                }
+            });
+            arms.push((points_to(plan, &spot.base, id, Progression::ANY), block));
+        }
+        self.switch_point(b, is_shared);
+        first_of(b, arms);
+    }
+
+    fn fill_region(
+        &mut self,
+        b: &mut Builder,
+        id: ObjectId,
+        region: &Region,
+        pointer: &Expr,
+        arbitrary: bool,
+    ) {
+        let (Some(var), home) = (&region.var, &self.plan[id]) else { return };
+        let places = if !home.life.is_numbered {
+            vec![var.into()]
+        } else if region.patch.starts.count() <= MAX_FILLED {
+            let starts = region.patch.starts.members();
+            starts
+                .filter_map(|start| cell(home, region, pointer, &Offset::constant(start)))
+                .collect()
+        } else {
+            let name = &self.plan.facts.memory[id].name;
+            return self.require_modelled(b, false.into(), || {
+                format!("overwriting all of so large an object as `{name}` at once")
+            });
+        };
+        for place in places {
+            let ty = seqc_ir::Place::ty(&place);
+            let value = if arbitrary { b.choose(var.name(), ty).get() } else { Expr::zero(&ty) };
+            b.assign(place, value);
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! Replaces the placeholders.
+
+mod accesses;
+mod dispatch;
+mod instances;
+mod offset;
+mod tidy;
+
+use std::collections::BTreeSet;
+
+use seqc_ir::{BinOp, Builder, Claim, Expr, ExprKind, Program, Span, Stmt, StmtKind};
+
+use self::dispatch::{points_to, subscripts_fit};
+use self::offset::Offset;
+use crate::analysis::Spot;
+use crate::fold::{self, may_fail, number};
+use crate::placeholder::{Effect, Term};
+use crate::plan::{Plan, floor};
+use crate::progression::Progression;
+
+/// Gives the places where an execution may be cut, each with its reason.
+pub fn replace_placeholders(plan: &Plan, program: &mut Program) -> Vec<(Span, String)> {
+    let mut emitter = Emitter { plan, in_setup: false, unmodelled: BTreeSet::new() };
+    for id in program.proc_ids() {
+        emitter.in_setup = [program.setup, program.monitor].contains(&Some(id));
+        program[id].rewrite(|b, stmt| emitter.stmt(b, stmt));
+    }
+    emitter.declare_objects(program);
+    program.procs.iter_mut().for_each(tidy::drop_unread_locals);
+    emitter.unmodelled.into_iter().collect()
+}
+
+struct Emitter<'a> {
+    plan: &'a Plan<'a>,
+    in_setup: bool,
+    unmodelled: BTreeSet<(Span, String)>,
+}
+
+impl Emitter<'_> {
+    fn stmt(&mut self, b: &mut Builder, mut stmt: Stmt) {
+        let placeholders = &self.plan.facts.memory.placeholders;
+        if let Some((effect, operands)) = placeholders.effect(&stmt) {
+            return self.effect(b, effect, operands);
+        }
+        if let StmtKind::Assign(place, _) | StmtKind::Lock(place) | StmtKind::Unlock(place) =
+            &stmt.kind
+            && let Some((slot, pointer)) = placeholders.ghost(place)
+        {
+            return self.write_ghost(b, slot, pointer, &stmt.kind);
+        }
+        stmt.map_exprs(|expr| self.expr(expr));
+        match stmt.kind {
+            StmtKind::If(cond, then, otherwise) => {
+                if !then.is_empty() || !otherwise.is_empty() || may_fail(&cond) {
+                    b.branch(cond, |b| b.keep_all(then), |b| b.keep_all(otherwise));
+                }
+            }
+            _ => b.keep(stmt),
+        }
+    }
+
+    fn effect(&mut self, b: &mut Builder, effect: &Effect, operands: &[Expr]) {
+        let facts = &self.plan.facts;
+        match effect {
+            Effect::Load { path, how, intent, result } => {
+                let spot = self.pin(b, facts.spot(path, operands));
+                self.load(b, &spot, how, *intent, operands.get(1 + path.steps.len()), result);
+            }
+            Effect::Store { path, how } => {
+                let spot = self.pin(b, facts.spot(path, operands));
+                self.store(b, &spot, how.as_ref(), &operands[operands.len() - 1]);
+            }
+            Effect::Allocate { object, result } => {
+                let size = operands.first().map(|size| self.operand(b, size));
+                self.allocate(b, *object, size, result);
+            }
+            Effect::Call { .. } => unreachable!("pruning makes every call direct"),
+            Effect::Release(object) => self.release(b, *object, &self.expr(&operands[0])),
+            Effect::Free => self.at(b, &operands[0], Self::free),
+            Effect::Check => self.at(b, &operands[0], Self::check),
+            Effect::SizeOf { result } => {
+                self.at(b, &operands[0], |this, b, spot| b.assign(result, this.size_of(spot)))
+            }
+            Effect::Fill { arbitrary } => {
+                self.at(b, &operands[0], |this, b, spot| this.fill(b, spot, *arbitrary))
+            }
+        }
+    }
+
+    fn at(
+        &mut self,
+        b: &mut Builder,
+        pointer: &Expr,
+        emit: impl FnOnce(&mut Self, &mut Builder, &Spot),
+    ) {
+        let spot = self.pin(b, self.plan.facts.spot_at(pointer));
+        emit(self, b, &spot);
+    }
+
+    fn expr(&self, expr: &Expr) -> Expr {
+        let term = self.plan.facts.memory.placeholders.term(expr);
+        let is_worth_asking = match expr.kind() {
+            ExprKind::Var(_) => true,
+            ExprKind::Binary(op, ..) => op.is_comparison(),
+            _ => term.is_some(),
+        };
+        if is_worth_asking && let Some(constant) = self.plan.constant(expr) {
+            return constant;
+        }
+        match term {
+            Some((Term::Address(object), _)) => match &self.plan[*object].own {
+                Some(own) => own.get(),
+                None => number(self.plan[*object].room.address(0), expr.ty()),
+            },
+            Some((Term::Pointer(path), operands)) => {
+                self.pointer(&map_spot(self.plan.facts.spot(path, &operands), |e| self.expr(e)))
+            }
+            Some((Term::Ghost(slot), operands)) => self.read_ghost(
+                slot,
+                &map_spot(self.plan.facts.spot_at(&operands[0]), |e| self.expr(e)),
+            ),
+            None => fold::simplify(expr.map_operands(|operand| self.expr(operand))),
+        }
+    }
+
+    /// The value of `expr` now, as something that is cheap to repeat and that no other task can change.
+    fn operand(&self, b: &mut Builder, expr: &Expr) -> Expr {
+        fn is_plain(expr: &Expr) -> bool {
+            match expr.kind() {
+                ExprKind::Const(_) => true,
+                ExprKind::Var(var) => !var.is_global(),
+                ExprKind::Cast(operand) => is_plain(operand),
+                _ => false,
+            }
+        }
+        let expr = self.expr(expr);
+        if is_plain(&expr) { expr } else { b.save("operand", expr).get() }
+    }
+
+    fn pin(&self, b: &mut Builder, spot: Spot) -> Spot {
+        map_spot(spot, |expr| self.operand(b, expr))
+    }
+
+    /// An address that would leave its object's slot becomes one that is in no object.
+    fn pointer(&self, spot: &Spot) -> Expr {
+        let ty = spot.base.ty();
+        let moved = fold::binary(&spot.base, BinOp::Add, &Offset::displacement(spot).as_type(ty));
+        let by = spot.displacements(0).unwrap_or(Progression::ANY);
+        let strays = spot.bases.pointers.chunk_by(|a, b| a.0 == b.0).filter_map(|same| {
+            let (object, room) = (same[0].0, &self.plan[same[0].0].room);
+            let bases = same.iter().fold(same[0].1, |hull, (_, offsets)| hull.hull(*offsets));
+            let (low, high) = room.reach();
+            (!room.holds(bases.plus(by))).then(|| {
+                let stays = Offset::within(room, spot, bases).is_between(low, high);
+                fold::all([points_to(self.plan, &spot.base, object, Progression::ANY), !stays])
+            })
+        });
+        let strays = fold::any(strays.chain([!subscripts_fit(spot, 0)]));
+        fold::ite(&strays, &number(floor(self.plan.facts.memory.pointer_bits) / 2, ty), &moved)
+    }
+
+    /// Cuts the execution unless `cond` holds.
+    fn require_modelled(&mut self, b: &mut Builder, cond: Expr, reason: impl FnOnce() -> String) {
+        if cond.as_bool() != Some(true) {
+            self.unmodelled.extend(b.span.map(|span| (span, reason())));
+            b.assert(cond, Claim::Modelled);
+        }
+    }
+
+    fn switch_point(&self, b: &mut Builder, is_needed: bool) {
+        if is_needed && !self.in_setup {
+            b.switch_point();
+        }
+    }
+}
+
+fn map_spot(mut spot: Spot, mut f: impl FnMut(&Expr) -> Expr) -> Spot {
+    spot.base = f(&spot.base);
+    spot.indexes.iter_mut().for_each(|(index, _)| index.value = f(&index.value));
+    spot
+}
+
+fn require(b: &mut Builder, cond: Expr, claim: Claim) {
+    if cond.as_bool() != Some(true) {
+        b.assert(cond, claim);
+    }
+}
+
+/// Runs the block of the first arm whose condition holds, if there is one.
+fn first_of(b: &mut Builder, arms: Vec<(Expr, seqc_ir::Block)>) {
+    let chain = arms.into_iter().rev().fold(Vec::new(), |otherwise, (cond, then)| {
+        if then.is_empty() && otherwise.is_empty() {
+            return otherwise;
+        }
+        b.block(|b| b.branch(cond, |b| b.keep_all(then), |b| b.keep_all(otherwise)))
+    });
+    b.keep_all(chain);
+}

@@ -1,0 +1,131 @@
+//! Offsets as sums, so that bounds and keys can be stated of an index itself.
+
+use seqc_ir::{BinOp, Expr, Type};
+
+use crate::analysis::Spot;
+use crate::fold::{self, OFFSET, bits_for, cast, number, unsigned, with};
+use crate::plan::Room;
+use crate::progression::Progression;
+
+/// Terms up to this large add up without wrapping around, and no object is as large.
+const MODEST: i128 = 1 << 56;
+
+/// `constant + value * stride + ...`, as a mathematical integer.
+#[derive(Clone, Debug)]
+pub struct Offset {
+    constant: i128,
+    terms: Vec<Term>,
+}
+
+#[derive(Clone, Debug)]
+struct Term {
+    value: Expr,
+    stride: i128,
+    values: Progression,
+}
+
+impl Offset {
+    pub fn constant(constant: i128) -> Offset {
+        Offset { constant, terms: Vec::new() }
+    }
+
+    /// From the spot's base.
+    pub fn displacement(spot: &Spot) -> Offset {
+        let indexes = spot.indexes.iter().filter(|(index, _)| index.stride > 0);
+        let terms = indexes.map(|(index, values)| Term {
+            value: index.value.clone(),
+            stride: index.stride.into(),
+            values: *values,
+        });
+        Offset { constant: spot.offset, terms: terms.collect() }
+    }
+
+    /// From the start of the instance in whose slot the spot's base lies, at one of `bases`.
+    pub fn within(room: &Room, spot: &Spot, bases: Progression) -> Offset {
+        let mut offset = Offset::displacement(spot);
+        if let Some(base) = bases.single() {
+            return offset.plus(base);
+        }
+        let low_bits = unsigned(room.slot_bits());
+        let value = cast(&cast(&spot.base, &low_bits), &OFFSET);
+        offset.terms.push(Term { value, stride: 1, values: Progression::of_type(&low_bits) });
+        offset.plus(-room.before)
+    }
+
+    pub fn plus(&self, constant: i128) -> Offset {
+        Offset { constant: self.constant + constant, terms: self.terms.clone() }
+    }
+
+    /// Its low bits.
+    pub fn as_type(&self, ty: &Type) -> Expr {
+        let terms =
+            self.terms.iter().map(|term| with(&cast(&term.value, ty), BinOp::Mul, term.stride));
+        let sum = terms.fold(number(0, ty), |sum, term| fold::binary(&sum, BinOp::Add, &term));
+        if self.constant < 0 {
+            with(&sum, BinOp::Sub, -self.constant)
+        } else {
+            with(&sum, BinOp::Add, self.constant)
+        }
+    }
+
+    pub fn is_between(&self, low: i128, high: i128) -> Expr {
+        let (low, high) = (low - self.constant, high - self.constant);
+        match &self.terms[..] {
+            [] => (low..=high).contains(&0).into(),
+            [Term { value, stride, values }] => {
+                is_between(value, *values, -(-low).div_euclid(*stride), high.div_euclid(*stride))
+            }
+            terms => {
+                let modest = terms.iter().map(|Term { value, stride, values }| {
+                    is_between(value, *values, -MODEST / stride, MODEST / stride)
+                });
+                let sum = self.plus(-self.constant).as_type(&OFFSET);
+                let sums = terms.iter().map(|term| term.values.times(term.stride));
+                let sums = sums.fold(Progression::ZERO, Progression::plus).wrapped(&OFFSET);
+                fold::all(modest.chain([is_between(&sum, sums, low, high)]))
+            }
+        }
+    }
+
+    /// Whether it is a multiple of `step` away from `first`. It must be at least that.
+    pub fn is_in_step(&self, first: i128, step: i128, bits: u32) -> Expr {
+        if step <= 1 {
+            return true.into();
+        }
+        let distance = self.plus(-first).as_type(&unsigned(bits.max(bits_for(step + 1))));
+        let rest = if step.count_ones() == 1 {
+            with(&distance, BinOp::BitAnd, step - 1)
+        } else {
+            with(&distance, BinOp::Rem, step)
+        };
+        with(&rest, BinOp::Eq, 0)
+    }
+
+    /// Which of `starts` it is, given that it is one of them.
+    pub fn position(&self, starts: Progression, ty: &Type) -> Expr {
+        let (mut distance, step) = (self.plus(-starts.low), starts.step);
+        if distance.constant % step == 0
+            && distance.terms.iter().all(|term| term.stride % step == 0)
+        {
+            distance.constant /= step;
+            distance.terms.iter_mut().for_each(|term| term.stride /= step);
+            return distance.as_type(ty);
+        }
+        let distance = distance.as_type(&unsigned(bits_for(starts.high - starts.low + 1)));
+        let position = match step.count_ones() {
+            1 => with(&distance, BinOp::Shr, step.ilog2().into()),
+            _ => with(&distance, BinOp::Div, step),
+        };
+        cast(&position, ty)
+    }
+}
+
+/// `low <= value && value <= high`, without what its `values` already say.
+pub fn is_between(value: &Expr, values: Progression, low: i128, high: i128) -> Expr {
+    if values.clip(low, high).is_none() {
+        return false.into();
+    }
+    let above = (values.low < low).then(|| with(value, BinOp::Ge, low));
+    let below = (values.high > high).then(|| with(value, BinOp::Le, high));
+    fold::all(above.into_iter().chain(below))
+}

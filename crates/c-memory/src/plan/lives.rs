@@ -1,0 +1,143 @@
+//! How many instances each object has, who can reach them, and whether a pointer can outlive one.
+
+use seqc_ir::{CallGraph, Edges, Origin, ProcId, Program, Scope, Stmt, StmtKind};
+
+use super::runs::{Runs, walk_counting};
+use crate::analysis::Facts;
+use crate::placeholder::Effect;
+use crate::{ObjectId, Storage};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Life {
+    /// [`Scope::Task`] if no pointer to it leaves the task that made it.
+    pub scope: Scope,
+    /// Whether its instances need numbers. If not, there is one in its scope at a time.
+    pub is_numbered: bool,
+    /// Whether it may be used after its end.
+    pub is_mortal: bool,
+}
+
+/// What the statements say of one object.
+#[derive(Clone, Default)]
+struct Sites {
+    /// The procedure that allocates it.
+    owner: Option<ProcId>,
+    in_all: u8,
+    in_one_task: u8,
+    ends: bool,
+    /// Whether its owner goes on after releasing it.
+    ends_early: bool,
+    is_posted: bool,
+}
+
+pub fn lives(facts: &Facts, program: &Program, runs: &[Runs]) -> Vec<Life> {
+    let memory = facts.memory;
+    let sites = sites(facts, program, runs);
+    let mut holds = vec![Vec::new(); sites.len()];
+    facts.links().for_each(|(holder, held)| holds[holder.0].push(held));
+    let in_globals = |scope| {
+        let globals = program.globals.iter().filter(move |var| var.scope() == scope);
+        globals.flat_map(|var| Vec::from_iter(facts.held_by(var).objects()))
+    };
+
+    let published = memory.ids().filter(|&id| memory[id].is_static() || sites[id.0].is_posted);
+    let escapes = closure(&holds, published.chain(in_globals(Scope::Global)));
+
+    let mut outliving: Vec<ObjectId> = in_globals(Scope::Task).collect();
+    outliving
+        .extend(memory.ids().filter(|id| escapes[id.0] || !memory[*id].is(Storage::Automatic)));
+    for (holder, held) in facts.links() {
+        if sites[held.0].ends_early || sites[holder.0].owner != sites[held.0].owner {
+            outliving.push(held);
+        }
+    }
+    for id in program.proc_ids() {
+        let proc = &program[id];
+        for var in proc
+            .vars()
+            .filter(|var| var.origin() != Origin::Generated || proc.results.contains(var))
+        {
+            outliving.extend(facts.held_by(var).objects().filter(|object| {
+                let sites = &sites[object.0];
+                sites.owner == Some(id) && (sites.ends_early || proc.results.contains(var))
+            }));
+        }
+    }
+    let may_dangle = closure(&holds, outliving.into_iter());
+
+    let calls = CallGraph::new(program, Edges::Calls);
+    let life = |id: ObjectId| {
+        let (sites, escapes, may_dangle) = (&sites[id.0], escapes[id.0], may_dangle[id.0]);
+        let is_numbered = if escapes {
+            sites.in_all > 1 || memory[id].is(Storage::ThreadLocal)
+        } else {
+            sites.in_one_task > 1
+                && (may_dangle || sites.owner.is_some_and(|owner| calls.is_recursive(owner)))
+        };
+        let scope = if escapes { Scope::Global } else { Scope::Task };
+        Life { scope, is_numbered, is_mortal: sites.ends && may_dangle }
+    };
+    memory.ids().map(life).collect()
+}
+
+fn sites(facts: &Facts, program: &Program, runs: &[Runs]) -> Vec<Sites> {
+    let memory = facts.memory;
+    let mut sites = vec![Sites::default(); memory.objects.len()];
+    for (id, runs) in program.proc_ids().zip(runs) {
+        walk_counting(&program[id].body, 1, &mut |stmt, times| match memory
+            .placeholders
+            .effect(stmt)
+        {
+            Some((Effect::Allocate { object, .. }, _)) => {
+                let sites = &mut sites[object.0];
+                sites.owner = Some(id);
+                sites.in_all = sites.in_all.saturating_add(times * runs.in_all.max(1));
+                sites.in_one_task =
+                    sites.in_one_task.saturating_add(times * runs.in_one_task.max(1));
+            }
+            Some((Effect::Release(object), _)) => sites[object.0].ends = true,
+            Some((Effect::Free, [pointer])) => {
+                for object in facts.value(pointer).objects() {
+                    sites[object.0].ends |= memory[object].is_heap();
+                }
+            }
+            _ if matches!(stmt.kind, StmtKind::Post { .. }) => {
+                for arg in stmt.exprs() {
+                    facts.value(arg).objects().for_each(|object| sites[object.0].is_posted = true);
+                }
+            }
+            _ => {}
+        });
+        mark_early_ends(facts, &program[id].body, false, &mut sites);
+    }
+    sites
+}
+
+/// `goes_on` says whether the procedure may still use memory after the block.
+fn mark_early_ends(facts: &Facts, block: &[Stmt], mut goes_on: bool, sites: &mut [Sites]) {
+    for stmt in block.iter().rev() {
+        match (facts.memory.placeholders.effect(stmt), &stmt.kind) {
+            (Some((Effect::Release(object), _)), _) => sites[object.0].ends_early |= goes_on,
+            (None, StmtKind::Return) => goes_on = false,
+            (None, StmtKind::Label(_) | StmtKind::Assign(..)) => {}
+            _ => {
+                let repeats = matches!(stmt.kind, StmtKind::Loop(_));
+                stmt.blocks()
+                    .for_each(|nested| mark_early_ends(facts, nested, goes_on || repeats, sites));
+                goes_on = true;
+            }
+        }
+    }
+}
+
+/// For each object, whether a chain of pointers leads to it from one of `roots`.
+fn closure(holds: &[Vec<ObjectId>], roots: impl Iterator<Item = ObjectId>) -> Vec<bool> {
+    let mut is_reached = vec![false; holds.len()];
+    let mut pending: Vec<ObjectId> = roots.collect();
+    while let Some(object) = pending.pop() {
+        if !std::mem::replace(&mut is_reached[object.0], true) {
+            pending.extend(&holds[object.0]);
+        }
+    }
+    is_reached
+}

@@ -1,0 +1,126 @@
+//! Gives each object its addresses.
+//!
+//! From the high bits to the low, an address says which object, which instance, and where in that instance's
+//! slot. Every object's range is a power of two long and as aligned, so no part needs a division.
+
+use std::cmp::Reverse;
+
+use seqc_ir::Program;
+
+use super::lives::Life;
+use crate::analysis::{ALIGNMENT, Facts};
+use crate::fold::bits_for;
+use crate::placeholder::Term;
+use crate::progression::Progression;
+
+const MAX_MARGIN: i128 = 1 << 16;
+const MAX_INSTANCE_BITS: u32 = 16;
+/// Down to this, fewer instances are preferred to smaller ones.
+const FEW_INSTANCE_BITS: u32 = 4;
+
+/// The addresses of one object.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Room {
+    /// Where its first slot starts.
+    pub start: i128,
+    pub instance_bits: u32,
+    /// How far before an instance a pointer may go, as `container_of` does with the head of a list.
+    pub before: i128,
+    /// The size of the largest instance.
+    pub capacity: i128,
+    /// How far past that a pointer may go.
+    pub after: i128,
+}
+
+impl Room {
+    pub fn slot_bits(&self) -> u32 {
+        bits_for((self.before + self.capacity + self.after + 1).max(ALIGNMENT))
+    }
+
+    pub fn bits(&self) -> u32 {
+        self.instance_bits + self.slot_bits()
+    }
+
+    /// The address of an offset into the first instance.
+    pub fn address(&self, offset: i128) -> i128 {
+        self.start + self.before + offset
+    }
+
+    /// The least and the greatest offset that stay in the slot.
+    pub fn reach(&self) -> (i128, i128) {
+        (-self.before, (1 << self.slot_bits()) - self.before - 1)
+    }
+
+    pub fn holds(&self, offsets: Progression) -> bool {
+        let (low, high) = self.reach();
+        offsets.lies_within(low, high)
+    }
+
+    fn shrink(&mut self) {
+        if self.instance_bits > FEW_INSTANCE_BITS {
+            self.instance_bits -= 1;
+        } else {
+            (self.capacity, self.after) = (self.capacity / 2, self.after / 2);
+            self.before = self.before / (2 * ALIGNMENT) * ALIGNMENT;
+        }
+    }
+}
+
+/// The lowest address of any object. All lie below four times this, so none is negative as a signed integer.
+pub fn floor(pointer_bits: u8) -> i128 {
+    if pointer_bits == 32 { 1 << 29 } else { 1 << 52 }
+}
+
+pub fn rooms(facts: &Facts, program: &Program, lives: &[Life]) -> Vec<Room> {
+    let memory = facts.memory;
+    let floor = floor(memory.pointer_bits);
+    let most_chosen = if memory.pointer_bits == 32 { 1 << 20 } else { 1 << 32 };
+    let room = |(id, life): (_, &Life)| Room {
+        instance_bits: if life.is_numbered { MAX_INSTANCE_BITS } else { 0 },
+        capacity: match facts.sizes(id) {
+            Some(sizes) => sizes.single().unwrap_or(sizes.high.min(most_chosen)),
+            None if memory[id].is_static() => most_chosen,
+            None => 0,
+        },
+        ..Room::default()
+    };
+    let mut rooms: Vec<Room> = memory.ids().zip(lives).map(room).collect();
+    add_margins(facts, program, &mut rooms);
+
+    loop {
+        let widest = rooms.iter().map(Room::bits).max().unwrap_or(0);
+        if 1 << widest <= floor
+            && rooms.iter().map(|room| 1 << room.bits()).sum::<i128>() <= 3 * floor
+        {
+            break;
+        }
+        rooms.iter_mut().filter(|room| room.bits() == widest).for_each(Room::shrink);
+    }
+    let mut widest_first: Vec<&mut Room> = rooms.iter_mut().collect();
+    widest_first.sort_by_key(|room| Reverse(room.bits()));
+    let mut next = floor;
+    for room in widest_first {
+        room.start = next;
+        next += 1 << room.bits();
+    }
+    rooms
+}
+
+/// Leaves space around each object for one step of any pointer arithmetic that the program does on it.
+fn add_margins(facts: &Facts, program: &Program, rooms: &mut [Room]) {
+    let mut widen = |_: &_, term: &Term, operands: &[_]| {
+        let Term::Pointer(path) = term else { return };
+        let spot = facts.spot(path, operands);
+        let stride: i128 = spot.indexes.iter().map(|(index, _)| i128::from(index.stride)).sum();
+        let (back, forth) = (stride - spot.offset.min(0), stride + spot.offset.max(0));
+        let back = (back.min(MAX_MARGIN) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+        for object in spot.bases.objects() {
+            let room = &mut rooms[object.0];
+            (room.before, room.after) =
+                (room.before.max(back), room.after.max(forth.min(MAX_MARGIN)));
+        }
+    };
+    program.walk(&mut |stmt| {
+        stmt.exprs().for_each(|expr| facts.memory.placeholders.visit_terms(expr, &mut widen));
+    });
+}
