@@ -1,8 +1,9 @@
 //! Procedures as flat lists of instructions, so that a place in one is a number.
 
 use rustc_hash::FxHashMap;
-use seqc_ir::{Expr, Label, Loop, LoopBound, Proc, Span, Stmt, StmtKind, Var};
+use seqc_ir::{Access, Expr, Label, Loop, LoopBound, Proc, Span, Stmt, StmtKind, Var};
 
+use crate::layout::{Layout, Mentions};
 use crate::value::Value;
 
 /// One procedure's code.
@@ -11,6 +12,7 @@ pub struct Routine<'p> {
     pub slots: FxHashMap<&'p Var, usize>,
     /// The slots of a new frame. Nothing depends on a variable before it is set, so zero will do.
     pub blank: Vec<Value>,
+    pub layout: Layout,
 }
 
 pub struct Instr<'p> {
@@ -33,6 +35,13 @@ pub enum Op<'p> {
         otherwise: usize,
     },
     Jump(usize),
+    /// The jump back to the start of a loop.
+    Repeat {
+        stmt: &'p Stmt,
+        start: usize,
+    },
+    /// Precedes every access, and ends the segment before it.
+    Arrive(&'p Access),
     /// Clears a loop's counter.
     Reset {
         counter: usize,
@@ -66,17 +75,79 @@ pub fn number_slots<'p>(vars: impl Iterator<Item = &'p Var>) -> FxHashMap<&'p Va
 }
 
 pub fn flatten(proc: &Proc) -> Routine<'_> {
-    let blank = proc.vars().map(|var| Value::zero(var.ty())).collect();
-    let routine = Routine { instrs: Vec::new(), slots: number_slots(proc.vars()), blank };
-    let mut flattener = Flattener { routine, gotos: FxHashMap::default(), atomic: false };
+    let vars: Vec<&Var> = proc.vars().collect();
+    let mut flattener = Flattener {
+        instrs: Vec::new(),
+        variables: vars.len(),
+        gotos: FxHashMap::default(),
+        atomic: false,
+    };
     flattener.emit(Op::Enter, proc.span);
     flattener.block(&proc.body);
     flattener.emit(Op::Return, None);
-    flattener.routine
+    let Flattener { mut instrs, variables, .. } = flattener;
+
+    let mentions = mentions(proc, &instrs, variables);
+    let layout = Layout::new(&predecessors(&instrs), &mentions, proc.params.len());
+    for instr in &mut instrs {
+        if let Op::Reset { counter } | Op::Count { counter, .. } = &mut instr.op {
+            *counter = layout.slots[*counter].expect("it is mentioned");
+        }
+    }
+    let slots = vars.iter().zip(&layout.slots).filter_map(|(var, slot)| Some((*var, (*slot)?)));
+    let zero = |&owner: &usize| vars.get(owner).map_or(Value::number(0), |it| Value::zero(it.ty()));
+    let blank = layout.first_owners.iter().map(zero).collect();
+    Routine { instrs, slots: slots.collect(), blank, layout }
+}
+
+fn predecessors(instrs: &[Instr]) -> Vec<Vec<usize>> {
+    let mut predecessors = vec![Vec::new(); instrs.len()];
+    for (pc, instr) in instrs.iter().enumerate() {
+        let successors = match (instr.op, instr.kind()) {
+            (Op::Return, _) => [None, None],
+            (_, Some(StmtKind::Assume(cond))) if cond.as_bool() == Some(false) => [None, None],
+            (Op::Jump(target) | Op::Repeat { start: target, .. }, _) => [Some(target), None],
+            (Op::Branch { otherwise, .. }, _) => [Some(pc + 1), Some(otherwise)],
+            _ => [Some(pc + 1), None],
+        };
+        successors.into_iter().flatten().for_each(|next| predecessors[next].push(pc));
+    }
+    predecessors
+}
+
+/// The procedure's variables are numbered in order, and its loop counters after them.
+fn mentions(proc: &Proc, instrs: &[Instr], variables: usize) -> Vec<Mentions> {
+    let numbers = number_slots(proc.vars());
+    let mut mentions = vec![Mentions::default(); variables];
+    for (pc, instr) in instrs.iter().enumerate() {
+        let (mut read, mut replaced): (Vec<&Var>, &[Var]) = (Vec::new(), &[]);
+        match instr.op {
+            Op::Simple(stmt) | Op::Branch { stmt, .. } => {
+                stmt.exprs().for_each(|expr| expr.visit_vars(&mut |var| read.push(var)));
+                match &stmt.kind {
+                    StmtKind::Assign(place, _) if !place.keys.is_empty() => read.push(&place.var),
+                    StmtKind::Lock(place) | StmtKind::Unlock(place) => read.push(&place.var),
+                    StmtKind::Call { .. } => {}
+                    _ => replaced = stmt.written(),
+                }
+            }
+            Op::Receive(results) => replaced = results,
+            Op::Return => read.extend(&proc.results),
+            Op::Reset { counter } => mentions[counter].writes.push(pc),
+            Op::Count { counter, .. } => mentions[counter].reads.push(pc),
+            Op::Enter | Op::Jump(_) | Op::Repeat { .. } | Op::Arrive(_) => {}
+        }
+        read.iter().filter_map(|var| numbers.get(var)).for_each(|&it| mentions[it].reads.push(pc));
+        let replaced = replaced.iter().filter_map(|var| numbers.get(var));
+        replaced.for_each(|&it| mentions[it].writes.push(pc));
+    }
+    mentions
 }
 
 struct Flattener<'p> {
-    routine: Routine<'p>,
+    instrs: Vec<Instr<'p>>,
+    /// How many variables and loop counters there are.
+    variables: usize,
     /// The jumps whose label is still ahead.
     gotos: FxHashMap<&'p Label, Vec<usize>>,
     atomic: bool,
@@ -87,16 +158,14 @@ const AHEAD: usize = usize::MAX;
 
 impl<'p> Flattener<'p> {
     fn emit(&mut self, op: Op<'p>, span: Option<Span>) -> usize {
-        self.routine.instrs.push(Instr { op, span, atomic: self.atomic });
-        self.routine.instrs.len() - 1
+        self.instrs.push(Instr { op, span, atomic: self.atomic });
+        self.instrs.len() - 1
     }
 
     /// Points a jump or branch at the next instruction to be emitted.
     fn land(&mut self, jump: usize) {
-        let here = self.routine.instrs.len();
-        if let Op::Jump(target) | Op::Branch { otherwise: target, .. } =
-            &mut self.routine.instrs[jump].op
-        {
+        let here = self.instrs.len();
+        if let Op::Jump(target) | Op::Branch { otherwise: target, .. } = &mut self.instrs[jump].op {
             *target = here;
         }
     }
@@ -132,25 +201,29 @@ impl<'p> Flattener<'p> {
                 self.emit(Op::Simple(stmt), stmt.span);
                 self.emit(Op::Receive(results), stmt.span);
             }
+            StmtKind::Access(access) => {
+                self.emit(Op::Arrive(access), stmt.span);
+                self.emit(Op::Simple(stmt), stmt.span);
+            }
             StmtKind::Return => _ = self.emit(Op::Return, stmt.span),
             _ => _ = self.emit(Op::Simple(stmt), stmt.span),
         }
     }
 
     fn repeat(&mut self, stmt: &'p Stmt, repeat: &'p Loop) {
-        let counter = self.routine.blank.len();
+        let counter = self.variables;
         if let LoopBound::Cut(_) = repeat.bound {
-            self.routine.blank.push(Value::number(0));
+            self.variables += 1;
             self.emit(Op::Reset { counter }, None);
         }
-        let start = self.routine.instrs.len();
+        let start = self.instrs.len();
         self.block(&repeat.head);
         let test = self.emit(Op::Branch { stmt, cond: &repeat.cond, otherwise: AHEAD }, stmt.span);
         if let LoopBound::Cut(limit) = repeat.bound {
             self.emit(Op::Count { counter, limit }, stmt.span);
         }
         self.block(&repeat.body);
-        self.emit(Op::Jump(start), None);
+        self.emit(Op::Repeat { stmt, start }, None);
         self.land(test);
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use seqc_ir::{Program, Type};
+use seqc_ir::{Program, StmtKind, Type};
 
 use crate::Scalar;
 use crate::state::State;
@@ -11,6 +11,7 @@ use crate::state::State;
 /// Domains up to this size are tried in full, and no sample is larger.
 const SMALL: usize = 256;
 
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Domain {
     pub ty: Type,
     /// `None` for all integers, or all tasks.
@@ -78,7 +79,8 @@ pub fn neighbourhood(number: i128) -> [i128; 3] {
 pub fn landmarks(program: &Program) -> Vec<Scalar> {
     let mut constants = BTreeSet::from([0]);
     program.walk(&mut |stmt| {
-        stmt.exprs().for_each(|expr| expr.visit(&mut |part| constants.extend(part.as_const())));
+        let exprs = stmt.exprs().filter(|_| !matches!(stmt.kind, StmtKind::Show(_)));
+        exprs.for_each(|expr| expr.visit(&mut |part| constants.extend(part.as_const())));
     });
     // A negative constant may be written as the negation of a positive one.
     let signed = constants.into_iter().flat_map(|number| [number, number.saturating_neg()]);

@@ -7,6 +7,7 @@ use indexmap::map::Entry;
 use rustc_hash::FxBuildHasher;
 use seqc_ir::{Program, Property, Span, StmtKind, TaskPath};
 
+use crate::code::Op;
 use crate::describe::{ByPath, Describe};
 use crate::domain::landmarks;
 use crate::eval::{Eval, NoValue, Unknown};
@@ -14,12 +15,13 @@ use crate::machine::{Machine, Stop};
 use crate::state::{Phase, State};
 use crate::{Divergence, Scalar, Schedule, Scheduler, Segment};
 
-/// A state counts once more against the budget for each time that it holds this many values.
+/// A state counts once more against the budget for each time that it adds this many values.
 const VALUES_PER_STATE: usize = 16;
 
-/// A segment is stored and set aside after this many instructions, and as many again as its state has
-/// values. That keeps the search fair and finds endless loops, and storing never outweighs running.
-const TIME_SLICE: usize = 64;
+/// A segment is stored and set aside at the first loop or call after this many instructions, and as many again
+/// as it took values to store. That keeps the search fair and finds endless loops, and storing never outweighs
+/// running.
+const TIME_SLICE: usize = 256;
 
 /// When to give up.
 #[derive(Clone, Copy)]
@@ -37,7 +39,7 @@ pub struct Exploration {
     pub finding: Finding,
     /// How many distinct states it stored, between segments and within them.
     pub states: usize,
-    /// The loops and procedures whose bound cut an execution.
+    /// The loops and procedures whose bound cut an execution, and the places where what is not modelled did.
     pub cuts: BTreeSet<Span>,
     /// Whether any claim of [`Property::Assert`] was evaluated.
     pub reached_assertion: bool,
@@ -108,6 +110,8 @@ struct Route {
 
 struct Node {
     state: usize,
+    /// How many values it took to store the state.
+    size: usize,
     route: Route,
 }
 
@@ -173,8 +177,12 @@ impl Search<'_> {
     fn advance(&mut self, mut state: State, route: Route) -> Progress {
         self.budget.spend(0)?;
         let machine = self.machine;
-        for _ in 0..TIME_SLICE + state.size() {
+        let slice = TIME_SLICE + route.from.map_or(0, |node| self.nodes[node].size);
+        for steps in 0.. {
             let instr = machine.next(&state, state.current);
+            if steps >= slice && matches!(instr.op, Op::Enter | Op::Repeat { .. }) {
+                break;
+            }
             if let Some(StmtKind::Assert(_, claim)) = instr.kind() {
                 self.reached_assertion |=
                     claim.property() == Some(Property::Assert) && !machine.skips(*claim);
@@ -205,7 +213,7 @@ impl Search<'_> {
                     self.enqueue(state, route)?;
                 }
             }
-            Stop::PastBound => self.cuts.extend(span),
+            Stop::PastBound | Stop::Unmodelled => self.cuts.extend(span),
             Stop::Waits(_) | Stop::AssumptionFails | Stop::UncheckedError => {}
         }
         Ok(())
@@ -232,7 +240,7 @@ impl Search<'_> {
             Ok(Some(_)) => return Err(self.bug(route)),
             Err((reason, span)) => {
                 for value in self.answers(&reason, span, state).into_iter().rev() {
-                    self.budget.spend(cost(state))?;
+                    self.budget.spend(cost(state.new_size()))?;
                     pending.push(self.choose(state, route, value));
                 }
             }
@@ -269,17 +277,19 @@ impl Search<'_> {
     }
 
     fn enqueue(&mut self, mut state: State, route: Route) -> Progress {
+        self.machine.forget_dead_locals(&mut state);
         state.collect_garbage();
         if state.phase == Phase::Idle && !self.scheduler.has_memory() {
             state.current = 0;
         }
+        let size = state.new_size();
         let entry = self.states.entry(state);
         if matches!(&entry, Entry::Occupied(least) if *least.get() <= route.spent) {
             return Ok(());
         }
-        self.budget.spend(cost(entry.key()))?;
+        self.budget.spend(cost(size))?;
         let state = entry.insert_entry(route.spent).index();
-        self.nodes.push(Node { state, route });
+        self.nodes.push(Node { state, size, route });
         Ok(())
     }
 
@@ -307,8 +317,8 @@ impl Search<'_> {
     }
 }
 
-fn cost(state: &State) -> usize {
-    1 + state.size() / VALUES_PER_STATE
+fn cost(size: usize) -> usize {
+    1 + size / VALUES_PER_STATE
 }
 
 impl Budget<'_> {

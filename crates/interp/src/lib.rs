@@ -1,9 +1,9 @@
 //! The reference semantics of seqc: replay and explicit search, on programs at
 //! [`Stage::Prepared`](seqc_ir::Stage::Prepared). It knows no source language, scheme or verifier.
 //!
-//! The rules are in `machine` (statements and segments), `eval` (expressions), `deadlock` and `scheduler`.
-//! None of them makes a choice: they stop and ask. [`follow`] answers from a verifier's witness,
-//! [`replay`] from a stored schedule, and [`explore`] with every answer in turn.
+//! The rules are in `machine` (statements and segments), `eval` (expressions), `deadlock`, `race` and
+//! `scheduler`. None of them makes a choice: they stop and ask. [`follow`] answers from a verifier's witness,
+//! [`replay`] from a stored schedule, [`explore`] with every answer in turn, and [`sample`] at random.
 
 mod code;
 mod deadlock;
@@ -12,20 +12,27 @@ mod domain;
 mod eval;
 mod explore;
 mod follow;
+mod layout;
 mod machine;
 mod narrator;
+mod outline;
 mod player;
 mod quantifier;
+mod race;
 mod replay;
+mod sample;
 mod schedule;
 mod scheduler;
+mod shared;
 mod state;
+mod steps;
 mod trace;
 mod value;
 
 pub use explore::{Budget, Exploration, Finding, explore};
 pub use follow::follow;
 pub use replay::replay;
+pub use sample::sample;
 pub use schedule::{Divergence, Scalar, Schedule, Segment};
 pub use scheduler::Scheduler;
 pub use trace::{Blocked, Event, Failure, RaceAccess, Step, Trace, WaitsFor};

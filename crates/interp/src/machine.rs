@@ -8,13 +8,16 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use seqc_ir::{
-    Claim, Expr, Origin, ProcId, Program, Property, Span, Stmt, StmtKind, TaskPath, Type, Var,
+    Access, Claim, Expr, Origin, ProcId, Program, Property, Scope, Span, Stmt, StmtKind, TaskPath,
+    Type, Var,
 };
 
 use crate::Scalar;
 use crate::code::{Instr, Op, Routine, flatten, number_slots};
 use crate::eval::{Eval, Home, NoValue};
-use crate::state::{Frame, Phase, State, Task};
+use crate::race::{Footprint, Objects};
+use crate::shared::Shared;
+use crate::state::{Frame, Globals, Phase, State, Task};
 use crate::value::{ArbitraryMaps, Location, Unchosen, Value};
 
 /// A program, ready to run.
@@ -22,7 +25,11 @@ pub struct Machine<'p> {
     pub program: &'p Program,
     properties: &'p [Property],
     routines: Vec<Routine<'p>>,
+    /// The slots of the variables that are not locals, each among those of its scope.
     globals: FxHashMap<&'p Var, usize>,
+    /// A new task's own variables.
+    blank_task: Vec<Value>,
+    pub objects: Objects,
 }
 
 /// What an instruction does, with its operands evaluated.
@@ -40,6 +47,10 @@ pub enum Effect {
     Lock(Location),
     Unlock(Location),
     Join(TaskPath),
+    /// The task now stands at this access.
+    Stand(Footprint),
+    /// The task makes the access at which it stood.
+    Pass(Footprint),
 }
 
 /// Why an instruction cannot run.
@@ -49,6 +60,8 @@ pub enum Stop {
     AssumptionFails,
     /// A loop or a procedure would pass its bound.
     PastBound,
+    /// What comes next is not modelled.
+    Unmodelled,
     /// A run-time error that is not looked for.
     UncheckedError,
     Fails(Claim),
@@ -70,8 +83,16 @@ impl From<NoValue> for Stop {
 
 impl<'p> Machine<'p> {
     pub fn new(program: &'p Program, properties: &'p [Property]) -> Machine<'p> {
-        let routines = program.procs.iter().map(flatten).collect();
-        Machine { program, properties, routines, globals: number_slots(program.globals.iter()) }
+        let mut globals = number_slots(declared(program, Scope::Global));
+        globals.extend(number_slots(declared(program, Scope::Task)));
+        Machine {
+            program,
+            properties,
+            routines: program.procs.iter().map(flatten).collect(),
+            globals,
+            blank_task: zeros(program, Scope::Task),
+            objects: Objects::of(program),
+        }
     }
 
     pub fn checks(&self, property: Property) -> bool {
@@ -81,14 +102,14 @@ impl<'p> Machine<'p> {
     /// The state before the set-up.
     pub fn start(&self) -> State {
         let mut state = State {
-            globals: self.program.globals.iter().map(|var| Value::zero(var.ty())).collect(),
+            globals: Globals::new(&zeros(self.program, Scope::Global)),
             arbitrary: ArbitraryMaps::default(),
             tasks: Vec::new(),
+            pending: Shared::default(),
             current: 0,
             phase: Phase::SetUp,
         };
-        let stack = vec![self.frame(self.program.main, Vec::new(), false)];
-        state.add(Task { path: TaskPath::default(), stack, posted: 0, active: BTreeMap::new() });
+        state.add(self.task(TaskPath::default(), self.program.main, Vec::new(), BTreeMap::new()));
         match self.program.setup {
             Some(setup) => state.task_mut(0).stack.push(self.frame(setup, Vec::new(), false)),
             None => self.start_monitor(&mut state),
@@ -108,18 +129,39 @@ impl<'p> Machine<'p> {
 
     /// What `var` holds for `task`, or `None` if it is a quantified variable.
     pub fn get<'s>(&self, state: &'s State, task: usize, var: &Var) -> Option<&'s Value> {
-        if var.is_global() {
-            return Some(&state.globals[self.globals[var]]);
-        }
-        let frame = state.tasks[task].frame();
-        Some(&frame.slots[*self.routines[frame.proc.0].slots.get(var)?])
+        Some(match var.scope() {
+            Scope::Global => &state.globals[self.globals[var]],
+            Scope::Task => &state.tasks[task].own[self.globals[var]],
+            Scope::Local => {
+                let frame = state.tasks[task].frame();
+                &frame.slots[*self.routines[frame.proc.0].slots.get(var)?]
+            }
+        })
     }
 
     /// Settles an arbitrary value.
     pub fn choose(&self, state: &mut State, home: &Home, value: Scalar) {
+        self.replace(state, home, Value::Scalar(value));
+    }
+
+    /// Puts `value` in the home of an arbitrary value, and returns what was there.
+    pub fn replace(&self, state: &mut State, home: &Home, value: Value) -> Value {
         match home {
-            Home::Var { task, var } => *self.get_mut(state, *task, var) = Value::Scalar(value),
-            Home::Cell(cell) => state.arbitrary.set(cell, Value::Scalar(value)),
+            Home::Var { task, var } => std::mem::replace(self.get_mut(state, *task, var), value),
+            Home::Cell(cell) => {
+                let old = state.arbitrary.get(cell);
+                state.arbitrary.set(cell, value);
+                old
+            }
+        }
+    }
+
+    /// Clears the current task's locals that nothing will read, so that states which act alike are equal.
+    pub fn forget_dead_locals(&self, state: &mut State) {
+        for frame in &mut state.task_mut(state.current).stack {
+            let layout = &self.routines[frame.proc.0].layout;
+            let dead = (0..frame.slots.len()).filter(|&slot| !layout.is_live(frame.pc, slot));
+            dead.for_each(|slot| frame.slots[slot] = Value::number(0));
         }
     }
 
@@ -136,11 +178,16 @@ impl<'p> Machine<'p> {
                 Some(_) => return Err(Stop::PastBound),
             },
             Op::Simple(stmt) => match self.statement(eval, stmt) {
-                Err(Stop::Waits(_)) if self.is_atomic(frame) => return Err(Stop::AssumptionFails),
+                Err(Stop::Waits(_)) if self.is_atomic(task) => return Err(Stop::AssumptionFails),
                 effect => effect?,
             },
             Op::Branch { cond, .. } if eval.holds(cond)? => Effect::Nothing,
-            Op::Branch { otherwise: target, .. } | Op::Jump(target) => Effect::Jump(target),
+            Op::Branch { otherwise: target, .. }
+            | Op::Jump(target)
+            | Op::Repeat { start: target, .. } => Effect::Jump(target),
+            Op::Arrive(access) if self.is_exposed(task, access) => {
+                Effect::Stand(eval.footprint(access)?)
+            }
             Op::Reset { counter } => Effect::SetCounter(counter, 0),
             Op::Count { counter, limit } => match frame.slots[counter] {
                 Value::Scalar(Scalar::Number(runs)) if runs < limit.into() => {
@@ -148,7 +195,7 @@ impl<'p> Machine<'p> {
                 }
                 _ => return Err(Stop::PastBound),
             },
-            Op::Receive(_) => Effect::Nothing,
+            Op::Arrive(_) | Op::Receive(_) => Effect::Nothing,
             Op::Return => Effect::Return,
         })
     }
@@ -166,6 +213,7 @@ impl<'p> Machine<'p> {
             Post { proc, args, handle } => {
                 Ok(Effect::Post(*proc, eval.values(args)?, handle.clone()))
             }
+            Access(access) if self.checks(Property::Race) => self.access(eval, access),
             Yield | Record(..) | Access(_) | Show(_) => Ok(Effect::Nothing),
             Await(cond) => require(eval.holds(cond)?, Stop::Waits(Wait::Condition)),
             Lock(place) => {
@@ -195,6 +243,21 @@ impl<'p> Machine<'p> {
         }
     }
 
+    fn access(&self, eval: &mut Eval, access: &Access) -> Result<Effect, Stop> {
+        let footprint = eval.footprint(access)?;
+        let has_rival = self.objects.rival(&eval.state.pending, &footprint).is_some();
+        if has_rival && eval.holds(&access.happens)? {
+            return Err(Stop::Fails(Claim::NoRace));
+        }
+        let has_stood = self.is_exposed(&eval.state.tasks[eval.task], access);
+        Ok(if has_stood { Effect::Pass(footprint) } else { Effect::Nothing })
+    }
+
+    /// Whether others can race with `task` while it stands at `access`.
+    fn is_exposed(&self, task: &Task, access: &Access) -> bool {
+        self.checks(Property::Race) && !access.atomic && !self.is_atomic(task)
+    }
+
     /// Whether an `Assert` of this claim is passed without a look at its condition.
     pub fn skips(&self, claim: Claim) -> bool {
         claim.property().is_some_and(|it| it != Property::Runtime && !self.checks(it))
@@ -208,6 +271,7 @@ impl<'p> Machine<'p> {
         match claim.property() {
             Some(property) if self.checks(property) => Stop::Fails(claim),
             Some(_) => Stop::UncheckedError,
+            None if claim == Claim::Modelled => Stop::Unmodelled,
             None => Stop::PastBound,
         }
     }
@@ -216,10 +280,12 @@ impl<'p> Machine<'p> {
     pub fn apply(&self, state: &mut State, effect: Effect) {
         let current = state.current;
         let task = state.task_mut(current);
-        let atomic = self.is_atomic(task.frame());
+        let atomic = self.is_in_atomic_block(task.frame());
         task.frame_mut().pc += 1;
         match effect {
             Effect::Nothing | Effect::Join(_) => {}
+            Effect::Stand(footprint) => _ = state.pending.edit().insert(footprint),
+            Effect::Pass(footprint) => _ = state.pending.edit().remove(&footprint),
             Effect::Jump(target) => task.frame_mut().pc = target,
             Effect::SetCounter(slot, runs) => task.frame_mut().slots[slot] = Value::number(runs),
             Effect::Activate => *task.active.entry(task.frame().proc).or_default() += 1,
@@ -243,12 +309,11 @@ impl<'p> Machine<'p> {
                     let child = Value::Scalar(Scalar::Task(Some(path.clone())));
                     *self.get_mut(state, current, &handle) = child;
                 }
-                let stack = vec![self.frame(proc, args, false)];
-                state.add(Task { path, stack, posted: 0, active });
+                state.add(self.task(path, proc, args, active));
             }
             Effect::Return => return self.leave(state),
         }
-        if state.phase == Phase::Segment && self.is_switch_point(state.tasks[current].frame()) {
+        if state.phase == Phase::Segment && self.is_at_switch_point(&state.tasks[current]) {
             self.start_monitor(state);
         }
     }
@@ -272,9 +337,9 @@ impl<'p> Machine<'p> {
                 let Op::Receive(results) = self.instr(task.frame()).op else {
                     unreachable!("a caller stands just after its call")
                 };
-                let values = frame.slots.into_iter().skip(self.program[frame.proc].params.len());
-                for (var, value) in results.iter().zip(values) {
-                    *self.get_mut(state, current, var) = value;
+                let slots = &self.routines[frame.proc.0].slots;
+                for (var, result) in results.iter().zip(&self.program[frame.proc].results) {
+                    *self.get_mut(state, current, var) = frame.slots[slots[result]].clone();
                 }
             }
         }
@@ -286,6 +351,17 @@ impl<'p> Machine<'p> {
             state.task_mut(state.current).stack.push(self.frame(monitor, Vec::new(), false));
             state.phase = Phase::Monitor;
         }
+    }
+
+    fn task(
+        &self,
+        path: TaskPath,
+        proc: ProcId,
+        args: Vec<Value>,
+        active: BTreeMap<ProcId, u32>,
+    ) -> Task {
+        let stack = vec![self.frame(proc, args, false)];
+        Task { path, stack, own: self.blank_task.clone(), posted: 0, active }
     }
 
     fn frame(&self, proc: ProcId, mut slots: Vec<Value>, atomic: bool) -> Frame {
@@ -302,12 +378,18 @@ impl<'p> Machine<'p> {
         &self.routines[frame.proc.0].instrs[frame.pc]
     }
 
-    fn is_atomic(&self, frame: &Frame) -> bool {
+    fn is_in_atomic_block(&self, frame: &Frame) -> bool {
         frame.atomic || self.instr(frame).atomic
     }
 
-    fn is_switch_point(&self, frame: &Frame) -> bool {
-        self.instr(frame).stmt().is_some_and(Stmt::is_switch_point) && !self.is_atomic(frame)
+    fn is_atomic(&self, task: &Task) -> bool {
+        let is_open = |depth| task.own[self.globals[depth]] != Value::number(0);
+        self.is_in_atomic_block(task.frame())
+            || self.program.atomic_depth.as_ref().is_some_and(is_open)
+    }
+
+    fn is_at_switch_point(&self, task: &Task) -> bool {
+        self.instr(task.frame()).stmt().is_some_and(Stmt::is_switch_point) && !self.is_atomic(task)
     }
 
     fn write(&self, state: &mut State, Location { var, keys }: &Location, value: Value) {
@@ -315,12 +397,23 @@ impl<'p> Machine<'p> {
     }
 
     fn get_mut<'s>(&self, state: &'s mut State, task: usize, var: &Var) -> &'s mut Value {
-        if var.is_global() {
-            return &mut state.globals[self.globals[var]];
+        match var.scope() {
+            Scope::Global => &mut state.globals[self.globals[var]],
+            Scope::Task => &mut state.task_mut(task).own[self.globals[var]],
+            Scope::Local => {
+                let frame = state.task_mut(task).frame_mut();
+                &mut frame.slots[self.routines[frame.proc.0].slots[var]]
+            }
         }
-        let frame = state.task_mut(task).frame_mut();
-        &mut frame.slots[self.routines[frame.proc.0].slots[var]]
     }
+}
+
+fn declared(program: &Program, scope: Scope) -> impl Iterator<Item = &Var> {
+    program.globals.iter().filter(move |var| var.scope() == scope)
+}
+
+fn zeros(program: &Program, scope: Scope) -> Vec<Value> {
+    declared(program, scope).map(|var| Value::zero(var.ty())).collect()
 }
 
 fn require(holds: bool, otherwise: Stop) -> Result<Effect, Stop> {

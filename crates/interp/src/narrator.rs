@@ -1,27 +1,24 @@
 //! Turns the instructions that run into the steps that a person reads.
 
-use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
-use seqc_ir::{Claim, Origin, Property, Span, Stmt, StmtKind, Var};
+use seqc_ir::{Claim, Expr, Origin, ProcId, Property, Show, Span, Stmt, StmtKind, Var};
 
 use crate::code::{Instr, Op};
 use crate::deadlock::Deadlock;
 use crate::describe::Describe;
 use crate::eval::{Eval, Unknown};
 use crate::machine::{Effect, Wait};
+use crate::outline::Outline;
 use crate::player::{Ending, Player};
 use crate::state::Phase;
+use crate::steps::{Activation, Binding, Draft, Steps, distinct};
 use crate::value::{Location, Value};
-use crate::{Blocked, Event, Failure, Scalar, Step, Trace, WaitsFor};
-
-/// A name and a value, in words.
-type Binding = (String, String);
+use crate::{Blocked, Event, Failure, RaceAccess, Scalar, Step, Trace, WaitsFor};
 
 #[derive(Default)]
 pub struct Narrator {
-    steps: Vec<Step>,
-    /// The depth of calls and the instruction at which the last step ends.
-    last: (usize, usize),
+    steps: Steps,
+    outlines: FxHashMap<ProcId, Outline>,
     /// The values chosen since the last step, by segment. The next step of that segment shows them.
     chosen: Vec<(usize, Binding)>,
     /// For each task, what the source's variables were when a generated one was computed from them.
@@ -35,14 +32,18 @@ impl Narrator {
     pub fn chose(&mut self, player: &Player, unknown: &Unknown, value: &Scalar) {
         // Between segments, it is for a wait that may not be the one shown.
         if player.state.phase != Phase::Idle {
+            let name = match &unknown.name {
+                Some(name) if name.var.origin() == Origin::Source => player.cast.location(name).0,
+                _ => "*".to_owned(),
+            };
             let value = player.cast.scalar(value, &unknown.domain.ty);
-            self.chosen.push((player.segment, (player.cast.unknown(unknown), value)));
+            self.chosen.push((player.segment, (name, value)));
         }
     }
 
     pub fn observe(&mut self, player: &Player, effect: &Effect) {
         let (state, task) = (&player.state, player.state.current);
-        let who = position(player, task);
+        let here @ (who, depth) = activation(player, task);
         self.latest.insert(who, player.segment);
         let instr = player.machine.next(state, task);
         let reads = reads(player, task);
@@ -50,58 +51,75 @@ impl Narrator {
             && var.origin() == Origin::Generated
             && !var.is_global()
         {
-            let values = self.source_values(player, who, &reads);
-            self.copied.insert((who, var.clone()), values);
+            match self.source_values(player, who, &reads) {
+                values if values.is_empty() => self.copied.remove(&(who, var.clone())),
+                values => self.copied.insert((who, var.clone()), values),
+            };
         }
         if state.phase != Phase::Segment {
             self.chosen.clear();
             return;
         }
-        let writes = writes(player, instr, effect);
-        if let Some(span) = instr.span.filter(|_| is_shown(player, instr) || !writes.is_empty()) {
-            let step = self.step(player, task, span, &reads);
-            step.writes.extend(writes);
-            step.event = event(player, instr, effect).or(step.event);
+        let outline = self.outline(player, task);
+        let (statement, event) =
+            (instr.span.map(|span| outline.statement(span)), event(player, outline, instr, effect));
+        match (instr.op, statement) {
+            (Op::Repeat { stmt, .. }, _) if !outline.is_internal(stmt) => self.steps.end_pass(here),
+            (Op::Enter, _) | (_, None) => {}
+            (_, Some(statement)) => _ = self.steps.pass(here, statement),
         }
-        if matches!(effect, Effect::Return) && state.tasks[task].stack.len() == 1 {
-            self.end_task(player, task);
+        let writes = writes(player, instr, effect);
+        if let Some(statement) = statement.filter(|_| is_shown(player, instr) || !writes.is_empty())
+        {
+            let draft = self.draft(player, task, statement, &reads);
+            draft.step.writes.extend(writes);
+            draft.step.event = event.or(draft.step.event);
+            draft.is_essential |= matches!(effect, Effect::Call(..));
+            if let Some(StmtKind::Show(show)) = instr.kind() {
+                let (binding, step) = (shown(player, show), &mut draft.step);
+                if show.written { &mut step.writes } else { &mut step.reads }.push(binding.clone());
+                self.steps.pass(here, statement).shown.push(binding);
+            }
+        }
+        if matches!(effect, Effect::Return) {
+            if depth == 1 {
+                self.end_task(player, task);
+            }
+            self.steps.end_pass(here);
         }
     }
 
-    /// The step for the next instruction of `task`: the last one, if that goes on, or a new one.
-    fn step(
+    fn outline(&mut self, player: &Player, task: usize) -> &Outline {
+        let proc = player.state.tasks[task].frame().proc;
+        self.outlines.entry(proc).or_insert_with(|| Outline::of(&player.machine.program[proc]))
+    }
+
+    /// The step for the next instruction of `task`, with what that reads.
+    fn draft(
         &mut self,
         player: &Player,
         task: usize,
-        span: Span,
+        statement: Span,
         reads: &[(Location, Value)],
-    ) -> &mut Step {
-        let stack = &player.state.tasks[task].stack;
-        let (depth, pc) = (stack.len(), player.state.tasks[task].frame().pc);
-        let (last_depth, last_pc) = std::mem::replace(&mut self.last, (depth, pc));
-        let (task, segment) = (position(player, task), player.segment);
-        let is_same = |step: &Step| (step.task, step.segment, step.span) == (task, segment, span);
-        if !(self.steps.last().is_some_and(is_same) && depth == last_depth && pc > last_pc) {
-            let (reads, writes) = (Vec::new(), Vec::new());
-            self.steps.push(Step { task, segment, span, reads, writes, event: None });
-        }
-        let step = self.steps.last_mut().expect("there is a step");
+    ) -> &mut Draft {
+        let segment = player.segment;
+        let draft = self.steps.draft(activation(player, task), statement, segment);
         let shown = reads.iter().filter(|(Location { var, keys }, _)| {
             var.origin() == Origin::Source && (var.is_global() || !keys.is_empty())
         });
         let shown = shown.map(|(location, value)| player.cast.binding(location, value));
         let chosen = self.chosen.drain(..).filter(|(at, _)| *at == segment).map(|(_, it)| it);
-        step.reads = distinct(step.reads.drain(..).chain(chosen).chain(shown));
-        step
+        draft.step.reads.extend(chosen.chain(shown));
+        draft
     }
 
     fn end_task(&mut self, player: &Player, task: usize) {
         let proc = &player.machine.program[player.state.tasks[task].frame().proc];
-        match (self.steps.last_mut(), proc.span) {
+        match (self.steps.drafts.last_mut().map(|draft| &mut draft.step), proc.span) {
             (Some(step), _) if step.segment == player.segment && step.event.is_none() => {
                 step.event = Some(Event::Ends);
             }
-            (_, Some(span)) => self.step(player, task, span, &[]).event = Some(Event::Ends),
+            (_, Some(span)) => self.draft(player, task, span, &[]).step.event = Some(Event::Ends),
             (_, None) => {}
         }
     }
@@ -115,7 +133,8 @@ impl Narrator {
     ) -> Vec<Binding> {
         distinct(reads.iter().flat_map(|(location, value)| match location.var.origin() {
             Origin::Source => vec![player.cast.binding(location, value)],
-            Origin::Generated | Origin::Named => {
+            Origin::Named => Vec::new(),
+            Origin::Generated => {
                 self.copied.get(&(who, location.var.clone())).cloned().unwrap_or_default()
             }
         }))
@@ -130,22 +149,39 @@ impl Narrator {
                 (last.expect("a deadlock has a task"), Claim::NoDeadlock, blocked(player, deadlock))
             }
         };
-        let (who, span, reads) = (position(player, task), player.span(task), reads(player, task));
-        let values = self.source_values(player, who, &reads);
-        let step = self.step(player, task, span, &reads);
-        step.event = (!blocked.is_empty()).then_some(Event::Blocks);
-        step.segment += usize::from(task != player.state.current);
+        let (here, span, reads) =
+            (activation(player, task), player.span(task), reads(player, task));
+        let statement = self.outline(player, task).statement(span);
+        let mut values = self.steps.pass(here, statement).shown.clone();
+        values.extend(self.source_values(player, here.0, &reads));
+        let last = self.draft(player, task, statement, &reads);
+        last.is_essential = true;
+        last.step.event = (!blocked.is_empty()).then_some(Event::Blocks);
+        last.step.segment += usize::from(task != player.state.current);
+
+        let race = race(player, task);
+        let standing = race.as_ref().map(|(rival, [access, _])| Step {
+            task: access.task,
+            segment: player.segment,
+            span: self.outline(player, *rival).statement(access.span),
+            reads: Vec::new(),
+            writes: Vec::new(),
+            event: Some(Event::Races),
+        });
+        let mut steps = self.steps.finish();
+        steps.splice(steps.len() - 1..steps.len() - 1, standing);
+        let (values, race) = (distinct(values), race.map(|(_, accesses)| accesses));
         Trace {
             tasks: player.cast.names.values().cloned().collect(),
-            steps: self.steps,
-            failure: Failure { claim, span, task: who, values, blocked, race: None },
+            steps,
+            failure: Failure { claim, span, task: here.0, values, blocked, race },
             assumed: player.assumed.iter().copied().collect(),
         }
     }
 }
 
-fn distinct(bindings: impl Iterator<Item = Binding>) -> Vec<Binding> {
-    bindings.collect::<IndexSet<_>>().into_iter().collect()
+fn activation(player: &Player, task: usize) -> Activation {
+    (position(player, task), player.state.tasks[task].stack.len())
 }
 
 /// A task's number in the trace.
@@ -165,7 +201,9 @@ fn reads(player: &Player, task: usize) -> Vec<(Location, Value)> {
 fn is_shown(player: &Player, instr: &Instr) -> bool {
     match instr.op {
         Op::Simple(stmt) => match stmt.kind {
-            StmtKind::Havoc(..) | StmtKind::Yield | StmtKind::Record(..) => false,
+            StmtKind::Havoc(..) | StmtKind::Yield | StmtKind::Access(_) | StmtKind::Record(..) => {
+                false
+            }
             StmtKind::Assert(_, claim) => {
                 claim.property() == Some(Property::Assert) && !player.machine.skips(claim)
             }
@@ -176,7 +214,12 @@ fn is_shown(player: &Player, instr: &Instr) -> bool {
             cond.as_bool() != Some(true)
         }
         Op::Branch { .. } | Op::Jump(_) | Op::Return => true,
-        Op::Enter | Op::Reset { .. } | Op::Count { .. } | Op::Receive(_) => false,
+        Op::Enter
+        | Op::Repeat { .. }
+        | Op::Arrive(_)
+        | Op::Reset { .. }
+        | Op::Count { .. }
+        | Op::Receive(_) => false,
     }
 }
 
@@ -202,7 +245,7 @@ fn writes(player: &Player, instr: &Instr, effect: &Effect) -> Vec<Binding> {
     source.map(|(location, value)| player.cast.binding(location, value)).collect()
 }
 
-fn event(player: &Player, instr: &Instr, effect: &Effect) -> Option<Event> {
+fn event(player: &Player, outline: &Outline, instr: &Instr, effect: &Effect) -> Option<Event> {
     let state = &player.state;
     match (effect, instr.op) {
         (Effect::Post(..), _) => {
@@ -211,30 +254,56 @@ fn event(player: &Player, instr: &Instr, effect: &Effect) -> Option<Event> {
         (Effect::Lock(_), _) => Some(Event::Locks),
         (Effect::Unlock(_), _) => Some(Event::Unlocks),
         (Effect::Join(task), _) => player.cast.position(task).map(Event::Joins),
-        (_, Op::Branch { stmt, .. }) if !is_short_circuit(stmt) => {
+        (_, Op::Branch { stmt, .. }) if !outline.is_internal(stmt) => {
             Some(Event::Branch(matches!(effect, Effect::Nothing)))
         }
         _ => None,
     }
 }
 
-/// Whether this `if` only guards a part of the source statement that it came from.
-fn is_short_circuit(stmt: &Stmt) -> bool {
-    let is_part = |inner: &Stmt| {
-        inner.span.zip(stmt.span).is_some_and(|(inner, outer)| {
-            inner.file == outer.file && outer.start <= inner.start && inner.end <= outer.end
-        })
+/// What has not been chosen stays open, and shows as `*`.
+fn shown(player: &Player, show: &Show) -> Binding {
+    let mut eval = Eval::new(player.machine, &player.state, player.state.current);
+    let mut words = |expr: &Expr, is_pointer: bool| match eval.scalar(expr) {
+        Ok(Scalar::Number(address)) if is_pointer => {
+            player.machine.program.addresses.describe(address)
+        }
+        Ok(value) => player.cast.scalar(&value, expr.ty()),
+        Err(_) => "*".to_owned(),
     };
-    matches!(stmt.kind, StmtKind::If(..))
-        && stmt.blocks().filter_map(|block| block.first()).any(is_part)
+    let name = filled(&show.name.text, show.name.values.iter().map(|value| words(value, false)));
+    (name, words(&show.value, show.is_pointer))
+}
+
+/// `text` with each `{}` replaced by the next of `values`.
+fn filled(text: &str, values: impl Iterator<Item = String>) -> String {
+    values.fold(text.to_owned(), |text, value| text.replacen("{}", &value, 1))
+}
+
+/// If `task` fails at an access: the task that it races with, and both accesses.
+fn race(player: &Player, task: usize) -> Option<(usize, [RaceAccess; 2])> {
+    let (machine, state) = (player.machine, &player.state);
+    let describe = |task: usize| {
+        let Some(StmtKind::Access(access)) = machine.next(state, task).kind() else { return None };
+        let footprint = Eval::new(machine, state, task).footprint(access).ok()?;
+        let keys = footprint.keys.iter().zip(&access.keys);
+        let name =
+            filled(&access.name, keys.map(|(value, key)| player.cast.scalar(value, key.ty())));
+        let (task, span) = (position(player, task), player.span(task));
+        Some((RaceAccess { task, span, name, writes: access.writes }, footprint))
+    };
+    let (own, footprint) = describe(task)?;
+    let rival = state.find(&machine.objects.rival(&state.pending, &footprint)?.task)?;
+    Some((rival, [describe(rival)?.0, own]))
 }
 
 fn blocked(player: &Player, deadlock: Deadlock) -> Vec<Blocked> {
     let cast = &player.cast;
     let waits_for = |wait| match wait {
         Wait::Mutex(mutex, holder) => {
+            let name = (mutex.var.origin() == Origin::Source).then(|| cast.location(&mutex).0);
             cast.position(&holder).map_or(WaitsFor::Condition, |holder| WaitsFor::Mutex {
-                name: cast.location(&mutex).0,
+                name: name.unwrap_or_default(),
                 holder,
             })
         }

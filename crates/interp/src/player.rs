@@ -14,7 +14,9 @@ use crate::state::{Phase, State};
 use crate::{Divergence, Scalar};
 
 /// How many instructions one segment may take.
-const MAX_STEPS: usize = 5_000_000;
+pub const MAX_STEPS: usize = 5_000_000;
+/// A look for an early deadlock goes through all tasks, so with more than this many it is not taken every time.
+const TASKS_PER_SEGMENT: usize = 16;
 
 /// The source of an execution's arbitrary values, and its audience.
 pub trait Script {
@@ -104,6 +106,7 @@ impl<'a> Player<'a> {
         }
         for (segment, path) in tasks.enumerate() {
             if S::STOPS_AT_FIRST_DEADLOCK
+                && segment % self.state.tasks.len().div_ceil(TASKS_PER_SEGMENT) == 0
                 && let Ok(Some(deadlock)) = self.machine.deadlock(&self.state)
             {
                 return Ok(Ending::Deadlock(deadlock));
@@ -168,6 +171,9 @@ impl<'a> Player<'a> {
                     return Err(self.diverge("meets an assumption that does not hold"));
                 }
                 Err(Stop::PastBound) => return Err(self.diverge("goes past the unwinding bound")),
+                Err(Stop::Unmodelled) => {
+                    return Err(self.diverge("meets something that is not modelled"));
+                }
                 Err(Stop::UncheckedError) => {
                     return Err(self.diverge("meets a run-time error, which is not being checked"));
                 }

@@ -7,7 +7,7 @@ use seqc_ir::{Claim, Span};
 pub struct Trace {
     /// The tasks in order of posting, numbered for each procedure: `main`, `worker#1`, `worker#2`.
     pub tasks: Vec<String>,
-    /// What happened. The last step is the statement that failed.
+    /// What happened. The last step is the statement in which the failure lies.
     pub steps: Vec<Step>,
     /// What went wrong.
     pub failure: Failure,
@@ -22,7 +22,7 @@ pub struct Step {
     pub task: usize,
     /// Its segment's position in the schedule. A final [`Event::Blocks`] may lie one past the last.
     pub segment: usize,
-    /// The statement.
+    /// The whole statement.
     pub span: Span,
     /// The globals and cells that it read, and the arbitrary values that it was the first to read.
     pub reads: Vec<(String, String)>,
@@ -49,6 +49,8 @@ pub enum Event {
     Ends,
     /// The task waits here for good. Only the last step of a deadlock.
     Blocks,
+    /// The task is about to make an access that races. Only the last step but one.
+    Races,
 }
 
 /// A broken claim.
@@ -60,7 +62,7 @@ pub struct Failure {
     pub span: Span,
     /// Who was there.
     pub task: usize,
-    /// The source's variables and cells that the failed condition read.
+    /// The source's variables and cells that the failed condition read, and what its statement showed.
     pub values: Vec<(String, String)>,
     /// For a deadlock, all unfinished tasks in task order, or else a cycle in order of waiting.
     pub blocked: Vec<Blocked>,

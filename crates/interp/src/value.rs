@@ -6,6 +6,7 @@ use std::rc::Rc;
 use seqc_ir::{Type, Var};
 
 use crate::Scalar;
+use crate::shared::Shared;
 
 impl Scalar {
     /// The constant `value` of a scalar type. The only constant task is none.
@@ -19,7 +20,7 @@ impl Scalar {
 pub enum Value {
     Scalar(Scalar),
     Unchosen(Rc<Unchosen>),
-    Map(Rc<Map>),
+    Map(Shared<Map>),
 }
 
 /// An arbitrary scalar that nothing has read. Copying one reads it, so it has a single home.
@@ -77,7 +78,7 @@ impl Value {
     }
 
     pub fn map(rest: Rest) -> Value {
-        Value::Map(Rc::new(Map { written: BTreeMap::new(), rest }))
+        Value::Map(Shared::new(Map { written: BTreeMap::new(), rest }))
     }
 
     pub fn zero(ty: &Type) -> Value {
@@ -100,7 +101,7 @@ impl Value {
             *self = value;
             return;
         };
-        let map = Rc::make_mut(map);
+        let map = map.edit();
         // Taken out, a row has one owner and changes in place.
         let old = map.written.remove(key).map_or_else(|| map.get(key, row_type), Entry::Value);
         let new = match old {
@@ -116,14 +117,20 @@ impl Value {
         }
     }
 
-    /// Calls `f` on this value and on all that are nested in it.
-    pub fn visit(&self, f: &mut impl FnMut(&Value)) {
-        f(self);
-        if let Value::Map(map) = self {
-            map.written.values().for_each(|value| value.visit(f));
-            if let Rest::Fill(filling) = &map.rest {
-                filling.visit(f);
-            }
+    /// How many values it holds, but for those that it shares with a stored state.
+    pub fn new_size(&self) -> usize {
+        let Value::Map(map) = self else { return 1 };
+        1 + map.new_size(|map| map.written.values().map(Value::new_size).sum())
+    }
+
+    /// Adds the [`ArbitraryMaps`] that it draws on.
+    pub fn collect_arbitrary(&self, used: &mut BTreeSet<usize>) {
+        let Value::Map(map) = self else { return };
+        let rows = map.written.values().take_while(|row| matches!(row, Value::Map(_)));
+        rows.for_each(|row| row.collect_arbitrary(used));
+        match &map.rest {
+            Rest::Fill(filling) => filling.collect_arbitrary(used),
+            Rest::Arbitrary(part) => _ = used.insert(part.map),
         }
     }
 }
@@ -148,17 +155,19 @@ impl Map {
 
 /// The cells chosen so far in each map that a `Havoc` made. All copies of such a map look here.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct ArbitraryMaps(Rc<BTreeMap<usize, BTreeMap<Vec<Scalar>, Value>>>);
+pub struct ArbitraryMaps(Shared<BTreeMap<usize, Shared<Cells>>>);
+
+type Cells = BTreeMap<Vec<Scalar>, Value>;
 
 impl ArbitraryMaps {
     /// A new arbitrary map. Numbers are reused, so that states can repeat.
     pub fn add(&mut self) -> Value {
-        let maps = Rc::make_mut(&mut self.0);
+        let maps = self.0.edit();
         let mut map = maps.len();
         while maps.contains_key(&map) {
             map -= 1;
         }
-        maps.insert(map, BTreeMap::new());
+        maps.insert(map, Shared::default());
         Value::map(Rest::Arbitrary(Part { map, keys: Vec::new() }))
     }
 
@@ -168,7 +177,7 @@ impl ArbitraryMaps {
     }
 
     pub fn set(&mut self, cell: &Part, value: Value) {
-        Rc::make_mut(&mut self.0).entry(cell.map).or_default().insert(cell.keys.clone(), value);
+        self.0.edit().entry(cell.map).or_default().edit().insert(cell.keys.clone(), value);
     }
 
     /// The keys at which `map` has been written, or has chosen cells.
@@ -182,14 +191,18 @@ impl ArbitraryMaps {
         keys
     }
 
-    /// How many maps and cells there are.
-    pub fn size(&self) -> usize {
-        self.0.values().map(|cells| 1 + cells.len()).sum()
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// How many maps and cells there are, but for those that are shared with a stored state.
+    pub fn new_size(&self) -> usize {
+        self.0.new_size(|maps| maps.values().map(|cells| 1 + cells.new_size(Cells::len)).sum())
     }
 
     pub fn retain(&mut self, used: &BTreeSet<usize>) {
         if used.len() < self.0.len() {
-            Rc::make_mut(&mut self.0).retain(|map, _| used.contains(map));
+            self.0.edit().retain(|map, _| used.contains(map));
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The rules of the semantics, each on a small program in the IR's text form.
 
+mod races;
+mod sampling;
 mod schedulers;
 mod schedules;
 mod tasks;
@@ -18,7 +20,7 @@ struct Case {
 fn case(text: &str) -> Case {
     let program = text::parse(text).unwrap();
     validate(&program, Stage::Prepared).unwrap();
-    let properties = vec![Property::Assert, Property::Deadlock, Property::Runtime];
+    let properties = vec![Property::Assert, Property::Deadlock, Property::Runtime, Property::Race];
     Case { text: text.to_owned(), program, properties }
 }
 

@@ -51,6 +51,7 @@ fn a_schedule_must_reach_a_failure() {
     check("yield; assert false;", "the execution ends without a failure");
     check("assume b;", "in segment 1, main meets an assumption that does not hold");
     check("while true cut 1 { }", "in segment 1, main goes past the unwinding bound");
+    check("assert false, modelled;", "in segment 1, main meets something that is not modelled");
     check("while true { }", "in segment 1, main reaches no switch point in 5000000 steps");
     let case = case("proc main() { while true { } }");
     let stopped = replay(&case.program, &case.properties, &schedule(&[(MAIN, &[])]), &|| true);
@@ -118,11 +119,11 @@ fn a_havoc_takes_its_value_at_once_and_the_schedule_has_it_at_the_first_read() {
 }
 
 #[test]
-fn recorded_reads_ignore_short_circuits_and_bind_only_open_cells() {
+fn recorded_reads_follow_short_circuits_and_bind_only_open_cells() {
     let case = case(
         "proc main() {
-           var m: [int]int; var k: int; havoc m; havoc k; m[0] = 1;
-           assume m[0] == 1 || m[m[k]] == 0;
+           var m, zeros: [int]int; var k: int; havoc m; havoc k; m[0] = 1;
+           assume (m[0] == 1 || m[7] == 0) && zeros[1] < m[m[k]];
            yield;
            assert m[5] + m[k] != 11;
          }",
@@ -133,7 +134,7 @@ fn recorded_reads_ignore_short_circuits_and_bind_only_open_cells() {
             &[MAIN, MAIN],
             &[(MAIN, "havoc k", &[2]), (MAIN, "assume", &[99, 5, 6]), (MAIN, "assert", &[99, 99])]
         ),
-        schedule(&[(MAIN, &[]), (MAIN, &[("m[5]", 6), ("k", 2), ("m[2]", 5)])])
+        schedule(&[(MAIN, &[("k", 2), ("m[2]", 5), ("m[5]", 6)]), (MAIN, &[])])
     );
 }
 

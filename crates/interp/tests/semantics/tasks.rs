@@ -224,3 +224,49 @@ fn the_budget_ends_what_grows_for_ever() {
     let stopped = explore(&case.program, &case.properties, Scheduler::Any, budget);
     assert_eq!(stopped.finding, Finding::OutOfBudget);
 }
+
+#[test]
+fn each_task_has_its_own_variables() {
+    check(
+        "per_task var n: int;
+         setup proc init() { n = 5; }
+         proc p() { assert n == 0; n = 1; yield; assert n == 1; }
+         proc main() { post p(); post p(); yield; assert n == 5; }",
+        "exhausted",
+    );
+}
+
+#[test]
+fn an_atomic_section_may_cross_calls() {
+    let program = |last: &str| {
+        format!(
+            "var x: int; per_task var depth: u8; atomic_depth depth;
+             proc begin() {{ depth = depth + 1; }}
+             proc p() {{ assert x == 0; }}
+             proc main() {{ post p(); call begin(); x = 1; yield; {last} x = 0; }}"
+        )
+    };
+    check(&program(""), "exhausted");
+    check(&program("await false;"), "exhausted");
+    check(&program("depth = 0; yield;"), "Assertion: assert x == 0");
+}
+
+#[test]
+fn what_is_not_modelled_is_a_cut() {
+    let case = crate::case("proc main() { assert false, modelled; assert false; }");
+    let found = case.explore(seqc_interp::Scheduler::Any);
+    assert_eq!(found.finding, seqc_interp::Finding::Exhausted);
+    let cuts: Vec<&str> = found.cuts.iter().map(|span| case.source(*span)).collect();
+    assert_eq!(cuts, ["assert false, modelled"]);
+}
+
+#[test]
+fn a_dead_local_does_not_tell_states_apart() {
+    let states = |last: &str| {
+        let text = format!(
+            "proc main() {{ var n, copy: u8; havoc n; copy = n; yield; yield; yield; yield; {last} }}"
+        );
+        crate::case(&text).explore(seqc_interp::Scheduler::Any).states
+    };
+    assert_eq!(states("assume copy > 0;") - states("copy = 1; assume copy > 0;"), 4 * 255);
+}

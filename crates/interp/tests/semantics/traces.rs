@@ -35,6 +35,10 @@ fn check_trace(text: &str, expected: &str) {
     for blocked in &failure.blocked {
         lines.push(format!("{} waits for {:?}", trace.tasks[blocked.task], blocked.waits_for));
     }
+    for access in failure.race.iter().flatten() {
+        let verb = if access.writes { "writes" } else { "reads" };
+        lines.push(format!("{} {verb} {}", trace.tasks[access.task], access.name));
+    }
     let expected: Vec<&str> = expected.trim().lines().map(str::trim).collect();
     assert_eq!(lines.join("\n"), expected.join("\n"), "\n{}", lines.join("\n"));
 }
@@ -80,7 +84,9 @@ fn calls_loops_and_choices() {
            var i: int; generated var star: bool;
            havoc i;
            call i = twice(-1);
-           while i < 0 { i = i + 1; }
+           while i < 0 {
+             i = i + 1;
+           }
            havoc star; if star {
              assert i == 0, in_range;
              copy[i] = m[3];
@@ -91,9 +97,11 @@ fn calls_loops_and_choices() {
         "0 main: call i = twice(-1) | n = -1
          0 main: r = 2 * n; return | r = -2
          0 main: call i = twice(-1) | i = -2
-         0 main: while i < 0 { i = i + 1; } | i = -1 | Branch(true)
-         0 main: while i < 0 { i = i + 1; } | i = 0 | Branch(true)
-         0 main: while i < 0 { i = i + 1; } | Branch(false)
+         0 main: while i < 0 { | Branch(true)
+         0 main: i = i + 1 | i = -1
+         0 main: while i < 0 { | Branch(true)
+         0 main: i = i + 1 | i = 0
+         0 main: while i < 0 { | Branch(false)
          0 main: havoc star; if star { | read * = true | Branch(true)
          0 main: copy[i] = m[3] | read m[3] = -1 | copy[0] = -1
          0 main: m = copy | read copy = [0: -1, else: 0] | m = [0: -1, else: 0]
@@ -161,5 +169,70 @@ fn a_deadlock_is_at_the_task_that_blocked_last() {
          2 main: await n == 0 | read n = 1 | Blocks
          NoDeadlock | n = 1
          main waits for Condition",
+    );
+}
+
+#[test]
+fn a_statement_of_c_is_one_step_of_what_it_shows() {
+    check_trace(
+        r#"named var head: u64;
+           address "node" 64, 16, 2;
+           proc main() {
+             named var i, open: u8; generated var t: u64;
+             havoc open; show write "open" = open;
+             while i < 3 { if i == 1 { t = 80; } i = i + 1; } access write 0 "head"; head = t; show write pointer "slot[{}]"(i) = t;
+             access read 0 "head"; t = head; show read pointer "head" = t; yield; t = 0; yield; assert false;
+           }"#,
+        r#"0 main: havoc open; show write "open" = open | open = *
+           1 main: while i < 3 { if i == 1 { t = 80; } i = i + 1; } access write 0 "head"; head = t; show write pointer "slot[{}]"(i) = t | slot[3] = &node#2
+           2 main: access read 0 "head"; t = head; show read pointer "head" = t; yield; t = 0; yield; assert false | read head = &node#2
+           4 main: access read 0 "head"; t = head; show read pointer "head" = t; yield; t = 0; yield; assert false
+           Assertion | head = &node#2"#,
+    );
+}
+
+#[test]
+fn a_step_has_the_widest_span_and_the_failure_its_own() {
+    let mut case = case("var x: int; proc main() { x = 1; assert x == 0; }");
+    let [first, second] = &mut case.program.procs[0].body[..] else { panic!("two statements") };
+    let (whole, part) = (first.span.unwrap().to(second.span.unwrap()), second.span.unwrap());
+    first.span = Some(whole);
+    let Finding::Bug(schedule) = case.explore(Scheduler::Any).finding else { panic!("no bug") };
+    let trace = replay(&case.program, &case.properties, &schedule, &|| false).unwrap();
+    assert_eq!(trace.steps.iter().map(|step| step.span).collect::<Vec<_>>(), [whole]);
+    assert_eq!(trace.failure.span, part);
+}
+
+#[test]
+fn a_race_ends_with_both_accesses() {
+    check_trace(
+        r#"proc p(i: int) {
+             access write 0[i] "m[{}]";
+           }
+           proc main() {
+             post p(3);
+             yield; atomic { access read 0 "m"; }
+           }"#,
+        r#"0 main: post p(3) | Posts(1)
+           2 p#1: access write 0[i] "m[{}]" | Races
+           2 main: yield; atomic { access read 0 "m"; }
+           NoRace
+           p#1 writes m[3]
+           main reads m"#,
+    );
+}
+
+#[test]
+fn a_mutex_that_the_source_did_not_declare_has_no_name() {
+    check_trace(
+        "generated var ghost: task;
+         proc main() {
+           lock ghost;
+           lock ghost;
+         }",
+        r#"1 main: lock ghost | Locks
+           1 main: lock ghost | Blocks
+           NoDeadlock
+           main waits for Mutex { name: "", holder: 0 }"#,
     );
 }

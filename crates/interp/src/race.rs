@@ -1,0 +1,91 @@
+//! Data races: a task makes an access while another stands at a conflicting one that is not atomic.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+use seqc_ir::{Access, Program, StmtKind, TaskPath};
+
+use crate::Scalar;
+use crate::eval::{Eval, Evaluated};
+
+/// An access with its keys evaluated. The order of the fields lets a search skip those that cannot conflict.
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Footprint {
+    object: u32,
+    writes: bool,
+    depth: usize,
+    pub keys: Vec<Scalar>,
+    extent: u32,
+    pub task: TaskPath,
+}
+
+/// For each object, the most keys and the largest extent of any access to it.
+pub struct Objects(FxHashMap<u32, (usize, u32)>);
+
+impl Eval<'_> {
+    pub fn footprint(&mut self, access: &Access) -> Evaluated<Footprint> {
+        let Access { object, writes, extent, .. } = *access;
+        let keys = access.keys.iter().map(|key| self.scalar(key)).collect::<Evaluated<_>>()?;
+        let task = self.state.tasks[self.task].path.clone();
+        Ok(Footprint { object, writes, depth: access.keys.len(), keys, extent, task })
+    }
+}
+
+impl Footprint {
+    /// The greatest key that it covers at this position.
+    fn last_key(&self, position: usize) -> Scalar {
+        let extent = if position + 1 == self.depth { self.extent } else { 1 };
+        shifted(&self.keys[position], i128::from(extent) - 1)
+    }
+
+    fn overlaps(&self, other: &Footprint) -> bool {
+        (0..self.depth.min(other.depth))
+            .all(|at| self.keys[at] <= other.last_key(at) && other.keys[at] <= self.last_key(at))
+    }
+}
+
+fn shifted(key: &Scalar, by: i128) -> Scalar {
+    match key {
+        Scalar::Number(number) => Scalar::Number(number.saturating_add(by)),
+        Scalar::Task(_) => key.clone(),
+    }
+}
+
+impl Objects {
+    pub fn of(program: &Program) -> Objects {
+        let mut objects: FxHashMap<u32, (usize, u32)> = FxHashMap::default();
+        program.walk(&mut |stmt| {
+            if let StmtKind::Access(access) = &stmt.kind {
+                let (depth, extent) = objects.entry(access.object).or_default();
+                (*depth, *extent) = (access.keys.len().max(*depth), access.extent.max(*extent));
+            }
+        });
+        Objects(objects)
+    }
+
+    /// One of `pending` that conflicts with `own`, in a time that does not depend on how many others there are.
+    pub fn rival<'s>(
+        &self,
+        pending: &'s BTreeSet<Footprint>,
+        own: &Footprint,
+    ) -> Option<&'s Footprint> {
+        let (deepest, widest) = self.0[&own.object];
+        let among = |writes: bool, depth: usize| {
+            let common = depth.min(own.depth);
+            let mut lowest = own.keys[..common].to_vec();
+            if let Some(last) = lowest.last_mut().filter(|_| common == depth) {
+                *last = shifted(last, 1 - i128::from(widest));
+            }
+            let highest: Vec<Scalar> = (0..common).map(|at| own.last_key(at)).collect();
+            let (object, task) = (own.object, TaskPath::default());
+            pending
+                .range(Footprint { object, writes, depth, keys: lowest, extent: 0, task }..)
+                .take_while(|it| (it.object, it.writes, it.depth) == (object, writes, depth))
+                .take_while(|it| it.keys[..common] <= highest[..])
+                .find(|it| it.task != own.task && it.overlaps(own))
+        };
+        (0..=deepest).find_map(|depth| {
+            among(true, depth).or_else(|| own.writes.then(|| among(false, depth))?)
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! Groups what the instructions do into steps.
+
+use indexmap::IndexSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use seqc_ir::Span;
+
+use crate::Step;
+
+/// A name and a value, in words.
+pub type Binding = (String, String);
+
+/// A task's number in the trace, and the depth of its calls.
+pub type Activation = (usize, usize);
+
+/// One run of a source statement, which may take several segments.
+pub struct Pass {
+    id: usize,
+    statement: Span,
+    /// The values that it has shown so far.
+    pub shown: Vec<Binding>,
+}
+
+pub struct Draft {
+    pub step: Step,
+    /// Whether it stays even if it shows nothing.
+    pub is_essential: bool,
+    pass: usize,
+}
+
+#[derive(Default)]
+pub struct Steps {
+    pub drafts: Vec<Draft>,
+    passes: FxHashMap<Activation, Pass>,
+    started: usize,
+}
+
+impl Steps {
+    /// The pass that an instruction of `statement` continues or starts.
+    pub fn pass(&mut self, activation: Activation, statement: Span) -> &mut Pass {
+        self.started += 1;
+        let new = || Pass { id: self.started, statement, shown: Vec::new() };
+        let pass = self.passes.entry(activation).or_insert_with(new);
+        if pass.statement != statement {
+            *pass = new();
+        }
+        pass
+    }
+
+    /// Has the next instruction start a pass, even of the same statement.
+    pub fn end_pass(&mut self, activation: Activation) {
+        self.passes.remove(&activation);
+    }
+
+    /// The last step, if an instruction of `statement` continues it, or else a new one.
+    pub fn draft(&mut self, activation: Activation, statement: Span, segment: usize) -> &mut Draft {
+        let pass = self.pass(activation, statement).id;
+        if self.drafts.last().is_none_or(|last| (last.pass, last.step.segment) != (pass, segment)) {
+            let (task, reads, writes) = (activation.0, Vec::new(), Vec::new());
+            let step = Step { task, segment, span: statement, reads, writes, event: None };
+            self.drafts.push(Draft { step, is_essential: false, pass });
+        }
+        self.drafts.last_mut().expect("there is a step")
+    }
+
+    /// A step that shows nothing goes, unless it is all that is left of its pass.
+    pub fn finish(mut self) -> Vec<Step> {
+        let tells = |Draft { step, is_essential, .. }: &Draft| {
+            *is_essential || step.event.is_some() || step.reads.len() + step.writes.len() > 0
+        };
+        let mut told: FxHashSet<usize> =
+            self.drafts.iter().filter(|draft| tells(draft)).map(|draft| draft.pass).collect();
+        self.drafts.reverse();
+        self.drafts.retain(|draft| tells(draft) || told.insert(draft.pass));
+        let steps = self.drafts.into_iter().rev().map(|draft| draft.step);
+        steps.map(|step| Step { reads: distinct(step.reads), ..step }).collect()
+    }
+}
+
+pub fn distinct(bindings: impl IntoIterator<Item = Binding>) -> Vec<Binding> {
+    bindings.into_iter().collect::<IndexSet<_>>().into_iter().collect()
+}
