@@ -23,6 +23,12 @@ impl Diagnostics {
         Diagnostics::new(&Sources::default(), [Diagnostic::error(message)])
     }
 
+    /// Puts first what another program said.
+    pub(crate) fn after_output(self, output: &str) -> Diagnostics {
+        let lines = output.lines().map(|line| printable(line) + "\n");
+        Diagnostics { styled: lines.chain([self.styled]).collect() }
+    }
+
     /// The text with ANSI colours. [`fmt::Display`] gives it without.
     pub fn styled(&self) -> &str {
         &self.styled

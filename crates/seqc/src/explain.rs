@@ -8,7 +8,7 @@ use seqc_seqtrans::open_places;
 use crate::report::{Coverage, Finding, Method};
 use crate::stored::{result, source_map};
 use crate::subject::Subject;
-use crate::{Diagnostics, Input, Observer, Report, Silent, Target, with_deep_stack};
+use crate::{Diagnostics, Observer, Report, Silent, Target, with_deep_stack};
 
 /// Turns what a verifier printed for a translation into a result about the source.
 ///
@@ -56,20 +56,11 @@ fn coverage(subject: &Subject, map: &source_map::Contents) -> Result<Coverage, D
 
 /// Runs the trace of a saved result, [`Report::to_json`], on the source as it is now.
 ///
-/// The source is looked for under the name that the result gives it, and then relative to `folder`.
+/// Each file is looked for under the name that the result gives it, and then relative to `folder`.
 pub fn replay(result: &str, folder: &Path, observer: &dyn Observer) -> Result<Report, Diagnostics> {
-    let saved = result::read(result)?;
-    let input = match saved.text {
-        Some(text) => Input::new(saved.file, text),
-        None => {
-            let beside = Some(folder.join(&saved.file)).filter(|path| path.exists());
-            Input::read(
-                beside.filter(|_| !Path::new(&saved.file).exists()).unwrap_or(saved.file.into()),
-            )?
-        }
-    };
+    let saved = result::read(result, folder)?;
     with_deep_stack(|| {
-        let subject = Subject::compile(&input, saved.reading, None, &Silent)?;
+        let subject = Subject::compile(&saved.input, saved.reading, None, &Silent)?;
         let finding = subject.replay(saved.schedule, &|| observer.interrupted());
         Ok(Report::new(subject.context, saved.method, saved.bounds, finding))
     })

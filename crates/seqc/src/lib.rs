@@ -17,6 +17,7 @@
 //! # Ok::<(), seqc::Diagnostics>(())
 //! ```
 
+mod c;
 mod check;
 pub mod cli;
 mod diagnostics;

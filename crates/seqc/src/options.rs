@@ -36,6 +36,10 @@ pub struct Options {
     pub preempt: bool,
     /// The procedure that the first task runs, if not `main`.
     pub entry: Option<String>,
+    /// For C, the width of `long` and of pointers: 32 or 64, as the flags `--32` and `--64`.
+    pub pointer_bits: Option<u8>,
+    /// For C, whether `malloc` and its family may return null.
+    pub malloc_may_fail: bool,
     /// What [`translate`](crate::translate) emits, if not Boogie.
     pub emit: Option<Target>,
     /// What [`check`](crate::check) runs, if not the built-in verifier.
@@ -55,8 +59,10 @@ pub enum Property {
     Assert,
     /// Tasks that wait for ever.
     Deadlock,
-    /// Division by zero, a value out of range, or unlocking a mutex that one does not hold.
+    /// Division by zero, a value out of range, an invalid access or `free`, or misuse of a mutex or library.
     Runtime,
+    /// Two tasks that are about to access one location, one of them to write, and not both atomically.
+    Race,
 }
 
 /// A language to emit.
@@ -113,6 +119,7 @@ impl Property {
             Property::Assert => seqc_ir::Property::Assert,
             Property::Deadlock => seqc_ir::Property::Deadlock,
             Property::Runtime => seqc_ir::Property::Runtime,
+            Property::Race => seqc_ir::Property::Race,
         }
     }
 
@@ -121,6 +128,7 @@ impl Property {
             seqc_ir::Property::Assert => Property::Assert,
             seqc_ir::Property::Deadlock => Property::Deadlock,
             seqc_ir::Property::Runtime => Property::Runtime,
+            seqc_ir::Property::Race => Property::Race,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
@@ -28,6 +28,15 @@ impl Group {
         Ok(waitid(WaitId::Pid(Pid::from_child(&self.0)), peek)?.is_some())
     }
 
+    /// Gives the group some time to end what it started in groups of their own.
+    fn ask_to_end(&self, grace: Duration) {
+        let asked = Instant::now();
+        _ = kill_process_group(Pid::from_child(&self.0), Signal::TERM);
+        while asked.elapsed() < grace && self.has_exited().is_ok_and(|exited| !exited) {
+            thread::sleep(POLL_INTERVAL);
+        }
+    }
+
     fn end(mut self) -> io::Result<ExitStatus> {
         // This fails only when nobody is left.
         _ = kill_process_group(Pid::from_child(&self.0), Signal::KILL);
@@ -35,11 +44,13 @@ impl Group {
     }
 }
 
-/// Runs `command` with its output and its own temporary files in `scratch`. `None` if `stop` ended it.
+/// Runs `command` with its output and its own temporary files in `scratch`. `None` if `stop` ended it,
+/// which is by force once `grace` has passed.
 pub fn run(
     mut command: Command,
     scratch: &Path,
     stop: &dyn Fn() -> bool,
+    grace: Duration,
 ) -> io::Result<Option<Finished>> {
     let (stdout, stderr) = (scratch.join("stdout"), scratch.join("stderr"));
     command.stdin(Stdio::null()).stdout(File::create(&stdout)?).stderr(File::create(&stderr)?);
@@ -50,6 +61,9 @@ pub fn run(
             exited => break exited,
         }
     };
+    if matches!(exited, Ok(false)) {
+        group.ask_to_end(grace);
+    }
     let status = group.end()?;
     if !exited? {
         return Ok(None);

@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use seqc_frontend_c::CompiledC;
 use seqc_interp::{Divergence, Schedule};
-use seqc_ir::{Diagnostic, Program, Property, Record, Sources, Span, Stmt, StmtKind};
+use seqc_ir::{
+    Claim, Diagnostic, Expr, Program, Property, Record, Sources, Span, Stmt, StmtKind, Type,
+};
 use seqc_seqtrans::{Legend, Preemption, Unwinding};
 use serde::{Deserialize, Serialize};
 
 use crate::report::{Bug, Context, Finding};
-use crate::{Diagnostics, Input, LoopUnwind, Observer, Options};
+use crate::{Diagnostics, Input, LoopUnwind, Observer, Options, c};
 
 /// The options that say what a source text means, and what in it is a bug. Stored files carry them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -18,6 +21,10 @@ pub struct Reading {
     pub entry: String,
     pub preempt: bool,
     pub properties: Vec<crate::Property>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pointer_bits: Option<u8>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub malloc_may_fail: bool,
 }
 
 impl Reading {
@@ -29,7 +36,9 @@ impl Reading {
         properties.sort_unstable();
         properties.dedup();
         let entry = options.entry.as_deref().unwrap_or("main").to_owned();
-        Reading { entry, preempt: options.preempt, properties }
+        let preempt = options.preempt || properties.contains(&crate::Property::Race);
+        let Options { pointer_bits, malloc_may_fail, .. } = *options;
+        Reading { entry, preempt, properties, pointer_bits, malloc_may_fail }
     }
 }
 
@@ -38,6 +47,8 @@ pub struct Subject {
     /// Prepared, and with no bounds.
     pub program: Program,
     pub properties: Vec<Property>,
+    /// For C, an input that compiles to the same program with no preprocessor and no file.
+    pub preprocessed: Option<Input>,
 }
 
 impl Subject {
@@ -49,23 +60,45 @@ impl Subject {
         observer: &dyn Observer,
     ) -> Result<Subject, Diagnostics> {
         let mut sources = Sources::default();
-        let file = sources.add(&input.name, &input.text);
-        let compiled = seqc_frontend::compile_cp(&sources, file, &reading.entry);
-        let mut diagnostics = compiled.diagnostics;
-        let Some(program) = compiled.program else {
+        let (compiled, preprocessed, preemption) = match input.files.as_slice() {
+            _ if input.is_c() => {
+                let (compiled, preprocessed) = c::compile(input, &reading, &mut sources)?;
+                (compiled, Some(preprocessed), Preemption::Stated)
+            }
+            [only] => {
+                let file = sources.add(&only.name, &only.text);
+                let cp = seqc_frontend::compile_cp(&sources, file, &reading.entry);
+                let (program, diagnostics) = (cp.program, cp.diagnostics);
+                let compiled =
+                    CompiledC { program, diagnostics, unmodelled: Vec::new(), opaque: Vec::new() };
+                let preemption =
+                    if reading.preempt { Preemption::EveryAccess } else { Preemption::Cooperative };
+                (compiled, None, preemption)
+            }
+            _ => {
+                return Err(Diagnostics::message(
+                    "only C files can be linked; a .cp program is one file",
+                ));
+            }
+        };
+        let CompiledC { program, mut diagnostics, unmodelled, opaque } = compiled;
+        let Some(program) = program else {
             return Err(Diagnostics::new(&sources, diagnostics));
         };
-        let preemption =
-            if reading.preempt { Preemption::EveryAccess } else { Preemption::Cooperative };
         let program = seqc_seqtrans::prepare(program, preemption);
         diagnostics.extend(seqc_seqtrans::lint(&program, preemption, int_bits));
         if !diagnostics.is_empty() {
             observer.warn(&Diagnostics::new(&sources, diagnostics));
         }
         let properties = reading.properties.iter().map(|property| property.in_ir()).collect();
-        let context =
-            Context { sources: Arc::new(sources), reading, is_in_memory: input.is_in_memory };
-        Ok(Subject { context, program, properties })
+        let context = Context {
+            input: Arc::new(input.clone()),
+            sources: Arc::new(sources),
+            reading,
+            unmodelled: unmodelled.into(),
+            opaque: opaque.into(),
+        };
+        Ok(Subject { context, program, properties, preprocessed })
     }
 
     pub fn sources(&self) -> &Sources {
@@ -82,10 +115,13 @@ impl Subject {
             && self.program.any(|stmt| at_stake(stmt) == Some(Property::Assert))
     }
 
-    /// Whether any statement could break a property that is checked.
+    /// Whether any statement could break a property that is checked, as what is not modelled might.
     pub fn can_fail(&self) -> bool {
-        self.program
-            .any(|stmt| at_stake(stmt).is_some_and(|broken| self.properties.contains(&broken)))
+        let may_fail = |stmt: &Stmt| {
+            matches!(stmt.kind, StmtKind::Assert(_, Claim::Modelled))
+                || at_stake(stmt).is_some_and(|broken| self.properties.contains(&broken))
+        };
+        !self.context.opaque.is_empty() || self.program.any(may_fail)
     }
 
     /// What `--unwind` and `--unwind-loop` ask for.
@@ -156,10 +192,17 @@ impl Subject {
     }
 }
 
+/// Whether a bound on `int` means anything for the program.
+pub fn has_int(program: &Program) -> bool {
+    let is_int = |part: &Expr| part.ty().mentions(&Type::Int);
+    program.any(|stmt| stmt.exprs().any(|expr| expr.any(&is_int)))
+}
+
 fn at_stake(stmt: &Stmt) -> Option<Property> {
     match &stmt.kind {
         StmtKind::Assert(_, claim) => claim.property(),
         StmtKind::Unlock(_) => Some(Property::Runtime),
+        StmtKind::Access(_) => Some(Property::Race),
         _ => stmt.is_wait().then_some(Property::Deadlock),
     }
 }

@@ -1,12 +1,12 @@
 //! `seqc translate`.
 
 use seqc_ir::{Diagnostic, Outcome, Program, RunCommand, Sources};
-use seqc_seqtrans::{Goal, open_places};
+use seqc_seqtrans::Goal;
 
 use crate::options::{Limit, name_of};
-use crate::report::Bounds;
+use crate::report::{Bounds, unbounded_places, words};
 use crate::stored::source_map;
-use crate::subject::{Reading, Subject};
+use crate::subject::{Reading, Subject, has_int};
 use crate::{Diagnostics, Input, Observer, Options, Target, with_deep_stack};
 
 const DEFAULT_LIMIT: u32 = 2;
@@ -44,12 +44,17 @@ pub fn translate(
     with_deep_stack(|| {
         let subject = Subject::compile(input, Reading::of(options), int_bits, observer)?;
         let mut unwinding = subject.unwinding(options.unwind, &options.unwind_loops)?;
-        let Subject { context, mut program, properties } = subject;
+        let Subject { context, mut program, properties, preprocessed } = subject;
+        let int_bits = int_bits.filter(|_| has_int(&program));
+        for (span, name) in context.opaque.iter() {
+            let place = context.place(*span);
+            observer.note(&format!("`{name}`, called at {place}, {}", words::OPAQUE));
+        }
         let error = |diagnostic: Diagnostic| Diagnostics::new(&context.sources, [diagnostic]);
 
         unwinding.depth.get_or_insert(DEFAULT_UNWIND);
         seqc_seqtrans::bound(&mut program, &unwinding);
-        let open = open_places(&program);
+        let open = unbounded_places(&program);
         let by_default = open.iter().find(|place| !unwinding.loops.contains_key(place));
         let unwind = options.unwind.or_else(|| {
             by_default.map(|&place| {
@@ -72,15 +77,16 @@ pub fn translate(
         )
         .map_err(error)?;
         let checked: Vec<String> = context.reading.properties.iter().map(name_of).collect();
+        let files: Vec<&str> = input.names().collect();
         let header = [
-            format!("Made by seqc {} from {}", env!("CARGO_PKG_VERSION"), input.name),
+            format!("Made by seqc {} from {}", env!("CARGO_PKG_VERSION"), files.join(", ")),
             format!("scheme: {}", scheme.name),
             format!("bounds: {bounds}"),
             format!("properties: {}", checked.join(", ")),
         ];
         let text = target.emit(&sequential.program, &context.sources, &header, options.int_bits());
         let source_map = source_map::Contents {
-            input: input.clone(),
+            input: preprocessed.unwrap_or_else(|| input.clone()),
             reading: context.reading.clone(),
             target,
             scheme,

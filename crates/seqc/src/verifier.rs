@@ -3,11 +3,13 @@
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 use std::{env, fs, io};
 
 use seqc_ir::{Diagnostic, Outcome, Program, Sources};
 
 use crate::process::{self, Finished};
+use crate::subject::has_int;
 use crate::{Target, Verifier};
 
 pub enum Answer {
@@ -75,11 +77,6 @@ impl Verifier {
     }
 }
 
-fn has_int(program: &Program) -> bool {
-    let is_int = |part: &seqc_ir::Expr| part.ty().mentions(&seqc_ir::Type::Int);
-    program.any(|stmt| stmt.exprs().any(|expr| expr.any(&is_int)))
-}
-
 impl External {
     fn run(&self, text: &str, words: &[String], stop: &dyn Fn() -> bool) -> Option<Outcome> {
         let named = env::var_os(self.variable).filter(|name| !name.is_empty());
@@ -99,7 +96,7 @@ impl External {
         let mut command = Command::new(&executable);
         command
             .args(words[1..].iter().map(|word| if word == "{}" { &file } else { Path::new(word) }));
-        Some(match process::run(command, scratch.path(), stop) {
+        Some(match process::run(command, scratch.path(), stop, Duration::ZERO) {
             Ok(finished) => self.outcome(&name.to_string(), &finished?),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Outcome::Unknown(format!(
                 "`{name}` was not found; put {} on PATH, or set {} to it",

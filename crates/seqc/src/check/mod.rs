@@ -9,15 +9,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use seqc_seqtrans::{Unwinding, open_places};
+use seqc_seqtrans::Unwinding;
 
 use self::raise::{Raising, raise_bounds};
 use self::search::Search;
 use self::solve::Solver;
 use crate::observer::Clock;
 use crate::options::Limit;
-use crate::report::{Bounds, Finding, Method};
-use crate::subject::{Reading, Subject};
+use crate::report::{Bounds, Finding, Method, unbounded_places};
+use crate::subject::{Reading, Subject, has_int};
 use crate::{Diagnostics, Input, Observer, Options, Report, Verdict, Verifier};
 use crate::{spawn_with_deep_stack, with_deep_stack};
 
@@ -53,7 +53,7 @@ impl<'a> Job<'a> {
         let subject = Subject::compile(input, Reading::of(options), int_bits, observer)?;
         let unwinding = subject.unwinding(options.unwind, &options.unwind_loops)?;
         let raises_unwind = options.unwind.is_none()
-            && open_places(&subject.bounded(&unwinding))
+            && unbounded_places(&subject.bounded(&unwinding))
                 .iter()
                 .any(|at| !unwinding.loops.contains_key(at));
         let all_given = limit.is_some() && !raises_unwind;
@@ -87,7 +87,7 @@ pub fn check(
     with_deep_stack(|| {
         let job = Job::new(input, options, int_bits, observer)?;
         let first = Bounds {
-            int_bits,
+            int_bits: int_bits.filter(|_| has_int(&job.subject.program)),
             limit: job.limit.or(Some(Limit::least(scheme.bound))),
             ..job.given_bounds()
         };

@@ -57,7 +57,10 @@ pub fn raise_bounds(
             Attempt::Stopped => break Ok(Finding::Unknown(job.clock.reason())),
         };
 
-        let is_cut = coverage.cuts.iter().any(|cut| !job.unwinding.loops.contains_key(&cut.span));
+        let is_cut = coverage
+            .cuts
+            .iter()
+            .any(|cut| cut.is_by_bound() && !job.unwinding.loops.contains_key(&cut.span));
         let mut larger = bounds.clone();
         let limit = larger
             .limit

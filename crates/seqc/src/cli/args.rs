@@ -4,10 +4,13 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::{PossibleValue, PossibleValuesParser};
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use seqc_seqtrans::SCHEMES;
 
+use super::suite::Expected;
+use crate::input::{Language, has_ending};
+use crate::options::name_of;
 use crate::{LoopUnwind, Options, Property, Target, Verifier};
 
 /// Finds concurrency bugs by turning a concurrent program into a sequential one
@@ -22,6 +25,7 @@ pub struct Cli {
 }
 
 const BOUNDS: &str = "Bounds";
+const C: &str = "C";
 const EXIT_STATUSES: &str =
     "Exit status: 0 translated, safe or bounded; 10 bug; 2 bad usage or input; 3 unknown";
 
@@ -86,6 +90,8 @@ pub enum Command {
         #[command(flatten)]
         time: TimeArgs,
     },
+    /// Check a list of tasks with known answers, and count the right ones
+    Suite(SuiteArgs),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -94,9 +100,11 @@ pub enum Format {
     Json,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Language {
-    Cp,
+#[derive(Clone)]
+pub enum PropertyArg {
+    One(Property),
+    All,
+    File(PathBuf),
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -106,26 +114,78 @@ enum MemoryModel {
 
 #[derive(Args)]
 pub struct ProgramArgs {
-    /// The concurrent program: a .cp file, or - for the standard input
-    pub input: PathBuf,
+    /// The concurrent program: a .cp file, .c and .i files, a compile_commands.json, an SV-COMP .yml, or - for
+    /// the standard input
+    #[arg(value_name = "INPUT", required = true)]
+    pub inputs: Vec<PathBuf>,
     /// The input's language, where its name does not tell
     #[arg(long)]
     pub lang: Option<Language>,
-    /// The kinds of bug to look for [default: assert,deadlock,runtime]
-    #[arg(long = "property", value_name = "P,..", value_delimiter = ',', value_parser = property_names())]
-    properties: Vec<String>,
+    /// The kinds of bug to look for: assert, deadlock, runtime, race, all, or an SV-COMP FILE.prp
+    /// [default: assert,deadlock,runtime]
+    #[arg(long = "property", value_name = "P,..", value_delimiter = ',', value_parser = property)]
+    pub properties: Vec<PropertyArg>,
     /// Also switch tasks at every read and write of shared state
     #[arg(long, conflicts_with = "cooperative")]
     preempt: bool,
-    /// Switch tasks only where the program says so (the default)
+    /// Switch tasks only where the program says so (the default for .cp)
     #[arg(long)]
-    cooperative: bool,
+    pub cooperative: bool,
     /// When a write becomes visible to other tasks: at once, under sequential consistency
     #[arg(long, value_name = "MODEL", default_value = "sc")]
     memory_model: MemoryModel,
     /// The procedure that the first task runs [default: main]
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
+    /// Also look for headers in this folder
+    #[arg(short = 'I', value_name = "DIR", help_heading = C)]
+    pub include: Vec<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = NonEmptyStringValueParser::new(), help_heading = C)]
+    pub define: Vec<String>,
+    /// Undefine a macro, after all definitions
+    #[arg(short = 'U', value_name = "NAME", value_parser = NonEmptyStringValueParser::new(), help_heading = C)]
+    pub undefine: Vec<String>,
+    /// Take each file's flags from this compile_commands.json, or the one in this folder
+    #[arg(short = 'p', long, value_name = "PATH", help_heading = C)]
+    pub compile_commands: Option<PathBuf>,
+    /// Pointers and `long` have 32 bits
+    #[arg(long = "32", conflicts_with = "lp64", help_heading = C)]
+    pub ilp32: bool,
+    /// Pointers and `long` have 64 bits (the default)
+    #[arg(long = "64", help_heading = C)]
+    pub lp64: bool,
+    /// Let `malloc` and its family return null
+    #[arg(long, help_heading = C)]
+    pub malloc_may_fail: bool,
+}
+
+#[derive(Args)]
+pub struct SuiteArgs {
+    /// A table with the columns suite, repo, path, property, expected and flags
+    #[arg(value_name = "TASKS.tsv")]
+    pub tasks: PathBuf,
+    /// The folder that has each task's file at REPO/PATH
+    #[arg(long, value_name = "DIR")]
+    pub root: PathBuf,
+    /// Only the suites whose name starts with this
+    #[arg(long, value_name = "PREFIX")]
+    pub suite: Option<String>,
+    /// Only the tasks with this answer
+    #[arg(long)]
+    pub expected: Option<Expected>,
+    /// How many tasks to check at once
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub jobs: NonZeroUsize,
+    /// The time for each task
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "10")]
+    pub timeout: Duration,
+    /// Write a line for each task to this file, as it finishes
+    #[arg(long, value_name = "FILE")]
+    pub details: Option<PathBuf>,
+    /// More flags for every `check`
+    #[arg(last = true, value_name = "FLAGS")]
+    pub check_flags: Vec<String>,
 }
 
 #[derive(Args)]
@@ -161,11 +221,16 @@ pub struct TimeArgs {
     pub timeout: Option<Duration>,
 }
 
-const ALL: &str = "all";
-
-fn property_names() -> PossibleValuesParser {
-    let each = Property::value_variants().iter().filter_map(Property::to_possible_value);
-    PossibleValuesParser::new(each.chain([PossibleValue::new(ALL)]))
+fn property(text: &str) -> Result<PropertyArg, String> {
+    match Property::from_str(text, false) {
+        Ok(property) => Ok(PropertyArg::One(property)),
+        Err(_) if text == "all" => Ok(PropertyArg::All),
+        Err(_) if has_ending(text.as_ref(), "prp") => Ok(PropertyArg::File(text.into())),
+        Err(_) => {
+            let names: Vec<String> = Property::value_variants().iter().map(name_of).collect();
+            Err(format!("expected {}, all, or a .prp file", names.join(", ")))
+        }
+    }
 }
 
 fn scheme_names() -> PossibleValuesParser {
@@ -178,14 +243,11 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl ProgramArgs {
+    /// All but the properties, which may be in files.
     pub fn options(&self, bounds: BoundArgs) -> Options {
-        let is_named = |property: &&Property| {
-            self.properties
-                .iter()
-                .any(|name| name == ALL || *name == crate::options::name_of(*property))
-        };
         Options {
-            properties: Property::value_variants().iter().filter(is_named).copied().collect(),
+            pointer_bits: self.ilp32.then_some(32).or(self.lp64.then_some(64)),
+            malloc_may_fail: self.malloc_may_fail,
             preempt: self.preempt,
             entry: self.entry.clone(),
             rounds: bounds.rounds,

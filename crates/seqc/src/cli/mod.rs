@@ -1,21 +1,29 @@
 //! The `seqc` binary, as a function.
 
 mod args;
+mod compile_commands;
+mod program;
+mod suite;
+mod svcomp;
 mod terminal;
 
-use std::ffi::{OsStr, OsString};
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
 
 use self::args::{Cli, Command, Format, ProgramArgs};
+use self::suite::Score;
 use self::terminal::Terminal;
-use crate::input::{is_stdin, read_data};
-use crate::{Diagnostics, Input, Options, Target, Verifier};
+use crate::input::{has_ending, is_stdin, read_data};
+use crate::{Diagnostics, Options, Target, Verifier};
 
+/// A task of a suite got a wrong verdict, or crashed.
+const SUITE_FAILED: u8 = 1;
 const BAD_INPUT: u8 = 2;
 
 /// Does what `seqc` does with these arguments, the first of which is the program's name.
@@ -44,14 +52,14 @@ fn execute(cli: Cli, terminal: &Terminal) -> Result<u8, Diagnostics> {
             let emit =
                 emit.or(output.as_deref().is_some_and(|o| has_ending(o, "c")).then_some(Target::C));
             let options = Options { emit, ..scheme.added_to(program.options(bounds)) };
-            translate(&program, &options, output.as_deref(), map.as_deref(), terminal)?;
+            translate(&program, options, output.as_deref(), map.as_deref(), terminal)?;
             return Ok(0);
         }
         Command::Check { program, bounds, scheme, verifier, time, jobs } => {
             let (timeout, jobs) = (time.timeout, jobs.map(usize::from));
             let options =
                 Options { verifier, timeout, jobs, ..scheme.added_to(program.options(bounds)) };
-            let input = read_program(&program)?;
+            let (input, options) = program::read(&program, options, terminal)?;
             if verifier.is_some_and(|verifier| verifier != Verifier::Builtin) {
                 terminal.defer_signals();
             }
@@ -59,7 +67,17 @@ fn execute(cli: Cli, terminal: &Terminal) -> Result<u8, Diagnostics> {
         }
         Command::Explore { program, bounds, time } => {
             let options = Options { timeout: time.timeout, ..program.options(bounds) };
-            crate::explore(&read_program(&program)?, &options, terminal)?
+            let (input, options) = program::read(&program, options, terminal)?;
+            crate::explore(&input, &options, terminal)?
+        }
+        Command::Suite(args) => {
+            terminal.defer_signals();
+            let table = suite::run(&args, terminal)?;
+            terminal.finish();
+            let text = if cli.format == Format::Json { table.to_json() } else { table.to_text() };
+            print(io::stdout(), &text)?;
+            let failures = table.count(Score::Wrong) + table.count(Score::Crashed);
+            return Ok(if failures > 0 { SUITE_FAILED } else { 0 });
         }
         Command::Explain { map, output } => {
             crate::explain(&read_data(&map)?, &read_data(&output)?, terminal)?
@@ -78,14 +96,16 @@ fn execute(cli: Cli, terminal: &Terminal) -> Result<u8, Diagnostics> {
 
 fn translate(
     program: &ProgramArgs,
-    options: &Options,
+    options: Options,
     output: Option<&Path>,
     map: Option<&Path>,
     terminal: &Terminal,
 ) -> Result<(), Diagnostics> {
-    let input = read_program(program)?;
-    refuse_to_overwrite([Some(program.input.as_path()), output, map].into_iter().flatten())?;
-    let translation = crate::translate(&input, options, terminal)?;
+    let (input, options) = program::read(program, options, terminal)?;
+    let named = program.inputs.iter().map(PathBuf::as_path);
+    let inputs: BTreeSet<&Path> = named.chain(input.names().map(Path::new)).collect();
+    refuse_to_overwrite(inputs.into_iter().chain(output).chain(map))?;
+    let translation = crate::translate(&input, &options, terminal)?;
     if let Some(map) = map {
         write(map, &translation.source_map())?;
     }
@@ -99,21 +119,6 @@ fn translate(
         _ = fs::remove_file(map);
     }
     written
-}
-
-fn has_ending(path: &Path, ending: &str) -> bool {
-    path.extension().is_some_and(|found: &OsStr| found.eq_ignore_ascii_case(ending))
-}
-
-fn read_program(ProgramArgs { input, lang, .. }: &ProgramArgs) -> Result<Input, Diagnostics> {
-    let is_known = lang.is_some() || has_ending(input, "cp");
-    if !is_known && (is_stdin(input) || input.is_file()) {
-        return Err(Diagnostics::message(format!(
-            "cannot tell the language of `{}`: seqc reads .cp programs; if this is one, add --lang cp",
-            input.display()
-        )));
-    }
-    Input::read(input)
 }
 
 fn refuse_to_overwrite<'a>(paths: impl Iterator<Item = &'a Path>) -> Result<(), Diagnostics> {
@@ -132,8 +137,11 @@ fn refuse_to_overwrite<'a>(paths: impl Iterator<Item = &'a Path>) -> Result<(), 
 }
 
 fn write(path: &Path, text: &str) -> Result<(), Diagnostics> {
-    fs::write(path, text)
-        .map_err(|e| Diagnostics::message(format!("cannot write `{}`: {e}", path.display())))
+    fs::write(path, text).map_err(|error| cannot_write(path, &error))
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> Diagnostics {
+    Diagnostics::message(format!("cannot write `{}`: {error}", path.display()))
 }
 
 fn print(mut stdout: impl Write, text: &str) -> Result<(), Diagnostics> {

@@ -1,10 +1,11 @@
 //! A trace as a table: a step to a line, and a rule at each context switch.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
 
 use anstyle::{AnsiColor, Style};
 use seqc_interp::{Event, Step, Trace};
-use seqc_ir::Sources;
+use seqc_ir::{FileId, Sources};
 use unicode_width::UnicodeWidthStr;
 
 use super::words;
@@ -43,8 +44,12 @@ impl Display for Interleaving<'_> {
 
         let left_out = steps.len().saturating_sub(MAX_STEPS);
         let (first, last) = steps.split_at(steps.len().min(MAX_STEPS / 2));
-        let mut rows: Vec<Row> =
-            first.iter().chain(&last[left_out..]).map(|step| self.row(step)).collect();
+        let files = self.file_prefixes();
+        let mut rows: Vec<Row> = first
+            .iter()
+            .chain(&last[left_out..])
+            .map(|step| self.row(step, &files[&step.span.file]))
+            .collect();
         if let Some(last) = rows.last_mut().filter(|_| failure.blocked.is_empty()) {
             last.effects.push(format!("{FAILED}fails{FAILED:#}"));
         }
@@ -80,7 +85,21 @@ impl Display for Interleaving<'_> {
 }
 
 impl Interleaving<'_> {
-    fn row(&self, step: &Step) -> Row {
+    /// What goes before a line number in each file of the trace: as little as tells the files apart.
+    fn file_prefixes(&self) -> BTreeMap<FileId, String> {
+        let files: BTreeSet<FileId> = self.trace.steps.iter().map(|step| step.span.file).collect();
+        let name = |file: FileId| self.sources.file(file).name();
+        let base = |file: FileId| name(file).rsplit('/').next().unwrap_or_default();
+        let prefix =
+            |file: FileId| match files.iter().filter(|&&other| base(other) == base(file)).count() {
+                _ if files.len() == 1 => String::new(),
+                1 => printable(base(file)) + ":",
+                _ => printable(name(file)) + ":",
+            };
+        files.iter().map(|&file| (file, prefix(file))).collect()
+    }
+
+    fn row(&self, step: &Step, file: &str) -> Row {
         let mut effects = Vec::new();
         if !step.reads.is_empty() {
             effects.push(format!("{DIM}reads {}{DIM:#}", words::values(&step.reads)));
@@ -96,7 +115,7 @@ impl Interleaving<'_> {
         let procedure = self.trace.tasks[step.task].split('#').next();
         let (line, statement) = match step.event {
             Some(Event::Ends) if procedure == Some(&statement) => (String::new(), "end".to_owned()),
-            _ => (self.sources.line(step.span).to_string(), statement),
+            _ => (format!("{file}{}", self.sources.line(step.span)), statement),
         };
         Row { task: step.task, line, statement, effects }
     }

@@ -4,15 +4,16 @@ mod interleaving;
 mod text;
 pub mod words;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
 use seqc_interp::{Schedule, Trace};
-use seqc_ir::{LoopBound, Program, Sources, Span, StmtKind};
+use seqc_ir::{Claim, LoopBound, Program, Sources, Span, StmtKind};
 
-use crate::LoopUnwind;
 use crate::options::{Limit, flag_of};
 use crate::subject::Reading;
+use crate::{Input, LoopUnwind};
 
 /// What a run found, and how. [`fmt::Display`] gives the text report.
 #[derive(Clone, Debug)]
@@ -65,6 +66,11 @@ impl Report {
         bounds: Bounds,
         finding: Finding,
     ) -> Report {
+        let finding = match finding {
+            // What stands in for a missing body may leave out what the function does.
+            Finding::Safe(_, coverage) if !context.opaque.is_empty() => Finding::Bounded(coverage),
+            finding => finding,
+        };
         Report { context, method, bounds, finding }
     }
 
@@ -98,13 +104,23 @@ impl fmt::Display for Report {
 /// What a report is about.
 #[derive(Clone, Debug)]
 pub struct Context {
+    pub input: Arc<Input>,
     pub sources: Arc<Sources>,
     pub reading: Reading,
-    /// Whether the source came from no file, so that a saved result has to carry it.
-    pub is_in_memory: bool,
+    /// Where executions are cut because something is not modelled, and what that is.
+    pub unmodelled: Arc<[(Span, String)]>,
+    /// A call of each function that has neither a body nor a model, and its name.
+    pub opaque: Arc<[(Span, String)]>,
 }
 
 impl Context {
+    /// What is not modelled at a place, if anything.
+    pub fn unmodelled_at(&self, span: Span) -> Option<String> {
+        let here = self.unmodelled.iter().filter(|(place, _)| *place == span);
+        let reasons: BTreeSet<&str> = here.map(|(_, reason)| reason.as_str()).collect();
+        (!reasons.is_empty()).then(|| Vec::from_iter(reasons).join("; "))
+    }
+
     /// `file:line`.
     pub fn place(&self, span: Span) -> String {
         format!("{}:{}", self.sources.file(span.file).name(), self.sources.line(span))
@@ -171,14 +187,36 @@ pub struct Coverage {
     pub misses_all_assertions: bool,
 }
 
-/// A loop or procedure that an unwinding bound kept from going on.
+/// A place where executions were kept from going on.
 #[derive(Clone, Copy, Debug)]
 pub struct Cut {
     pub span: Span,
-    pub is_loop: bool,
-    pub bound: Option<u32>,
+    pub kind: CutKind,
     /// Whether an execution is known to meet the bound, and not only may.
     pub is_certain: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum CutKind {
+    /// After this many iterations.
+    Loop(Option<u32>),
+    /// After this many activations.
+    Recursion(Option<u32>),
+    Unmodelled,
+}
+
+impl Cut {
+    /// Whether a larger unwinding bound lets more executions pass.
+    pub fn is_by_bound(&self) -> bool {
+        !matches!(self.kind, CutKind::Unmodelled)
+    }
+}
+
+/// The loops and recursive procedures that need an unwinding bound.
+pub fn unbounded_places(program: &Program) -> Vec<Span> {
+    let Coverage { cuts, .. } =
+        Coverage::new(program, [], seqc_seqtrans::open_places(program), false);
+    cuts.into_iter().filter(Cut::is_by_bound).map(|cut| cut.span).collect()
 }
 
 impl Coverage {
@@ -188,22 +226,24 @@ impl Coverage {
         possible: impl IntoIterator<Item = Span>,
         misses_all_assertions: bool,
     ) -> Coverage {
-        let mut loop_bounds = std::collections::BTreeMap::new();
-        program.walk(&mut |stmt| {
-            if let (StmtKind::Loop(repeat), Some(span)) = (&stmt.kind, stmt.span) {
+        // All of a library call has one span, which counts as a loop's if it has one.
+        let mut kinds = BTreeMap::new();
+        program.walk(&mut |stmt| match (&stmt.kind, stmt.span) {
+            (StmtKind::Loop(repeat), Some(span))
+                if !matches!(repeat.bound, LoopBound::Proven(_)) =>
+            {
                 let bound =
                     if let LoopBound::Cut(trips) = repeat.bound { Some(trips) } else { None };
-                loop_bounds.insert(span, bound);
+                kinds.insert(span, CutKind::Loop(bound));
             }
+            (StmtKind::Assert(_, Claim::Modelled), Some(span)) => {
+                kinds.entry(span).or_insert(CutKind::Unmodelled);
+            }
+            _ => {}
         });
         let cut = |span: Span, is_certain: bool| {
-            let of_loop = loop_bounds.get(&span).copied();
-            Cut {
-                span,
-                is_loop: of_loop.is_some(),
-                bound: of_loop.unwrap_or(program.max_active),
-                is_certain,
-            }
+            let kind = kinds.get(&span).copied().unwrap_or(CutKind::Recursion(program.max_active));
+            Cut { span, kind, is_certain }
         };
         let mut cuts: Vec<Cut> = certain.into_iter().map(|span| cut(span, true)).collect();
         cuts.extend(possible.into_iter().map(|span| cut(span, false)));

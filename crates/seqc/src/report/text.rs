@@ -7,7 +7,7 @@ use seqc_interp::Trace;
 use seqc_ir::{Diagnostic, Span};
 
 use super::interleaving::Interleaving;
-use super::{Cut, Finding, Method, Report, words};
+use super::{Cut, CutKind, Finding, Method, Report, words};
 use crate::diagnostics::render;
 use crate::excerpt::printable;
 use crate::options::name_of;
@@ -26,7 +26,7 @@ impl Display for Text<'_> {
         let properties: Vec<String> = context.reading.properties.iter().map(name_of).collect();
         match finding {
             Finding::Bug(bug) => {
-                self.headline(f, AnsiColor::Red, words::failure(bug.trace.failure.claim))?;
+                self.headline(f, AnsiColor::Red, &words::failure(&bug.trace.failure))?;
                 self.failure_in_source(f, &bug.trace)?;
                 writeln!(f, "{}", Interleaving { trace: &bug.trace, sources: &context.sources })?;
                 for &span in &bug.trace.assumed {
@@ -53,6 +53,10 @@ impl Display for Text<'_> {
                 self.headline(f, AnsiColor::Yellow, reason)?;
                 self.bounds(f, "at")?;
             }
+        }
+        for (index, (span, name)) in context.opaque.iter().enumerate() {
+            let text = format!("`{name}`, called at {}, {}", context.place(*span), words::OPAQUE);
+            field(f, if index == 0 { "opaque" } else { "" }, text)?;
         }
         match &self.0.method {
             Method::Translation { scheme, verifier } => {
@@ -90,16 +94,8 @@ impl Text<'_> {
             return field(f, "cut", "nothing: no loop or recursion met a bound");
         }
         for (index, cut) in cuts.iter().take(MAX_LISTED).enumerate() {
-            let (what, one, many) = match cut.is_loop {
-                true => ("the loop", "iteration", "iterations"),
-                false => ("the recursion of", "activation", "activations"),
-            };
             let maybe = if cut.is_certain { "" } else { "perhaps " };
-            let after =
-                cut.bound.map(|n| format!(", after {}", words::counted(n as usize, one, many)));
-            let text =
-                format!("{maybe}{what} {}{}", self.quote(cut.span), after.unwrap_or_default());
-            field(f, if index == 0 { "cut" } else { "" }, text)?;
+            field(f, if index == 0 { "cut" } else { "" }, format!("{maybe}{}", self.cut(cut)))?;
         }
         match cuts.len().saturating_sub(MAX_LISTED) {
             0 => Ok(()),
@@ -107,10 +103,30 @@ impl Text<'_> {
         }
     }
 
+    fn cut(&self, cut: &Cut) -> String {
+        let (place, unmodelled) = (self.quote(cut.span), self.0.context.unmodelled_at(cut.span));
+        let unmodelled = unmodelled.map(|what| format!("not modelled: {what}"));
+        let (what, bound, one, many) = match cut.kind {
+            CutKind::Loop(bound) => ("the loop", bound, "iteration", "iterations"),
+            CutKind::Recursion(bound) => ("the recursion of", bound, "activation", "activations"),
+            CutKind::Unmodelled => {
+                return format!("{place}, {}", unmodelled.as_deref().unwrap_or("not modelled"));
+            }
+        };
+        let after = bound.map(|n| format!(", after {}", words::counted(n as usize, one, many)));
+        let or = unmodelled.map(|unmodelled| format!(", or {unmodelled}"));
+        format!("{what} {place}{}{}", after.unwrap_or_default(), or.unwrap_or_default())
+    }
+
     fn failure_in_source(&self, f: &mut Formatter<'_>, trace: &Trace) -> fmt::Result {
         let failure = &trace.failure;
         let mut places = Diagnostic::error("");
-        if failure.blocked.is_empty() {
+        if let Some([first, second]) = &failure.race {
+            for access in [second, first] {
+                let (task, verb) = (&trace.tasks[access.task], words::verb(access));
+                places = places.label(access.span, format!("{task} {verb} {}", access.name));
+            }
+        } else if failure.blocked.is_empty() {
             let with = if failure.values.is_empty() { "" } else { ", with " };
             let (task, values) = (&trace.tasks[failure.task], words::values(&failure.values));
             places = places.label(failure.span, format!("in {task}{with}{values}"));

@@ -1,11 +1,26 @@
 //! The phrases that the text and JSON reports share.
 
-use seqc_interp::{Blocked, Event, Trace, WaitsFor};
+use seqc_interp::{Blocked, Event, Failure, RaceAccess, Trace, WaitsFor};
 use seqc_ir::Claim;
 
 use super::{Finding, Proof};
 
-pub fn failure(claim: Claim) -> &'static str {
+/// What completes "the function".
+pub const OPAQUE: &str =
+    "has no body: its result, and what it can write through its arguments, is arbitrary";
+
+pub fn failure(failure: &Failure) -> String {
+    match &failure.race {
+        Some([_, access]) if !access.name.is_empty() => format!("data race on {}", access.name),
+        _ => broken(failure.claim).to_owned(),
+    }
+}
+
+pub fn verb(access: &RaceAccess) -> &'static str {
+    if access.writes { "writes" } else { "reads" }
+}
+
+fn broken(claim: Claim) -> &'static str {
     match claim {
         Claim::Assertion => "assertion failed",
         Claim::Precondition => "precondition failed",
@@ -14,6 +29,11 @@ pub fn failure(claim: Claim) -> &'static str {
         Claim::NonZeroDivisor => "division by zero",
         Claim::InRange => "value out of range",
         Claim::MutexHeld => "unlock of a mutex that the task does not hold",
+        Claim::ValidAccess => "access through a null, dangling or out-of-bounds pointer",
+        Claim::ValidFree => "free of memory that is not allocated",
+        Claim::ValidCall => "misuse of a library function",
+        Claim::NoRace => "data race",
+        Claim::Modelled => "something that is not modelled",
         Claim::NoDeadlock => "deadlock",
         Claim::WithinBound => "bound exceeded",
     }
@@ -50,17 +70,21 @@ pub fn event(event: Event, trace: &Trace) -> String {
         Event::Joins(task) => format!("{} has ended", trace.tasks[task]),
         Event::Ends => "ends".to_owned(),
         Event::Blocks => "blocked".to_owned(),
+        Event::Races => "is next, and races".to_owned(),
     }
 }
 
 /// What completes "the task waits for".
 pub fn awaited(blocked: &Blocked, trace: &Trace) -> String {
+    let mutex = |name: &str| if name.is_empty() { "a mutex" } else { name }.to_owned();
     match &blocked.waits_for {
         WaitsFor::Condition => "this condition".to_owned(),
         WaitsFor::Mutex { name, holder } if *holder == blocked.task => {
-            format!("{name}, which it holds itself")
+            format!("{}, which it holds itself", mutex(name))
         }
-        WaitsFor::Mutex { name, holder } => format!("{name}, held by {}", trace.tasks[*holder]),
+        WaitsFor::Mutex { name, holder } => {
+            format!("{}, held by {}", mutex(name), trace.tasks[*holder])
+        }
         WaitsFor::End(Some(task)) => format!("the end of {}", trace.tasks[*task]),
         WaitsFor::End(None) => "the end of a task that was never posted".to_owned(),
     }

@@ -3,13 +3,17 @@
 pub mod result;
 pub mod source_map;
 
+use std::collections::BTreeMap;
+use std::path::Path;
+
 use seqc_seqtrans::BoundKind;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::input::{InputFile, Language};
 use crate::options::Limit;
 use crate::report::Bounds;
-use crate::{Diagnostics, LoopUnwind};
+use crate::{Diagnostics, Input, LoopUnwind, c};
 
 /// Reads a file of the kind `what`, whose newest format is `version`.
 fn parse<T: DeserializeOwned>(json: &str, what: &str, version: u32) -> Result<T, Diagnostics> {
@@ -32,8 +36,53 @@ fn print(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).expect("every key is a string") + "\n"
 }
 
+/// One file of a program.
+#[derive(Debug, Serialize, Deserialize)]
+struct StoredFile {
+    name: String,
+    language: Language,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    flags: Vec<String>,
+    /// Without it, the file is read again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    text: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    originals: BTreeMap<String, String>,
+}
+
+impl StoredFile {
+    fn new(file: &InputFile, with_text: bool) -> StoredFile {
+        StoredFile {
+            name: file.name.clone(),
+            language: file.language,
+            flags: file.flags.clone(),
+            text: with_text.then(|| file.text.clone()),
+            originals: file.originals.clone(),
+        }
+    }
+}
+
+/// The program of stored files. One that is not under its name is looked for in `folder`.
+fn input_of(stored: Vec<StoredFile>, folder: &Path) -> Result<Input, Diagnostics> {
+    let mut files = Vec::new();
+    for StoredFile { name, language, flags, text, originals } in stored {
+        let has_moved = text.is_none() && !Path::new(&name).exists() && folder.join(&name).exists();
+        let folder = if has_moved { folder } else { Path::new("") };
+        let file = match text {
+            Some(text) => InputFile::in_memory(name, text),
+            None => InputFile::read(&folder.join(name), language)?,
+        };
+        let flags = c::flags::for_preprocessor(&flags, folder);
+        files.push(InputFile { language, flags, originals, ..file });
+    }
+    if files.is_empty() {
+        return Err(Diagnostics::message("the stored program has no file"));
+    }
+    Ok(Input { files })
+}
+
 #[derive(Debug, Default, Serialize, Deserialize)]
-struct StoredBounds {
+pub struct StoredBounds {
     #[serde(skip_serializing_if = "Option::is_none")]
     rounds: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]

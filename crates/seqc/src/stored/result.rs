@@ -1,21 +1,22 @@
 //! What `--format json` prints and `replay` reads.
 
+use std::path::Path;
+
 use indexmap::IndexMap;
 use seqc_interp::{Scalar, Schedule, Segment, Trace};
-use seqc_ir::{FileId, Sources, Span, TaskPath};
+use seqc_ir::{Sources, Span, TaskPath};
 use serde::{Deserialize, Serialize};
 
-use super::StoredBounds;
-use crate::report::{Bounds, Bug, Context, Finding, Method, words};
+use super::{StoredBounds, StoredFile};
+use crate::report::{Bounds, Bug, Context, CutKind, Finding, Method, words};
 use crate::subject::Reading;
-use crate::{Diagnostics, Property, Report};
+use crate::{Diagnostics, Input, Property, Report};
 
 const VERSION: u32 = 1;
 
 /// What `replay` takes from a result.
 pub struct Saved {
-    pub file: String,
-    pub text: Option<String>,
+    pub input: Input,
     pub reading: Reading,
     pub schedule: Schedule,
     pub method: Method,
@@ -57,7 +58,11 @@ struct Written<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     cuts: Option<Vec<Cut<'a>>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    opaque: Vec<Opaque<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    race: Option<[RaceAccess<'a>; 2]>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     blocked: Vec<Blocked<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -81,6 +86,24 @@ struct Cut<'a> {
     #[serde(flatten)]
     location: Location<'a>,
     certain: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unmodelled: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Opaque<'a> {
+    function: &'a str,
+    #[serde(flatten)]
+    location: Location<'a>,
+}
+
+#[derive(Serialize)]
+struct RaceAccess<'a> {
+    task: &'a str,
+    #[serde(flatten)]
+    location: Location<'a>,
+    name: &'a str,
+    writes: bool,
 }
 
 #[derive(Serialize)]
@@ -105,10 +128,7 @@ struct Step<'a> {
 
 #[derive(Serialize, Deserialize)]
 struct Replay {
-    file: String,
-    /// The source itself, where it came from no file.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    text: Option<String>,
+    files: Vec<StoredFile>,
     #[serde(flatten)]
     reading: Reading,
     segments: Vec<StoredSegment>,
@@ -135,11 +155,16 @@ pub fn write(report: &Report) -> String {
         Method::Translation { scheme, verifier } => (Some(scheme.clone()), Some(verifier.clone())),
         Method::Search => (None, None),
     };
+    let opaque = context
+        .opaque
+        .iter()
+        .map(|(span, function)| Opaque { function, location: locate(&context.sources, *span) });
     let common = Written {
         version: VERSION,
         verdict: report.verdict().to_string(),
         provenance: Provenance { scheme, verifier, bounds: bounds.into() },
         properties: &context.reading.properties,
+        opaque: opaque.collect(),
         warnings: words::warning(finding).into_iter().collect(),
         ..Written::default()
     };
@@ -149,9 +174,14 @@ pub fn write(report: &Report) -> String {
         Finding::Unknown(reason) => Written { reason: Some(reason.clone()), ..common },
         Finding::Bounded(coverage) => {
             let cuts = coverage.cuts.iter().map(|cut| Cut {
-                kind: if cut.is_loop { "loop" } else { "recursion" },
+                kind: match cut.kind {
+                    CutKind::Loop(_) => "loop",
+                    CutKind::Recursion(_) => "recursion",
+                    CutKind::Unmodelled => "unmodelled",
+                },
                 location: locate(&context.sources, cut.span),
                 certain: cut.is_certain,
+                unmodelled: context.unmodelled_at(cut.span),
             });
             Written { cuts: Some(cuts.collect()), ..common }
         }
@@ -169,17 +199,23 @@ fn with_bug<'a>(
         location: locate(sources, blocked.span),
         waits_for: words::awaited(blocked, trace),
     });
-    let input = sources.file(FileId(0));
+    let access = |access: &'a seqc_interp::RaceAccess| RaceAccess {
+        task: &trace.tasks[access.task],
+        location: locate(sources, access.span),
+        name: &access.name,
+        writes: access.writes,
+    };
+    let files = context.input.files.iter().map(|file| StoredFile::new(file, file.is_in_memory));
     Written {
         property: failure.claim.property().map(Property::from_ir),
         location: Some(locate(sources, failure.span)),
-        reason: Some(words::failure(failure.claim).to_owned()),
+        reason: Some(words::failure(failure)),
+        race: failure.race.as_ref().map(|both| both.each_ref().map(access)),
         blocked: blocked.collect(),
         assumed: trace.assumed.iter().map(|&span| locate(sources, span)).collect(),
         trace: Some(steps(trace, sources)),
         replay: Some(Replay {
-            file: input.name().to_owned(),
-            text: context.is_in_memory.then(|| input.text().to_owned()),
+            files: files.collect(),
             reading: context.reading.clone(),
             segments: schedule.segments.iter().map(StoredSegment::from).collect(),
         }),
@@ -206,22 +242,22 @@ fn steps<'a>(trace: &'a Trace, sources: &'a Sources) -> Vec<Step<'a>> {
     steps.collect()
 }
 
-pub fn read(json: &str) -> Result<Saved, Diagnostics> {
+/// Reads a result and its program, which may have moved with it to `folder`.
+pub fn read(json: &str, folder: &Path) -> Result<Saved, Diagnostics> {
     let Read { verdict, provenance, replay } = super::parse(json, "result of seqc", VERSION)?;
     let no_trace = || {
         Diagnostics::message(format!(
             "the result holds no trace to replay; its verdict is `{verdict}`"
         ))
     };
-    let Replay { file, text, reading, segments } = replay.ok_or_else(no_trace)?;
+    let Replay { files, reading, segments } = replay.ok_or_else(no_trace)?;
     let segments = segments.into_iter().map(Segment::try_from).collect::<Result<_, _>>()?;
     let method = match (provenance.scheme, provenance.verifier) {
         (Some(scheme), Some(verifier)) => Method::Translation { scheme, verifier },
         _ => Method::Search,
     };
     Ok(Saved {
-        file,
-        text,
+        input: super::input_of(files, folder)?,
         reading,
         schedule: Schedule { segments },
         method,

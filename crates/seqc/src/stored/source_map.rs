@@ -1,12 +1,15 @@
 //! What `translate --map` writes and `explain` reads.
 //!
-//! It holds the source itself, so it stays good when that file is edited or is on another machine.
+//! It holds the source itself, C also as preprocessed, so it stays good when a file is edited or is on another
+//! machine.
+
+use std::path::Path;
 
 use seqc_ir::{FileId, Site};
 use seqc_seqtrans::{Legend, Scheme};
 use serde::{Deserialize, Serialize};
 
-use super::StoredBounds;
+use super::{StoredBounds, StoredFile};
 use crate::options::scheme_named;
 use crate::report::Bounds;
 use crate::subject::Reading;
@@ -33,18 +36,18 @@ pub struct SourceMap {
     constant_loops_in_full: bool,
     #[serde(flatten)]
     reading: Reading,
-    file: String,
-    text: String,
+    files: Vec<StoredFile>,
     /// In the order of their tags.
     sites: Vec<StoredSite>,
 }
 
-/// A byte offset in the text, once its byte-order mark is dropped and its line breaks are `\n`.
+/// A file, numbered in the order that compiling meets them, and a byte offset in its text, once its byte-order
+/// mark is dropped and its line breaks are `\n`.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum StoredSite {
-    Havoc(u32),
-    Reads(u32),
+    Havoc(u32, u32),
+    Reads(u32, u32),
 }
 
 impl SourceMap {
@@ -56,8 +59,8 @@ impl SourceMap {
 impl From<Contents> for SourceMap {
     fn from(contents: Contents) -> SourceMap {
         let sites = contents.legend.sites().map(|site| match site {
-            Site::Havoc(_, offset) => StoredSite::Havoc(offset),
-            Site::Reads(_, offset) => StoredSite::Reads(offset),
+            Site::Havoc(file, offset) => StoredSite::Havoc(file.0, offset),
+            Site::Reads(file, offset) => StoredSite::Reads(file.0, offset),
         });
         SourceMap {
             version: VERSION,
@@ -67,8 +70,7 @@ impl From<Contents> for SourceMap {
             constant_loops_in_full: contents.constant_loops_in_full,
             sites: sites.collect(),
             reading: contents.reading,
-            file: contents.input.name,
-            text: contents.input.text,
+            files: contents.input.files.iter().map(|file| StoredFile::new(file, true)).collect(),
         }
     }
 }
@@ -76,12 +78,12 @@ impl From<Contents> for SourceMap {
 pub fn read(json: &str) -> Result<Contents, Diagnostics> {
     let map: SourceMap = super::parse(json, "source map", VERSION)?;
     let sites = map.sites.iter().map(|site| match *site {
-        StoredSite::Havoc(offset) => Site::Havoc(FileId(0), offset),
-        StoredSite::Reads(offset) => Site::Reads(FileId(0), offset),
+        StoredSite::Havoc(file, offset) => Site::Havoc(FileId(file), offset),
+        StoredSite::Reads(file, offset) => Site::Reads(FileId(file), offset),
     });
     Ok(Contents {
         legend: Legend::from_sites(sites),
-        input: Input::new(map.file, map.text),
+        input: super::input_of(map.files, Path::new(""))?,
         reading: map.reading,
         target: map.emit,
         scheme: scheme_named(&map.scheme)?,

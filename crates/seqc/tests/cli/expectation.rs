@@ -129,7 +129,8 @@ impl Outcome {
             Outcome::Bug { property, line } => {
                 let result = run.json();
                 let blocked = result["blocked"].as_array().into_iter().flatten();
-                let mut places = blocked.chain([&result["location"]]);
+                let racing = result["race"].as_array().into_iter().flatten();
+                let mut places = blocked.chain(racing).chain([&result["location"]]);
                 result["property"] == *property
                     && line.is_none_or(|line| places.any(|place| place["line"] == line))
             }

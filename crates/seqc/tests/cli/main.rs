@@ -1,6 +1,8 @@
 //! The `seqc` binary, used as a user does. This is one test binary, because linking is slow.
 
 mod bad_input;
+mod c_input;
+mod c_reports;
 mod emitted;
 mod encodings;
 mod expectation;
@@ -9,6 +11,7 @@ mod limits;
 mod reports;
 mod sandbox;
 mod stored;
+mod suite;
 mod testsuite;
 mod tools;
 mod usage;

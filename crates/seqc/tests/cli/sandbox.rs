@@ -37,6 +37,28 @@ proc main() begin
 end
 ";
 
+/// It needs three rounds to fail, at line 17.
+pub const LOST_UPDATE_IN_C: &str = "\
+#include <assert.h>
+#include <pthread.h>
+
+int counter;
+
+void *increment(void *arg) {
+  counter = counter + 1;
+  return NULL;
+}
+
+int main(void) {
+  pthread_t a, b;
+  pthread_create(&a, NULL, increment, NULL);
+  pthread_create(&b, NULL, increment, NULL);
+  pthread_join(a, NULL);
+  pthread_join(b, NULL);
+  assert(counter == 2);
+}
+";
+
 pub struct Sandbox(TempDir);
 
 impl Sandbox {
@@ -44,6 +66,16 @@ impl Sandbox {
     pub fn with(source: impl AsRef<[u8]>) -> Sandbox {
         let sandbox = Sandbox(TempDir::new().unwrap());
         sandbox.write("in.cp", source);
+        sandbox
+    }
+
+    /// A folder that holds these files.
+    pub fn with_files(files: &[(&str, &str)]) -> Sandbox {
+        let sandbox = Sandbox(TempDir::new().unwrap());
+        for (name, contents) in files {
+            fs::create_dir_all(sandbox.path(name).parent().unwrap()).unwrap();
+            sandbox.write(name, contents);
+        }
         sandbox
     }
 

@@ -5,6 +5,7 @@ use crate::sandbox::{Run, command_in};
 use crate::tools;
 
 const FOLDERS: [&str; 3] = ["bounds", "classic", "language"];
+const C_FOLDERS: [&str; 1] = ["c"];
 
 /// Each with the name of its bound.
 pub const SCHEMES: [(&str, &str); 3] =
@@ -54,11 +55,11 @@ fn sample<'a>(
     })
 }
 
-fn check_scheme(verifier: &str, scheme: &str) {
+fn check_scheme(folders: &[&str], verifier: &str, scheme: &str) {
     let index = SCHEMES.iter().position(|(name, _)| *name == scheme).unwrap();
     let (programs, command) =
-        (programs(&FOLDERS), format!("check --verifier {verifier} --scheme {scheme}"));
-    if verifier == "builtin" || tools::is_exhaustive() {
+        (programs(folders), format!("check --verifier {verifier} --scheme {scheme}"));
+    if verifier == "builtin" || folders == C_FOLDERS || tools::is_exhaustive() {
         check(&command, all_cases(&programs, verifier, SCHEMES[index].1));
     } else {
         check(&command, sample(&programs, verifier, index));
@@ -68,27 +69,32 @@ fn check_scheme(verifier: &str, scheme: &str) {
 #[test]
 fn explore() {
     for bound in ["rounds", "delays"] {
-        check("explore", all_cases(&programs(&FOLDERS), "explore", bound));
+        check(
+            "explore",
+            all_cases(&programs(&[&FOLDERS[..], &C_FOLDERS].concat()), "explore", bound),
+        );
     }
 }
 
 /// A test for each scheme, so that they run side by side.
 macro_rules! each_scheme_on {
-    ($verifier:ident, $is_present:expr) => {
-        mod $verifier {
-            each_scheme_on!($verifier, $is_present, lazy eager delay);
+    ($module:ident: $folders:ident, $verifier:literal, $is_present:expr) => {
+        mod $module {
+            each_scheme_on!($folders, $verifier, $is_present, lazy eager delay);
         }
     };
-    ($verifier:ident, $is_present:expr, $($scheme:ident)*) => {$(
+    ($folders:ident, $verifier:literal, $is_present:expr, $($scheme:ident)*) => {$(
         #[test]
         fn $scheme() {
             if $is_present {
-                super::check_scheme(stringify!($verifier), stringify!($scheme));
+                super::check_scheme(&super::$folders, $verifier, stringify!($scheme));
             }
         }
     )*};
 }
 
-each_scheme_on!(builtin, true);
-each_scheme_on!(cbmc, crate::tools::cbmc().is_some());
-each_scheme_on!(boogie, crate::tools::boogie3().is_some());
+each_scheme_on!(builtin: FOLDERS, "builtin", true);
+each_scheme_on!(cbmc: FOLDERS, "cbmc", crate::tools::cbmc().is_some());
+each_scheme_on!(boogie: FOLDERS, "boogie", crate::tools::boogie3().is_some());
+each_scheme_on!(c_on_builtin: C_FOLDERS, "builtin", true);
+each_scheme_on!(c_on_cbmc: C_FOLDERS, "cbmc", crate::tools::cbmc().is_some());

@@ -30,6 +30,10 @@ fn bad_flags_are_refused() {
         ("explore in.cp --scheme lazy", "--scheme"),
         ("check -", "--lang cp"),
         ("explain in.cp", "--map"),
+        ("check in.cp -D N", "only for C"),
+        ("check in.cp --32", "only for C"),
+        ("check in.cp in.cp", "only C files can be linked"),
+        ("check in.cp --property race --cooperative", "implies --preempt"),
     ] {
         sandbox.seqc(args).refuses(cause);
     }

@@ -9,8 +9,10 @@ pub const TARGET: &str = "TARGET";
 
 const TASK_PROCS: usize = 3;
 
-pub fn program(rng: &mut Rng) -> String {
-    let mut generator = Generator { spice: rng.u32(0..4), rng, posts_left: 0, labels: 0, proc: 0 };
+/// With `for_races`, most of the program is atomic, and a plain access stands in for the main assertion.
+pub fn program(rng: &mut Rng, for_races: bool) -> String {
+    let mut generator =
+        Generator { spice: rng.u32(0..4), for_races, rng, posts_left: 0, labels: 0, proc: 0 };
     generator.program()
 }
 
@@ -18,6 +20,7 @@ struct Generator<'a> {
     rng: &'a mut Rng,
     /// How often the rarer statements appear. Plain programs hold the deepest bugs.
     spice: u32,
+    for_races: bool,
     posts_left: u32,
     labels: u32,
     /// 0 is `main`.
@@ -62,7 +65,9 @@ impl Generator<'_> {
             for leg in (0..legs).filter(|&leg| relay[leg] == proc) {
                 body.push(format!("if baton = {leg} then baton := baton + 1 fi; yield"));
             }
-            if proc == asserter {
+            if self.for_races {
+                self.keep_one_access_plain(&mut body, (proc == asserter).then_some(legs));
+            } else if proc == asserter {
                 body.push(format!("assert !(baton = {legs} & {TARGET})"));
                 body.push(self.pick(&["skip", "skip", "assume false", "while true do skip done"]));
             }
@@ -76,6 +81,21 @@ impl Generator<'_> {
         }
         text + "proc step(var by: int): int begin var a: int a := y + by; yield; x := a; return a % 3 end\n\
                 proc down(var d: int) begin if d > 0 then y := y + 1; yield; call down(d - 1) fi end\n"
+    }
+
+    /// The task that is given `legs` makes its plain access once the baton has gone that far.
+    fn keep_one_access_plain(&mut self, body: &mut Vec<String>, legs: Option<usize>) {
+        let access =
+            self.pick(&["marks[n] := true", "t := x", "coin := n = 1 | marks[1]", "w := 0"]);
+        body.push(legs.map_or(access.clone(), |legs| {
+            format!("t := 0; if baton = {legs} & ({TARGET} | n > 0) then t := 1 fi")
+        }));
+        for statement in body.iter_mut() {
+            if !self.one_in(12) {
+                *statement = format!("atomic begin {statement} end");
+            }
+        }
+        body.extend(legs.map(|_| format!("if t = 1 then {access}; w := 1 fi")));
     }
 
     fn update(&mut self) -> String {

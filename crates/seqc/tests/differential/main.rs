@@ -54,7 +54,12 @@ impl Case {
             1 | 2 => vec![Property::Assert, Property::Deadlock, Property::Runtime],
             _ => vec![Property::Assert],
         };
-        let template = std::iter::repeat_with(|| generate::program(&mut rng))
+        let for_races = seed % 5 == 4;
+        if for_races {
+            options.preempt = true;
+            options.properties.push(Property::Race);
+        }
+        let template = std::iter::repeat_with(|| generate::program(&mut rng, for_races))
             .find(|template| is_small(&template.replace(generate::TARGET, "x = y"), &options))
             .unwrap();
         let candidates = (0..rng.usize(1..=TARGETS)).map(|_| {
@@ -120,7 +125,8 @@ fn is_small(text: &str, options: &Options) -> bool {
     let loops = BTreeMap::new();
     bound(&mut program, &Unwinding { depth: options.unwind, constant_loops_in_full: false, loops });
     let Census { tasks, segments } = Census::of(&program);
-    tasks <= 5 && segments <= 22
+    // The census counts the accesses within `atomic` too.
+    tasks <= 5 && segments <= if options.properties.contains(&Property::Race) { 60 } else { 22 }
 }
 
 fn json(report: &Report) -> Value {
@@ -167,7 +173,7 @@ fn every_scheme_finds_exactly_what_explicit_search_finds() {
             );
         }
     }
-    for outcome in ["assert", "deadlock", "runtime", "bounded"] {
+    for outcome in ["assert", "deadlock", "runtime", "race", "bounded"] {
         assert!(outcomes.contains_key(outcome), "no program gives `{outcome}`");
     }
     let undecided = outcomes.get("unknown").copied().unwrap_or(0);

@@ -1,0 +1,161 @@
+//! Works out which program a command line names, and what the files that describe it add to the options.
+
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+
+use super::args::{ProgramArgs, PropertyArg};
+use super::compile_commands::{self, Database};
+use super::svcomp::{self, Specification, Task};
+use crate::input::{InputFile, Language, has_ending, is_stdin};
+use crate::{Diagnostics, Input, Observer, Options, Property};
+
+/// Reads the program, and completes `options`. Flags count for more than what a file says.
+pub fn read(
+    args: &ProgramArgs,
+    mut options: Options,
+    observer: &dyn Observer,
+) -> Result<(Input, Options), Diagnostics> {
+    let mut database = args.compile_commands.as_deref().map(Database::read).transpose()?;
+    let (mut paths, mut task_properties) = (args.inputs.clone(), None);
+    match args.inputs.as_slice() {
+        [_] if args.lang.is_some() => {}
+        [path] if has_ending(path, "yml") || has_ending(path, "yaml") => {
+            let task = Task::read(path)?;
+            options.pointer_bits = options.pointer_bits.or(task.pointer_bits);
+            (paths, task_properties) = (task.files, Some(task.property_files));
+        }
+        [path] if path.ends_with(compile_commands::FILE_NAME) => {
+            let all = &database.insert(Database::read(path)?).compilations;
+            paths = all.iter().map(|compilation| compilation.file.clone()).collect();
+        }
+        _ => {}
+    }
+
+    let mut files = Vec::new();
+    for path in &paths {
+        let mut file = InputFile::read(path, language_of(path, args.lang)?)?;
+        if let Some(database) = database.as_ref().filter(|_| file.language == Language::C) {
+            let compilation = database.find(path)?;
+            file.flags = compilation.preprocessor_flags()?;
+            options.pointer_bits = options.pointer_bits.or(compilation.is_32_bit().then_some(32));
+        }
+        files.push(file);
+    }
+    let input = Input { files }.with_flags(preprocessor_flags(args));
+    if input.files.iter().any(disables_assertions) {
+        observer.note("NDEBUG is defined, so `assert` checks nothing; -U NDEBUG undoes that");
+    }
+
+    match task_properties.filter(|_| args.properties.is_empty()) {
+        Some(files) => adopt_supported(&files, &mut options, observer)?,
+        None => adopt_named(&args.properties, &mut options, observer)?,
+    }
+    refuse_misplaced_flags(args, &input, &options)?;
+    Ok((input, options))
+}
+
+fn language_of(path: &Path, given: Option<Language>) -> Result<Language, Diagnostics> {
+    match given.or(Language::of(path)) {
+        Some(language) => Ok(language),
+        // Reading it will say what is wrong.
+        None if !is_stdin(path) && !path.is_file() => Ok(Language::Cp),
+        None => Err(Diagnostics::message(format!(
+            "cannot tell the language of `{}`: seqc reads .cp, .c and .i files; if this is one, add \
+             --lang cp, --lang c or --lang i",
+            path.display()
+        ))),
+    }
+}
+
+fn preprocessor_flags(args: &ProgramArgs) -> Vec<String> {
+    let folders = args.include.iter().map(|folder| format!("-I{}", folder.display()));
+    let defined = args.define.iter().map(|name| format!("-D{name}"));
+    folders.chain(defined).chain(args.undefine.iter().map(|name| format!("-U{name}"))).collect()
+}
+
+fn disables_assertions(file: &InputFile) -> bool {
+    let is_about_it = |flag: &&String| flag[2..].split('=').next() == Some("NDEBUG");
+    file.flags.iter().rfind(is_about_it).is_some_and(|flag| flag.starts_with("-D"))
+}
+
+fn adopt_named(
+    named: &[PropertyArg],
+    options: &mut Options,
+    observer: &dyn Observer,
+) -> Result<(), Diagnostics> {
+    for argument in named {
+        match argument {
+            PropertyArg::One(property) => options.properties.push(*property),
+            PropertyArg::All => options.properties.extend(Property::value_variants()),
+            PropertyArg::File(path) => {
+                let specification = Specification::read(path)?.ok_or_else(|| {
+                    let (path, supported) = (path.display(), svcomp::SUPPORTED);
+                    Diagnostics::message(format!(
+                        "the property in `{path}` is not supported; seqc checks {supported}"
+                    ))
+                })?;
+                adopt(specification, options, observer);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn adopt_supported(
+    files: &[PathBuf],
+    options: &mut Options,
+    observer: &dyn Observer,
+) -> Result<(), Diagnostics> {
+    for path in files {
+        match Specification::read(path)? {
+            Some(specification) => adopt(specification, options, observer),
+            None => {
+                observer.note(&format!("`{}` is not supported, and not checked", path.display()))
+            }
+        }
+    }
+    if options.properties.is_empty() {
+        return Err(Diagnostics::message(format!(
+            "the task has none of {}; choose what to check with --property",
+            svcomp::SUPPORTED
+        )));
+    }
+    Ok(())
+}
+
+fn adopt(specification: Specification, options: &mut Options, observer: &dyn Observer) {
+    if specification.properties.contains(&Property::Runtime) {
+        observer.note(svcomp::MEMORY_SAFETY_NOTE);
+    }
+    options.entry.get_or_insert(specification.entry);
+    options.properties.extend(specification.properties);
+}
+
+fn refuse_misplaced_flags(
+    args: &ProgramArgs,
+    input: &Input,
+    options: &Options,
+) -> Result<(), Diagnostics> {
+    let for_c = [
+        ("-I", !args.include.is_empty()),
+        ("-D", !args.define.is_empty()),
+        ("-U", !args.undefine.is_empty()),
+        ("--32", args.ilp32),
+        ("--64", args.lp64),
+        ("--compile-commands", args.compile_commands.is_some()),
+        ("--malloc-may-fail", args.malloc_may_fail),
+    ];
+    let message = match for_c.iter().find(|(_, is_given)| *is_given) {
+        Some((flag, _)) if !input.is_c() => format!("{flag} is only for C programs"),
+        _ if args.cooperative && input.is_c() => {
+            "--cooperative is not for C, whose threads may switch at any shared access".to_owned()
+        }
+        _ if args.cooperative && options.properties.contains(&Property::Race) => {
+            "the property `race` implies --preempt, so it cannot be used with --cooperative"
+                .to_owned()
+        }
+        _ => return Ok(()),
+    };
+    Err(Diagnostics::message(message))
+}

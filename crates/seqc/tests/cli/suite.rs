@@ -1,0 +1,74 @@
+//! `seqc suite`.
+
+use crate::sandbox::{LOST_UPDATE, OK, Sandbox};
+
+const TASKS: &str = "\
+suite\trepo\tpath\tproperty\texpected\tflags
+good/bugs\tr\tlost.cp\tassert\tbug\t--rounds 3
+good/bugs\tr\tlost.cp\tassert\tbug\t--rounds 1
+good/bugs\tr\tlost.cp\tdeadlock\tsafe\t--rounds 2
+good/other\tr\tin.bpl\tassert\tbounded\t-
+mislabelled\tr\tlost.cp\tassert\tsafe\t--rounds 3
+mislabelled\tr\tfine.cp\tassert\tbug\t-
+";
+
+fn sandbox() -> Sandbox {
+    Sandbox::with_files(&[
+        ("tasks.tsv", TASKS),
+        ("root/r/lost.cp", LOST_UPDATE),
+        ("root/r/fine.cp", "proc main() begin assert true end"),
+        ("root/r/in.bpl", ""),
+    ])
+}
+
+#[test]
+fn every_row_is_scored() {
+    let sandbox = sandbox();
+    let run =
+        sandbox.seqc("suite tasks.tsv --root root --timeout 300 --jobs 2 --details details.tsv");
+    insta::assert_snapshot!(format!("{TASKS}\n{run}"));
+
+    let details = sandbox.read("details.tsv");
+    let row = |score: &str| -> Vec<&str> {
+        details.lines().find(|line| line.contains(score)).unwrap().split('\t').collect()
+    };
+    assert_eq!(details.lines().count(), TASKS.lines().count());
+    assert_eq!((row("missed")[5], row("missed")[7]), ("bounded", "--rounds 1 --int-bits 32"));
+    assert!(row("refused")[8].contains("cannot tell the language"), "{details}");
+}
+
+#[test]
+fn rows_are_selected_and_get_more_flags() {
+    let args =
+        "suite tasks.tsv --root root --suite good --expected bug --timeout 300 --format json";
+    let total =
+        |flags: &str| sandbox().seqc(&format!("{args} {flags}")).exits(OK).json()["total"].take();
+    let (plain, elsewhere) = (total(""), total("-- --entry nowhere"));
+    assert_eq!([&plain["right"], &plain["missed"], &plain["refused"]], [1, 1, 0]);
+    assert_eq!(elsewhere["refused"], 2);
+}
+
+#[test]
+fn a_check_that_hangs_is_ended() {
+    let sandbox = sandbox();
+    // Opening a pipe that nobody writes to waits for ever.
+    sandbox.run("mkfifo", &["root/r/pipe.cp"]).exits(OK);
+    sandbox.write("tasks.tsv", TASKS.replace("fine.cp", "pipe.cp"));
+    let args = "suite tasks.tsv --root root --suite mis --expected bug --timeout 0.1 --format json";
+    assert_eq!(sandbox.seqc(args).exits(OK).json()["total"]["timed_out"], 1);
+}
+
+#[test]
+fn mistakes_are_refused_before_anything_runs() {
+    let sandbox = sandbox();
+    sandbox.write("short.tsv", format!("{TASKS}a\tb\n"));
+    for (args, cause) in [
+        ("tasks.tsv --root nowhere", "no folder"),
+        ("tasks.tsv --root root --suite best", "no task"),
+        ("tasks.tsv --root root -- --runs 2", "--runs"),
+        ("root/r/lost.cp --root root", "no column `suite`"),
+        ("short.tsv --root root", "short.tsv:8: expected 6 columns"),
+    ] {
+        sandbox.seqc(&format!("suite {args}")).refuses(cause);
+    }
+}
