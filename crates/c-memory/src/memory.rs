@@ -28,7 +28,7 @@ pub struct Memory {
 pub struct ObjectId(pub(crate) usize);
 
 #[derive(Debug)]
-pub struct Object {
+pub(crate) struct Object {
     pub name: String,
     pub kind: Kind,
     pub size: Option<u64>,
@@ -38,7 +38,7 @@ pub struct Object {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub(crate) enum Kind {
     Data(Storage),
     Function(ProcId),
 }
@@ -134,12 +134,11 @@ impl Object {
     }
 }
 
-#[doc(hidden)]
-impl ops::Index<ObjectId> for Memory {
+impl ops::Index<ObjectId> for Vec<Object> {
     type Output = Object;
 
     fn index(&self, id: ObjectId) -> &Object {
-        &self.objects[id.0]
+        &self.as_slice()[id.0]
     }
 }
 
@@ -177,7 +176,7 @@ impl Memory {
 
     /// The address of an object that is neither automatic nor on the heap.
     pub fn address(&self, object: ObjectId) -> Expr {
-        self[object].address.clone()
+        self.objects[object].address.clone()
     }
 
     /// The address of a function. It is the same each time.
@@ -192,9 +191,9 @@ impl Memory {
     ///
     /// An automatic object is released before the same activation allocates it again.
     pub fn allocate(&mut self, b: &mut Builder, object: ObjectId, size: Option<Expr>) -> Expr {
-        let result = b.local(format!("{}_at", self.objects[object.0].name), self.pointer_type());
+        let result = b.local(format!("{}_at", self.objects[object].name), self.pointer_type());
         let pointer = result.get();
-        if self[object].is(Storage::Automatic) {
+        if self.objects[object].is(Storage::Automatic) {
             self.frame_pointers.insert(result.clone());
         }
         self.placeholders.add_effect(b, Effect::Allocate { object, result }, Vec::from_iter(size));

@@ -54,7 +54,7 @@ impl Flow<'_, '_> {
                 memory.placeholders.effect(stmt)
                 && let Some((object, start)) =
                     self.facts.spot(path, operands).pointers(&memory.pointer_type()).as_pointer()
-                && !memory[object].is(Storage::ThreadLocal)
+                && !memory.objects[object].is(Storage::ThreadLocal)
             {
                 let contents = self.facts.cells.entry((object, Plane::Bytes)).or_default();
                 contents.initialise(start, cell_bytes(&Plane::Bytes, value.ty()));
@@ -197,7 +197,7 @@ impl Flow<'_, '_> {
     fn store(&mut self, spot: &Spot, plane: Plane, ty: &Type, value: &Value) {
         let heeds_protection = plane == Plane::Bytes && !self.in_setup;
         for Target { object, patch, .. } in self.facts.targets(spot, cell_bytes(&plane, ty)) {
-            if !(heeds_protection && self.facts.memory[object].is(Storage::ReadOnly)) {
+            if !(heeds_protection && self.facts.memory.objects[object].is(Storage::ReadOnly)) {
                 let contents = self.facts.cells.entry((object, plane.clone())).or_default();
                 self.grew |= contents.store(patch, ty, value);
             }

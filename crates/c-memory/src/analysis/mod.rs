@@ -118,9 +118,12 @@ impl Facts<'_> {
 
     /// The targets of an access, in objects of the sizes that were declared.
     fn targets(&self, spot: &Spot, bytes: i128) -> Vec<Target> {
-        let data = spot.bases.pointers.iter().filter(|(object, _)| self.memory[*object].is_data());
-        data.filter_map(|&base| spot.target(base, bytes, self.memory[base.0].size.map(Into::into)))
-            .collect()
+        let data =
+            spot.bases.pointers.iter().filter(|(object, _)| self.memory.objects[*object].is_data());
+        data.filter_map(|&base| {
+            spot.target(base, bytes, self.memory.objects[base.0].size.map(Into::into))
+        })
+        .collect()
     }
 
     fn load(&self, spot: &Spot, plane: &Plane, ty: &Type, in_setup: bool) -> Value {
@@ -130,7 +133,7 @@ impl Facts<'_> {
             if *plane == Plane::Bytes {
                 let shows_first = in_setup || !contents.is_some_and(|c| c.is_initialised(patch));
                 for arbitrary in [false, true] {
-                    if shows_first && self.memory[object].starts_arbitrary() == arbitrary
+                    if shows_first && self.memory.objects[object].starts_arbitrary() == arbitrary
                         || self.fills.contains(&(object, arbitrary))
                     {
                         value =
@@ -147,7 +150,7 @@ impl Facts<'_> {
 
     /// The sizes that an instance of the object may have.
     pub fn sizes(&self, object: ObjectId) -> Option<Progression> {
-        match self.memory[object].size {
+        match self.memory.objects[object].size {
             Some(size) => Some(Progression::one(size.into())),
             None => self.sizes.get(&object)?.numbers,
         }
@@ -163,7 +166,7 @@ impl Facts<'_> {
     /// The functions that `pointer` may be.
     fn functions(&self, pointer: &Value) -> Vec<(ObjectId, ProcId)> {
         let starts = pointer.pointers.iter().filter(|(_, offsets)| offsets.has(0));
-        let function = |&(object, _): &(ObjectId, _)| match self.memory[object].kind {
+        let function = |&(object, _): &(ObjectId, _)| match self.memory.objects[object].kind {
             Kind::Function(proc) => Some((object, proc)),
             Kind::Data(_) => None,
         };
@@ -175,7 +178,8 @@ impl Facts<'_> {
     /// The objects that a fill at `pointer` may change.
     pub fn fillable(&self, pointer: &Value) -> Vec<ObjectId> {
         let writable = |object: &ObjectId| {
-            self.memory[*object].is_data() && !self.memory[*object].is(Storage::ReadOnly)
+            self.memory.objects[*object].is_data()
+                && !self.memory.objects[*object].is(Storage::ReadOnly)
         };
         pointer.objects().filter(writable).collect()
     }

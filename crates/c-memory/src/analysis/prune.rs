@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use seqc_ir::{Block, Builder, Claim, Expr, Program, Stmt, StmtKind, Var};
+use seqc_ir::{Block, Builder, Claim, Expr, ProcId, Program, Stmt, StmtKind, Var};
 
 use super::Facts;
 use super::flow::converted;
@@ -94,14 +94,14 @@ impl Pruner<'_> {
     fn call_indirect(&self, b: &mut Builder, target: &Expr, args: &[Expr], results: &[Var]) {
         let value = self.facts.value(target);
         let mut functions = self.facts.functions(&value);
-        let is_target = |function| target.equals(&self.facts.memory[function].address);
+        let is_target = |function| target.equals(self.facts.memory.address(function));
         let is_sure = value.numbers.is_none()
             && value.pointers.len() == functions.len()
             && value.pointers.iter().all(|(_, offsets)| offsets.step == 0);
         if !is_sure {
             b.assert(fold::any(functions.iter().map(|&(f, _)| is_target(f))), Claim::ValidAccess);
         }
-        let call = |b: &mut Builder, proc: seqc_ir::ProcId| {
+        let call = |b: &mut Builder, proc: ProcId| {
             let (params, given) = &self.signatures[proc.0];
             let given: Vec<Var> = given.iter().map(|v| b.local("result", v.ty().clone())).collect();
             let values = converted(&given.iter().map(Var::get).collect::<Vec<_>>(), results);

@@ -148,10 +148,10 @@ impl Case {
     }
 
     pub fn read(&self, ty: &Type) -> Expr {
-        let held =
+        let mut held =
             self.cells.iter().filter_map(|cell| Some((cell.place.as_ref()?.get(), cell.shift)));
         if self.cells.len() == 1 {
-            return held.last().map_or_else(|| Expr::zero(ty), |(value, _)| cast(&value, ty));
+            return held.next().map_or_else(|| Expr::zero(ty), |(value, _)| cast(&value, ty));
         }
         let bits = unsigned(width(ty));
         let parts = held.map(|(part, shift)| {

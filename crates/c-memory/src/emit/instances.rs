@@ -23,7 +23,12 @@ impl Emitter<'_> {
             program.globals.extend(self.vars(id, true).chain(self.vars(id, false)).cloned());
             program.globals.extend([count, size, ended, own].into_iter().flatten().cloned());
             let (spacing, instances) = (1 << room.slot_bits(), 1 << room.instance_bits);
-            program.addresses.add(memory[id].name.clone(), room.address(0), spacing, instances);
+            program.addresses.add(
+                memory.objects[id].name.clone(),
+                room.address(0),
+                spacing,
+                instances,
+            );
         }
 
         let setup = program
@@ -44,7 +49,7 @@ impl Emitter<'_> {
     }
 
     fn set_up(&mut self, b: &mut Builder, id: ObjectId) {
-        let (object, home) = (&self.plan.facts.memory[id], &self.plan[id]);
+        let (object, home) = (&self.plan.facts.memory.objects[id], &self.plan[id]);
         b.span = object.span;
         if home.life.scope == Scope::Global {
             for var in self.vars(id, true) {
@@ -63,7 +68,7 @@ impl Emitter<'_> {
         let plan = self.plan;
         for id in plan.facts.memory.ids() {
             if let Some(own) = &plan[id].own {
-                b.span = plan.facts.memory[id].span;
+                b.span = plan.facts.memory.objects[id].span;
                 b.when(with(&own.get(), BinOp::Eq, 0), |b| self.allocate(b, id, None, own));
             }
         }
@@ -76,7 +81,7 @@ impl Emitter<'_> {
     }
 
     fn require_room(&mut self, b: &mut Builder, id: ObjectId, size: &Expr) {
-        let (name, home) = (&self.plan.facts.memory[id].name, &self.plan[id]);
+        let (name, home) = (&self.plan.facts.memory.objects[id].name, &self.plan[id]);
         let capacity = home.room.capacity;
         if home.sizes.high > capacity {
             let fits = with(&cast(size, &fold::unsigned(64)), BinOp::Le, capacity);
@@ -91,7 +96,7 @@ impl Emitter<'_> {
         size: Option<Expr>,
         result: &Var,
     ) {
-        let (object, home, ty) = (&self.plan.facts.memory[id], &self.plan[id], result.ty());
+        let (object, home, ty) = (&self.plan.facts.memory.objects[id], &self.plan[id], result.ty());
         let size = size
             .filter(|_| object.size.is_none())
             .unwrap_or_else(|| number(home.sizes.high, &fold::unsigned(64)));
@@ -135,7 +140,7 @@ impl Emitter<'_> {
         let (plan, pointer) = (self.plan, &spot.base);
         let mut valid = vec![fold::all([spot.bases.may_be(0).into(), with(pointer, BinOp::Eq, 0)])];
         let (mut arms, mut is_shared) = (Vec::new(), false);
-        for id in spot.bases.objects().filter(|&id| plan.facts.memory[id].is_heap()) {
+        for id in spot.bases.objects().filter(|&id| plan.facts.memory.objects[id].is_heap()) {
             let Some(ended) = &plan[id].ended else { continue };
             let ended = of_instance(&plan[id], ended, pointer);
             let is_start = match spot.bases.as_pointer() {
@@ -195,7 +200,7 @@ impl Emitter<'_> {
                 .filter_map(|start| cell(home, region, pointer, &Offset::constant(start)))
                 .collect()
         } else {
-            let name = &self.plan.facts.memory[id].name;
+            let name = &self.plan.facts.memory.objects[id].name;
             return self.require_modelled(b, false.into(), || {
                 format!("overwriting all of so large an object as `{name}` at once")
             });

@@ -2,7 +2,7 @@
 
 use seqc_ir::{CallGraph, Edges, Origin, ProcId, Program, Scope, Stmt, StmtKind};
 
-use super::runs::{Runs, walk_counting};
+use super::runs::{Runs, Tasks, walk_counting};
 use crate::analysis::Facts;
 use crate::placeholder::Effect;
 use crate::{ObjectId, Storage};
@@ -15,6 +15,8 @@ pub struct Life {
     pub is_numbered: bool,
     /// Whether it may be used after its end.
     pub is_mortal: bool,
+    /// [`Scope::Task`] if no two tasks have to agree on the number of the next instance.
+    pub count_scope: Scope,
 }
 
 /// What the statements say of one object.
@@ -24,6 +26,8 @@ struct Sites {
     owner: Option<ProcId>,
     in_all: u8,
     in_one_task: u8,
+    allocators: Tasks,
+    in_setup: bool,
     ends: bool,
     /// Whether its owner goes on after releasing it.
     ends_early: bool,
@@ -40,12 +44,14 @@ pub fn lives(facts: &Facts, program: &Program, runs: &[Runs]) -> Vec<Life> {
         globals.flat_map(|var| Vec::from_iter(facts.held_by(var).objects()))
     };
 
-    let published = memory.ids().filter(|&id| memory[id].is_static() || sites[id.0].is_posted);
+    let published =
+        memory.ids().filter(|&id| memory.objects[id].is_static() || sites[id.0].is_posted);
     let escapes = closure(&holds, published.chain(in_globals(Scope::Global)));
 
     let mut outliving: Vec<ObjectId> = in_globals(Scope::Task).collect();
-    outliving
-        .extend(memory.ids().filter(|id| escapes[id.0] || !memory[*id].is(Storage::Automatic)));
+    outliving.extend(
+        memory.ids().filter(|id| escapes[id.0] || !memory.objects[*id].is(Storage::Automatic)),
+    );
     for (holder, held) in facts.links() {
         if sites[held.0].ends_early || sites[holder.0].owner != sites[held.0].owner {
             outliving.push(held);
@@ -69,13 +75,15 @@ pub fn lives(facts: &Facts, program: &Program, runs: &[Runs]) -> Vec<Life> {
     let life = |id: ObjectId| {
         let (sites, escapes, may_dangle) = (&sites[id.0], escapes[id.0], may_dangle[id.0]);
         let is_numbered = if escapes {
-            sites.in_all > 1 || memory[id].is(Storage::ThreadLocal)
+            sites.in_all > 1 || memory.objects[id].is(Storage::ThreadLocal)
         } else {
             sites.in_one_task > 1
                 && (may_dangle || sites.owner.is_some_and(|owner| calls.is_recursive(owner)))
         };
         let scope = if escapes { Scope::Global } else { Scope::Task };
-        Life { scope, is_numbered, is_mortal: sites.ends && may_dangle }
+        let has_one_allocator = matches!(sites.allocators, Tasks::One(_)) && !sites.in_setup;
+        let count_scope = if has_one_allocator { Scope::Task } else { scope };
+        Life { scope, is_numbered, is_mortal: sites.ends && may_dangle, count_scope }
     };
     memory.ids().map(life).collect()
 }
@@ -91,6 +99,8 @@ fn sites(facts: &Facts, program: &Program, runs: &[Runs]) -> Vec<Sites> {
             Some((Effect::Allocate { object, .. }, _)) => {
                 let sites = &mut sites[object.0];
                 sites.owner = Some(id);
+                sites.allocators.add(runs.tasks);
+                sites.in_setup |= runs.tasks == Tasks::None;
                 sites.in_all = sites.in_all.saturating_add(times * runs.in_all.max(1));
                 sites.in_one_task =
                     sites.in_one_task.saturating_add(times * runs.in_one_task.max(1));
@@ -98,7 +108,7 @@ fn sites(facts: &Facts, program: &Program, runs: &[Runs]) -> Vec<Sites> {
             Some((Effect::Release(object), _)) => sites[object.0].ends = true,
             Some((Effect::Free, [pointer])) => {
                 for object in facts.value(pointer).objects() {
-                    sites[object.0].ends |= memory[object].is_heap();
+                    sites[object.0].ends |= memory.objects[object].is_heap();
                 }
             }
             _ if matches!(stmt.kind, StmtKind::Post { .. }) => {

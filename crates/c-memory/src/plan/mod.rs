@@ -51,7 +51,7 @@ impl<'a> Plan<'a> {
         let homes =
             facts.memory.ids().map(|id| Home::new(&facts, id, lives[id.0], rooms[id.0])).collect();
         let mut plan = Plan { facts, layout: Layout::default(), homes };
-        plan.layout = Layout::new(&plan, &uses::uses(&plan, program, &runs));
+        plan.layout = Layout::new(&plan, &uses::uses(&plan, program, &runs), program.main);
         plan
     }
 
@@ -74,7 +74,7 @@ impl<'a> Plan<'a> {
         bytes: i128,
         must_be_writable: bool,
     ) -> Option<Target> {
-        let (object, room) = (&self.facts.memory[id], &self[id].room);
+        let (object, room) = (&self.facts.memory.objects[id], &self[id].room);
         let (low, high) = room.reach();
         let is_protected = must_be_writable && object.is(Storage::ReadOnly);
         if !object.is_data() || is_protected || offsets.clip(low, high).is_none() {
@@ -94,7 +94,7 @@ impl ops::Index<ObjectId> for Plan<'_> {
 
 impl Home {
     fn new(facts: &Facts, id: ObjectId, life: Life, room: Room) -> Home {
-        let (object, pointer) = (&facts.memory[id], facts.memory.pointer_type());
+        let (object, pointer) = (&facts.memory.objects[id], facts.memory.pointer_type());
         let sizes = facts.sizes(id).unwrap_or(Progression::one(room.capacity));
         let var = |role, ty, scope| {
             Var::new(format!("{}.{role}", object.name), ty, scope, Origin::Generated)
@@ -102,7 +102,9 @@ impl Home {
         let for_each = |role, ty| var(role, keyed(room.instance_bits, ty), life.scope);
         let has_own = life.is_numbered && object.is(Storage::ThreadLocal);
         Home {
-            count: life.is_numbered.then(|| var("count", unsigned(room.instance_bits), life.scope)),
+            count: life
+                .is_numbered
+                .then(|| var("count", unsigned(room.instance_bits), life.count_scope)),
             size: (sizes.step != 0).then(|| for_each("size", pointer.clone())),
             ended: life.is_mortal.then(|| for_each("ended", Type::Bool)),
             own: has_own.then(|| var("own", pointer.clone(), Scope::Task)),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use petgraph::unionfind::UnionFind;
-use seqc_ir::{Origin, Scope, Type, Var};
+use seqc_ir::{Origin, ProcId, Scope, Type, Var};
 
 use super::Plan;
 use super::runs::Tasks;
@@ -42,12 +42,21 @@ pub struct Layout {
 #[derive(Clone, Default)]
 struct Demand {
     read_as: Option<Type>,
+    is_set_up: bool,
     changes: bool,
     tasks: Tasks,
 }
 
+impl Demand {
+    /// Whether its only user can have it as a variable of its own. The set-up reaches only those of `main`.
+    fn suits_one_task(&self, main: ProcId, starts_zero: bool) -> bool {
+        let Tasks::One(user) = self.tasks else { return false };
+        self.changes && (user == main || starts_zero && !self.is_set_up)
+    }
+}
+
 impl Layout {
-    pub fn new(plan: &Plan, uses: &[Use]) -> Layout {
+    pub fn new(plan: &Plan, uses: &[Use], main: ProcId) -> Layout {
         let mut layout = Layout::split(uses);
         let reached: Vec<Vec<usize>> =
             uses.iter().map(|access| layout.reached_by(access)).collect();
@@ -56,6 +65,7 @@ impl Layout {
             for &region in regions {
                 let demand = &mut demands[region];
                 demand.read_as = demand.read_as.take().or_else(|| access.reads.clone());
+                demand.is_set_up |= access.tasks == Tasks::None;
                 demand.changes |= access.writes && access.tasks != Tasks::None;
                 demand.tasks.add(access.tasks);
             }
@@ -65,8 +75,17 @@ impl Layout {
             for (plane, patches) in planes {
                 for (_, &index) in patches.iter() {
                     let (region, demand) = (&mut layout.regions[index], &demands[index]);
-                    region.var =
-                        demand.read_as.as_ref().map(|ty| declare(plan, object, plane, region, ty));
+                    let starts_zero = *plane != Plane::Bytes
+                        || !plan.facts.memory.objects[object].starts_arbitrary();
+                    let scope = if demand.suits_one_task(main, starts_zero) {
+                        Scope::Task
+                    } else {
+                        plan[object].life.scope
+                    };
+                    region.var = demand
+                        .read_as
+                        .as_ref()
+                        .map(|ty| declare(plan, object, plane, region, ty, scope));
                     let is_contended = demand.changes && demand.tasks == Tasks::Several;
                     let is_shared =
                         *plane == Plane::Bytes && plan[object].life.scope == Scope::Global;
@@ -189,8 +208,15 @@ fn partition(wanted: BTreeSet<Patch>) -> Patches<()> {
     disjoint
 }
 
-fn declare(plan: &Plan, object: ObjectId, plane: &Plane, region: &Region, read_as: &Type) -> Var {
-    let (home, name) = (&plan[object], &plan.facts.memory[object].name);
+fn declare(
+    plan: &Plan,
+    object: ObjectId,
+    plane: &Plane,
+    region: &Region,
+    read_as: &Type,
+    scope: Scope,
+) -> Var {
+    let (home, name) = (&plan[object], &plan.facts.memory.objects[object].name);
     let name = match region.patch.starts.low {
         0 => name.clone(),
         offset => format!("{name}+{offset}"),
@@ -205,5 +231,5 @@ fn declare(plan: &Plan, object: ObjectId, plane: &Plane, region: &Region, read_a
         Plane::Ghost(slot) => (format!("{name}.ghost{}", slot.number), slot.ty.clone()),
     };
     let ty = super::keyed(home.room.instance_bits + region.element_bits, cell);
-    Var::new(name, ty, home.life.scope, Origin::Named)
+    Var::new(name, ty, scope, Origin::Named)
 }

@@ -79,7 +79,7 @@ pub fn rooms(facts: &Facts, program: &Program, lives: &[Life]) -> Vec<Room> {
         instance_bits: if life.is_numbered { MAX_INSTANCE_BITS } else { 0 },
         capacity: match facts.sizes(id) {
             Some(sizes) => sizes.single().unwrap_or(sizes.high.min(most_chosen)),
-            None if memory[id].is_static() => most_chosen,
+            None if memory.objects[id].is_static() => most_chosen,
             None => 0,
         },
         ..Room::default()
