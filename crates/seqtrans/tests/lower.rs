@@ -1,0 +1,80 @@
+//! The forms that no `.cp` program has, through every scheme and back to a trace.
+
+use std::collections::BTreeMap;
+
+use seqc_interp::{follow, replay};
+use seqc_ir::{Claim, Outcome, Property, text};
+use seqc_seqtrans::{Goal, Preemption, SCHEMES, Unwinding, bound, prepare, sequentialize};
+
+const INT_BITS: u8 = 16;
+const PROPERTIES: &[Property] = &[Property::Assert, Property::Race];
+
+/// Compares what fails, if anything, when `main` posts the first body and then runs the second.
+#[track_caller]
+fn check(posted: &str, main: &str, expected: Option<Claim>) {
+    let text = format!(
+        "var x: int; per_task var depth: u8; atomic_depth depth;
+         setup proc init() {{ x = 0; }}
+         proc p() {{ {posted} }}
+         proc main() {{ post p(); {main} }}"
+    );
+    let mut program = prepare(text::parse(&text).unwrap(), Preemption::Stated);
+    let loops = BTreeMap::new();
+    bound(&mut program, &Unwinding { depth: Some(1), constant_loops_in_full: false, loops });
+    for scheme in SCHEMES {
+        let goal = Goal::Bugs(PROPERTIES);
+        let sequential = sequentialize(program.clone(), scheme, 2, Some(INT_BITS), &goal).unwrap();
+        let found =
+            match seqc_bmc::verify(&sequential.program, INT_BITS, &|| false).unwrap().outcome {
+                Outcome::Holds => None,
+                Outcome::Fails(records) => {
+                    let witness = sequential.legend.decode(&records).unwrap().witness;
+                    let schedule = follow(&program, PROPERTIES, &witness, &|| false).unwrap();
+                    Some(replay(&program, PROPERTIES, &schedule, &|| false).unwrap().failure.claim)
+                }
+                Outcome::Unknown(reason) => panic!("{reason}"),
+            };
+        assert_eq!(found, expected, "{}", scheme.name);
+    }
+}
+
+#[test]
+fn accesses_race_where_their_extents_overlap() {
+    for (written, read, races) in [
+        ("0[4u8] extent 4", "0[7u8]", true),
+        ("0[4u8] extent 4", "0[8u8] extent 4", false),
+        ("0[254u8] extent 4", "0[0u8]", false),
+        ("0[-128i8] extent 2", "0[127i8]", false),
+        ("0[-128i8] extent 999", "0[127i8]", true),
+        ("0[1]", "0[1][2u8]", true),
+        ("0[1]", "1[1]", false),
+    ] {
+        let (write, read) =
+            (format!("access write {written} \"a\";"), format!("access read {read} \"a\";"));
+        check(&write, &read, races.then_some(Claim::NoRace));
+    }
+}
+
+#[test]
+fn an_atomic_access_races_only_if_it_happens_and_the_other_is_plain() {
+    let write = r#"access atomic write 0 "x" if x == 0;"#;
+    check(write, r#"access read 0 "x";"#, Some(Claim::NoRace));
+    check(write, r#"x = 1; access read 0 "x";"#, None);
+    check(write, r#"depth = 1; access read 0 "x";"#, None);
+}
+
+#[test]
+fn nothing_switches_until_the_depth_is_zero() {
+    let main =
+        |depth| format!(r#"depth = 1; x = 1; show write "x" = x; depth = {depth}; yield; x = 0;"#);
+    check("assert x == 0;", &main(2), None);
+    check("assert x == 0;", &main(0), Some(Claim::Assertion));
+}
+
+#[test]
+fn a_key_that_is_not_evaluated_cannot_overflow() {
+    let main = "var m: [int]int; var n: int; havoc m; havoc n;
+                if n < 10 && m[n * 1000] > 0 { return; }
+                assert n < 100 || m[n] != 7;";
+    check("", main, Some(Claim::Assertion));
+}
