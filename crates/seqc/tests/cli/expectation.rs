@@ -91,7 +91,8 @@ fn around_least_bound(header: &str, bound: &str) -> Vec<Expectation> {
         outcome,
     };
     let least = header.split("; ").find_map(|part| part.strip_prefix(bound)?.strip_prefix(": "));
-    let least: u32 = match least.unwrap() {
+    let Some(least) = least else { return Vec::new() };
+    let least: u32 = match least {
         "never" => return vec![at(LIMIT_FOR_NEVER, Outcome::NoBug)],
         number => number.parse().unwrap(),
     };
