@@ -39,7 +39,7 @@ pub fn sequentialize(
     int_bits: Option<u8>,
     goal: &Goal,
 ) -> Result<Translation, Diagnostic> {
-    let tasks = Census::of(&program).task_numbers();
+    let tasks = Census::task_numbers(&program);
     let mut recorder = lower::choices::record_choices(&mut program);
     lower::waits::lower_waits(&mut program, &tasks, goal, &mut recorder);
     lower::task_numbers::number_tasks(&mut program, &tasks);

@@ -1,35 +1,24 @@
 //! `seqc check` and `seqc explore`.
 
+mod portfolio;
 mod raise;
 mod search;
 mod solve;
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
 use std::time::Duration;
 
 use seqc_seqtrans::Unwinding;
 
 use self::raise::{Raising, raise_bounds};
-use self::search::Search;
+use self::search::{STATES_ALONE, STATES_BESIDE, Search};
 use self::solve::Solver;
 use crate::observer::Clock;
 use crate::options::Limit;
 use crate::report::{Bounds, Finding, Method, unbounded_places};
 use crate::subject::{Reading, Subject, has_int};
-use crate::{Diagnostics, Input, Observer, Options, Report, Verdict, Verifier};
-use crate::{spawn_with_deep_stack, with_deep_stack};
+use crate::{Diagnostics, Input, Observer, Options, Report, Verifier, with_deep_stack};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
-/// How long the solver has to itself before a bug that the search found is reported instead. Its bugs are at
-/// the least bounds, and the same on every run.
-const HEAD_START: Duration = Duration::from_secs(2);
-
-/// How many states a search may keep: when it runs before the solver, beside it, or alone.
-const STATES_BEFORE: usize = 20_000;
-const STATES_BESIDE: usize = 500_000;
-const STATES_ALONE: usize = 2_000_000;
 
 /// What is being checked, and the bounds that the user fixed.
 struct Job<'a> {
@@ -103,55 +92,11 @@ pub fn check(
         };
         let method_is_free = options.scheme.is_none() && options.verifier.is_none();
         if method_is_free && (raising.limit || raising.unwind) {
-            race_with_search(&job, solve)
+            portfolio::run(&job, solve)
         } else {
             solve(&|| job.clock.is_up())
         }
     })
-}
-
-/// Raising bounds never ends on a correct program with loops, but a search of its states often does.
-fn race_with_search(
-    job: &Job,
-    solve: impl FnOnce(&(dyn Fn() -> bool + Sync)) -> Result<Report, Diagnostics>,
-) -> Result<Report, Diagnostics> {
-    let searched: OnceLock<Report> = OnceLock::new();
-    let (solved, solver_is_done) = (AtomicBool::new(false), AtomicBool::new(false));
-    let is_late = || job.clock.elapsed() > HEAD_START;
-    let search = |states: usize| {
-        let is_needless = || {
-            solved.load(Ordering::Relaxed) || solver_is_done.load(Ordering::Relaxed) && is_late()
-        };
-        if let Some(report) =
-            Search::new(job, states).decide(&|| job.clock.is_up() || is_needless())
-        {
-            _ = searched.set(report);
-        }
-    };
-    let jobs =
-        job.options.jobs.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from));
-
-    let by_solver = thread::scope(|scope| {
-        if jobs > 1 {
-            spawn_with_deep_stack(scope, || search(STATES_BESIDE))?;
-        } else {
-            search(STATES_BEFORE);
-        }
-        let has_won = |report: &Report| report.verdict() != Verdict::Bug || is_late();
-        let result = solve(&|| job.clock.is_up() || searched.get().is_some_and(has_won));
-        solved.store(result.as_ref().is_ok_and(is_final), Ordering::Relaxed);
-        solver_is_done.store(true, Ordering::Relaxed);
-        result
-    });
-    match (by_solver, searched.into_inner()) {
-        (Ok(report), _) if is_final(&report) => Ok(report),
-        (_, Some(report)) => Ok(report),
-        (result, None) => result,
-    }
-}
-
-fn is_final(report: &Report) -> bool {
-    matches!(report.verdict(), Verdict::Bug | Verdict::Safe)
 }
 
 /// Looks for a bug by explicit search of the source's own states, with no translation.

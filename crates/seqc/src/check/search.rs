@@ -9,6 +9,11 @@ use crate::options::Limit;
 use crate::report::{Bounds, Coverage, Finding, Method, Proof};
 use crate::{Diagnostics, Report};
 
+/// How many states a search may keep: when it runs before the solver, beside it, or alone.
+pub const STATES_BEFORE: usize = 20_000;
+pub const STATES_BESIDE: usize = 500_000;
+pub const STATES_ALONE: usize = 2_000_000;
+
 pub struct Search<'a> {
     job: &'a Job<'a>,
     max_states: usize,
@@ -30,6 +35,17 @@ impl<'a> Search<'a> {
             Attempt::Clear { coverage, .. } => Finding::Bounded(coverage),
         };
         Some(self.job.report(Method::Search, bounds, finding))
+    }
+
+    /// A bug that random runs come upon. They keep to no bound, so there are none if the user gave one.
+    pub fn sample(&self, seed: u64, stop: &dyn Fn() -> bool) -> Option<Report> {
+        let (subject, bounds) = (&self.job.subject, self.job.given_bounds());
+        if bounds.limit.is_some() || bounds.unwind.is_some() || !bounds.loops.is_empty() {
+            return None;
+        }
+        let schedule = seqc_interp::sample(&subject.program, &subject.properties, seed, stop)?;
+        let finding = subject.replay(schedule, &|| self.job.clock.observer.interrupted());
+        matches!(finding, Finding::Bug(_)).then(|| self.job.report(Method::Search, bounds, finding))
     }
 
     fn search(&self, bounds: &Bounds, stop: &dyn Fn() -> bool) -> Attempt {

@@ -106,7 +106,8 @@ impl<'a> Solver<'a> {
 
         let schedules_remain = !covers_all_schedules(bounded);
         let is_complete = cuts.is_empty() && rest == Rest::Uncut { int_bits_mattered: false };
-        if is_complete && !schedules_remain && !int_bits_mattered {
+        let values_remain = int_bits_mattered || Census::has_arbitrary_tasks(program);
+        if is_complete && !schedules_remain && !values_remain {
             return Attempt::Final(Finding::Safe(Proof::BoundsCoverAll, coverage));
         }
         Attempt::Clear { coverage, schedules_remain }

@@ -13,6 +13,9 @@ pub struct Census {
     pub segments: u32,
 }
 
+/// How many values an arbitrary task can take that are no task of the program.
+const STRANGERS: u32 = 4;
+
 /// Following recursion for more steps than this is not worth the time.
 const MAX_RECURSION_STEPS: usize = 100_000;
 
@@ -47,9 +50,18 @@ impl Census {
         Census::ONE_TASK.plus(per_call[program.main.0])
     }
 
-    /// A type with a number for each task, and 0 for no task.
-    pub(crate) fn task_numbers(self) -> Type {
-        Type::Index(self.tasks.saturating_add(1).min(1 << 31))
+    /// Whether a value of type `task` may be arbitrary. A translation has only so many values for it, which
+    /// is a bound of its own.
+    pub fn has_arbitrary_tasks(program: &Program) -> bool {
+        program.any(
+            |stmt| matches!(&stmt.kind, StmtKind::Havoc(var, _) if *var.ty().cell() == Type::Task),
+        )
+    }
+
+    /// A type with a number for each task, 0 for no task, and perhaps some for tasks that are never posted.
+    pub(crate) fn task_numbers(program: &Program) -> Type {
+        let strangers = if Census::has_arbitrary_tasks(program) { STRANGERS } else { 0 };
+        Type::Index(Census::of(program).tasks.saturating_add(1 + strangers).min(1 << 31))
     }
 
     fn plus(self, other: Census) -> Census {

@@ -5,7 +5,17 @@ pub mod constants;
 pub mod switches;
 pub mod trip_count;
 
-use seqc_ir::{Expr, Stmt, VarSet, walk};
+use seqc_ir::{BinOp, Expr, ExprKind, Stmt, Type, UnOp, VarSet, walk};
+
+/// Whether this operator can give an `int` that does not fit its bits, which cuts the execution.
+pub fn may_outgrow(expr: &Expr) -> bool {
+    use BinOp::{Add, Div, Mul, Sub};
+    *expr.ty() == Type::Int
+        && matches!(
+            expr.kind(),
+            ExprKind::Unary(UnOp::Neg, _) | ExprKind::Binary(Add | Sub | Mul | Div, ..)
+        )
+}
 
 /// Whether `expr` mentions any of `vars`.
 pub fn mentions(expr: &Expr, vars: &VarSet) -> bool {

@@ -8,9 +8,9 @@ use std::ops::Range;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
-use seqc_ir::{
-    BinOp, Expr, ExprKind, Label, ProcId, Program, Stmt, StmtKind, Type, UnOp, Var, walk,
-};
+use seqc_ir::{Expr, ExprKind, Label, ProcId, Program, Stmt, StmtKind, Type, Var, walk};
+
+use super::may_outgrow;
 
 /// For each task in `order`, which is task order, and each of its switch points in order: whether it is needed.
 pub fn needed_switches(program: &Program, order: &[ProcId]) -> Vec<Vec<bool>> {
@@ -78,21 +78,11 @@ impl<F: Fn(&Stmt) -> bool> Flow<F> {
     }
 }
 
-/// An `int` that outgrows its bits cuts the execution too.
 fn may_cut(stmt: &Stmt) -> bool {
-    let may_outgrow = |part: &Expr| {
-        use BinOp::{Add, Div, Mul, Sub};
-        *part.ty() == Type::Int
-            && matches!(
-                part.kind(),
-                ExprKind::Const(_)
-                    | ExprKind::Unary(UnOp::Neg, _)
-                    | ExprKind::Binary(Add | Sub | Mul | Div, ..)
-            )
-    };
+    let is_int_constant = |part: &Expr| *part.ty() == Type::Int && part.as_const().is_some();
     matches!(&stmt.kind, StmtKind::Assume(cond) if cond.as_bool() != Some(true))
         || matches!(stmt.kind, StmtKind::Havoc(_, Some(_)))
-        || stmt.exprs().any(|expr| expr.any(&may_outgrow))
+        || stmt.exprs().any(|expr| expr.any(&|part| may_outgrow(part) || is_int_constant(part)))
 }
 
 fn identity(stmt: &Stmt) -> *const Stmt {

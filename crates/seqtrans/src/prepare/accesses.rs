@@ -58,9 +58,6 @@ impl Shared {
     }
 
     fn mark(&self, b: &mut Builder, stmt: Stmt) {
-        if stmt.is_wait() {
-            return b.keep(stmt);
-        }
         b.keep_after(stmt, |b, stmt| {
             self.mark_reads(b, stmt, Marks::Silent);
             if let StmtKind::Assign(place, _) = &stmt.kind

@@ -10,6 +10,7 @@ use seqc_ir::{
 };
 
 use super::accesses::{Shared, is_checked};
+use crate::analysis::may_outgrow;
 
 /// Puts a switch point before every single access to a shared variable, too.
 pub fn at_every_access(program: &mut Program) {
@@ -88,7 +89,7 @@ impl Preempt {
             StmtKind::Assume(_) => true,
             StmtKind::Assert(..) if !is_users_claim(stmt) => true,
             StmtKind::Call { proc, .. } if self.graph.is_recursive(*proc) => true,
-            _ => stmt.exprs().any(|expr| expr.any(&is_checked)),
+            _ => stmt.exprs().any(|expr| expr.any(&|part| is_checked(part) || may_outgrow(part))),
         };
         if may_not_complete { Touched::Read } else { Touched::Written }
     }

@@ -20,20 +20,24 @@ pub fn state_checks(program: &mut Program) {
         let mut checks = Vec::new();
         stmt.map_exprs(|expr| extract(expr, &true.into(), &mut checks));
         if !stmt.is_wait() {
-            return b.keep_after(stmt, |b, _| assert_all(b, checks));
+            return b.keep_after(stmt, |b, _| assert_all(b, &checks));
         }
         // A wait evaluates its operand on resuming, and a task that would fail there is not blocked.
         if let StmtKind::Await(cond) = &mut stmt.kind {
             *cond = checks.iter().rfold(cond.clone(), |rest, check| check.passes.implies(rest));
+        } else {
+            // A mutex or task cannot be made to be ready, so the task gets a chance to fail first.
+            b.switch_point();
+            assert_all(b, &checks);
         }
         b.keep(stmt);
-        assert_all(b, checks);
+        assert_all(b, &checks);
     });
 }
 
-fn assert_all(b: &mut Builder, checks: Vec<Check>) {
+fn assert_all(b: &mut Builder, checks: &[Check]) {
     for Check { passes, claim, span } in checks {
-        b.keep(Stmt { kind: StmtKind::Assert(passes, claim), span: Some(span) });
+        b.keep(Stmt { kind: StmtKind::Assert(passes.clone(), *claim), span: Some(*span) });
     }
 }
 
