@@ -1,1 +1,61 @@
-//! The C front end of seqc.
+//! The C front end of seqc: it gives parsed C the meaning that gcc does on x86, as concurrent IR.
+//!
+//! Only what the entry function reaches is translated. The library is C too, in `models/`, and is inlined at
+//! each call. This crate does no I/O, knows no scheme or verifier, and leaves it to `seqc_c_memory` to decide
+//! which variables hold the program's memory.
+
+mod failure;
+mod finish;
+mod fold;
+mod layout;
+mod literals;
+mod lower;
+#[path = "../models/mod.rs"]
+mod models;
+mod survey;
+mod types;
+
+use seqc_c_syntax::Unit;
+use seqc_ir::{Diagnostic, Program, Sources, Span};
+
+/// How to read a C program.
+#[derive(Clone, Debug)]
+pub struct COptions {
+    /// 32 for i386, or 64 for x86-64.
+    pub pointer_bits: u8,
+    /// The function in which the program starts.
+    pub entry: String,
+    /// Whether `malloc` and its family may return null.
+    pub malloc_may_fail: bool,
+}
+
+impl Default for COptions {
+    fn default() -> COptions {
+        COptions { pointer_bits: 64, entry: "main".to_owned(), malloc_may_fail: false }
+    }
+}
+
+/// What the front end makes of a C program.
+#[derive(Debug, Default)]
+pub struct CompiledC {
+    /// Valid at [`Stage::Source`](seqc_ir::Stage::Source). `None` exactly if there is an error.
+    pub program: Option<Program>,
+    /// In the order of the source.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Where the program makes a [`Claim::Modelled`](seqc_ir::Claim::Modelled), and what is not modelled there.
+    pub unmodelled: Vec<(Span, String)>,
+    /// A call of each function that the code reaches and that has neither body nor model, and its name.
+    pub opaque: Vec<(Span, String)>,
+}
+
+/// Links and translates `units`, whose spans are in `sources`.
+pub fn compile_c(units: &[Unit], sources: &Sources, options: &COptions) -> CompiledC {
+    lower::program(units, &library(), sources, options)
+}
+
+/// Its spans go nowhere, since inlined code has the span of the call.
+fn library() -> Unit {
+    let text: String = models::FILES.iter().map(|(_, text)| *text).collect();
+    seqc_c_syntax::parse("models", &text, &|_| None, &mut Sources::default())
+        .expect("the models are C")
+}

@@ -1,0 +1,135 @@
+//! The values and types of numbers, characters and strings.
+
+use std::iter::Peekable;
+use std::str::Chars;
+
+use lang_c::ast::{Float, FloatBase, Integer, IntegerBase, IntegerSize};
+
+use crate::failure::{Failure, Result, invalid, unmodelled};
+use crate::layout::Target;
+use crate::types::{CType, Int, Length};
+
+/// A string literal.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Text {
+    pub element: Int,
+    /// Without the final zero.
+    pub units: Vec<u32>,
+}
+
+impl Text {
+    pub fn narrow(text: &str) -> Text {
+        Text { element: Int::CHAR, units: text.bytes().map(u32::from).collect() }
+    }
+
+    /// Joins adjacent literals, each with its prefix and quotes.
+    pub fn parse(parts: &[String], target: &Target) -> Text {
+        let parts = || parts.iter().map(|part| split(part, '"'));
+        let element = parts().find_map(|(prefix, _)| wide(prefix, target)).unwrap_or(Int::CHAR);
+        Text { element, units: parts().flat_map(|(_, body)| decode(body, element)).collect() }
+    }
+
+    pub fn ty(&self) -> CType {
+        CType::from(self.element).array(Length::Fixed(self.units.len() as u64 + 1))
+    }
+
+    pub fn to_string_lossy(&self) -> String {
+        self.units.iter().filter_map(|&unit| char::from_u32(unit)).collect()
+    }
+}
+
+pub fn integer(literal: &Integer, target: &Target) -> Result<(i128, Int)> {
+    if literal.suffix.imaginary {
+        return unmodelled("complex numbers");
+    }
+    let radix = match literal.base {
+        IntegerBase::Decimal => 10,
+        IntegerBase::Octal => 8,
+        IntegerBase::Hexadecimal => 16,
+        IntegerBase::Binary => 2,
+    };
+    let value = u64::from_str_radix(&literal.number, radix)
+        .map_err(|_| Failure::invalid("this number does not fit 64 bits"))?
+        .into();
+    let sizes = [Int::INT, target.long(), Int::LONG_LONG];
+    let least = match literal.suffix.size {
+        IntegerSize::Int => 0,
+        IntegerSize::Long => 1,
+        IntegerSize::LongLong => 2,
+    };
+    let unsigned = literal.suffix.unsigned;
+    let ty = sizes[least..]
+        .iter()
+        .flat_map(|int| [*int, int.with_sign(false)])
+        .filter(|int| if int.signed { !unsigned } else { unsigned || radix != 10 })
+        .find(|int| int.holds(value));
+    Ok((value, ty.unwrap_or(Int::LONG_LONG.with_sign(false))))
+}
+
+/// The value, if it is decimal.
+pub fn float(literal: &Float) -> Option<f64> {
+    literal.number.parse().ok().filter(|_| literal.base == FloatBase::Decimal)
+}
+
+pub fn character(literal: &str, target: &Target) -> Result<(i128, Int)> {
+    let (prefix, body) = split(literal, '\'');
+    let wide = wide(prefix, target);
+    match (&decode(body, wide.unwrap_or(Int::CHAR))[..], wide) {
+        ([], _) => invalid("a character constant cannot be empty"),
+        ([.., last], Some(int)) => Ok((i128::from(*last), int)),
+        ([only], None) => Ok((Int::CHAR.ir().wrap(i128::from(*only)), Int::INT)),
+        (several, None) => {
+            Ok((several.iter().fold(0, |all, unit| all << 8 | unit & 0xff).into(), Int::INT))
+        }
+    }
+}
+
+/// The prefix, and what is between the quotes.
+fn split(literal: &str, quote: char) -> (&str, &str) {
+    let (prefix, rest) = literal.split_once(quote).unwrap_or(("", literal));
+    (prefix, rest.strip_suffix(quote).unwrap_or(rest))
+}
+
+fn wide(prefix: &str, target: &Target) -> Option<Int> {
+    match prefix {
+        "L" => Some(if target.is_64_bit() { Int::INT } else { target.long() }),
+        "u" => Some(Int::SHORT.with_sign(false)),
+        "U" => Some(Int::INT.with_sign(false)),
+        _ => None,
+    }
+}
+
+/// The code units of UTF-8, UTF-16 or UTF-32.
+fn decode(body: &str, element: Int) -> Vec<u32> {
+    let mut units = Vec::new();
+    let mut chars = body.chars().peekable();
+    while let Some(char) = chars.next() {
+        match element.bits {
+            _ if char == '\\' => units.push(escape(&mut chars)),
+            8 => units.extend(char.encode_utf8(&mut [0; 4]).bytes().map(u32::from)),
+            16 => units.extend(char.encode_utf16(&mut [0; 2]).iter().map(|&unit| u32::from(unit))),
+            _ => units.push(char.into()),
+        }
+    }
+    units
+}
+
+fn escape(chars: &mut Peekable<Chars>) -> u32 {
+    let digits = |chars: &mut Peekable<Chars>, radix: u32, most: usize| {
+        std::iter::from_fn(|| chars.next_if(|char| char.is_digit(radix))?.to_digit(radix))
+            .take(most)
+            .fold(0, |all: u32, digit| all.wrapping_mul(radix) | digit)
+    };
+    match chars.next_if(|char| !char.is_digit(8)) {
+        None => digits(chars, 8, 3),
+        Some('x') => digits(chars, 16, usize::MAX),
+        Some('a') => 7,
+        Some('b') => 8,
+        Some('t') => 9,
+        Some('n') => 10,
+        Some('v') => 11,
+        Some('f') => 12,
+        Some('r') => 13,
+        Some(other) => other.into(),
+    }
+}

@@ -1,0 +1,211 @@
+//! Reads and writes lvalues, and tells the trace.
+
+use seqc_c_memory::{Address, How};
+use seqc_ir::{BinOp, Expr, Show, StmtKind, Type, UnOp};
+
+use super::lvalues::{Location, Lvalue, displaced};
+use super::values::{Repr, Value};
+use super::{Lowerer, Mode};
+use crate::failure::{Result, invalid};
+use crate::fold;
+use crate::layout::{BitField, Leaf};
+use crate::types::{Int, Kind};
+
+/// Of a call that names a location which only a model knows, in characters.
+const MAX_EXCERPT: usize = 40;
+
+impl Lowerer<'_> {
+    /// The value that an lvalue gives. An array or a function gives its address.
+    pub(super) fn read(&mut self, source: &Lvalue) -> Result<Value> {
+        let ty = &source.ty;
+        let value = match &source.location {
+            Location::Value(value) => return Ok((**value).clone()),
+            Location::Register(var) => Value::word(var.get(), ty),
+            _ if matches!(ty.kind, Kind::Array(..) | Kind::Function(_)) => {
+                Value { ty: ty.decayed(), ..self.address_of(source)? }
+            }
+            Location::BitField(_, field) if self.is_unevaluated() => {
+                self.arbitrary(&declared_int(source).of_bit_field(field.width).into())
+            }
+            _ if self.is_unevaluated() || ty.is_void() => self.arbitrary(ty),
+            _ if self.mode == Mode::Static && !ty.is_aggregate() && !ty.is_constant() => {
+                return invalid("this initialiser is not constant");
+            }
+            location => {
+                let value = match location {
+                    Location::BitField(address, field) => self.read_bits(source, address, field),
+                    _ => {
+                        let leaves = self.target.leaves(ty)?;
+                        Value::from_leaves(self.load(source, &leaves)?, ty)
+                    }
+                };
+                self.show(source, &value, false)?;
+                value
+            }
+        };
+        Ok(Value { name: source.name.clone().filter(|_| value.ty.is_pointer()), ..value })
+    }
+
+    /// Assigns, and gives the value that the lvalue then has.
+    pub(super) fn write(&mut self, target: &Lvalue, value: Value) -> Result<Value> {
+        if matches!(target.ty.kind, Kind::Array(..) | Kind::Function(_) | Kind::Void) {
+            return invalid("this cannot be assigned to");
+        }
+        let value = self.convert(value, &target.ty)?;
+        let written = match &target.location {
+            Location::Function(_) | Location::Text(_) | Location::Value(_) => {
+                return invalid("this cannot be assigned to");
+            }
+            _ if self.is_unevaluated() => return self.read(target),
+            Location::Register(var) => {
+                let is_flag = *var.ty() == Type::Bool;
+                let word = if is_flag { self.truth(&value)? } else { self.word(&value)? };
+                self.b().assign(var, word);
+                self.read(target)?
+            }
+            Location::BitField(address, field) => {
+                let word = self.word(&value)?;
+                self.write_bits(target, address, field, word)
+            }
+            Location::Memory(_) => {
+                let (value, leaves) = (self.settled(value), self.target.leaves(&target.ty)?);
+                let words = self.leaves(&value)?;
+                self.store(target, &leaves, words)?;
+                value
+            }
+        };
+        self.show(target, &written, true)?;
+        Ok(written)
+    }
+
+    /// Loads these parts of what starts at `source`, one by one.
+    pub(super) fn load(&mut self, source: &Lvalue, leaves: &[Leaf]) -> Result<Vec<Expr>> {
+        let address = self.address_of(source).and_then(|pointer| self.address(&pointer))?;
+        Ok(self.accessing(source, leaves.len(), |this, how| {
+            let load = |leaf: &Leaf| {
+                this.memory.load(&mut this.body.b, &displaced(&address, leaf.offset), &leaf.ty, how)
+            };
+            leaves.iter().map(load).collect()
+        }))
+    }
+
+    pub(super) fn store(
+        &mut self,
+        target: &Lvalue,
+        leaves: &[Leaf],
+        words: Vec<Expr>,
+    ) -> Result<()> {
+        let address = self.address_of(target).and_then(|pointer| self.address(&pointer))?;
+        self.accessing(target, leaves.len(), |this, how| {
+            for (leaf, word) in leaves.iter().zip(words) {
+                this.memory.store(&mut this.body.b, &displaced(&address, leaf.offset), word, how);
+            }
+        });
+        Ok(())
+    }
+
+    /// Runs `access`, which makes this many accesses to `lvalue`. If that is atomic, they are one step.
+    pub(super) fn accessing<T>(
+        &mut self,
+        lvalue: &Lvalue,
+        count: usize,
+        access: impl FnOnce(&mut Self, &How) -> T,
+    ) -> T {
+        let span = self.span(lvalue.syntax);
+        let name = match &lvalue.name {
+            Some(name) => name.written(),
+            None => self.sources.excerpt(span, MAX_EXCERPT).into(),
+        };
+        let how = How { name, atomic: lvalue.ty.qualifiers.atomic };
+        self.at(span, |this| {
+            if !how.atomic || count == 1 || this.mode == Mode::Static {
+                return access(this, &how);
+            }
+            let (step, result) = this.nested(|this| access(this, &how));
+            this.b().push(StmtKind::Atomic(step.block));
+            result
+        })
+    }
+
+    fn read_bits(&mut self, source: &Lvalue, address: &Address, field: &BitField) -> Value {
+        let wide = field_word(field);
+        let bits = self.accessing(source, field.units.len(), |this, how| {
+            field.leaves(0).fold(Expr::zero(&wide), |bits, unit| {
+                let address = displaced(address, unit.offset);
+                let unit_value = this.memory.load(&mut this.body.b, &address, &unit.ty, how);
+                let part = shift_left(&fold::cast(&unit_value, &wide), -position(field, &unit));
+                fold::binary(BinOp::BitOr, &bits, &part)
+            })
+        });
+        field_value(source, field, &bits)
+    }
+
+    /// As in compiled code, a write of a neighbour between the load and the store is lost.
+    fn write_bits(
+        &mut self,
+        target: &Lvalue,
+        address: &Address,
+        field: &BitField,
+        word: Expr,
+    ) -> Value {
+        let wide = field_word(field);
+        let mask = fold::number((1i128 << field.width) - 1, &wide);
+        let bits = self.settle(fold::binary(BinOp::BitAnd, &fold::cast(&word, &wide), &mask));
+        self.accessing(target, 2 * field.units.len(), |this, how| {
+            for unit in field.leaves(0) {
+                let place =
+                    |bits: &Expr| fold::cast(&shift_left(bits, position(field, &unit)), &unit.ty);
+                let address = displaced(address, unit.offset);
+                let old = this.memory.load(&mut this.body.b, &address, &unit.ty, how);
+                let kept =
+                    fold::binary(BinOp::BitAnd, &old, &fold::unary(UnOp::BitNot, place(&mask)));
+                let new = fold::binary(BinOp::BitOr, &kept, &place(&bits));
+                this.memory.store(&mut this.body.b, &address, new, how);
+            }
+        });
+        field_value(target, field, &bits)
+    }
+
+    pub(super) fn show(&mut self, lvalue: &Lvalue, value: &Value, written: bool) -> Result<()> {
+        if let Some(name) = &lvalue.name
+            && value.ty.is_word()
+            && self.mode == Mode::Run
+            && !self.in_model()
+        {
+            let (is_pointer, value) = (value.ty.is_pointer(), self.word(value)?);
+            let show = Show { name: name.phrase(), value, is_pointer, written };
+            self.b().push(StmtKind::Show(Box::new(show)));
+        }
+        Ok(())
+    }
+}
+
+fn declared_int(field: &Lvalue) -> Int {
+    field.ty.as_int().unwrap_or(Int::INT)
+}
+
+/// An unsigned type that holds the field, and each of its units.
+fn field_word(field: &BitField) -> Type {
+    let is_long = field.width > 32 || field.units.contains(&8);
+    Type::Bits { width: if is_long { 64 } else { 32 }, signed: false }
+}
+
+/// The bit of `unit` at which the field starts. It is negative if the field starts in an earlier unit.
+fn position(field: &BitField, unit: &Leaf) -> i64 {
+    field.start as i64 - 8 * unit.offset as i64
+}
+
+fn shift_left(word: &Expr, bits: i64) -> Expr {
+    fold::with(if bits < 0 { BinOp::Shr } else { BinOp::Shl }, word, bits.abs())
+}
+
+/// The value of a field whose bits are the lowest of `bits`.
+fn field_value(lvalue: &Lvalue, field: &BitField, bits: &Expr) -> Value {
+    let declared = declared_int(lvalue);
+    let exact = fold::cast(bits, &Int { bits: field.width.max(1), ..declared }.ir());
+    let int = declared.of_bit_field(field.width);
+    if lvalue.ty.is_bool() {
+        return Value::new(int, Repr::Int(fold::truth(&exact)));
+    }
+    Value::int(fold::cast(&exact, &int.ir()), int)
+}

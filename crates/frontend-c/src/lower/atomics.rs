@@ -1,0 +1,252 @@
+//! `__atomic_*`, `__sync_*` and the updates of `_Atomic` objects. All are sequentially consistent.
+
+use seqc_c_memory::Address;
+use seqc_ir::{BinOp, Diagnostic, Expr, Type, UnOp, Var};
+
+use super::Lowerer;
+use super::calls::Special;
+use super::lvalues::Lvalue;
+use super::values::{Repr, Value};
+use crate::failure::{Result, unmodelled};
+use crate::fold;
+use crate::types::{CType, Int};
+
+/// `__ATOMIC_SEQ_CST`.
+const SEQ_CST: i128 = 5;
+
+/// The operator of `fetch_add` and its kin, and whether its result is then inverted.
+fn operator(name: &str) -> Option<(BinOp, bool)> {
+    Some(match name {
+        "add" => (BinOp::Add, false),
+        "sub" => (BinOp::Sub, false),
+        "and" => (BinOp::BitAnd, false),
+        "nand" => (BinOp::BitAnd, true),
+        "or" => (BinOp::BitOr, false),
+        "xor" => (BinOp::BitXor, false),
+        _ => return None,
+    })
+}
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn atomic_builtin(
+        &mut self,
+        name: &str,
+        call: Special<'a>,
+    ) -> Result<Option<Value>> {
+        let fetches_first = name.strip_prefix("fetch_").and_then(operator).map(|op| (op, true));
+        let fetches_last = name.strip_suffix("_fetch").and_then(operator).map(|op| (op, false));
+        if let Some((op, gives_old)) = fetches_first.or(fetches_last) {
+            self.orders(call, 2)?;
+            return self.fetch_and_update(call, op, gives_old).map(Some);
+        }
+        let first_order = match name {
+            "always_lock_free" | "is_lock_free" => {
+                let size = self.constant(call.operand(0)?)?;
+                return Ok(Some(Value::int([1, 2, 4, 8].contains(&size).into(), Int::BOOL)));
+            }
+            "thread_fence" | "signal_fence" => {
+                return self.orders(call, 0).map(|()| Some(Value::void()));
+            }
+            "load_n" | "test_and_set" | "clear" => 1,
+            "load" | "store_n" | "store" | "exchange_n" => 2,
+            "exchange" => 3,
+            "compare_exchange_n" | "compare_exchange" => 4,
+            _ => return Ok(None),
+        };
+        self.orders(call, first_order)?;
+        let mut object = self.atomic_object(call)?;
+        let by_value = name.ends_with("_n");
+        let value = match name {
+            "load_n" | "load" => self.read(&object)?,
+            "store_n" | "store" => {
+                let value = self.passed(call, 1, by_value)?;
+                self.write(&object, value).map(|_| Value::void())?
+            }
+            "exchange_n" | "exchange" => {
+                let value = self.passed(call, 1, by_value)?;
+                self.modify(&object, |_, _| Ok(value))?.0
+            }
+            "test_and_set" | "clear" => {
+                if self.target.size(&object.ty)? != 1 || !object.ty.is_word() {
+                    object.ty = CType::from(Int::CHAR).atomic();
+                }
+                let is_set = name == "test_and_set";
+                let (old, _) = self.modify(&object, |_, _| Ok(Value::number(is_set, Int::INT)))?;
+                if is_set { self.convert(old, &Int::BOOL.into())? } else { Value::void() }
+            }
+            _ => self.compare_exchange(&object, call, by_value)?,
+        };
+        if let "load" | "exchange" = name {
+            let target = self.pointed_to(call, first_order - 1)?;
+            return self.write(&target, value).map(|_| Some(Value::void()));
+        }
+        Ok(Some(value))
+    }
+
+    pub(super) fn sync_builtin(&mut self, name: &str, call: Special<'a>) -> Result<Option<Value>> {
+        // As in `__sync_fetch_and_add_4`.
+        let name = name.trim_end_matches(|char: char| char == '_' || char.is_ascii_digit());
+        let fetches_first = name.strip_prefix("fetch_and_").and_then(operator).map(|op| (op, true));
+        let fetches_last = name.strip_suffix("_and_fetch").and_then(operator).map(|op| (op, false));
+        if let Some((op, gives_old)) = fetches_first.or(fetches_last) {
+            return self.fetch_and_update(call, op, gives_old).map(Some);
+        }
+        Ok(Some(match name {
+            "synchronize" => Value::void(),
+            "lock_release" => {
+                let object = self.atomic_object(call)?;
+                self.write(&object, Value::number(0, Int::INT)).map(|_| Value::void())?
+            }
+            "lock_test_and_set" => {
+                let (object, value) = (self.atomic_object(call)?, self.passed(call, 1, true)?);
+                self.modify(&object, |_, _| Ok(value))?.0
+            }
+            "bool_compare_and_swap" | "val_compare_and_swap" => {
+                let object = self.atomic_object(call)?;
+                let (expected, desired) =
+                    (self.passed(call, 1, true)?, self.passed(call, 2, true)?);
+                let (old, swapped) =
+                    self.compare_and_swap(&object, expected, desired, false.into())?;
+                if name.starts_with("bool") { Value::int(swapped, Int::BOOL) } else { old }
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// Evaluates the operands from `first` on, which are memory orders.
+    fn orders(&mut self, call: Special<'a>, first: usize) -> Result<()> {
+        for order in call.operands.iter().skip(first) {
+            let is_weak = self.value(order)?.as_const() != Some(SEQ_CST);
+            if is_weak && !self.is_unevaluated() && !self.in_model() && !self.warned_of_weak_order {
+                self.warned_of_weak_order = true;
+                let warning = Diagnostic::warning("weaker memory orders are treated as `seq_cst`")
+                    .help("a bug that needs the processor or the compiler to reorder accesses is not found");
+                self.diagnostics.push(warning.at(self.span(call.syntax)));
+            }
+        }
+        Ok(())
+    }
+
+    fn pointed_to(&mut self, call: Special<'a>, index: usize) -> Result<Lvalue> {
+        let mut pointer = self.value(call.operand(index)?)?;
+        pointer.name = self.name_or_quote(pointer.name, call.operand(index)?.span);
+        self.pointee(pointer, call.syntax)
+    }
+
+    fn atomic_object(&mut self, call: Special<'a>) -> Result<Lvalue> {
+        self.pointed_to(call, 0).map(|object| Lvalue { ty: object.ty.atomic(), ..object })
+    }
+
+    /// An operand that is either a value or a pointer to one.
+    fn passed(&mut self, call: Special<'a>, index: usize, by_value: bool) -> Result<Value> {
+        if by_value {
+            self.value(call.operand(index)?).map(|value| self.settled(value))
+        } else {
+            self.pointed_to(call, index).and_then(|source| self.read(&source))
+        }
+    }
+
+    /// A pointer counts as a number of bytes.
+    fn fetch_and_update(
+        &mut self,
+        call: Special<'a>,
+        (op, inverts): (BinOp, bool),
+        gives_old: bool,
+    ) -> Result<Value> {
+        let (object, operand) = (self.atomic_object(call)?, self.passed(call, 1, true)?);
+        let operand = self.word_as(operand, object.ty.clone())?;
+        let (old, new) = self.modify(&object, |this, old| {
+            let new = fold::binary(op, &this.word(&old)?, &operand);
+            Ok(Value::word(if inverts { fold::unary(UnOp::BitNot, new) } else { new }, &old.ty))
+        })?;
+        Ok(if gives_old { old } else { new })
+    }
+
+    /// Where an object is, and the type of the one word that it consists of.
+    fn atomic_word(&mut self, object: &Lvalue) -> Result<(Address, Type)> {
+        let pointer = self.address_of(object)?;
+        match &self.target.leaves(&object.ty)?[..] {
+            [word] => Ok((self.address(&pointer)?, word.ty.clone())),
+            _ => unmodelled("an atomic update of several words"),
+        }
+    }
+
+    fn single_word(&mut self, value: Value, object: &Lvalue) -> Result<Expr> {
+        let value = self.convert(value, &object.ty)?;
+        Ok(self.leaves(&value)?.remove(0))
+    }
+
+    /// Replaces the object's value in one step, and gives the old one and the new one.
+    pub(super) fn modify(
+        &mut self,
+        object: &Lvalue,
+        update: impl FnOnce(&mut Self, Value) -> Result<Value>,
+    ) -> Result<(Value, Value)> {
+        if self.is_unevaluated() {
+            let unknown = self.unknown_result(&object.ty);
+            return Ok((unknown.clone(), unknown));
+        }
+        let (address, ty) = self.atomic_word(object)?;
+        let held = self.b().declare(Var::local("old", ty.clone()));
+        let old = Value::from_leaves(vec![held.get()], &object.ty);
+        let (code, new) = self.nested(|this| {
+            let new = update(this, old.clone())?;
+            this.single_word(new, object).map(|new| this.settle(new))
+        });
+        let new = new?;
+        self.accessing(object, 1, |this, how| {
+            this.memory.modify(&mut this.body.b, &address, &ty, how, |b, loaded| {
+                b.assign(&held, loaded);
+                b.keep_all(code.block);
+                new.clone()
+            })
+        });
+        let new = Value::from_leaves(vec![new], &object.ty);
+        self.show(object, &old, false)?;
+        self.show(object, &new, true)?;
+        Ok((old, new))
+    }
+
+    fn compare_exchange(
+        &mut self,
+        object: &Lvalue,
+        call: Special<'a>,
+        by_value: bool,
+    ) -> Result<Value> {
+        let (slot, desired) = (self.pointed_to(call, 1)?, self.passed(call, 2, by_value)?);
+        let is_weak = self.condition(call.operand(3)?)?;
+        let expected = self.read(&slot)?;
+        let (old, swapped) = self.compare_and_swap(object, expected, desired, is_weak)?;
+        self.when(fold::not(swapped.clone()), |this| this.write(&slot, old))?;
+        Ok(Value::new(Int::BOOL, Repr::Int(swapped)))
+    }
+
+    /// Gives the old value, and whether it was replaced. A weak one may fail for no reason.
+    fn compare_and_swap(
+        &mut self,
+        object: &Lvalue,
+        expected: Value,
+        desired: Value,
+        is_weak: Expr,
+    ) -> Result<(Value, Expr)> {
+        if self.is_unevaluated() {
+            return Ok((self.unknown_result(&object.ty), false.into()));
+        }
+        let (address, _) = self.atomic_word(object)?;
+        let (expected, desired) =
+            (self.single_word(expected, object)?, self.single_word(desired, object)?);
+        let fails = match is_weak.as_bool() {
+            Some(false) => is_weak,
+            _ => is_weak.and(&self.b().choose("fails_spuriously", Type::Bool)),
+        };
+        let stored = fold::ite(&fails, expected.clone(), desired.clone());
+        let old = self.accessing(object, 1, |this, how| {
+            this.memory.compare_exchange(&mut this.body.b, &address, expected.clone(), stored, how)
+        });
+        let swapped = self.snapshot("swapped", (!fails).and(old.equals(expected)));
+        let [old, new] = [old, desired].map(|word| Value::from_leaves(vec![word], &object.ty));
+        self.show(object, &old, false)?;
+        self.when(swapped.clone(), |this| this.show(object, &new, true))?;
+        Ok((old, swapped))
+    }
+}

@@ -1,0 +1,255 @@
+//! Calls: of the user's functions, of the library, through pointers, and of functions without a body.
+
+use lang_c::ast::{CallExpression, Expression};
+use lang_c::span::Node;
+use seqc_ir::{Claim, Expr, ProcId, Stmt, StmtKind};
+
+use super::linking::{Content, Definition, SymbolId};
+use super::scopes::Entity;
+use super::values::{Repr, Value};
+use super::{Lowerer, Mode, Operand, Syntax};
+use crate::failure::{Result, invalid, unmodelled};
+use crate::survey::as_name;
+use crate::types::{CType, Int, Signature};
+
+/// A call of it is a failed assertion, whatever its body says.
+pub const REACH_ERROR: &str = "reach_error";
+
+/// Functions whose names start so give an arbitrary value, and do nothing else.
+const NONDET_PREFIX: &str = "__VERIFIER_nondet_";
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn call(&mut self, call: &'a CallExpression, syntax: Syntax) -> Result<Value> {
+        let (callee, operands) = (&*call.callee, &call.arguments[..]);
+        let mut name = as_name(callee);
+        if let Some(special) = name.filter(|name| name.starts_with("__") && !self.is_defined(name))
+        {
+            if let Some(value) = self.special_call(special, operands, syntax)? {
+                return Ok(value);
+            }
+            if let Some(plain) = special.strip_prefix("__builtin_") {
+                let known =
+                    self.external.get(plain).filter(|id| self.symbols[id.0].definition.is_some());
+                name =
+                    Some(known.map_or_else(|| unmodelled(format!("`{special}`")), |_| Ok(plain))?);
+            }
+        }
+        let target = match name {
+            Some(name) if self.lookup(name).is_none() || Some(name) != as_name(callee) => {
+                self.implicit_declaration(name)
+            }
+            _ => self.value(callee)?,
+        };
+        let Some(signature) = target.ty.pointee().and_then(CType::as_function).cloned() else {
+            return invalid("only a function can be called");
+        };
+        match self.mode {
+            Mode::Unevaluated => return Ok(self.unknown_result(&signature.result)),
+            Mode::Static => return invalid("this initialiser is not constant"),
+            Mode::Run | Mode::Await => {}
+        }
+        if let Repr::Function(id) = target.repr
+            && let Some(value) = self.block_copy(id, operands, syntax)?
+        {
+            return self.convert(value, &signature.result);
+        }
+        let args = self.arguments(operands, &signature)?;
+        self.at(self.span(syntax), |this| this.call_value(&target, args, &signature.result))
+    }
+
+    /// In unevaluated code, the result of something that has effects.
+    pub(super) fn unknown_result(&mut self, ty: &CType) -> Value {
+        self.b().switch_point();
+        self.arbitrary(ty)
+    }
+
+    /// Whether `name` is a variable here, or a function with a body.
+    fn is_defined(&self, name: &str) -> bool {
+        match self.lookup(name) {
+            Some(Entity::Symbol(ty, id)) => {
+                ty.as_function().is_none() || self.symbols[id.0].definition.is_some()
+            }
+            entity => entity.is_some(),
+        }
+    }
+
+    fn special_call(
+        &mut self,
+        name: &'a str,
+        operands: &'a [Node<Expression>],
+        syntax: Syntax,
+    ) -> Result<Option<Value>> {
+        let call = Special { name, operands, syntax };
+        if let Some(name) = name.strip_prefix("__builtin_") {
+            self.builtin(name, call)
+        } else if let Some(name) = name.strip_prefix("__seqc_").filter(|_| self.in_model()) {
+            self.intrinsic(name, call)
+        } else if let Some(name) = name.strip_prefix("__atomic_") {
+            self.atomic_builtin(name, call)
+        } else if let Some(name) = name.strip_prefix("__sync_") {
+            self.sync_builtin(name, call)
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// A function that is not declared has the type of its definition, as gcc's built-in ones do.
+    fn implicit_declaration(&mut self, name: &'a str) -> Value {
+        let unknown = CType::function(Int::INT.into(), None);
+        let (id, _) = self.link(name, false, unknown.clone());
+        let defined = self.symbols[id.0].definition.as_ref().map(|definition| &definition.ty);
+        let has_result = |ty: &&CType| ty.as_function().is_some_and(|it| !it.result.is_void());
+        Value::new(
+            defined.filter(has_result).unwrap_or(&unknown).clone().pointer(),
+            Repr::Function(id),
+        )
+    }
+
+    fn arguments(
+        &mut self,
+        operands: &'a [Node<Expression>],
+        signature: &Signature,
+    ) -> Result<Vec<Value>> {
+        let mut params = signature.params.iter().flatten();
+        let mut args = Vec::new();
+        for operand in operands {
+            let value = self.value(operand)?;
+            let converted = match params.next() {
+                Some(ty) => self.convert(value, ty),
+                None => self.promote(value),
+            };
+            let converted = converted.map_err(|failure| failure.at(self.span(operand.span)))?;
+            args.push(self.settled(converted));
+        }
+        Ok(args)
+    }
+
+    /// What a parameter of type `ty` receives, even if the caller has another idea of the function.
+    pub(super) fn argument(&mut self, arg: Option<Value>, ty: &CType) -> Result<Value> {
+        match arg {
+            Some(arg) => self.convert(arg, ty),
+            None => Ok(self.arbitrary(ty)),
+        }
+    }
+
+    /// Calls what `target` points to, and converts its result to `result`.
+    pub(super) fn call_value(
+        &mut self,
+        target: &Value,
+        args: Vec<Value>,
+        result: &CType,
+    ) -> Result<Value> {
+        if let Repr::Function(id) = target.repr {
+            return self.call_symbol(id, args, result);
+        }
+        let target = self.word(target)?;
+        let (args, results) = (self.all_leaves(&args)?, self.temporaries("returned", result)?);
+        self.memory.call_indirect(&mut self.body.b, target, args, results.clone());
+        self.after_call(None);
+        Ok(Value::from_vars(&results, result))
+    }
+
+    pub(super) fn call_symbol(
+        &mut self,
+        id: SymbolId,
+        args: Vec<Value>,
+        result: &CType,
+    ) -> Result<Value> {
+        let name = self.symbols[id.0].name;
+        let value = match self.definition_of(id)? {
+            _ if name == REACH_ERROR => {
+                self.b().assert(false, Claim::Assertion);
+                self.end_process();
+                Value::void()
+            }
+            None if name.starts_with(NONDET_PREFIX) => self.arbitrary(result),
+            None => self.call_opaque(id, &args, result)?,
+            Some(Definition { unit, content: Content::Function(model), .. })
+                if self.is_library(unit) =>
+            {
+                self.inline(id, unit, model, args)?
+            }
+            Some(_) => self.call_procedure(id, args)?,
+        };
+        if value.ty.is_void() && !self.body.reachable {
+            Ok(self.placeholder(result))
+        } else if value.ty.is_void() && !result.is_void() {
+            // As a thread function that is declared `void`.
+            Ok(if result.is_pointer() { self.placeholder(result) } else { self.arbitrary(result) })
+        } else {
+            self.convert(value, result)
+        }
+    }
+
+    /// Calls the function of this name that the user or the library defines.
+    pub(super) fn call_named(&mut self, name: &'a str, args: Vec<Value>) -> Result<Value> {
+        let Some(&id) = self.external.get(name) else {
+            return invalid(format!("`{name}` is not defined"));
+        };
+        let result = self.signature(id)?.result.clone();
+        self.call_symbol(id, args, &result)
+    }
+
+    fn call_procedure(&mut self, id: SymbolId, args: Vec<Value>) -> Result<Value> {
+        let (signature, proc) = (self.signature(id)?, self.procedure(id)?);
+        let mut args = args.into_iter();
+        let params = signature.params.iter().flatten();
+        let args: Vec<Value> =
+            params.map(|ty| self.argument(args.next(), ty)).collect::<Result<_>>()?;
+        let name = format!("{}_result", self.symbols[id.0].name);
+        let (args, results) =
+            (self.all_leaves(&args)?, self.temporaries(&name, &signature.result)?);
+        self.b().push(StmtKind::Call { proc, args, results: results.clone() });
+        self.after_call(Some(proc));
+        Ok(Value::from_vars(&results, &signature.result))
+    }
+
+    fn all_leaves(&mut self, values: &[Value]) -> Result<Vec<Expr>> {
+        Ok(values.iter().map(|value| self.leaves(value)).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    fn after_call(&mut self, callee: Option<ProcId>) {
+        self.body.callees.push(callee);
+        let span = self.b().span;
+        let unwind =
+            self.body.unwind.iter().map(|kind| Stmt { kind: kind.clone(), span }).collect();
+        let is_exiting = self.unwinding.exiting.get();
+        self.b().push(StmtKind::If(is_exiting, unwind, Vec::new()));
+    }
+
+    fn call_opaque(&mut self, id: SymbolId, args: &[Value], result: &CType) -> Result<Value> {
+        if let Some(span) = self.body.b.span {
+            self.opaque.entry(self.symbols[id.0].name).or_insert(span);
+        }
+        for arg in args {
+            let may_change = |it: &CType| !it.is_constant() && it.as_function().is_none();
+            if let Repr::Pointer(address) = &arg.repr
+                && arg.ty.pointee().is_some_and(may_change)
+                && arg.as_const().is_none()
+            {
+                let pointer = self.pointer(address);
+                self.b().switch_point();
+                self.memory.fill(&mut self.body.b, pointer, true);
+            }
+        }
+        if self.symbols[id.0].is_noreturn {
+            self.end_process();
+        }
+        Ok(self.arbitrary(result))
+    }
+}
+
+/// A call of something that takes its operands as they are written.
+#[derive(Clone, Copy)]
+pub struct Special<'a> {
+    pub name: &'a str,
+    pub operands: &'a [Node<Expression>],
+    pub syntax: Syntax,
+}
+
+impl<'a> Special<'a> {
+    pub fn operand(&self, index: usize) -> Result<Operand<'a>> {
+        let too_few = || invalid(format!("`{}` needs more arguments", self.name));
+        self.operands.get(index).map_or_else(too_few, Ok)
+    }
+}

@@ -1,0 +1,152 @@
+//! Converts values from one type to another.
+
+use seqc_ir::{Expr, Type};
+
+use super::values::{Repr, Value};
+use super::{Lowerer, Operand};
+use crate::failure::{Result, invalid, unmodelled};
+use crate::fold;
+use crate::types::{CType, Extent, Int, Kind};
+
+/// A floating value of this size. Only `float` and `double` are ever constant.
+pub fn float(value: Option<f64>, extent: Extent) -> Value {
+    let repr = match (value, extent.size) {
+        (Some(value), 4) => Repr::Float((value as f32).into()),
+        (Some(value), 8) => Repr::Float(value),
+        _ => Repr::Unknown,
+    };
+    Value::new(Kind::Float(extent), repr)
+}
+
+pub fn as_float(value: &Value) -> Option<f64> {
+    if let Repr::Float(float) = value.repr { Some(float) } else { None }
+}
+
+impl<'a> Lowerer<'a> {
+    /// As a cast does. Like gcc without `-Werror`, it takes integers for pointers and the reverse.
+    pub(super) fn convert(&mut self, value: Value, to: &CType) -> Result<Value> {
+        let to = to.decayed();
+        match (&value.ty.kind, &to.kind) {
+            (_, Kind::Void) => {
+                self.settled(value);
+                Ok(Value::void())
+            }
+            (Kind::Void, _) => invalid("this has no value"),
+            (Kind::Pointer(_), Kind::Pointer(_)) => Ok(Value { ty: to, ..value }),
+            (Kind::Record(_), Kind::Record(_)) => self.convert_record(value, to),
+            (_, Kind::Record(id)) if self.target.layout(*id)?.is_union => {
+                self.convert_to_union(value, to)
+            }
+            (Kind::Record(_), _) | (_, Kind::Record(_)) => {
+                invalid("a struct or union cannot be converted to or from another type")
+            }
+            (Kind::Float(_) | Kind::Opaque(..), _) if value.ty.is_compatible(&to) => Ok(value),
+            (Kind::Opaque(_, what), _) | (_, Kind::Opaque(_, what)) => {
+                self.cut(*what);
+                Ok(self.placeholder(&to))
+            }
+            (_, Kind::Float(extent)) => {
+                let constant = as_float(&value).or(value.as_const().map(|int| int as f64));
+                self.settled(value);
+                Ok(float(constant, *extent))
+            }
+            _ if to.is_bool() => Ok(Value::int(self.truth(&value)?, Int::BOOL)),
+            (Kind::Float(_), _) => {
+                match (as_float(&value).filter(|it| it.is_finite()), to.as_int()) {
+                    (Some(float), Some(int)) if int.holds(float as i128) => {
+                        Ok(Value::number(float as i128, int))
+                    }
+                    _ => {
+                        self.cut("converting a floating-point number to an integer");
+                        Ok(self.placeholder(&to))
+                    }
+                }
+            }
+            (Kind::Int(_), Kind::Int(int)) if is_flag(&value) => Ok(Value::new(*int, value.repr)),
+            _ => {
+                let mut word = self.word(&value)?;
+                if value.ty.is_pointer() {
+                    // gcc extends the sign of a pointer.
+                    word = fold::cast(&word, &self.target.ptrdiff_t().ir());
+                }
+                Ok(Value::word(fold::cast(&word, &self.word_type(&to)), &to))
+            }
+        }
+    }
+
+    /// Each unit has its own types, so those with the same leaves count as one.
+    fn convert_record(&mut self, value: Value, to: CType) -> Result<Value> {
+        if value.ty.is_compatible(&to)
+            || self.target.leaves(&value.ty)? == self.target.leaves(&to)?
+        {
+            Ok(Value { ty: to, ..value })
+        } else {
+            invalid("these structs or unions have different types")
+        }
+    }
+
+    /// A cast to a union, or an argument for a transparent one.
+    fn convert_to_union(&mut self, value: Value, to: CType) -> Result<Value> {
+        match (&self.leaves(&value)?[..], &self.target.leaves(&to)?[..]) {
+            ([word], [leaf]) => Ok(Value::from_leaves(vec![fold::cast(word, &leaf.ty)], &to)),
+            _ => unmodelled("a conversion to a union of several words"),
+        }
+    }
+
+    /// Whether a scalar is not zero.
+    pub(super) fn truth(&mut self, value: &Value) -> Result<Expr> {
+        Ok(match (&value.repr, &value.ty.kind) {
+            (Repr::Int(int), _) => fold::truth(int),
+            (Repr::Float(float), _) => (*float != 0.0).into(),
+            (Repr::Text(_), _) => true.into(),
+            (Repr::Function(_), _) => true.into(),
+            (Repr::Pointer(address), _) if self.object_sizes.contains_key(&address.base) => {
+                true.into()
+            }
+            (_, Kind::Float(_)) => {
+                self.cut("testing a floating-point number");
+                false.into()
+            }
+            _ => fold::truth(&self.word(value)?),
+        })
+    }
+
+    /// The integer promotions.
+    pub(super) fn promote(&mut self, value: Value) -> Result<Value> {
+        match value.ty.as_int() {
+            Some(int) => self.convert(value, &int.promoted().into()),
+            None => Ok(value),
+        }
+    }
+
+    /// The usual arithmetic conversions, on types.
+    pub(super) fn common_type(&self, a: &CType, b: &CType) -> Result<CType> {
+        match (&a.kind, &b.kind) {
+            (Kind::Int(a), Kind::Int(b)) => Ok(a.common(*b).into()),
+            (Kind::Opaque(..), _) => Ok(a.clone()),
+            (_, Kind::Opaque(..)) | (Kind::Int(_), Kind::Float(_)) => Ok(b.clone()),
+            (Kind::Float(x), Kind::Float(y)) if x.size < y.size => Ok(b.clone()),
+            (Kind::Float(_), Kind::Float(_) | Kind::Int(_)) => Ok(a.clone()),
+            _ => invalid("both operands must be numbers"),
+        }
+    }
+
+    /// The bits of `value`, converted to the integer or pointer type `to`.
+    pub(super) fn word_as(&mut self, value: Value, to: impl Into<CType>) -> Result<Expr> {
+        let converted = self.convert(value, &to.into())?;
+        self.word(&converted)
+    }
+
+    pub(super) fn operand_as(
+        &mut self,
+        operand: Operand<'a>,
+        to: impl Into<CType>,
+    ) -> Result<Expr> {
+        let value = self.value(operand)?;
+        self.word_as(value, to)
+    }
+}
+
+pub fn is_flag(value: &Value) -> bool {
+    matches!(&value.repr, Repr::Int(int) if *int.ty() == Type::Bool)
+}

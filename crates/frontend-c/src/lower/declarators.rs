@@ -1,0 +1,206 @@
+//! Reads declarators, type names and parameter lists.
+
+use lang_c::ast::{
+    ArraySize, Declaration, Declarator, DeclaratorKind, DerivedDeclarator, FunctionDefinition,
+    Identifier, ParameterDeclaration, PointerQualifier, TypeName,
+};
+use lang_c::span::Node;
+
+use super::Lowerer;
+use super::attributes::Attributes;
+use super::lvalues::Location;
+use super::scopes::Entity;
+use super::specifiers::{Specifiers, qualify};
+use crate::failure::{Result, invalid};
+use crate::types::{CType, Int, Kind, Length, Qualifiers};
+
+pub struct Declared<'a> {
+    pub name: Option<&'a str>,
+    pub ty: CType,
+    /// Those of the specifiers too.
+    pub attributes: Attributes<'a>,
+}
+
+/// Gives a parameter its place, so that the types of later ones can mention it.
+pub type Binder<'f, 'a> = dyn FnMut(&mut Lowerer<'a>, Option<&'a str>, CType) -> Result<()> + 'f;
+
+pub fn identifier(declarator: &Node<Declarator>) -> Option<&Node<Identifier>> {
+    match &declarator.node.kind.node {
+        DeclaratorKind::Abstract => None,
+        DeclaratorKind::Identifier(name) => Some(name),
+        DeclaratorKind::Declarator(inner) => identifier(inner),
+    }
+}
+
+/// The step that is applied last, and so says what the name is.
+fn outermost(declarator: &Node<Declarator>) -> Option<&DerivedDeclarator> {
+    let inner = match &declarator.node.kind.node {
+        DeclaratorKind::Declarator(inner) => outermost(inner),
+        _ => None,
+    };
+    inner.or_else(|| steps(&declarator.node).last())
+}
+
+/// The steps of one level of a declarator, in the order in which they apply.
+fn steps(declarator: &Declarator) -> impl Iterator<Item = &DerivedDeclarator> {
+    let all = declarator.derived.iter().map(|step| &step.node);
+    let is_prefix = |step: &&DerivedDeclarator| {
+        matches!(step, DerivedDeclarator::Pointer(_) | DerivedDeclarator::Block(_))
+    };
+    all.clone().filter(is_prefix).chain(all.rev().filter(move |step| !is_prefix(step)))
+}
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn type_name(&mut self, name: &'a Node<TypeName>) -> Result<CType> {
+        let specifiers = Specifiers::of_type(&name.node.specifiers);
+        let base = self.base_type(&specifiers)?;
+        Ok(self.declarator(&specifiers, base, name.node.declarator.as_ref())?.ty)
+    }
+
+    /// It evaluates the lengths of variable arrays.
+    pub(super) fn declarator(
+        &mut self,
+        specifiers: &Specifiers<'a>,
+        mut ty: CType,
+        declarator: Option<&'a Node<Declarator>>,
+    ) -> Result<Declared<'a>> {
+        let mut attributes = specifiers.attributes.clone();
+        let levels = std::iter::successors(declarator, |level| match &level.node.kind.node {
+            DeclaratorKind::Declarator(inner) => Some(inner),
+            _ => None,
+        });
+        levels.clone().for_each(|level| attributes.add(&level.node.extensions));
+        ty = self.resized(ty, &attributes)?;
+        for step in levels.flat_map(|level| steps(&level.node)) {
+            ty = self.derive(ty, step, &mut attributes)?;
+        }
+        let name = declarator.and_then(identifier).map(|name| name.node.name.as_str());
+        Ok(Declared { name, ty, attributes })
+    }
+
+    fn derive(
+        &mut self,
+        ty: CType,
+        step: &'a DerivedDeclarator,
+        attributes: &mut Attributes<'a>,
+    ) -> Result<CType> {
+        Ok(match step {
+            DerivedDeclarator::Pointer(list) | DerivedDeclarator::Block(list) => {
+                let mut qualifiers = Qualifiers::default();
+                for item in list {
+                    match &item.node {
+                        PointerQualifier::TypeQualifier(it) => qualify(&mut qualifiers, &it.node),
+                        PointerQualifier::Extension(extensions) => attributes.add(extensions),
+                    }
+                }
+                ty.pointer().qualified(qualifiers)
+            }
+            DerivedDeclarator::Array(array) => ty.array(self.array_length(&array.node.size)?),
+            DerivedDeclarator::KRFunction(_) => CType::function(ty.decayed(), None),
+            DerivedDeclarator::Function(function) => {
+                let params = self.parameter_types(|this, bind| {
+                    this.prototype_parameters(&function.node.parameters, bind)
+                })?;
+                CType::function(ty.decayed(), Some(params))
+            }
+        })
+    }
+
+    fn array_length(&mut self, size: &'a ArraySize) -> Result<Length> {
+        let (ArraySize::VariableExpression(length) | ArraySize::StaticExpression(length)) = size
+        else {
+            return Ok(Length::Unknown);
+        };
+        match self.try_constant(length)?.map(u64::try_from) {
+            Some(Ok(length)) => Ok(Length::Fixed(length)),
+            Some(Err(_)) => invalid("the length of an array cannot be negative"),
+            None if self.at_file_scope() => invalid("the length of this array must be a constant"),
+            None => {
+                let length = self.operand_as(length, self.target.size_t())?;
+                Ok(Length::Variable(self.b().save("length", length).get()))
+            }
+        }
+    }
+
+    /// The types of the parameters that `read` goes through.
+    pub(super) fn parameter_types(
+        &mut self,
+        read: impl FnOnce(&mut Self, &mut Binder<'_, 'a>) -> Result<()>,
+    ) -> Result<Vec<CType>> {
+        let mut types = Vec::new();
+        let mut note = |this: &mut Self, name: Option<&'a str>, ty: CType| {
+            if let Some(name) = name {
+                let location = this.nowhere();
+                this.bind(name, Entity::Local(ty.clone(), Location::Memory(location)));
+            }
+            types.push(ty);
+            Ok(())
+        };
+        self.unevaluated(|this| this.scoped(|this| read(this, &mut note)))?;
+        Ok(types)
+    }
+
+    pub(super) fn definition_parameters(
+        &mut self,
+        function: &'a FunctionDefinition,
+        bind: &mut Binder<'_, 'a>,
+    ) -> Result<()> {
+        match outermost(&function.declarator) {
+            Some(DerivedDeclarator::Function(list)) => {
+                self.prototype_parameters(&list.node.parameters, bind)
+            }
+            Some(DerivedDeclarator::KRFunction(names)) => names.iter().try_for_each(|name| {
+                let ty = self.old_style_parameter(&name.node.name, &function.declarations)?;
+                bind(self, Some(&name.node.name), ty)
+            }),
+            _ => invalid("only a function can have a body"),
+        }
+    }
+
+    fn prototype_parameters(
+        &mut self,
+        list: &'a [Node<ParameterDeclaration>],
+        bind: &mut Binder<'_, 'a>,
+    ) -> Result<()> {
+        for Node { node: parameter, .. } in list {
+            let mut specifiers = Specifiers::of_declaration(&parameter.specifiers);
+            specifiers.attributes.add(&parameter.extensions);
+            let base = self.base_type(&specifiers)?;
+            let declared = self.declarator(&specifiers, base, parameter.declarator.as_ref())?;
+            if !declared.ty.is_void() {
+                bind(self, declared.name, adjusted(declared.ty))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn old_style_parameter(&mut self, name: &str, list: &'a [Node<Declaration>]) -> Result<CType> {
+        for Node { node: declaration, .. } in list {
+            let mut declarators = declaration.declarators.iter().map(|it| &it.node.declarator);
+            let own = declarators.find(|it| identifier(it).is_some_and(|it| it.node.name == name));
+            if own.is_some() {
+                let specifiers = Specifiers::of_declaration(&declaration.specifiers);
+                let base = self.base_type(&specifiers)?;
+                return Ok(adjusted(self.declarator(&specifiers, base, own)?.ty));
+            }
+        }
+        Ok(Int::INT.into())
+    }
+
+    /// Gives a declared type the alignment that its declaration asks for.
+    pub(super) fn aligned(
+        &mut self,
+        specifiers: &Specifiers<'a>,
+        declared: &mut Declared<'a>,
+    ) -> Result<()> {
+        let asked = self.asked_alignment(specifiers)?;
+        let asked = asked.max(self.packing(&declared.attributes)?.aligned);
+        declared.ty.align = asked.or(declared.ty.align);
+        Ok(())
+    }
+}
+
+/// A parameter that is declared as an array or a function is a pointer.
+fn adjusted(ty: CType) -> CType {
+    if matches!(ty.kind, Kind::Array(..) | Kind::Function(_)) { ty.decayed() } else { ty }
+}

@@ -1,0 +1,242 @@
+//! The procedure under construction: its blocks, its jumps, and whether control gets to its end.
+
+use std::mem;
+
+use rustc_hash::FxHashSet;
+use seqc_ir::{
+    Block, Builder, Claim, Diagnostic, Expr, ExprKind, Label, ProcId, Span, Stmt, StmtKind, Var,
+};
+
+use super::{Lowerer, Mode};
+use crate::failure::{Failure, Result};
+use crate::fold;
+
+pub struct Body {
+    /// The innermost block.
+    pub b: Builder,
+    /// Whether control may get to the end of `b`. Statements that it cannot reach are not translated.
+    pub reachable: bool,
+    /// Allocates the automatic objects, and declares the locals of finished blocks.
+    pub prologue: Builder,
+    /// Releases the automatic objects.
+    pub epilogue: Builder,
+    /// See [`Draft`](crate::finish::Draft) for these three.
+    pub first_values: Block,
+    pub callees: Vec<Option<ProcId>>,
+    pub exits_thread: bool,
+    /// The havocs of the variables without an initialiser that no loop has claimed yet.
+    pub uninitialised: Block,
+    /// What the procedure does once its thread is on the way out.
+    pub unwind: Vec<StmtKind>,
+    jumped_to: FxHashSet<Label>,
+}
+
+/// A block that is not in its place yet.
+pub struct Branch {
+    pub block: Block,
+    /// Whether control may get to its end.
+    pub reachable: bool,
+}
+
+impl Body {
+    pub fn new(span: Option<Span>) -> Body {
+        Body {
+            b: builder_at(span),
+            reachable: true,
+            prologue: builder_at(span),
+            epilogue: builder_at(span),
+            first_values: Vec::new(),
+            callees: Vec::new(),
+            exits_thread: false,
+            uninitialised: Vec::new(),
+            unwind: vec![StmtKind::Return],
+            jumped_to: FxHashSet::default(),
+        }
+    }
+}
+
+fn builder_at(span: Option<Span>) -> Builder {
+    let mut b = Builder::default();
+    b.span = span;
+    b
+}
+
+/// Moves the statements and locals of `from` to the end of `to`.
+pub fn append(to: &mut Builder, from: Builder) {
+    let (block, locals) = from.finish();
+    to.keep_all(block);
+    locals.into_iter().for_each(|local| _ = to.declare(local));
+}
+
+impl Lowerer<'_> {
+    pub(super) fn b(&mut self) -> &mut Builder {
+        &mut self.body.b
+    }
+
+    /// Runs `build` with another span for its statements.
+    pub(super) fn at<T>(&mut self, span: Span, build: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.b().span.replace(span);
+        let result = build(self);
+        self.b().span = outer;
+        result
+    }
+
+    /// Runs `build` on a body of its own.
+    pub(super) fn apart<T>(
+        &mut self,
+        span: Option<Span>,
+        build: impl FnOnce(&mut Self) -> T,
+    ) -> (Body, T) {
+        let outer = mem::replace(&mut self.body, Body::new(span));
+        let result = build(self);
+        (mem::replace(&mut self.body, outer), result)
+    }
+
+    /// What `build` emits, as a block that starts at the current point.
+    pub(super) fn nested<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> (Branch, T) {
+        self.extended(Branch { block: Vec::new(), reachable: self.body.reachable }, build)
+    }
+
+    /// `branch`, followed by what `build` emits.
+    pub(super) fn extended<T>(
+        &mut self,
+        mut branch: Branch,
+        build: impl FnOnce(&mut Self) -> T,
+    ) -> (Branch, T) {
+        let inner = builder_at(self.body.b.span);
+        let outer = mem::replace(&mut self.body.b, inner);
+        mem::swap(&mut self.body.reachable, &mut branch.reachable);
+        let result = build(self);
+        mem::swap(&mut self.body.reachable, &mut branch.reachable);
+        let (block, locals) = mem::replace(&mut self.body.b, outer).finish();
+        locals.into_iter().for_each(|local| _ = self.body.prologue.declare(local));
+        branch.block.extend(block);
+        (branch, result)
+    }
+
+    pub(super) fn splice(&mut self, branch: Branch) {
+        self.b().keep_all(branch.block);
+        self.body.reachable = branch.reachable;
+    }
+
+    pub(super) fn choose_between(&mut self, cond: Expr, then: Branch, otherwise: Branch) {
+        self.body.reachable = then.reachable || otherwise.reachable;
+        let (cond, mut then, otherwise) = match (then.block, otherwise.block) {
+            (then, otherwise) if then.is_empty() => (fold::not(cond), otherwise, then),
+            (then, otherwise) => (cond, then, otherwise),
+        };
+        if then.is_empty() {
+            self.settle(cond);
+            return;
+        }
+        // So that an assertion which holds is still seen to be reached.
+        if otherwise.is_empty()
+            && let StmtKind::Assert(claimed, Claim::Assertion) = &then[0].kind
+            && claimed.as_bool() == Some(false)
+        {
+            let cond = self.settle(cond);
+            let holds = StmtKind::Assert(fold::not(cond.clone()), Claim::Assertion);
+            self.b().keep(Stmt { kind: holds, span: then.remove(0).span });
+            return self.b().push(StmtKind::If(cond, then, otherwise));
+        }
+        self.b().push(StmtKind::If(cond, then, otherwise));
+    }
+
+    /// `if cond { build }`.
+    pub(super) fn when<T>(&mut self, cond: Expr, build: impl FnOnce(&mut Self) -> T) -> T {
+        let (then, result) = self.nested(build);
+        match cond.as_bool() {
+            Some(true) => self.splice(then),
+            Some(false) => {}
+            None => {
+                let (otherwise, ()) = self.nested(|_| {});
+                self.choose_between(cond, then, otherwise);
+            }
+        }
+        result
+    }
+
+    pub(super) fn goto(&mut self, label: &Label) {
+        if mem::take(&mut self.body.reachable) {
+            self.body.jumped_to.insert(label.clone());
+            self.b().goto(label);
+        }
+    }
+
+    /// Places a label to which only earlier statements jump.
+    pub(super) fn land(&mut self, label: &Label) {
+        if self.body.jumped_to.remove(label) {
+            self.place(label);
+        }
+    }
+
+    pub(super) fn place(&mut self, label: &Label) {
+        self.b().label(label);
+        self.body.reachable = true;
+    }
+
+    pub(super) fn assume(&mut self, cond: Expr) {
+        if cond.as_bool() != Some(true) {
+            self.body.reachable &= cond.as_bool().is_none();
+            self.b().assume(cond);
+        }
+    }
+
+    pub(super) fn end_process(&mut self) {
+        self.assume(false.into());
+    }
+
+    /// Cuts the executions that get here. `what` names the thing that is not modelled.
+    pub(super) fn cut(&mut self, what: impl Into<String>) {
+        let span = self.b().span;
+        if !self.is_unevaluated() {
+            self.unmodelled.extend(span.map(|span| (span, what.into())));
+        }
+        let cut = Stmt { kind: StmtKind::Assert(false.into(), Claim::Modelled), span };
+        if self.mode == Mode::Static {
+            self.startup_cuts.keep(cut);
+        } else {
+            self.b().keep(cut);
+            self.body.reachable = false;
+        }
+    }
+
+    /// Runs `build`, and turns its failure into a cut or an error.
+    pub(super) fn attempt<T>(&mut self, build: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
+        build(self).map_err(|failure| self.report(failure)).ok()
+    }
+
+    pub(super) fn report(&mut self, failure: Failure) {
+        match failure.span.or(self.b().span) {
+            Some(span) if failure.is_cut => self.at(span, |this| this.cut(failure.message)),
+            span => self.diagnostics.push(Diagnostic::error(failure.message).at(span)),
+        }
+    }
+
+    /// Makes the run-time checks of `value` now, so that it may be used any number of times.
+    pub(super) fn settle(&mut self, value: Expr) -> Expr {
+        if fold::may_fail(&value) { self.shorten("checked", value) } else { value }
+    }
+
+    /// `value` as a constant or a variable.
+    pub(super) fn shorten(&mut self, name: &str, value: Expr) -> Expr {
+        if value.as_var().is_some() { value } else { self.snapshot(name, value) }
+    }
+
+    /// The value that `value` has now, whatever is assigned later.
+    pub(super) fn snapshot(&mut self, name: &str, value: Expr) -> Expr {
+        let stays = matches!(value.kind(), ExprKind::Const(_)) || self.mode == Mode::Await;
+        if stays { value } else { self.b().save(name, value).get() }
+    }
+
+    /// Has `var` start as `value`, or else arbitrary, if it may be read before it is assigned.
+    pub(super) fn start_as(&mut self, var: &Var, value: Option<Expr>) -> Stmt {
+        let kind = match value {
+            Some(value) => StmtKind::Assign(var.into(), value),
+            None => StmtKind::Havoc(var.clone(), None),
+        };
+        let first = Stmt { kind, span: self.b().span };
+        self.body.first_values.push(first.clone());
+        first
+    }
+}

@@ -1,0 +1,164 @@
+//! Evaluates expressions, from left to right.
+
+use lang_c::ast::{
+    BlockItem, Constant, Expression, FloatFormat, GenericAssociation, GenericSelection,
+    OffsetMember, OffsetOfExpression, Statement, UnaryOperator,
+};
+use lang_c::span::Node;
+use seqc_ir::Expr;
+
+use super::conversions::float;
+use super::lvalues::displaced;
+use super::values::{Repr, Value};
+use super::{Lowerer, Mode, Operand};
+use crate::failure::{Result, invalid, unmodelled};
+use crate::literals;
+use crate::survey::as_name;
+use crate::types::{CType, Kind};
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn value(&mut self, expression: Operand<'a>) -> Result<Value> {
+        if let Some(constant) = as_name(expression).and_then(|name| self.constant_variable(name)) {
+            return Ok(constant);
+        }
+        let lvalue = self.lvalue(expression)?;
+        self.read(&lvalue).map_err(|failure| failure.at(self.span(expression.span)))
+    }
+
+    /// Evaluates an expression whose value is not needed.
+    pub(super) fn effect(&mut self, expression: Operand<'a>) -> Result<()> {
+        use UnaryOperator::{PostDecrement, PostIncrement};
+        match &expression.node {
+            Expression::Comma(list) => list.iter().try_for_each(|item| self.effect(item)),
+            Expression::UnaryOperator(it)
+                if matches!(it.node.operator.node, PostIncrement | PostDecrement) =>
+            {
+                self.step(&it.node, false).map(drop)
+            }
+            _ => self.value(expression).map(|value| _ = self.settled(value)),
+        }
+    }
+
+    /// The value of an expression that designates nothing.
+    pub(super) fn compute(&mut self, expression: Operand<'a>) -> Result<Value> {
+        match &expression.node {
+            Expression::Constant(constant) => self.literal(&constant.node),
+            Expression::Call(call) => self.call(&call.node, expression.span),
+            Expression::UnaryOperator(it) => self.unary(&it.node),
+            Expression::BinaryOperator(it) => self.binary(&it.node, expression.span),
+            Expression::Conditional(it) => self.conditional(&it.node),
+            Expression::Cast(cast) => {
+                let ty = self.type_name(&cast.node.type_name)?;
+                let value = self.value(&cast.node.expression)?;
+                self.convert(value, &ty)
+            }
+            Expression::Comma(list) => {
+                let Some((last, before)) = list.split_last() else { return Ok(Value::void()) };
+                before.iter().try_for_each(|item| self.effect(item))?;
+                self.value(last)
+            }
+            Expression::SizeOfTy(it) => self.type_name(&it.node.0).and_then(|ty| self.size(&ty)),
+            Expression::SizeOfVal(it) => self.type_of(&it.node.0).and_then(|ty| self.size(&ty)),
+            Expression::AlignOf(it) => {
+                let ty = self.type_name(&it.node.0)?;
+                Ok(Value::number(self.target.align(&ty)?, self.target.size_t()))
+            }
+            Expression::OffsetOf(it) => self.offset_of(&it.node),
+            Expression::VaArg(it) => {
+                let ty = self.type_name(&it.node.type_name)?;
+                self.at(self.span(expression.span), |this| this.cut("`va_arg`"));
+                Ok(self.placeholder(&ty.decayed()))
+            }
+            Expression::Statement(statement) => self.statement_expression(statement),
+            Expression::Identifier(_)
+            | Expression::StringLiteral(_)
+            | Expression::GenericSelection(_)
+            | Expression::Member(_)
+            | Expression::CompoundLiteral(_) => self.value(expression),
+        }
+    }
+
+    fn literal(&self, constant: &Constant) -> Result<Value> {
+        let (value, int) = match constant {
+            Constant::Integer(integer) => literals::integer(integer, &self.target)?,
+            Constant::Character(character) => literals::character(character, &self.target)?,
+            Constant::Float(it) if it.suffix.imaginary => return unmodelled("complex numbers"),
+            Constant::Float(it) => {
+                let extent = match &it.suffix.format {
+                    FloatFormat::Float => self.target.natural(4),
+                    FloatFormat::Double => self.target.natural(8),
+                    FloatFormat::LongDouble => self.target.long_double(),
+                    FloatFormat::TS18661Format(format) => self.float_extent(format),
+                };
+                return Ok(float(literals::float(it), extent));
+            }
+        };
+        Ok(Value::number(value, int))
+    }
+
+    fn size(&self, ty: &CType) -> Result<Value> {
+        Ok(Value::int(self.size_of(ty)?, self.target.size_t()))
+    }
+
+    fn offset_of(&mut self, it: &'a OffsetOfExpression) -> Result<Value> {
+        let record = self.type_name(&it.type_name)?;
+        let first = self.target.member(&record, &it.designator.node.base.node.name)?;
+        let null = Expr::zero(&self.memory.pointer_type()).into();
+        let (mut ty, mut address) = (first.ty, displaced(&null, first.offset));
+        for step in &it.designator.node.members {
+            match (&step.node, ty.kind.clone()) {
+                (OffsetMember::Member(name), _) => {
+                    let member = self.target.member(&ty, &name.node.name)?;
+                    (ty, address) = (member.ty, displaced(&address, member.offset));
+                }
+                (OffsetMember::Index(index), Kind::Array(element, _)) => {
+                    let index = self.value(index)?;
+                    let first = Value::new(ty.decayed(), Repr::Pointer(address));
+                    let pointer = self.advance(first, index, None)?;
+                    (ty, address) = ((*element).clone(), self.address(&pointer)?);
+                }
+                _ => return invalid("this is no part of the struct or union"),
+            }
+        }
+        Ok(Value::int(self.pointer(&address), self.target.size_t()))
+    }
+
+    pub(super) fn select_generic(&mut self, it: &'a GenericSelection) -> Result<Operand<'a>> {
+        let ty = self.type_of(&it.expression)?.decayed();
+        let mut default = None;
+        for association in &it.associations {
+            match &association.node {
+                GenericAssociation::Default(expression) => default = Some(&**expression),
+                GenericAssociation::Type(case) => {
+                    let listed = self.type_name(&case.node.type_name)?;
+                    if listed.qualifiers == ty.qualifiers && listed.is_compatible(&ty) {
+                        return Ok(&case.node.expression);
+                    }
+                }
+            }
+        }
+        default.map_or_else(|| invalid("`_Generic` has no case for this type"), Ok)
+    }
+
+    /// `({ ...; last; })`.
+    fn statement_expression(&mut self, statement: &'a Node<Statement>) -> Result<Value> {
+        let Statement::Compound(items) = &statement.node else { return Ok(Value::void()) };
+        if self.mode == Mode::Static {
+            return invalid("this initialiser is not constant");
+        }
+        self.scoped(|this| {
+            let Some((last, before)) = items.split_last() else { return Ok(Value::void()) };
+            before.iter().for_each(|item| this.block_item(item));
+            let BlockItem::Statement(last) = &last.node else {
+                this.block_item(last);
+                return Ok(Value::void());
+            };
+            let last = this.place_labels(last);
+            if let Statement::Expression(Some(result)) = &last.node {
+                return this.at(this.span(last.span), |this| this.value(result));
+            }
+            this.statement(last);
+            Ok(Value::void())
+        })
+    }
+}

@@ -1,0 +1,143 @@
+//! Gives variables and compound literals their first values.
+
+use lang_c::ast::CompoundLiteral;
+use rustc_hash::FxHashMap;
+use seqc_c_memory::{Address, Storage};
+
+use super::designators::{Contents, Part, Source};
+use super::lvalues::{Location, Lvalue, displaced};
+use super::values::Value;
+use super::{Lowerer, Mode, Syntax};
+use crate::failure::Result;
+use crate::types::{CType, Int, Kind, Length};
+
+/// The ghost cell in which the models keep the kind of a mutex.
+const MUTEX_KIND_SLOT: u32 = 0;
+
+/// Where glibc's static initialisers put it.
+const MUTEX_KIND_PATH: &str = ".__data.__kind";
+
+impl<'a> Lowerer<'a> {
+    /// The type and the size of an object, once its initialiser has fixed any open length.
+    pub(super) fn sized(
+        &mut self,
+        ty: &CType,
+        contents: impl Into<Contents<'a>>,
+    ) -> Result<(CType, u64)> {
+        match &ty.kind {
+            Kind::Array(element, Length::Unknown) => {
+                let plan = self.plan(ty, contents.into())?;
+                let kind = Kind::Array(element.clone(), Length::Fixed(plan.open_length));
+                Ok((CType { kind, ..ty.clone() }, plan.open_end))
+            }
+            Kind::Record(_) => {
+                let end = self.plan(ty, contents.into())?.open_end;
+                Ok((ty.clone(), self.target.size(ty)?.max(end)))
+            }
+            _ => Ok((ty.clone(), self.target.size(ty)?)),
+        }
+    }
+
+    pub(super) fn initialise(
+        &mut self,
+        object: &Lvalue,
+        contents: impl Into<Contents<'a>>,
+    ) -> Result<()> {
+        let values = self.planned_values(&object.ty, contents.into())?;
+        let (Location::Memory(address), true) = (&object.location, object.ty.is_aggregate()) else {
+            let value = values.into_iter().next().map(|(_, value)| value);
+            let value = value.unwrap_or(Value::number(0, Int::INT));
+            if self.mode != Mode::Static || value.as_const() != Some(0) {
+                self.write(object, value)?;
+            }
+            return Ok(());
+        };
+        let mut stores = Vec::new();
+        // A zero needs a store only where it replaces part of a whole struct.
+        let mut copied_to = 0;
+        for (part, value) in values {
+            if part.ty.is_aggregate() {
+                copied_to = part.offset + self.target.size(&part.ty)?;
+            }
+            if value.as_const() != Some(0) || part.offset < copied_to {
+                stores.push((part, value));
+            }
+        }
+        if self.mode == Mode::Run && !self.covers(&stores, &object.ty) {
+            self.memory.fill(&mut self.body.b, address.base.clone(), false);
+        }
+        stores
+            .into_iter()
+            .try_for_each(|(part, value)| self.initialise_part(object, address, part, value))
+    }
+
+    fn planned_values(&mut self, ty: &CType, contents: Contents<'a>) -> Result<Vec<(Part, Value)>> {
+        // That of a range is evaluated once.
+        let mut evaluated: FxHashMap<usize, Value> = FxHashMap::default();
+        let entries = self.plan(ty, contents)?.entries.into_values();
+        entries
+            .map(|(part, source)| {
+                let value = match source {
+                    Source::Character(unit) => Value::number(unit, Int::INT),
+                    Source::Expression(it) => match evaluated.get(&it.span.start) {
+                        Some(value) => value.clone(),
+                        None => {
+                            let value = self.value(it)?;
+                            evaluated.entry(it.span.start).or_insert(value).clone()
+                        }
+                    },
+                };
+                Ok((part, value))
+            })
+            .collect()
+    }
+
+    /// Whether the stores leave no byte of an object of type `ty` out.
+    fn covers(&self, stores: &[(Part, Value)], ty: &CType) -> bool {
+        let end = stores.iter().try_fold(0, |end, (part, _)| {
+            let size = self.target.size(&part.ty).ok()?;
+            (part.offset == end && part.bit_field.is_none()).then_some(end + size)
+        });
+        end.is_some() && end == self.target.size(ty).ok()
+    }
+
+    fn initialise_part(
+        &mut self,
+        object: &Lvalue,
+        address: &Address,
+        part: Part,
+        value: Value,
+    ) -> Result<()> {
+        if part.path.ends_with(MUTEX_KIND_PATH) && !self.is_unevaluated() {
+            let kind = self.word_as(value, self.target.size_t())?;
+            let mutex = self.pointer(&displaced(address, part.holder));
+            let cell = self.memory.ghost(MUTEX_KIND_SLOT, kind.ty().clone(), mutex);
+            self.b().assign(cell, kind);
+            return Ok(());
+        }
+        let location = Location::within(address, part.offset, part.bit_field);
+        let name = object.name.clone().map(|name| name.part(&part.path));
+        self.write(&Lvalue::new(part.ty, location, name, object.syntax), value).map(drop)
+    }
+
+    pub(super) fn compound_literal(
+        &mut self,
+        it: &'a CompoundLiteral,
+        syntax: Syntax,
+    ) -> Result<Lvalue> {
+        const NAME: &str = "literal";
+        let contents = Contents::List(&it.initializer_list);
+        let ty = self.type_name(&it.type_name)?;
+        let (ty, size) = self.sized(&ty, contents)?;
+        let address = if self.mode == Mode::Static {
+            self.static_object(NAME, Storage::Static, Some(size), self.span(syntax)).into()
+        } else {
+            self.automatic_object(NAME, &ty, syntax)?
+        };
+        let literal = Lvalue::new(ty, Location::Memory(address), None, syntax);
+        if !self.is_unevaluated() {
+            self.initialise(&literal, contents)?;
+        }
+        Ok(literal)
+    }
+}

@@ -1,0 +1,161 @@
+//! The `__seqc_*` functions, by which the models say what C cannot.
+
+use seqc_c_memory::Storage;
+use seqc_ir::{BinOp, Claim, Expr, ExprKind, Place, Show, StmtKind, Type};
+
+use super::calls::Special;
+use super::names::Name;
+use super::values::{Repr, Value};
+use super::{Lowerer, Mode, Syntax};
+use crate::failure::{Result, invalid};
+use crate::fold;
+use crate::survey::mentioned_names;
+use crate::types::{CType, Int};
+
+/// The ghost cells of type `Task`, which are apart from the models' own.
+const HOLDER_SLOT: u32 = 0;
+pub const THREAD_SLOT: u32 = 1;
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn intrinsic(&mut self, name: &str, call: Special<'a>) -> Result<Option<Value>> {
+        let size_t = self.target.size_t();
+        Ok(Some(match name {
+            "malloc_may_fail" => Value::flag(self.options.malloc_may_fail.into()),
+            "uses" => {
+                let (name, units) = (self.text_operand(call, 0)?, &self.units[..self.user_units]);
+                let asts = units.iter().map(|unit| &unit.ast);
+                let mentioned = self.mentioned.get_or_insert_with(|| mentioned_names(asts));
+                Value::flag(mentioned.contains(name.as_str()).into())
+            }
+            "choose" => {
+                let Ok(width @ 1..=64) = u8::try_from(self.constant(call.operand(0)?)?) else {
+                    return invalid("a choice has 1 to 64 bits");
+                };
+                let choice = self.b().choose("choice", Type::Bits { width, signed: false });
+                let int = Int::LONG_LONG.with_sign(false);
+                Value::int(fold::cast(&choice.get(), &int.ir()), int)
+            }
+            "ghost" => {
+                let cell = self.number_cell(call)?;
+                Value::int(self.snapshot("ghost", cell.get()), size_t)
+            }
+            "held" | "held_by_self" => {
+                let holder = self.task_cell(call, HOLDER_SLOT)?.get();
+                let is_held = match name {
+                    "held" => holder.binary(BinOp::Ne, Expr::zero(&Type::Task)),
+                    _ => holder.equals(running_task()),
+                };
+                Value::flag(self.snapshot(name, is_held))
+            }
+            "alloc" => {
+                let size = self.operand_as(call.operand(0)?, size_t)?;
+                let zeroed = self.constant(call.operand(1)?)? != 0;
+                self.allocate(size, Storage::Heap { zeroed }, call.syntax)
+            }
+            "size_of" => {
+                let pointer = self.pointer_operand(call, 0)?;
+                Value::int(self.memory.size_of(&mut self.body.b, pointer), size_t)
+            }
+            _ => return Ok(self.intrinsic_statement(name, call)?.then(Value::void)),
+        }))
+    }
+
+    /// Gives whether `name` is one.
+    fn intrinsic_statement(&mut self, name: &str, call: Special<'a>) -> Result<bool> {
+        let kind = match name {
+            "yield" => StmtKind::Yield,
+            "atomic_begin" | "atomic_end" => self.sections.boundary(name == "atomic_begin"),
+            "assert" => StmtKind::Assert(self.condition(call.operand(0)?)?, Claim::Assertion),
+            "require" => StmtKind::Assert(self.condition(call.operand(0)?)?, Claim::ValidCall),
+            "await" => {
+                let cond = call.operand(0)?;
+                let (code, cond) =
+                    self.nested(|this| this.in_mode(Mode::Await, |this| this.condition(cond)));
+                if !code.block.is_empty() {
+                    return invalid("a model waits for a condition that has effects");
+                }
+                StmtKind::Await(cond?)
+            }
+            "set_ghost" => {
+                let cell = self.number_cell(call)?;
+                StmtKind::Assign(cell, self.operand_as(call.operand(2)?, self.target.size_t())?)
+            }
+            "lock" => StmtKind::Lock(self.task_cell(call, HOLDER_SLOT)?),
+            "unlock" => StmtKind::Unlock(self.task_cell(call, HOLDER_SLOT)?),
+            "take" => StmtKind::Assign(self.task_cell(call, HOLDER_SLOT)?, running_task()),
+            "reset" => {
+                StmtKind::Assign(self.task_cell(call, HOLDER_SLOT)?, Expr::zero(&Type::Task))
+            }
+            "join" => StmtKind::Join(self.task_cell(call, THREAD_SLOT)?.get()),
+            "show" => {
+                let name = Name::of(&self.text_operand(call, 0)?).phrase();
+                let value = self.operand_as(call.operand(1)?, self.target.long())?;
+                StmtKind::Show(Box::new(Show { name, value, is_pointer: false, written: true }))
+            }
+            _ => return self.intrinsic_action(name, call),
+        };
+        self.b().push(kind);
+        Ok(true)
+    }
+
+    fn intrinsic_action(&mut self, name: &str, call: Special<'a>) -> Result<bool> {
+        match name {
+            "assume" => self.condition(call.operand(0)?).map(|cond| self.assume(cond))?,
+            "unmodelled" => self.text_operand(call, 0).map(|what| self.cut(what))?,
+            "valid" => {
+                let pointer = self.pointer_operand(call, 0)?;
+                self.memory.check_valid(&mut self.body.b, pointer);
+            }
+            "free" => {
+                let pointer = self.pointer_operand(call, 0)?;
+                self.memory.free(&mut self.body.b, pointer);
+            }
+            "spawn" => self.spawn(call)?,
+            "thread_exit" => {
+                self.pointer_operand(call, 0).map(|result| self.exit_thread(result))?
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// A pointer to a new object, which is named after its line.
+    pub(super) fn allocate(&mut self, size: Expr, storage: Storage, syntax: Syntax) -> Value {
+        let ty = CType::void().pointer();
+        if self.is_unevaluated() {
+            return self.unknown_result(&ty);
+        }
+        let (span, fixed) = (self.span(syntax), size.as_const().map(|size| size as u64));
+        let name = format!("heap@{}", self.sources.line(span));
+        let object = self.memory.declare(&name, storage, fixed, span);
+        Value::word(
+            self.memory.allocate(&mut self.body.b, object, fixed.is_none().then_some(size)),
+            &ty,
+        )
+    }
+
+    pub(super) fn pointer_operand(&mut self, call: Special<'a>, index: usize) -> Result<Expr> {
+        self.operand_as(call.operand(index)?, CType::void().pointer())
+    }
+
+    fn text_operand(&mut self, call: Special<'a>, index: usize) -> Result<String> {
+        match self.value(call.operand(index)?)?.repr {
+            Repr::Text(text) => Ok(text.to_string_lossy()),
+            _ => invalid(format!("`{}` needs a string literal", call.name)),
+        }
+    }
+
+    fn number_cell(&mut self, call: Special<'a>) -> Result<Place> {
+        let (pointer, slot) = (self.pointer_operand(call, 0)?, self.constant(call.operand(1)?)?);
+        Ok(self.memory.ghost(slot as u32, self.memory.pointer_type(), pointer))
+    }
+
+    fn task_cell(&mut self, call: Special<'a>, slot: u32) -> Result<Place> {
+        let pointer = self.pointer_operand(call, 0)?;
+        Ok(self.memory.ghost(slot, Type::Task, pointer))
+    }
+}
+
+fn running_task() -> Expr {
+    Expr::new(ExprKind::SelfTask, Type::Task)
+}

@@ -1,0 +1,153 @@
+//! Declarations, and the storage of automatic variables.
+
+use lang_c::ast::{Declaration, InitDeclarator, Initializer};
+use lang_c::span::Node;
+use seqc_c_memory::{Address, Storage};
+use seqc_ir::{Origin, Scope, Type, Var};
+
+use super::declarators::identifier;
+use super::lvalues::{Location, Lvalue};
+use super::names::Name;
+use super::scopes::Entity;
+use super::specifiers::Specifiers;
+use super::{Lowerer, Syntax};
+use crate::failure::{Result, invalid};
+use crate::fold;
+use crate::types::CType;
+
+impl<'a> Lowerer<'a> {
+    /// At file scope, a fault is reported only where the name is used.
+    pub(super) fn declaration(&mut self, declaration: &'a Declaration) {
+        let specifiers = Specifiers::of_declaration(&declaration.specifiers);
+        if let Some(record) = specifiers.as_struct()
+            && let (Some(tag), None, []) =
+                (&record.identifier, &record.declarations, &declaration.declarators[..])
+            && !self.innermost().tags.contains_key(tag.node.name.as_str())
+        {
+            self.declare_record(record);
+        }
+        let base = (!specifiers.is_inferred()).then(|| self.base_type(&specifiers));
+        for Node { node: declarator, .. } in &declaration.declarators {
+            let base = base.clone().unwrap_or_else(|| self.inferred_type(declarator));
+            if let Err(failure) = base.and_then(|base| self.declare(&specifiers, base, declarator))
+            {
+                self.poison(&specifiers, &declarator.declarator, failure.clone());
+                if !self.at_file_scope() && !specifiers.is_typedef && !self.is_unevaluated() {
+                    self.report(failure);
+                }
+            }
+        }
+    }
+
+    fn inferred_type(&mut self, declarator: &'a InitDeclarator) -> Result<CType> {
+        match declarator.initializer.as_ref().map(|it| &it.node) {
+            Some(Initializer::Expression(value)) => Ok(self.type_of(value)?.decayed()),
+            _ => invalid("`__auto_type` needs an expression as its initialiser"),
+        }
+    }
+
+    fn declare(
+        &mut self,
+        specifiers: &Specifiers<'a>,
+        base: CType,
+        InitDeclarator { declarator, initializer }: &'a InitDeclarator,
+    ) -> Result<()> {
+        let Some(name) = identifier(declarator) else { return Ok(()) };
+        let (name, initialiser) = ((name.node.name.as_str(), name.span), initializer.as_ref());
+        let mut declared = self.declarator(specifiers, base, Some(declarator))?;
+        self.aligned(specifiers, &mut declared)?;
+        if specifiers.is_typedef {
+            self.bind(name.0, Entity::Typedef(declared.ty));
+            Ok(())
+        } else if self.at_file_scope()
+            || specifiers.is_extern
+            || declared.ty.as_function().is_some()
+        {
+            self.declare_linked(name, specifiers, &declared, initialiser)
+        } else if specifiers.is_static {
+            self.declare_static_local(name, declared.ty, specifiers.is_thread_local, initialiser)
+        } else {
+            declared.attributes.refuse(&["cleanup"])?;
+            self.declare_automatic(name, declared.ty, initialiser)
+        }
+    }
+
+    fn declare_automatic(
+        &mut self,
+        (name, syntax): (&'a str, Syntax),
+        mut ty: CType,
+        initialiser: Option<&'a Node<Initializer>>,
+    ) -> Result<()> {
+        if let Some(initialiser) = initialiser.filter(|_| ty.is_unsized_array()) {
+            self.bind(name, Entity::Local(ty.clone(), Location::Memory(self.nowhere())));
+            ty = self.sized(&ty, initialiser)?.0;
+        }
+        let variable = self.automatic(name, ty, syntax)?;
+        if let Location::Register(var) = &variable.location {
+            // A jump may pass an initialiser.
+            let havoc = self.start_as(var, None);
+            self.body.uninitialised.extend(initialiser.is_none().then_some(havoc));
+        }
+        if let Some(initialiser) = initialiser.filter(|_| self.body.reachable) {
+            self.attempt(|this| this.initialise(&variable, initialiser));
+        }
+        Ok(())
+    }
+
+    /// Binds `name` to a new automatic variable.
+    pub(super) fn automatic(&mut self, name: &'a str, ty: CType, syntax: Syntax) -> Result<Lvalue> {
+        let location = if self.fits_register(name, &ty) {
+            let ir = if ty.is_bool() { Type::Bool } else { self.word_type(&ty) };
+            let var = self.named_var(name, ir);
+            Location::Register(self.b().declare(var))
+        } else {
+            Location::Memory(self.automatic_object(name, &ty, syntax)?)
+        };
+        self.bind(name, Entity::Local(ty.clone(), location.clone()));
+        Ok(Lvalue::new(ty, location, Some(Name::of(name)), syntax))
+    }
+
+    pub(super) fn fits_register(&self, name: &str, ty: &CType) -> bool {
+        ty.is_word() && !self.frame.survey.addressed.contains(name)
+    }
+
+    /// An undeclared local for a variable of the current function.
+    pub(super) fn named_var(&self, name: &str, ty: Type) -> Var {
+        let origin = if self.in_model() { Origin::Generated } else { Origin::Named };
+        Var::new(name, ty, Scope::Local, origin)
+    }
+
+    /// An object that lives until the procedure returns.
+    pub(super) fn automatic_object(
+        &mut self,
+        name: &str,
+        ty: &CType,
+        syntax: Syntax,
+    ) -> Result<Address> {
+        if self.is_unevaluated() {
+            return Ok(self.nowhere());
+        }
+        if ty.is_void() {
+            return invalid(format!("`{name}` cannot have the type `void`"));
+        }
+        let (span, size) = (self.span(syntax), self.target.size(ty).ok());
+        let variable_size = self.size_of(ty)?;
+        let object = self.memory.declare(name, Storage::Automatic, size, span);
+        let (memory, body) = (&mut self.memory, &mut self.body);
+        body.prologue.span = Some(span);
+        if let Some(size) = size {
+            let pointer = memory.allocate(&mut body.prologue, object, None);
+            memory.release(&mut body.epilogue, object, pointer.clone());
+            self.object_sizes.insert(pointer.clone(), size);
+            return Ok(pointer.into());
+        }
+        // A variable array is made each time its declaration is reached, and that may be never.
+        let latest = body.prologue.save(name, fold::number(0, &memory.pointer_type()));
+        for b in [&mut body.b, &mut body.epilogue] {
+            b.when(fold::truth(&latest.get()), |b| memory.release(b, object, latest.get()));
+        }
+        let pointer = memory.allocate(&mut body.b, object, Some(variable_size));
+        body.b.assign(&latest, pointer);
+        Ok(latest.get().into())
+    }
+}

@@ -1,0 +1,106 @@
+//! What names mean, at each point of the source.
+
+use std::mem;
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+use seqc_ir::{Label, Span};
+
+use super::Lowerer;
+use super::functions::Returns;
+use super::linking::SymbolId;
+use super::lvalues::Location;
+use super::statements::{Cases, UserLabel};
+use crate::failure::Failure;
+use crate::survey::Survey;
+use crate::types::CType;
+
+#[derive(Default)]
+pub struct Scope<'a> {
+    pub names: FxHashMap<&'a str, Entity>,
+    /// Of structs, unions and enums.
+    pub tags: FxHashMap<&'a str, CType>,
+}
+
+#[derive(Clone)]
+pub enum Entity {
+    Typedef(CType),
+    /// An automatic variable or an enumerator.
+    Local(CType, Location),
+    /// A function or a variable of static storage, with the type that it is declared with here.
+    Symbol(CType, SymbolId),
+    /// Its declaration failed, which matters only if it is used.
+    Broken(Failure),
+}
+
+/// The function or model that is being read, or else a unit's file scope.
+#[derive(Default)]
+pub struct Frame<'a> {
+    pub unit: usize,
+    pub function: &'a str,
+    /// In a model, the user's call, which is the span of everything.
+    pub call_site: Option<Span>,
+    pub survey: Rc<Survey<'a>>,
+    /// Innermost last, without the file scope.
+    pub scopes: Vec<Scope<'a>>,
+    pub labels: IndexMap<&'a str, UserLabel>,
+    pub break_to: Option<Label>,
+    pub continue_to: Option<Label>,
+    /// Of the innermost `switch`.
+    pub cases: Option<Cases>,
+    pub returns: Option<Returns>,
+}
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn in_frame<T>(&mut self, frame: Frame<'a>, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = mem::replace(&mut self.frame, frame);
+        let result = read(self);
+        self.frame = outer;
+        result
+    }
+
+    /// The file scope of `unit`. If that is the library's, everything in it is at `user`.
+    pub(super) fn file_frame(&self, unit: usize, user: Option<Span>) -> Frame<'a> {
+        Frame { unit, call_site: user.filter(|_| self.is_library(unit)), ..Frame::default() }
+    }
+
+    pub(super) fn is_library(&self, unit: usize) -> bool {
+        unit >= self.user_units
+    }
+
+    pub(super) fn in_model(&self) -> bool {
+        self.is_library(self.frame.unit)
+    }
+
+    pub(super) fn at_file_scope(&self) -> bool {
+        self.frame.scopes.is_empty()
+    }
+
+    pub(super) fn scoped<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        self.frame.scopes.push(Scope::default());
+        let result = read(self);
+        self.frame.scopes.pop();
+        result
+    }
+
+    pub(super) fn innermost(&mut self) -> &mut Scope<'a> {
+        self.frame.scopes.last_mut().unwrap_or(&mut self.file_scopes[self.frame.unit])
+    }
+
+    pub(super) fn bind(&mut self, name: &'a str, entity: Entity) {
+        self.innermost().names.insert(name, entity);
+    }
+
+    pub(super) fn lookup(&self, name: &str) -> Option<&Entity> {
+        self.visible().find_map(|scope| scope.names.get(name))
+    }
+
+    pub(super) fn lookup_tag(&self, tag: &str) -> Option<&CType> {
+        self.visible().find_map(|scope| scope.tags.get(tag))
+    }
+
+    fn visible(&self) -> impl Iterator<Item = &Scope<'a>> {
+        self.frame.scopes.iter().rev().chain([&self.file_scopes[self.frame.unit]])
+    }
+}

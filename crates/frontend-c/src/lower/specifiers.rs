@@ -1,0 +1,193 @@
+//! Reads the specifiers with which a declaration or a type name starts.
+
+use lang_c::ast::{
+    AlignmentSpecifier, DeclarationSpecifier, Extension, FunctionSpecifier, SpecifierQualifier,
+    StorageClassSpecifier, TS18661FloatFormat, TS18661FloatType, TypeOf, TypeQualifier,
+    TypeSpecifier,
+};
+use lang_c::span::Node;
+
+use super::Lowerer;
+use super::attributes::Attributes;
+use super::scopes::Entity;
+use crate::failure::{Result, invalid};
+use crate::types::{CType, Extent, Int, Kind, Length, Qualifiers, Rank};
+
+pub const INT128: Kind = Kind::Opaque(Extent { size: 16, align: 16 }, "128-bit integers");
+
+/// The specifiers of a declaration, sorted by their meaning.
+#[derive(Default)]
+pub struct Specifiers<'a> {
+    pub is_typedef: bool,
+    pub is_extern: bool,
+    pub is_static: bool,
+    pub is_thread_local: bool,
+    pub is_inline: bool,
+    pub is_noreturn: bool,
+    /// Those of what is declared.
+    pub attributes: Attributes<'a>,
+    /// Those of a struct, union or enum that is defined here.
+    tag_attributes: Attributes<'a>,
+    follows_definition: bool,
+    alignments: Vec<&'a AlignmentSpecifier>,
+    types: Vec<&'a TypeSpecifier>,
+    qualifiers: Qualifiers,
+}
+
+impl<'a> Specifiers<'a> {
+    pub fn of_declaration(list: &'a [Node<DeclarationSpecifier>]) -> Specifiers<'a> {
+        let mut all = Specifiers::default();
+        for specifier in list {
+            match &specifier.node {
+                DeclarationSpecifier::StorageClass(class) => match class.node {
+                    StorageClassSpecifier::Typedef => all.is_typedef = true,
+                    StorageClassSpecifier::Extern => all.is_extern = true,
+                    StorageClassSpecifier::Static => all.is_static = true,
+                    StorageClassSpecifier::ThreadLocal => all.is_thread_local = true,
+                    StorageClassSpecifier::Auto | StorageClassSpecifier::Register => {}
+                },
+                DeclarationSpecifier::Function(specifier) => match specifier.node {
+                    FunctionSpecifier::Inline => all.is_inline = true,
+                    FunctionSpecifier::Noreturn => all.is_noreturn = true,
+                },
+                DeclarationSpecifier::TypeSpecifier(ty) => all.add_type(&ty.node),
+                DeclarationSpecifier::TypeQualifier(it) => qualify(&mut all.qualifiers, &it.node),
+                DeclarationSpecifier::Alignment(alignment) => all.alignments.push(&alignment.node),
+                DeclarationSpecifier::Extension(extensions) => all.add_attributes(extensions),
+            }
+        }
+        all
+    }
+
+    pub fn of_type(list: &'a [Node<SpecifierQualifier>]) -> Specifiers<'a> {
+        let mut all = Specifiers::default();
+        for specifier in list {
+            match &specifier.node {
+                SpecifierQualifier::TypeSpecifier(ty) => all.add_type(&ty.node),
+                SpecifierQualifier::TypeQualifier(it) => qualify(&mut all.qualifiers, &it.node),
+                SpecifierQualifier::Extension(extensions) => all.add_attributes(extensions),
+            }
+        }
+        all
+    }
+
+    /// Whether the type is `__auto_type`, which is the initialiser's.
+    pub fn is_inferred(&self) -> bool {
+        matches!(self.types[..], [TypeSpecifier::TypedefName(it)] if it.node.name == "__auto_type")
+    }
+
+    /// The tag, if these are `struct tag` alone.
+    pub fn as_struct(&self) -> Option<&'a lang_c::ast::StructType> {
+        if let [TypeSpecifier::Struct(record)] = self.types[..] { Some(&record.node) } else { None }
+    }
+
+    fn add_type(&mut self, ty: &'a TypeSpecifier) {
+        self.follows_definition = match ty {
+            TypeSpecifier::Struct(record) => record.node.declarations.is_some(),
+            TypeSpecifier::Enum(enumeration) => !enumeration.node.enumerators.is_empty(),
+            _ => false,
+        };
+        self.types.push(ty);
+    }
+
+    fn add_attributes(&mut self, extensions: &'a [Node<Extension>]) {
+        let owner =
+            if self.follows_definition { &mut self.tag_attributes } else { &mut self.attributes };
+        owner.add(extensions);
+    }
+}
+
+pub fn qualify(qualifiers: &mut Qualifiers, qualifier: &TypeQualifier) {
+    match qualifier {
+        TypeQualifier::Const => qualifiers.constant = true,
+        TypeQualifier::Volatile => qualifiers.volatile = true,
+        TypeQualifier::Atomic => qualifiers.atomic = true,
+        _ => {}
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    /// The type that the specifiers name. It declares the tags and enumerators in them.
+    pub(super) fn base_type(&mut self, specifiers: &Specifiers<'a>) -> Result<CType> {
+        let ty = match specifiers.types[..] {
+            [TypeSpecifier::Struct(it)] => {
+                self.record_type(&it.node, &specifiers.tag_attributes)?
+            }
+            [TypeSpecifier::Enum(it)] => self.enum_type(&it.node, &specifiers.tag_attributes)?,
+            [TypeSpecifier::Atomic(name)] => self.type_name(name)?.atomic(),
+            [TypeSpecifier::TypedefName(name)] => self.typedef(&name.node.name)?,
+            [TypeSpecifier::TypeOf(operand)] => match &operand.node {
+                TypeOf::Type(name) => self.type_name(name)?,
+                TypeOf::Expression(expression) => self.type_of(expression)?,
+            },
+            _ => self.basic_type(&specifiers.types)?.into(),
+        };
+        Ok(ty.qualified(specifiers.qualifiers))
+    }
+
+    /// The greatest of the `_Alignas` among the specifiers.
+    pub(super) fn asked_alignment(&mut self, specifiers: &Specifiers<'a>) -> Result<Option<u64>> {
+        specifiers.alignments.iter().try_fold(None, |most, alignment| {
+            Ok(most.max(Some(match alignment {
+                AlignmentSpecifier::Constant(bytes) => self.alignment(bytes)?,
+                AlignmentSpecifier::Type(name) => {
+                    self.type_name(name).and_then(|ty| self.target.align(&ty))?
+                }
+            })))
+        })
+    }
+
+    fn typedef(&self, name: &str) -> Result<CType> {
+        match (self.lookup(name), name) {
+            (Some(Entity::Typedef(ty)), _) => Ok(ty.clone()),
+            (Some(Entity::Broken(failure)), _) => Err(failure.clone()),
+            (_, "__int128_t" | "__uint128_t") => Ok(INT128.into()),
+            (_, "__builtin_va_list") if self.target.is_64_bit() => {
+                let state = Kind::Opaque(Extent { size: 24, align: 8 }, "`va_list`");
+                Ok(CType::from(state).array(Length::Fixed(1)))
+            }
+            (_, "__builtin_va_list") => Ok(CType::from(Int::CHAR).pointer()),
+            _ => invalid(format!("`{name}` is not a type here")),
+        }
+    }
+
+    fn basic_type(&self, words: &[&TypeSpecifier]) -> Result<Kind> {
+        use TypeSpecifier as Word;
+        let count = |word: Word| words.iter().filter(|&&other| *other == word).count();
+        let (longs, is_unsigned) = (count(Word::Long), count(Word::Unsigned) > 0);
+        let is_modifier = |word: &Word| {
+            matches!(word, Word::Int | Word::Long | Word::Signed | Word::Unsigned | Word::Complex)
+        };
+        let main: Vec<&Word> = words.iter().copied().filter(|word| !is_modifier(word)).collect();
+        let int = |int: Int| Kind::Int(int.with_sign(!is_unsigned));
+        let real = match main[..] {
+            [Word::Void] => Kind::Void,
+            [Word::Bool] => Kind::Int(Int::BOOL),
+            [Word::Char] if words.len() == 1 => Kind::Int(Int::CHAR),
+            [Word::Char] => int(Int { rank: Rank::Char, ..Int::CHAR }),
+            [Word::Short] => int(Int::SHORT),
+            [Word::Float] => Kind::Float(self.target.natural(4)),
+            [Word::Double] if longs > 0 => Kind::Float(self.target.long_double()),
+            [Word::Double] => Kind::Float(self.target.natural(8)),
+            [Word::TS18661Float(format)] => Kind::Float(self.float_extent(format)),
+            [] if words == [&Word::Complex] => Kind::Float(self.target.natural(8)),
+            [] => int([Int::INT, self.target.long(), Int::LONG_LONG][longs.min(2)]),
+            _ => return invalid("these type specifiers do not go together"),
+        };
+        if count(Word::Complex) == 0 {
+            return Ok(real);
+        }
+        let real = real.into();
+        let pair = Extent { size: 2 * self.target.size(&real)?, align: self.target.align(&real)? };
+        Ok(Kind::Opaque(pair, "complex numbers"))
+    }
+
+    pub(super) fn float_extent(&self, float: &TS18661FloatType) -> Extent {
+        match (&float.format, float.width) {
+            (TS18661FloatFormat::BinaryExtended, 32) => self.target.natural(8),
+            (TS18661FloatFormat::BinaryExtended, _) => self.target.long_double(),
+            (_, 128) => Extent { size: 16, align: 16 },
+            (_, bits) => self.target.natural(bits as u64 / 8),
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! Variables of static and thread-local storage, and string literals. Each exists from its first use on.
+
+use lang_c::ast::Initializer;
+use lang_c::span::Node;
+use seqc_c_memory::{Address, How, Storage};
+use seqc_ir::{Expr, Span};
+
+use super::emit::append;
+use super::linking::{Content, Definition, Strength, SymbolId};
+use super::lvalues::{Location, Lvalue};
+use super::names::{Name, abridged};
+use super::scopes::Entity;
+use super::values::Value;
+use super::{Job, Lowerer, Mode, Syntax};
+use crate::failure::{Result, invalid};
+use crate::fold;
+use crate::literals::Text;
+use crate::types::{CType, Kind, Length};
+
+impl<'a> Lowerer<'a> {
+    /// The type of a variable that is `declared` so here, with the length that its definition gives it.
+    pub(super) fn variable_type(&mut self, id: SymbolId, declared: CType) -> Result<CType> {
+        if !declared.is_unsized_array() {
+            return Ok(declared);
+        }
+        let defined = self.completed_definition(id)?.map(|definition| definition.ty.kind);
+        Ok(match (&declared.kind, defined) {
+            (Kind::Array(element, _), Some(Kind::Array(_, length))) => {
+                Kind::Array(element.clone(), length).into()
+            }
+            _ => declared,
+        })
+    }
+
+    fn completed_definition(&mut self, id: SymbolId) -> Result<Option<Definition<'a>>> {
+        let Some(mut definition) = self.definition_of(id)? else { return Ok(None) };
+        if let (Kind::Array(element, Length::Unknown), Content::Variable(initialiser)) =
+            (&definition.ty.kind, definition.content)
+        {
+            definition.ty = match initialiser {
+                None => Kind::Array(element.clone(), Length::Fixed(1)).into(),
+                Some(initialiser) => {
+                    // The initialiser may mention the variable.
+                    self.symbols[id.0].definition = None;
+                    let frame = self.file_frame(definition.unit, self.body.b.span);
+                    let sized =
+                        self.in_frame(frame, |this| this.sized(&definition.ty, initialiser));
+                    self.symbols[id.0].fault = sized.as_ref().err().cloned();
+                    sized?.0
+                }
+            };
+            self.symbols[id.0].definition = Some(definition.clone());
+        }
+        Ok(Some(definition))
+    }
+
+    pub(super) fn variable_address(&mut self, id: SymbolId, used_at: Syntax) -> Result<Address> {
+        if self.is_unevaluated() {
+            return Ok(self.nowhere());
+        }
+        if let Some(address) = &self.symbols[id.0].address {
+            return Ok(address.clone().into());
+        }
+        let span = self.defined_at(id).unwrap_or_else(|| self.span(used_at));
+        let size = match self.completed_definition(id)? {
+            None => self.target.size(&self.symbols[id.0].ty).ok(),
+            Some(Definition { content: Content::Variable(None), ty, .. }) => {
+                Some(self.target.size(&ty)?)
+            }
+            Some(Definition {
+                content: Content::Variable(Some(initialiser)), ty, unit, ..
+            }) => {
+                let frame = self.file_frame(unit, Some(span));
+                let (_, size) = self.in_frame(frame, |this| this.sized(&ty, initialiser))?;
+                let address = self.place_symbol(id, Some(size), span);
+                if self.mode == Mode::Static && ty.is_constant() {
+                    // gcc lets an initialiser read a constant, which must then come first.
+                    self.initialiser_job(id, span);
+                } else {
+                    self.jobs.push_back(Job::Initialiser(id, span));
+                }
+                return Ok(address.into());
+            }
+            Some(_) => return invalid(format!("`{}` is a function", self.symbols[id.0].name)),
+        };
+        Ok(self.place_symbol(id, size, span).into())
+    }
+
+    fn place_symbol(&mut self, id: SymbolId, size: Option<u64>, span: Span) -> Expr {
+        let symbol = &self.symbols[id.0];
+        let storage = match (&symbol.definition, symbol.is_thread_local) {
+            (None, _) => Storage::External,
+            (Some(_), true) => Storage::ThreadLocal,
+            (Some(_), false) => Storage::Static,
+        };
+        let address = self.static_object(symbol.name, storage, size, span);
+        self.symbols[id.0].address.insert(address).clone()
+    }
+
+    pub(super) fn static_object(
+        &mut self,
+        name: &str,
+        storage: Storage,
+        size: Option<u64>,
+        span: Span,
+    ) -> Expr {
+        let object = self.memory.declare(name, storage, size, span);
+        let address = self.memory.address(object);
+        self.object_sizes.extend(size.map(|size| (address.clone(), size)));
+        address
+    }
+
+    /// Initialises a variable at file scope.
+    pub(super) fn initialiser_job(&mut self, id: SymbolId, span: Span) {
+        if let Some(definition) = &self.symbols[id.0].definition {
+            let frame = self.file_frame(definition.unit, Some(span));
+            self.in_frame(frame, |this| this.initialise_symbol(id, span));
+        }
+    }
+
+    fn initialise_symbol(&mut self, id: SymbolId, span: Span) {
+        let symbol = &self.symbols[id.0];
+        let (Some(definition), Some(address)) = (&symbol.definition, &symbol.address) else {
+            return;
+        };
+        let Content::Variable(Some(initialiser)) = definition.content else { return };
+        let (location, name) = (Location::Memory(address.clone().into()), Name::of(symbol.name));
+        let variable = Lvalue::new(definition.ty.clone(), location, Some(name), definition.syntax);
+        let is_thread_local = symbol.is_thread_local;
+        let (body, _) = self.apart(Some(span), |this| {
+            this.in_mode(Mode::Static, |this| {
+                this.attempt(|this| this.initialise(&variable, initialiser))
+            })
+        });
+        let setup = if is_thread_local { &mut self.thread_setup } else { &mut self.setup };
+        append(setup, body.prologue);
+        append(setup, body.b);
+    }
+
+    /// Declares a `static` within a function. It is initialised now, while its scope is at hand.
+    pub(super) fn declare_static_local(
+        &mut self,
+        (name, syntax): (&'a str, Syntax),
+        ty: CType,
+        is_thread_local: bool,
+        initialiser: Option<&'a Node<Initializer>>,
+    ) -> Result<()> {
+        let unit = self.frame.unit;
+        if let Some(&id) = self.static_locals.get(&(unit, syntax.start)) {
+            self.bind(name, Entity::Symbol(self.symbols[id.0].ty.clone(), id));
+            return Ok(());
+        }
+        self.bind(name, Entity::Local(ty.clone(), Location::Memory(self.nowhere())));
+        let (ty, size) = match initialiser {
+            Some(initialiser) => self.sized(&ty, initialiser)?,
+            None => self.target.size(&ty).map(|size| (ty, size))?,
+        };
+        let id = self.add_symbol(name, ty.clone());
+        self.bind(name, Entity::Symbol(ty.clone(), id));
+        let (strength, content) = (Strength::Strong, Content::Variable(initialiser));
+        self.symbols[id.0].definition = Some(Definition { unit, syntax, ty, strength, content });
+        self.symbols[id.0].is_thread_local = is_thread_local;
+        self.note_constant(id);
+        if !self.is_unevaluated() {
+            self.static_locals.insert((unit, syntax.start), id);
+            let span = self.span(syntax);
+            self.place_symbol(id, Some(size), span);
+            self.initialise_symbol(id, span);
+        }
+        Ok(())
+    }
+
+    /// Lets reads of a `const` integer fold, if the current scope has just defined it.
+    pub(super) fn note_constant(&mut self, id: SymbolId) {
+        let Some(Definition { ty, content: Content::Variable(initialiser), unit, .. }) =
+            self.symbols[id.0].definition.clone()
+        else {
+            return;
+        };
+        if unit == self.frame.unit {
+            let is_fixed = ty.qualifiers.constant && !ty.qualifiers.volatile && !ty.is_bool();
+            self.symbols[id.0].constant = match (initialiser.map(|it| &it.node), ty.as_int()) {
+                (Some(Initializer::Expression(value)), Some(int)) if is_fixed => {
+                    self.try_constant(value).ok().flatten().map(|value| int.ir().wrap(value))
+                }
+                _ => None,
+            };
+        }
+    }
+
+    /// The value of `name`, if it is a `const` integer of static storage.
+    pub(super) fn constant_variable(&self, name: &str) -> Option<Value> {
+        let Entity::Symbol(ty, id) = self.lookup(name)? else { return None };
+        Some(Value::number(self.symbols[id.0].constant?, ty.as_int()?))
+    }
+
+    pub(super) fn text_address(&mut self, text: &Text) -> Address {
+        let (false, Some(span)) = (self.is_unevaluated(), self.body.b.span) else {
+            return self.nowhere();
+        };
+        let key = (text.element.bits, text.units.clone());
+        if let Some(address) = self.strings.get(&key) {
+            return address.clone().into();
+        }
+        let name = format!("{:?}", abridged(&text.to_string_lossy()));
+        let base = self.text_object(&name, text, Storage::ReadOnly, span);
+        self.strings.insert(key, base.clone());
+        base.into()
+    }
+
+    pub(super) fn text_object(
+        &mut self,
+        name: &str,
+        text: &Text,
+        storage: Storage,
+        span: Span,
+    ) -> Expr {
+        let stride = usize::from(text.element.bits / 8);
+        let size = (text.units.len() + 1) * stride;
+        let base = self.static_object(name, storage, Some(size as u64), span);
+        let how = How { name: name.into(), atomic: false };
+        self.setup.span = Some(span);
+        for (&unit, offset) in text.units.iter().zip((0..).step_by(stride)) {
+            let address = Address { offset, ..base.clone().into() };
+            self.memory.store(
+                &mut self.setup,
+                &address,
+                fold::number(unit, &text.element.ir()),
+                &how,
+            );
+        }
+        base
+    }
+}

@@ -1,0 +1,78 @@
+//! How threads start and end.
+
+use std::mem;
+
+use seqc_ir::{Expr, Label, Origin, StmtKind, Type, Var};
+
+use super::Lowerer;
+use super::calls::Special;
+use super::functions::{Interface, draft};
+use super::intrinsics::THREAD_SLOT;
+use super::values::{Repr, Value};
+use crate::failure::Result;
+use crate::finish::Draft;
+use crate::types::CType;
+
+impl<'a> Lowerer<'a> {
+    /// Posts a procedure made for this call.
+    pub(super) fn spawn(&mut self, call: Special<'a>) -> Result<()> {
+        let descriptor = self.pointer_operand(call, 0)?;
+        let start = self.value(call.operand(1)?)?;
+        let mut args = vec![descriptor.clone(), self.pointer_operand(call, 2)?];
+        let param = |name: &str| Var::local(name, self.memory.pointer_type());
+        let mut params = vec![param("descriptor"), param("argument")];
+        let (name, start) = match start.repr {
+            Repr::Function(id) => (self.symbols[id.0].name, start),
+            _ => {
+                params.push(param("start"));
+                args.push(self.word(&start)?);
+                ("thread", Value::word(params[2].get(), &start.ty))
+            }
+        };
+        let span = self.span(call.syntax);
+        let (body, _) = self.apart(Some(span), |this| {
+            this.attempt(|this| this.run_thread(&params[0], &start, &params[1]))
+        });
+        let proc = self.reserve_proc();
+        let interface = Interface { params, results: Vec::new() };
+        let thread = draft(name, Origin::Generated, span, interface, body);
+        self.drafts[proc.0] = Some(Draft { starts_thread: true, ..thread });
+        let handle = self.b().local("thread", Type::Task);
+        self.b().push(StmtKind::Post { proc, args, handle: Some(handle.clone()) });
+        let cell = self.memory.ghost(THREAD_SLOT, Type::Task, descriptor);
+        self.b().assign(cell, &handle);
+        Ok(())
+    }
+
+    fn run_thread(&mut self, descriptor: &Var, start: &Value, argument: &Var) -> Result<()> {
+        let pointer = CType::void().pointer();
+        self.call_named("__seqc_thread_begin", vec![Value::word(descriptor.get(), &pointer)])?;
+        let (result, end) =
+            (self.body.b.local("result", self.memory.pointer_type()), Label::new("exited"));
+        let catch = vec![
+            StmtKind::Assign((&result).into(), self.unwinding.result.get()),
+            StmtKind::Assign((&self.unwinding.exiting).into(), false.into()),
+            StmtKind::Goto(end.clone()),
+        ];
+        let unwind = mem::replace(&mut self.body.unwind, catch);
+        let returned =
+            self.call_value(start, vec![Value::word(argument.get(), &pointer)], &pointer);
+        self.attempt(|this| this.assign_leaves(std::slice::from_ref(&result), &returned?));
+        self.body.unwind = unwind;
+        self.place(&end);
+        self.end_thread(result.get())
+    }
+
+    pub(super) fn end_thread(&mut self, result: Expr) -> Result<()> {
+        let result = Value::word(result, &CType::void().pointer());
+        self.call_named("__seqc_thread_end", vec![result]).map(drop)
+    }
+
+    pub(super) fn exit_thread(&mut self, result: Expr) {
+        self.body.exits_thread = true;
+        self.body.b.assign(&self.unwinding.result, result);
+        self.body.b.assign(&self.unwinding.exiting, true);
+        self.body.unwind.clone().into_iter().for_each(|kind| self.b().push(kind));
+        self.body.reachable = false;
+    }
+}
