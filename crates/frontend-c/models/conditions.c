@@ -4,24 +4,26 @@
    one in COND_SEATED until it has noticed, so that no later waiter can take its wake-up. Both masks go back to zero
    by themselves, so a condition variable may be destroyed and made anew while woken threads have yet to run. */
 
-enum { SEAT_BITS = 4, SEATS = 1 << SEAT_BITS };
+/* Narrow, so that a verifier knows the other bits of a slot to be zero. */
+typedef unsigned short seats;
+enum { SEAT_BITS = 4 };
 
 /* Takes a seat and releases the mutex, in one step. Returns 0 if the mutex is not the caller's and checks that. */
-static unsigned long __seqc_sit_down(void *cond, void *mutex) {
+static seats __seqc_sit_down(void *cond, void *mutex) {
   __seqc_yield();
   __seqc_valid(cond);
   if (__seqc_release(mutex))
     return 0;
-  unsigned long seated = __seqc_ghost(cond, COND_SEATED);
-  unsigned long seat = ~seated & (seated + 1);
-  if (seat >> SEATS)
+  seats seated = __seqc_ghost(cond, COND_SEATED);
+  seats seat = ~seated & (seated + 1);
+  if (!seat)
     __seqc_unmodelled("more than 16 threads that wait on one condition variable");
   __seqc_set_ghost(cond, COND_SEATED, seated | seat);
   __seqc_set_ghost(cond, COND_ASLEEP, __seqc_ghost(cond, COND_ASLEEP) | seat);
   return seat;
 }
 
-static void __seqc_stand_up(void *cond, void *mutex, unsigned long seat) {
+static void __seqc_stand_up(void *cond, void *mutex, seats seat) {
   __seqc_set_ghost(cond, COND_SEATED, __seqc_ghost(cond, COND_SEATED) & ~seat);
   __seqc_set_ghost(cond, COND_ASLEEP, __seqc_ghost(cond, COND_ASLEEP) & ~seat);
   pthread_mutex_lock(mutex);
@@ -30,7 +32,7 @@ static void __seqc_stand_up(void *cond, void *mutex, unsigned long seat) {
 /* Whether the wait may end without a signal is chosen on arrival. So an execution remains in which it does not, and
    a spurious wake-up never hides a deadlock. */
 int pthread_cond_wait(void *cond, void *mutex) {
-  unsigned long seat = __seqc_sit_down(cond, mutex);
+  seats seat = __seqc_sit_down(cond, mutex);
   if (!seat)
     return EPERM;
   int spurious = __seqc_choose(1);
@@ -43,7 +45,7 @@ int pthread_cond_wait(void *cond, void *mutex) {
 
 /* Any deadline may pass at any time. A waiter that times out has consumed no signal. */
 int pthread_cond_timedwait(void *cond, void *mutex) {
-  unsigned long seat = __seqc_sit_down(cond, mutex);
+  seats seat = __seqc_sit_down(cond, mutex);
   if (!seat)
     return EPERM;
   __seqc_yield();
@@ -64,10 +66,10 @@ int pthread_cond_clockwait(void *cond, void *mutex) { return pthread_cond_timedw
 int pthread_cond_signal(void *cond) {
   __seqc_yield();
   __seqc_valid(cond);
-  unsigned long asleep = __seqc_ghost(cond, COND_ASLEEP);
-  unsigned long candidates = asleep;
+  seats asleep = __seqc_ghost(cond, COND_ASLEEP);
+  seats candidates = asleep;
   if (asleep & (asleep - 1)) {
-    unsigned long later = asleep & (~0ul << __seqc_choose(SEAT_BITS));
+    seats later = asleep & (~0u << __seqc_choose(SEAT_BITS));
     if (later)
       candidates = later;
   }
