@@ -5,8 +5,9 @@ mod unwinding;
 
 use std::mem;
 
+use rustc_hash::FxHashSet;
 use seqc_frontend::{prepend_live_havocs, structure_jumps};
-use seqc_ir::{Block, Diagnostic, Label, Proc, ProcId, Stmt, StmtKind, walk_mut};
+use seqc_ir::{Block, Diagnostic, Label, Proc, ProcId, Stmt, StmtKind, Var, walk, walk_mut};
 
 pub use sections::Sections;
 pub use unwinding::Unwinding;
@@ -43,8 +44,22 @@ impl Draft {
             body.push(Stmt { kind: StmtKind::Label(end), span: first.span });
         }
         proc.body = prologue.into_iter().chain(body).chain(epilogue).collect();
+        drop_unread_choices(&mut proc);
         structure_jumps(&mut proc)?;
         prepend_live_havocs(&mut proc, first_values);
         Ok(proc)
     }
+}
+
+/// Most calls ignore what the library returns, and each choice would be one more for a search to try.
+fn drop_unread_choices(proc: &mut Proc) {
+    let mut read: FxHashSet<Var> = proc.results.iter().cloned().collect();
+    walk(&proc.body, &mut |stmt| {
+        stmt.exprs().for_each(|expr| expr.visit_vars(&mut |var| _ = read.insert(var.clone())));
+    });
+    proc.rewrite(|b, stmt| {
+        if !matches!(&stmt.kind, StmtKind::Havoc(var, _) if !read.contains(var)) {
+            b.keep(stmt);
+        }
+    });
 }

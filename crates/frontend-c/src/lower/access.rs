@@ -56,7 +56,10 @@ impl Lowerer<'_> {
             Location::Function(_) | Location::Text(_) | Location::Value(_) => {
                 return invalid("this cannot be assigned to");
             }
-            _ if self.is_unevaluated() => return self.read(target),
+            _ if self.is_unevaluated() => {
+                self.note_effect();
+                return self.read(target);
+            }
             Location::Register(var) => {
                 let is_flag = *var.ty() == Type::Bool;
                 let word = if is_flag { self.truth(&value)? } else { self.word(&value)? };

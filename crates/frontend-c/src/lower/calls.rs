@@ -59,7 +59,7 @@ impl<'a> Lowerer<'a> {
 
     /// In unevaluated code, the result of something that has effects.
     pub(super) fn unknown_result(&mut self, ty: &CType) -> Value {
-        self.b().switch_point();
+        self.note_effect();
         self.arbitrary(ty)
     }
 

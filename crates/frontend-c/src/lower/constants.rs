@@ -5,7 +5,7 @@ use seqc_ir::{BinOp, Expr};
 
 use super::values::Repr;
 use super::{Lowerer, Mode, Operand};
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, unmodelled};
 use crate::fold;
 use crate::types::{CType, Kind, Length};
 
@@ -17,7 +17,12 @@ impl<'a> Lowerer<'a> {
 
     /// An address in unevaluated code.
     pub(super) fn nowhere(&self) -> Address {
-        seqc_ir::Var::local("unevaluated", self.memory.pointer_type()).get().into()
+        self.never_computed.get().into()
+    }
+
+    /// In unevaluated code, keeps an expression from passing for a constant.
+    pub(super) fn note_effect(&mut self) {
+        self.b().switch_point();
     }
 
     /// The type of an expression, before an array or function decays.
@@ -51,6 +56,11 @@ impl<'a> Lowerer<'a> {
         let size_t = self.memory.pointer_type();
         let (element, length) = match (&ty.kind, self.target.size(ty)) {
             (_, Ok(size)) => return Ok((fold::number(1, &size_t), size)),
+            (Kind::Array(_, Length::Variable(length)), _)
+                if length.as_var() == Some(&self.never_computed) && !self.is_unevaluated() =>
+            {
+                return unmodelled("an array whose length is in an unevaluated operand");
+            }
             (Kind::Array(element, Length::Variable(length)), _) => (element, length.clone()),
             (Kind::Array(element, Length::Fixed(length)), Err(failure)) if !failure.is_cut => {
                 (element, fold::number(*length, &size_t))

@@ -115,6 +115,7 @@ impl<'a> Lowerer<'a> {
             Some(Ok(length)) => Ok(Length::Fixed(length)),
             Some(Err(_)) => invalid("the length of an array cannot be negative"),
             None if self.at_file_scope() => invalid("the length of this array must be a constant"),
+            None if self.is_unevaluated() => Ok(Length::Variable(self.never_computed.get())),
             None => {
                 let length = self.operand_as(length, self.target.size_t())?;
                 Ok(Length::Variable(self.b().save("length", length).get()))

@@ -147,7 +147,7 @@ impl<'a> Lowerer<'a> {
             b.when(fold::truth(&latest.get()), |b| memory.release(b, object, latest.get()));
         }
         let pointer = memory.allocate(&mut body.b, object, Some(variable_size));
-        body.b.assign(&latest, pointer);
-        Ok(latest.get().into())
+        body.b.assign(&latest, &pointer);
+        Ok(pointer.into())
     }
 }

@@ -43,7 +43,7 @@ use lang_c::span::Node;
 use rustc_hash::{FxHashMap, FxHashSet};
 use seqc_c_memory::Memory;
 use seqc_c_syntax::Unit;
-use seqc_ir::{Builder, Diagnostic, Expr, ProcId, Sources, Span};
+use seqc_ir::{Builder, Diagnostic, Expr, ProcId, Sources, Span, Var};
 
 use self::emit::Body;
 pub use self::entry::program;
@@ -101,6 +101,8 @@ struct Lowerer<'a> {
     object_sizes: FxHashMap<Expr, u64>,
 
     mode: Mode,
+    /// Stands for every address and length in unevaluated code. It is in no procedure.
+    never_computed: Var,
     frame: Frame<'a>,
     body: Body,
 
@@ -134,6 +136,7 @@ impl<'a> Lowerer<'a> {
             sources,
             target: Target::new(options.pointer_bits),
             unwinding: Unwinding::new(memory.pointer_type()),
+            never_computed: Var::local("unevaluated", memory.pointer_type()),
             memory,
             units: user.iter().chain([library]).collect(),
             user_units: user.len(),

@@ -44,8 +44,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn statement(&mut self, statement: &'a Node<Statement>) {
         if self.is_unevaluated() {
-            // Lest an expression with effects pass for a constant.
-            return self.b().switch_point();
+            return self.note_effect();
         }
         let statement = self.place_labels(statement);
         if !self.body.reachable && !self.frame.survey.may_enter(statement) {
@@ -214,22 +213,25 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// One without instructions only restrains the compiler, and leaves alone what it both reads and writes.
+    /// One without instructions only restrains the compiler. An output is the input that is tied to it, if any.
     fn assembly(&mut self, it: &'a AsmStatement) -> Result<()> {
         let (template, outputs, inputs) = match it {
             AsmStatement::GnuBasic(template) => (template, &[][..], &[][..]),
             AsmStatement::GnuExtended(it) => (&it.template, &it.outputs[..], &it.inputs[..]),
         };
-        let text = |literal: &Node<Vec<String>>| {
-            Text::parse(&literal.node, &self.target).to_string_lossy()
-        };
-        let overwrites = outputs.iter().any(|it| text(&it.node.constraints).contains('='));
-        if overwrites || !text(template).trim().is_empty() {
+        if !Text::parse(&template.node, &self.target).to_string_lossy().trim().is_empty() {
             return unmodelled("inline assembly");
         }
-        outputs
-            .iter()
-            .chain(inputs)
-            .try_for_each(|it| self.lvalue(&it.node.variable_name).map(drop))
+        let outputs: Vec<_> =
+            outputs.iter().map(|it| self.lvalue(&it.node.variable_name)).collect::<Result<_>>()?;
+        for Node { node: input, .. } in inputs {
+            let source = self.lvalue(&input.variable_name)?;
+            let constraint = Text::parse(&input.constraints.node, &self.target).to_string_lossy();
+            if let Some(output) = constraint.parse().ok().and_then(|tied: usize| outputs.get(tied))
+            {
+                self.read(&source).and_then(|value| self.write(output, value))?;
+            }
+        }
+        Ok(())
     }
 }
