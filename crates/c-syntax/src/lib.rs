@@ -37,7 +37,7 @@ pub struct Unit {
     ///
     /// `__auto_type`, `__int128_t` and `__uint128_t` are type names with no definition. Only attributes that
     /// can change what a program does are kept, without their underscores; a tag's follow its closing brace,
-    /// where `#pragma pack(n)` appears as `packed` or `pragma_pack(n)`.
+    /// where `#pragma pack(n)` appears as `packed` or `pragma_pack(n)`. `_Alignas(x)` is `alignas(sizeof(x))`.
     pub ast: TranslationUnit,
     pieces: Pieces,
     shown: Shown,

@@ -186,6 +186,10 @@ impl Writer<'_> {
             _ if words::is_alignof(word) && next == "(" => {
                 return self.wrapped(at, "_Alignof ( __typeof ( ( sizeof", ") ) )");
             }
+            // The parser takes no `_Alignas` on a member.
+            "_Alignas" if next == "(" => {
+                return self.wrapped(at, "__attribute__ (( alignas ( sizeof", ") ))");
+            }
             "__builtin_types_compatible_p" if next == "(" => return self.type_arguments(at),
             "_Static_assert" if next == "(" => return self.static_assertion(at),
             _ if words::is_asm(word) => return self.asm(at),

@@ -150,11 +150,10 @@ fields! {
 }
 
 variants! {
-    AlignmentSpecifier { Type Constant }
     ArraySize { VariableExpression StaticExpression }
     AsmStatement { GnuExtended }
     BlockItem { Declaration StaticAssert Statement }
-    DeclarationSpecifier { TypeSpecifier Alignment Extension }
+    DeclarationSpecifier { TypeSpecifier Extension }
     DeclaratorKind { Identifier Declarator }
     DerivedDeclarator { Pointer Array Function KRFunction }
     Designator { Index Member Range }

@@ -1,6 +1,6 @@
 //! The GNU attributes that change what a program means.
 
-use lang_c::ast::{Attribute, Extension};
+use lang_c::ast::{Attribute, Expression, Extension};
 use lang_c::span::Node;
 
 use super::{Lowerer, Operand};
@@ -48,6 +48,15 @@ impl<'a> Lowerer<'a> {
         for attribute in attributes.0.iter().filter(|attribute| attribute.name.node == "aligned") {
             let asked = attribute.arguments.first().map(|bytes| self.alignment(bytes));
             aligned = aligned.max(Some(asked.unwrap_or(Ok(BIGGEST_ALIGNMENT))?));
+        }
+        for attribute in attributes.0.iter().filter(|attribute| attribute.name.node == "alignas") {
+            aligned = aligned.max(match attribute.arguments.first().map(|it| &it.node) {
+                Some(Expression::SizeOfVal(bytes)) => Some(self.alignment(&bytes.node.0)?),
+                Some(Expression::SizeOfTy(name)) => {
+                    Some(self.type_name(&name.node.0).and_then(|ty| self.target.align(&ty))?)
+                }
+                _ => None,
+            });
         }
         let max_align = attributes.argument("pragma_pack").map(|bytes| self.alignment(bytes));
         Ok(Packing { packed: attributes.has("packed"), aligned, max_align: max_align.transpose()? })

@@ -189,13 +189,8 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Gives a declared type the alignment that its declaration asks for.
-    pub(super) fn aligned(
-        &mut self,
-        specifiers: &Specifiers<'a>,
-        declared: &mut Declared<'a>,
-    ) -> Result<()> {
-        let asked = self.asked_alignment(specifiers)?;
-        let asked = asked.max(self.packing(&declared.attributes)?.aligned);
+    pub(super) fn aligned(&mut self, declared: &mut Declared<'a>) -> Result<()> {
+        let asked = self.packing(&declared.attributes)?.aligned;
         declared.ty.align = asked.or(declared.ty.align);
         Ok(())
     }

@@ -8,7 +8,7 @@ use super::designators::{Contents, Part, Source};
 use super::lvalues::{Location, Lvalue, displaced};
 use super::values::Value;
 use super::{Lowerer, Mode, Syntax};
-use crate::failure::Result;
+use crate::failure::{Result, unmodelled};
 use crate::types::{CType, Int, Kind, Length};
 
 /// The ghost cell in which the models keep the kind of a mutex.
@@ -109,6 +109,10 @@ impl<'a> Lowerer<'a> {
         value: Value,
     ) -> Result<()> {
         if part.path.ends_with(MUTEX_KIND_PATH) && !self.is_unevaluated() {
+            // The kind belongs to the address, so it would not follow the literal to where that is copied.
+            if object.name.is_none() {
+                return unmodelled("a recursive or error-checking mutex in a compound literal");
+            }
             let kind = self.word_as(value, self.target.size_t())?;
             let mutex = self.pointer(&displaced(address, part.holder));
             let cell = self.memory.ghost(MUTEX_KIND_SLOT, kind.ty().clone(), mutex);

@@ -55,7 +55,7 @@ impl<'a> Lowerer<'a> {
         let Some(name) = identifier(declarator) else { return Ok(()) };
         let (name, initialiser) = ((name.node.name.as_str(), name.span), initializer.as_ref());
         let mut declared = self.declarator(specifiers, base, Some(declarator))?;
-        self.aligned(specifiers, &mut declared)?;
+        self.aligned(&mut declared)?;
         if specifiers.is_typedef {
             self.bind(name.0, Entity::Typedef(declared.ty));
             Ok(())

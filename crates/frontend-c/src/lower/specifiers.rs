@@ -1,9 +1,8 @@
 //! Reads the specifiers with which a declaration or a type name starts.
 
 use lang_c::ast::{
-    AlignmentSpecifier, DeclarationSpecifier, Extension, FunctionSpecifier, SpecifierQualifier,
-    StorageClassSpecifier, TS18661FloatFormat, TS18661FloatType, TypeOf, TypeQualifier,
-    TypeSpecifier,
+    DeclarationSpecifier, Extension, FunctionSpecifier, SpecifierQualifier, StorageClassSpecifier,
+    TS18661FloatFormat, TS18661FloatType, TypeOf, TypeQualifier, TypeSpecifier,
 };
 use lang_c::span::Node;
 
@@ -29,7 +28,6 @@ pub struct Specifiers<'a> {
     /// Those of a struct, union or enum that is defined here.
     tag_attributes: Attributes<'a>,
     follows_definition: bool,
-    alignments: Vec<&'a AlignmentSpecifier>,
     types: Vec<&'a TypeSpecifier>,
     qualifiers: Qualifiers,
 }
@@ -52,7 +50,8 @@ impl<'a> Specifiers<'a> {
                 },
                 DeclarationSpecifier::TypeSpecifier(ty) => all.add_type(&ty.node),
                 DeclarationSpecifier::TypeQualifier(it) => qualify(&mut all.qualifiers, &it.node),
-                DeclarationSpecifier::Alignment(alignment) => all.alignments.push(&alignment.node),
+                // The parser gives an attribute instead.
+                DeclarationSpecifier::Alignment(_) => {}
                 DeclarationSpecifier::Extension(extensions) => all.add_attributes(extensions),
             }
         }
@@ -123,18 +122,6 @@ impl<'a> Lowerer<'a> {
             _ => self.basic_type(&specifiers.types)?.into(),
         };
         Ok(ty.qualified(specifiers.qualifiers))
-    }
-
-    /// The greatest of the `_Alignas` among the specifiers.
-    pub(super) fn asked_alignment(&mut self, specifiers: &Specifiers<'a>) -> Result<Option<u64>> {
-        specifiers.alignments.iter().try_fold(None, |most, alignment| {
-            Ok(most.max(Some(match alignment {
-                AlignmentSpecifier::Constant(bytes) => self.alignment(bytes)?,
-                AlignmentSpecifier::Type(name) => {
-                    self.type_name(name).and_then(|ty| self.target.align(&ty))?
-                }
-            })))
-        })
     }
 
     fn typedef(&self, name: &str) -> Result<CType> {

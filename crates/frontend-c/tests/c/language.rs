@@ -25,6 +25,7 @@ cases! {
         struct plain { char c; long long wide; };
         struct __attribute__((packed)) tight { char c; int word; } tight = {1, 0x01020304};
         struct spaced { char c; _Alignas(16) char d; short e __attribute__((aligned(8))); };
+        struct typed { char c; _Alignas(int) char d; };
         #pragma pack(2)
         struct halved { char c; int word; };
         #pragma pack()
@@ -33,6 +34,8 @@ cases! {
         int main(void) {
           assert(offsetof(struct plain, wide) == sizeof(long) && sizeof(void *) == sizeof(long));
           assert(sizeof(struct spaced) == 32 && offsetof(struct spaced, e) == 24);
+          _Alignas(32) char local;
+          assert(offsetof(struct typed, d) == 4 && __alignof__(local) == 32);
           assert(tight.word == 0x01020304 && ((char *)&tight)[1] == 4);
         }";
 

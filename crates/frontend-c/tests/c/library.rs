@@ -118,6 +118,14 @@ cases! {
           assert(after == before); // here
         }";
 
+    a_clock_gives_a_valid_time: Fails(Assertion), r"
+        int main(void) {
+          struct timespec now;
+          clock_gettime(CLOCK_MONOTONIC, &now);
+          assert(now.tv_sec > 0 && now.tv_nsec >= 0 && now.tv_nsec < 1000000000);
+          assert(now.tv_nsec != 7); // here
+        }";
+
     exit_and_abort_end_the_process: NeverReturns, r"
         _Bool __VERIFIER_nondet_bool(void);
         int main(void) {

@@ -94,6 +94,14 @@ cases! {
           assert(!pthread_mutex_unlock(&m) && pthread_mutex_unlock(&m) == EPERM);
         }";
 
+    a_kind_that_a_copy_would_lose_is_cut: Cut, r"
+        pthread_mutex_t m;
+        int main(void) {
+          m = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+          m = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; // here
+          pthread_mutex_lock(&m), pthread_mutex_lock(&m);
+        }";
+
     an_error_checking_mutex_reports: Safe, r"
         pthread_cond_t c;
         int main(void) {
