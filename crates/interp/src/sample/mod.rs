@@ -18,6 +18,9 @@ use run::{Outcome, Run};
 const SHORTEST_RUN: usize = 1 << 12;
 const LONGEST_RUN: usize = 1 << 24;
 
+/// How many runs that have settled are tried before longer ones.
+const PATIENCE: u64 = 32;
+
 /// Runs a prepared program at random until it fails, or `should_stop` says so. The seed decides the runs.
 pub fn sample(
     program: &Program,
@@ -39,7 +42,9 @@ pub fn sample(
         match run.play() {
             Outcome::Bug => return Some(run.schedule()),
             Outcome::Over => {}
-            Outcome::TooLong if is_long => lane.limit = LONGEST_RUN.min(4 * lane.limit),
+            Outcome::TooLong
+                if is_long && run.has_settled() && lane.spent < PATIENCE * lane.limit as u64 => {}
+            Outcome::TooLong if is_long => lane.limit = LONGEST_RUN.min(2 * lane.limit),
             Outcome::TooLong => {
                 short_runs += 1;
                 lane.limit = SHORTEST_RUN << short_runs.trailing_zeros().min(6);

@@ -8,6 +8,9 @@ use fastrand::Rng;
 /// Above every priority that a task starts with.
 const DEMOTED: u64 = 1 << 32;
 
+/// The first task's rank under [`Strategy::Bursts`].
+const LEADER: u64 = 1;
+
 /// The tasks that may be able to run. The one of least rank is next.
 pub struct Queue {
     rng: Rng,
@@ -29,23 +32,34 @@ enum Strategy {
     /// A task keeps a random priority until it gives way, and then has the lowest. This follows PCT (Burckhardt,
     /// Kothari, Musuvathi and Nagarakatte, ASPLOS 2010).
     Priorities,
+    /// The first task runs whenever it can. One new task in `sparseness` gets ahead of it for a few segments, and
+    /// is left in the middle of its work. Among thousands of tasks, the first would otherwise seldom meet one there.
+    Bursts { sparseness: usize },
 }
 
 impl Queue {
     /// A random strategy, for a run of about this many segments.
     pub fn new(mut rng: Rng, segments: usize) -> Queue {
-        let strategy = match rng.u32(..8) {
+        let strategy = match rng.u32(..12) {
             0 => Strategy::Turns { spread: 1 },
             1..=4 => Strategy::Turns { spread: 1 << 10 },
-            _ => Strategy::Priorities,
+            5..=7 => Strategy::Priorities,
+            _ => Strategy::Bursts { sparseness: 1 << rng.u32(..=segments.ilog2().min(10)) },
         };
-        let patience = 1 << rng.u32(..=segments.ilog2() + 1);
+        let patience = match strategy {
+            Strategy::Bursts { .. } => 1 << rng.u32(2..=4),
+            _ => 1 << rng.u32(..=segments.ilog2() + 1),
+        };
         Queue { rng, strategy, patience, ready: BinaryHeap::new(), ranks: Vec::new(), clock: 0 }
     }
 
     /// Adds a new task. Tasks are numbered in this order.
     pub fn start(&mut self) {
-        self.ranks.push(self.rng.u64(..DEMOTED));
+        self.ranks.push(match self.strategy {
+            Strategy::Bursts { .. } if self.ranks.is_empty() => LEADER,
+            Strategy::Bursts { sparseness } if self.rng.usize(..sparseness) == 0 => LEADER - 1,
+            _ => self.rng.u64(LEADER + 1..DEMOTED),
+        });
         self.wake(self.ranks.len() - 1);
     }
 
@@ -58,7 +72,8 @@ impl Queue {
 
     /// Takes back the task that has just run.
     pub fn pause(&mut self, task: usize) {
-        if self.rng.usize(..self.patience) > 0 {
+        let leads = matches!(self.strategy, Strategy::Bursts { .. }) && task == 0;
+        if leads || self.rng.usize(..self.patience) > 0 {
             return self.ready.push(Reverse((self.ranks[task], task)));
         }
         self.ranks[task] = self.clock.max(DEMOTED) + 1;

@@ -14,7 +14,8 @@ use crate::eval::{Eval, Home, NoValue};
 use crate::machine::{Effect, Machine, Stop};
 use crate::player::MAX_STEPS;
 use crate::race::Footprint;
-use crate::state::{Phase, State};
+use crate::shared::Shared;
+use crate::state::{Phase, State, Task};
 use crate::value::Value;
 use crate::{Scalar, Schedule, Segment};
 
@@ -22,6 +23,8 @@ use crate::{Scalar, Schedule, Segment};
 const POLLS: usize = 3;
 /// How often a segment that chooses values is tried in one state.
 const ATTEMPTS: u32 = 32;
+/// So many tasks that running them all to their end is seldom worth the time.
+const CROWD: usize = 200;
 /// Bounds the memory of a run.
 const MAX_TASKS: usize = 1 << 17;
 
@@ -40,10 +43,11 @@ enum SegmentEnd {
     Endless,
 }
 
-/// What it takes to undo a segment, besides restoring its task.
+/// What it takes to undo a segment.
 #[derive(Default)]
 struct Undo {
-    is_impossible: bool,
+    /// The task as it was, or `None` if the segment cannot be undone.
+    task: Option<Shared<Task>>,
     unchosen: Vec<(Home, Value)>,
     stood_at: Option<Footprint>,
 }
@@ -71,6 +75,8 @@ pub struct Run<'a> {
     choices: Vec<(usize, (String, Scalar))>,
     /// The work done, in instructions.
     pub steps: usize,
+    /// The work that had been done at the latest post.
+    steps_at_post: usize,
     limit: usize,
     /// Whether a task was left for good in a segment that took too long.
     has_left_task: bool,
@@ -96,6 +102,7 @@ impl<'a> Run<'a> {
             history: Vec::new(),
             choices: Vec::new(),
             steps: 0,
+            steps_at_post: 0,
             limit,
             has_left_task: false,
         }
@@ -122,6 +129,11 @@ impl<'a> Run<'a> {
             _ if self.steps >= self.limit || self.has_left_task => Outcome::TooLong,
             _ => Outcome::Over,
         }
+    }
+
+    /// Whether it posted a crowd of tasks, and then went on for longer than that took.
+    pub fn has_settled(&self) -> bool {
+        self.members.len() > CROWD && self.steps > 2 * self.steps_at_post
     }
 
     pub fn segments(&self) -> usize {
@@ -173,8 +185,9 @@ impl<'a> Run<'a> {
     /// Runs one segment. Gives the outcome if that ends the run.
     fn take_turn(&mut self, member: usize) -> Option<Outcome> {
         let (task, earlier_choices) = (self.task(member), self.choices.len());
-        let (before, mut undo) = (self.state.tasks[task].clone(), Undo::default());
+        let before = self.state.tasks[task].clone();
         self.steps += before.stack.len() + before.path.0.len();
+        let mut undo = Undo { task: Some(before), ..Undo::default() };
         self.history.push(member);
         self.state.resume(task);
         let is_endless = match self.run_until_idle(&mut undo) {
@@ -184,9 +197,10 @@ impl<'a> Run<'a> {
                 return None;
             }
             SegmentEnd::Fails => return Some(Outcome::Bug),
-            SegmentEnd::Discarded if undo.is_impossible => return Some(Outcome::Over),
-            SegmentEnd::Endless if undo.is_impossible => return Some(Outcome::TooLong),
             end => matches!(end, SegmentEnd::Endless),
+        };
+        let Some(before) = undo.task else {
+            return Some(if is_endless { Outcome::TooLong } else { Outcome::Over });
         };
 
         self.history.pop();
@@ -241,16 +255,19 @@ impl<'a> Run<'a> {
     fn note(&mut self, effect: &Effect, undo: &mut Undo) {
         match effect {
             Effect::Write(location, _) | Effect::Lock(location) | Effect::Unlock(location) => {
-                undo.is_impossible |= location.var.scope() == Scope::Global;
+                // Keeping the old task would copy a whole map, which in a crowd may have a cell for each task.
+                let is_costly = !location.keys.is_empty() && self.members.len() > CROWD;
+                undo.task.take_if(|_| location.var.scope() == Scope::Global || is_costly);
             }
             Effect::Post(..) => {
                 let path = self.state.tasks[self.state.current].next_child();
                 self.steps += path.0.len();
+                self.steps_at_post = self.steps;
                 self.members.push(Member { path, ..Member::default() });
                 self.queue.start();
-                undo.is_impossible = true;
+                undo.task = None;
             }
-            Effect::Stand(_) => undo.is_impossible = true,
+            Effect::Stand(_) => undo.task = None,
             Effect::Pass(footprint) => undo.stood_at = Some(footprint.clone()),
             _ => {}
         }

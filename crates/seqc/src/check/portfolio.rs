@@ -16,7 +16,7 @@ use crate::{Diagnostics, Report, Verdict, spawn_with_deep_stack};
 /// the least bounds, and the same on every run.
 const HEAD_START: Duration = Duration::from_secs(2);
 /// Until when random runs go before the longer search of all states.
-const FIRST_SAMPLING: Duration = Duration::from_millis(500);
+const FIRST_SAMPLING: Duration = Duration::from_secs(1);
 
 pub fn run(
     job: &Job,
