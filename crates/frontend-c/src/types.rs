@@ -10,6 +10,8 @@ pub struct CType {
     pub qualifiers: Qualifiers,
     /// From an `aligned` attribute on a typedef.
     pub align: Option<u64>,
+    /// Whether it is the library's type for naming a thread, whose values mean nothing to a reader.
+    pub is_thread_handle: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -121,7 +123,7 @@ impl Int {
 
 impl From<Kind> for CType {
     fn from(kind: Kind) -> CType {
-        CType { kind, qualifiers: Qualifiers::default(), align: None }
+        CType { kind, qualifiers: Qualifiers::default(), align: None, is_thread_handle: false }
     }
 }
 

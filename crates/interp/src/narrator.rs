@@ -1,7 +1,7 @@
 //! Turns the instructions that run into the steps that a person reads.
 
 use rustc_hash::FxHashMap;
-use seqc_ir::{Claim, Expr, Origin, ProcId, Property, Show, Span, Stmt, StmtKind, Var};
+use seqc_ir::{Claim, Expr, Origin, Proc, ProcId, Property, Show, Span, Stmt, StmtKind, Var};
 
 use crate::code::{Instr, Op};
 use crate::deadlock::Deadlock;
@@ -26,6 +26,8 @@ pub struct Narrator {
     copied: FxHashMap<(usize, Var), Vec<Binding>>,
     /// The latest segment of each task.
     latest: FxHashMap<usize, usize>,
+    /// For each task, the name of the outermost procedure of the source that it has run.
+    outermost: FxHashMap<usize, Span>,
 }
 
 impl Narrator {
@@ -45,6 +47,10 @@ impl Narrator {
         let (state, task) = (&player.state, player.state.current);
         let here @ (who, depth) = activation(player, task);
         self.latest.insert(who, player.segment);
+        let proc = running(player, task);
+        if let (Origin::Source, Some(name)) = (proc.origin, proc.span) {
+            self.outermost.entry(who).or_insert(name);
+        }
         let instr = player.machine.next(state, task);
         let reads = reads(player, task);
         if let Effect::Write(Location { var, .. }, _) | Effect::Havoc(var, _) = effect
@@ -73,8 +79,10 @@ impl Narrator {
         {
             let draft = self.draft(player, task, statement, &reads);
             draft.step.writes.extend(writes);
+            let event =
+                event.filter(|it| !(draft.is_scaffolding && matches!(it, Event::Branch(_))));
             draft.step.event = event.or(draft.step.event);
-            draft.is_essential |= matches!(effect, Effect::Call(..));
+            draft.is_essential |= matches!(effect, Effect::Call(..)) && !draft.is_scaffolding;
             if let Some(StmtKind::Show(show)) = instr.kind() {
                 let (binding, step) = (shown(player, show), &mut draft.step);
                 if show.written { &mut step.writes } else { &mut step.reads }.push(binding.clone());
@@ -104,6 +112,8 @@ impl Narrator {
     ) -> &mut Draft {
         let segment = player.segment;
         let draft = self.steps.draft(activation(player, task), statement, segment);
+        let proc = running(player, task);
+        draft.is_scaffolding = proc.origin == Origin::Generated || proc.span == Some(statement);
         let shown = reads.iter().filter(|(Location { var, keys }, _)| {
             var.origin() == Origin::Source && (var.is_global() || !keys.is_empty())
         });
@@ -114,9 +124,12 @@ impl Narrator {
     }
 
     fn end_task(&mut self, player: &Player, task: usize) {
-        let proc = &player.machine.program[player.state.tasks[task].frame().proc];
-        match (self.steps.drafts.last_mut().map(|draft| &mut draft.step), proc.span) {
-            (Some(step), _) if step.segment == player.segment && step.event.is_none() => {
+        let (who, proc) = (position(player, task), running(player, task));
+        // Switches within the scaffolding that ends a thread mean nothing to the user.
+        let is_last =
+            |step: &Step| step.segment == player.segment || proc.origin == Origin::Generated;
+        match (self.steps.latest(who), self.outermost.get(&who).copied().or(proc.span)) {
+            (Some(step), _) if is_last(step) && step.event.is_none() => {
                 step.event = Some(Event::Ends);
             }
             (_, Some(span)) => self.draft(player, task, span, &[]).step.event = Some(Event::Ends),
@@ -182,6 +195,10 @@ impl Narrator {
 
 fn activation(player: &Player, task: usize) -> Activation {
     (position(player, task), player.state.tasks[task].stack.len())
+}
+
+fn running<'a>(player: &'a Player, task: usize) -> &'a Proc {
+    &player.machine.program[player.state.tasks[task].frame().proc]
 }
 
 /// A task's number in the trace.

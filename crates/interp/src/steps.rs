@@ -24,12 +24,25 @@ pub struct Draft {
     pub step: Step,
     /// Whether it stays even if it shows nothing.
     pub is_essential: bool,
+    /// Whether it is in code that the user did not write, such as what starts and ends a thread.
+    pub is_scaffolding: bool,
     pass: usize,
+}
+
+impl Draft {
+    fn tells(&self) -> bool {
+        let Draft { step, is_essential, .. } = self;
+        *is_essential || step.event.is_some() || step.reads.len() + step.writes.len() > 0
+    }
+
+    fn may_stay(&self) -> bool {
+        !self.is_scaffolding || self.tells()
+    }
 }
 
 #[derive(Default)]
 pub struct Steps {
-    pub drafts: Vec<Draft>,
+    drafts: Vec<Draft>,
     passes: FxHashMap<Activation, Pass>,
     started: usize,
 }
@@ -57,20 +70,24 @@ impl Steps {
         if self.drafts.last().is_none_or(|last| (last.pass, last.step.segment) != (pass, segment)) {
             let (task, reads, writes) = (activation.0, Vec::new(), Vec::new());
             let step = Step { task, segment, span: statement, reads, writes, event: None };
-            self.drafts.push(Draft { step, is_essential: false, pass });
+            self.drafts.push(Draft { step, is_essential: false, is_scaffolding: false, pass });
         }
         self.drafts.last_mut().expect("there is a step")
     }
 
-    /// A step that shows nothing goes, unless it is all that is left of its pass.
+    /// The latest step of `task`, not counting scaffolding that shows nothing.
+    pub fn latest(&mut self, task: usize) -> Option<&mut Step> {
+        let latest = self.drafts.iter_mut().rfind(|it| it.step.task == task && it.may_stay());
+        latest.map(|draft| &mut draft.step)
+    }
+
+    /// A step that shows nothing goes, unless it is all that is left of a pass of the user's code.
     pub fn finish(mut self) -> Vec<Step> {
-        let tells = |Draft { step, is_essential, .. }: &Draft| {
-            *is_essential || step.event.is_some() || step.reads.len() + step.writes.len() > 0
-        };
+        self.drafts.retain(Draft::may_stay);
         let mut told: FxHashSet<usize> =
-            self.drafts.iter().filter(|draft| tells(draft)).map(|draft| draft.pass).collect();
+            self.drafts.iter().filter(|draft| draft.tells()).map(|draft| draft.pass).collect();
         self.drafts.reverse();
-        self.drafts.retain(|draft| tells(draft) || told.insert(draft.pass));
+        self.drafts.retain(|draft| draft.tells() || told.insert(draft.pass));
         let steps = self.drafts.into_iter().rev().map(|draft| draft.step);
         steps.map(|step| Step { reads: distinct(step.reads), ..step }).collect()
     }

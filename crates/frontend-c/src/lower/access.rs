@@ -172,6 +172,7 @@ impl Lowerer<'_> {
     pub(super) fn show(&mut self, lvalue: &Lvalue, value: &Value, written: bool) -> Result<()> {
         if let Some(name) = &lvalue.name
             && value.ty.is_word()
+            && !lvalue.ty.is_thread_handle
             && self.mode == Mode::Run
             && !self.in_model()
         {

@@ -126,6 +126,9 @@ impl<'a> Lowerer<'a> {
 
     fn typedef(&self, name: &str) -> Result<CType> {
         match (self.lookup(name), name) {
+            (Some(Entity::Typedef(ty)), "pthread_t" | "thrd_t") => {
+                Ok(CType { is_thread_handle: true, ..ty.clone() })
+            }
             (Some(Entity::Typedef(ty)), _) => Ok(ty.clone()),
             (Some(Entity::Broken(failure)), _) => Err(failure.clone()),
             (_, "__int128_t" | "__uint128_t") => Ok(INT128.into()),

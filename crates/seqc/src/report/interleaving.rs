@@ -34,6 +34,7 @@ struct Row {
 impl Display for Interleaving<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Trace { tasks, steps, failure, .. } = self.trace;
+        let steps = joined(steps);
         let switches = steps.windows(2).filter(|pair| pair[0].task != pair[1].task).count();
         writeln!(
             f,
@@ -110,7 +111,9 @@ impl Interleaving<'_> {
         effects.extend(writes.map(|(name, value)| format!("{name} := {value}")));
         effects.extend(step.event.map(|event| words::event(event, self.trace)));
 
-        let statement = printable(&self.sources.excerpt(step.span, MAX_STATEMENT_CHARS));
+        let excerpt = self.sources.excerpt(step.span, MAX_STATEMENT_CHARS);
+        let statement =
+            printable(excerpt.strip_suffix(';').filter(|it| !it.is_empty()).unwrap_or(&excerpt));
         // An end that no statement carries has the procedure's name for its span, but does not happen there.
         let procedure = self.trace.tasks[step.task].split('#').next();
         let (line, statement) = match step.event {
@@ -119,6 +122,26 @@ impl Interleaving<'_> {
         };
         Row { task: step.task, line, statement, effects }
     }
+}
+
+/// Makes one step of a statement that was interrupted, if no other task took a step meanwhile.
+fn joined(steps: &[Step]) -> Vec<Step> {
+    let mut steps = steps.to_vec();
+    steps.dedup_by(|next, step| {
+        // A line gives reads, then writes, then one event, which must be the order in which they happened.
+        let is_in_order = step.event.is_none()
+            && (step.writes.is_empty() || next.reads.len() + next.writes.len() == 0);
+        let continues = (step.task, step.span) == (next.task, next.span)
+            && step.segment != next.segment
+            && is_in_order;
+        if continues {
+            step.reads.append(&mut next.reads);
+            step.writes.append(&mut next.writes);
+            (step.segment, step.event) = (next.segment, next.event);
+        }
+        continues
+    });
+    steps
 }
 
 fn padded(text: &str, width: usize) -> String {

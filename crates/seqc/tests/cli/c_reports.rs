@@ -21,6 +21,20 @@ fn tasks_are_named_after_their_thread_functions() {
 }
 
 #[test]
+fn a_trace_shows_only_what_the_user_wrote() {
+    let (text, json) = reports(&[("in.c", LOST_UPDATE_IN_C)], "explore in.c --rounds 3", BUG);
+    for step in json["trace"].as_array().unwrap() {
+        assert!(step["task"] == "main" || step["line"].as_u64().unwrap() <= 8, "{text}");
+    }
+    let (_, table) = text.split_once("Replayed interleaving").unwrap();
+    let mut joins = table.lines().filter(|line| line.contains("pthread_join")).peekable();
+    assert!(joins.peek().is_some() && joins.all(|line| line.ends_with("has ended")), "{text}");
+    assert_eq!(table.matches("reads counter = 0; counter := 1").count(), 1, "{text}");
+    assert_eq!(table.matches(" ends\n").count(), 2, "{text}");
+    assert!(!table.contains(";  ") && !table.contains(";\n"), "{text}");
+}
+
+#[test]
 fn a_race_shows_both_accesses() {
     for (file, source, lines) in
         [("in.c", LOST_UPDATE_IN_C, [7, 7]), ("in.cp", LOST_UPDATE, [5, 7])]

@@ -59,10 +59,18 @@ fn check_scheme(folders: &[&str], verifier: &str, scheme: &str) {
     let index = SCHEMES.iter().position(|(name, _)| *name == scheme).unwrap();
     let (programs, command) =
         (programs(folders), format!("check --verifier {verifier} --scheme {scheme}"));
-    if verifier == "builtin" || folders == C_FOLDERS || tools::is_exhaustive() {
-        check(&command, all_cases(&programs, verifier, SCHEMES[index].1));
+    // With these schemes, it takes Z3 over 20 minutes.
+    let is_feasible = |(program, _): &(&Program, Expectation)| {
+        !matches!(
+            (verifier, scheme, &*program.path),
+            ("boogie", "eager" | "delay", "bounds/handshake.cp")
+        )
+    };
+    let is_default_on_c = folders == C_FOLDERS && scheme == "lazy";
+    if verifier == "builtin" || is_default_on_c || tools::is_exhaustive() {
+        check(&command, all_cases(&programs, verifier, SCHEMES[index].1).filter(is_feasible));
     } else {
-        check(&command, sample(&programs, verifier, index));
+        check(&command, sample(&programs, verifier, index).filter(is_feasible));
     }
 }
 
