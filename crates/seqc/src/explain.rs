@@ -27,7 +27,7 @@ pub fn explain(
         };
         let finding = match map.target.read(verifier_output) {
             Some(Outcome::Fails(records)) => {
-                subject.confirm(&map.legend, &records, &|| observer.interrupted())
+                subject.confirm(map.scheme, &map.legend, &records, &|| observer.interrupted())
             }
             Some(Outcome::Holds) => Finding::Bounded(coverage(&subject, &map)?),
             Some(Outcome::Unknown(reason)) => Finding::Unknown(reason),

@@ -24,6 +24,12 @@ pub struct Options {
     pub rounds: Option<u32>,
     /// The most delays.
     pub delays: Option<u32>,
+    /// The most maximal runs of one task.
+    pub contexts: Option<u32>,
+    /// The most tasks that wait to start.
+    pub pending: Option<u32>,
+    /// The most interface nodes that one task holds.
+    pub nodes: Option<u32>,
     /// The most runs of a loop's body, and activations of a procedure.
     pub unwind: Option<u32>,
     /// Bounds for single loops.
@@ -148,8 +154,8 @@ pub struct Limit {
 impl Limit {
     pub fn least(kind: BoundKind) -> Limit {
         let value = match kind {
-            BoundKind::Rounds => 1,
-            BoundKind::Delays => 0,
+            BoundKind::Rounds | BoundKind::Contexts | BoundKind::Nodes => 1,
+            BoundKind::Delays | BoundKind::Pending => 0,
         };
         Limit { kind, value }
     }
@@ -160,6 +166,9 @@ pub fn flag_of(kind: BoundKind) -> &'static str {
     match kind {
         BoundKind::Rounds => "rounds",
         BoundKind::Delays => "delays",
+        BoundKind::Contexts => "contexts",
+        BoundKind::Pending => "pending",
+        BoundKind::Nodes => "nodes",
     }
 }
 
@@ -191,18 +200,27 @@ fn require_within(
 impl Options {
     /// The bound on schedules that was given, once all bounds are found to be in range.
     pub(crate) fn limit(&self) -> Result<Option<Limit>, Diagnostics> {
-        require_within("rounds", self.rounds, 1..=MAX_LIMIT)?;
-        require_within("delays", self.delays, 0..=MAX_LIMIT)?;
         require_within("unwind", self.unwind, 0..=MAX_UNWIND)?;
         require_within("int-bits", self.int_bits.map(u32::from), 2..=64)?;
-        match (self.rounds, self.delays) {
-            (Some(_), Some(_)) => Err(Diagnostics::message(
-                "--rounds and --delays belong to different schemes; give one",
-            )),
-            (Some(value), None) => Ok(Some(Limit { kind: BoundKind::Rounds, value })),
-            (None, Some(value)) => Ok(Some(Limit { kind: BoundKind::Delays, value })),
-            (None, None) => Ok(None),
+        let flags = [
+            (BoundKind::Rounds, self.rounds),
+            (BoundKind::Delays, self.delays),
+            (BoundKind::Contexts, self.contexts),
+            (BoundKind::Pending, self.pending),
+            (BoundKind::Nodes, self.nodes),
+        ];
+        let mut given =
+            flags.into_iter().filter_map(|(kind, value)| Some(Limit { kind, value: value? }));
+        let Some(limit) = given.next() else { return Ok(None) };
+        let flag = flag_of(limit.kind);
+        if let Some(other) = given.next() {
+            return Err(Diagnostics::message(format!(
+                "--{flag} and --{} belong to different schemes; give one",
+                flag_of(other.kind)
+            )));
         }
+        require_within(flag, Some(limit.value), Limit::least(limit.kind).value..=MAX_LIMIT)?;
+        Ok(Some(limit))
     }
 
     /// The scheme that was named, or else that the bound picks: for rounds, the one named `for_rounds`.
@@ -210,8 +228,11 @@ impl Options {
         let kind = self.limit()?.map(|limit| limit.kind);
         let scheme = scheme_named(match (&self.scheme, kind) {
             (Some(name), _) => name,
-            (None, Some(BoundKind::Delays)) => "delay",
             (None, Some(BoundKind::Rounds) | None) => for_rounds,
+            (None, Some(BoundKind::Delays)) => "delay",
+            (None, Some(BoundKind::Contexts)) => "lazy-contexts",
+            (None, Some(BoundKind::Pending)) => "kiss",
+            (None, Some(BoundKind::Nodes)) => "interface",
         })?;
         match kind {
             Some(kind) if kind != scheme.bound => Err(Diagnostics::message(format!(

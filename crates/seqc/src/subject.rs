@@ -9,7 +9,7 @@ use seqc_interp::{Divergence, Schedule};
 use seqc_ir::{
     Claim, Diagnostic, Expr, Program, Property, Record, Sources, Span, Stmt, StmtKind, Type,
 };
-use seqc_seqtrans::{Legend, Preemption, Unwinding};
+use seqc_seqtrans::{Legend, Preemption, Scheme, Unwinding};
 use serde::{Deserialize, Serialize};
 
 use crate::report::{Bug, Context, Finding};
@@ -161,10 +161,16 @@ impl Subject {
     }
 
     /// Follows a verifier's failing path on the concurrent program. It is a bug only if that fails too.
-    pub fn confirm(&self, legend: &Legend, records: &[Record], stop: &dyn Fn() -> bool) -> Finding {
+    pub fn confirm(
+        &self,
+        scheme: &Scheme,
+        legend: &Legend,
+        records: &[Record],
+        stop: &dyn Fn() -> bool,
+    ) -> Finding {
         let refuted =
             |why: String| Finding::Unknown(format!("the counterexample did not replay: {why}"));
-        let witness = match legend.decode(records) {
+        let witness = match legend.decode(scheme, records) {
             Ok(decoded) => decoded.witness,
             Err(misread) => return refuted(misread.to_string()),
         };

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 use seqc_ir::{Record, Site, Span, Tag, TaskPath, Witness};
 
+use crate::Scheme;
+
 /// The records that follow are this task's.
 pub(crate) const TASK: Tag = Tag(0);
 /// The task posts the task with this number.
@@ -15,7 +17,8 @@ pub(crate) const RESUMES: Tag = Tag(2);
 pub(crate) const FAILS: Tag = Tag(3);
 /// The segment is cut, at the place with this index.
 pub(crate) const CUT: Tag = Tag(4);
-/// Sites are tagged from here on. The gap leaves room, as stored source maps fix these numbers.
+/// Sites are tagged from here on. The tags in between are for a scheme's own use. Stored source maps fix all these
+/// numbers.
 const FIRST_SITE: u32 = 16;
 
 /// The number of the task that runs `main`. 0 is no task.
@@ -81,12 +84,12 @@ impl Legend {
     }
 
     /// Puts the records of a failing path into the order in which the tasks ran.
-    pub fn decode(&self, records: &[Record]) -> Result<Decoded, Misread> {
+    pub fn decode(&self, scheme: &Scheme, records: &[Record]) -> Result<Decoded, Misread> {
         let mut current = FIRST_TASK.into();
         let mut tasks = BTreeMap::from([(current, Task::new(TaskPath::default()))]);
         let mut segments: Vec<Segment> = Vec::new();
         let mut witness = Witness::default();
-        for &Record { tag, value } in records {
+        for Record { tag, value } in (scheme.untangle)(records)? {
             if tag == TASK {
                 current = value;
                 continue;

@@ -31,7 +31,8 @@ pub struct Translation {
 
 /// Translates a program that [`prepare`] and [`bound`] have been applied to.
 ///
-/// `int_bits` is the bound that the verifier will put on integers, if any. The error is a program too large to unroll.
+/// `int_bits` is the bound that the verifier will put on integers, if any. The error is a program outside
+/// the scheme's class, or too large to unroll.
 pub fn sequentialize(
     mut program: Program,
     scheme: &Scheme,
@@ -39,6 +40,7 @@ pub fn sequentialize(
     int_bits: Option<u8>,
     goal: &Goal,
 ) -> Result<Translation, Diagnostic> {
+    (scheme.admit)(&program)?;
     let tasks = Census::task_numbers(&program);
     let mut recorder = lower::choices::record_choices(&mut program);
     lower::waits::lower_waits(&mut program, &tasks, goal, &mut recorder);

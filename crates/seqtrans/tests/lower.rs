@@ -28,7 +28,7 @@ fn check(posted: &str, main: &str, expected: Option<Claim>) {
             match seqc_bmc::verify(&sequential.program, INT_BITS, &|| false).unwrap().outcome {
                 Outcome::Holds => None,
                 Outcome::Fails(records) => {
-                    let witness = sequential.legend.decode(&records).unwrap().witness;
+                    let witness = sequential.legend.decode(scheme, &records).unwrap().witness;
                     let schedule = follow(&program, PROPERTIES, &witness, &|| false).unwrap();
                     Some(replay(&program, PROPERTIES, &schedule, &|| false).unwrap().failure.claim)
                 }

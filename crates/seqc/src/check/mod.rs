@@ -75,6 +75,7 @@ pub fn check(
     let int_bits = verifier.is_bit_precise().then(|| options.int_bits());
     with_deep_stack(|| {
         let job = Job::new(input, options, int_bits, observer)?;
+        (scheme.admit)(&job.subject.program).map_err(|refusal| job.subject.error(refusal))?;
         let first = Bounds {
             int_bits: int_bits.filter(|_| has_int(&job.subject.program)),
             limit: job.limit.or(Some(Limit::least(scheme.bound))),

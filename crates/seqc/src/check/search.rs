@@ -5,7 +5,7 @@ use seqc_seqtrans::BoundKind;
 
 use super::Job;
 use super::raise::{Attempt, Engine};
-use crate::options::Limit;
+use crate::options::{Limit, flag_of};
 use crate::report::{Bounds, Coverage, Finding, Method, Proof};
 use crate::{Diagnostics, Report};
 
@@ -55,6 +55,10 @@ impl<'a> Search<'a> {
             None => Scheduler::Any,
             Some(Limit { kind: BoundKind::Rounds, value }) => Scheduler::Rounds(value),
             Some(Limit { kind: BoundKind::Delays, value }) => Scheduler::Delays(value),
+            Some(Limit { kind, .. }) => {
+                let message = format!("explicit search has no use for --{}", flag_of(kind));
+                return Attempt::TooLarge(Err(Diagnostics::message(message)));
+            }
         };
         let budget = Budget { max_states: self.max_states, should_stop: stop };
         let explored = seqc_interp::explore(&program, &subject.properties, scheduler, budget);

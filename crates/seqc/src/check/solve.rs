@@ -68,7 +68,9 @@ impl<'a> Solver<'a> {
             };
             let cut = match outcome {
                 Outcome::Holds => return (cuts, Rest::Uncut { int_bits_mattered }),
-                Outcome::Fails(records) => legend.decode(&records).ok().and_then(|found| found.cut),
+                Outcome::Fails(records) => {
+                    legend.decode(self.scheme, &records).ok().and_then(|found| found.cut)
+                }
                 Outcome::Unknown(_) => None,
             };
             if !cut.is_some_and(|cut| cuts.insert(cut)) {
@@ -152,9 +154,11 @@ impl Engine for Solver<'_> {
                 Attempt::Final(Finding::Unknown(reason))
             }
             // A bug that is in hand is replayed even if time has just run out.
-            Answer::Given { outcome: Outcome::Fails(records), .. } => Attempt::Final(
-                subject.confirm(&legend, &records, &|| self.job.clock.observer.interrupted()),
-            ),
+            Answer::Given { outcome: Outcome::Fails(records), .. } => {
+                Attempt::Final(subject.confirm(self.scheme, &legend, &records, &|| {
+                    self.job.clock.observer.interrupted()
+                }))
+            }
             Answer::Given { outcome: Outcome::Holds, int_bits_mattered } => {
                 let deadline = Instant::now() + COVERAGE_TIME + 2 * started.elapsed();
                 self.measure(&bounded, int_bits_mattered, &|| stop() || Instant::now() > deadline)
@@ -163,12 +167,15 @@ impl Engine for Solver<'_> {
     }
 }
 
-/// A round for each segment allows any order, and so does delaying every other task before each.
+/// A round or a context for each segment allows any order, and so does delaying every other task before each.
 fn covers_all_schedules(Bounded { program, limit, .. }: &Bounded) -> bool {
     let Census { tasks, segments } = Census::of(program);
     let enough = match limit.kind {
-        BoundKind::Rounds => segments,
+        BoundKind::Rounds | BoundKind::Contexts => segments,
         BoundKind::Delays => segments.saturating_mul(tasks),
+        BoundKind::Nodes => segments.saturating_mul(3),
+        // A task that is left for another resumes only after that one is done.
+        BoundKind::Pending => u32::MAX,
     };
     tasks == 1 || limit.value >= enough
 }

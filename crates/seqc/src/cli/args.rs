@@ -196,6 +196,15 @@ pub struct BoundArgs {
     /// The most departures from running each task to its end, in task order
     #[arg(long, value_name = "D", help_heading = BOUNDS)]
     delays: Option<u32>,
+    /// The most runs of one task between switches to another
+    #[arg(long, value_name = "K", help_heading = BOUNDS)]
+    contexts: Option<u32>,
+    /// The most tasks that wait to start, on one stack
+    #[arg(long, value_name = "N", help_heading = BOUNDS)]
+    pending: Option<u32>,
+    /// The most interface nodes that one task holds
+    #[arg(long, value_name = "N", help_heading = BOUNDS)]
+    nodes: Option<u32>,
     /// The most runs of a loop's body, and activations of a procedure
     #[arg(long, value_name = "N", help_heading = BOUNDS)]
     unwind: Option<u32>,
@@ -252,6 +261,9 @@ impl ProgramArgs {
             entry: self.entry.clone(),
             rounds: bounds.rounds,
             delays: bounds.delays,
+            contexts: bounds.contexts,
+            pending: bounds.pending,
+            nodes: bounds.nodes,
             unwind: bounds.unwind,
             unwind_loops: bounds.unwind_loop,
             ..Options::default()

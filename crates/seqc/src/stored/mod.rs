@@ -88,6 +88,12 @@ pub struct StoredBounds {
     #[serde(skip_serializing_if = "Option::is_none")]
     delays: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    contexts: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pending: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    nodes: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     unwind: Option<u32>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     unwind_loops: Vec<LoopUnwind>,
@@ -101,6 +107,9 @@ impl From<&Bounds> for StoredBounds {
         StoredBounds {
             rounds: limit_on(BoundKind::Rounds),
             delays: limit_on(BoundKind::Delays),
+            contexts: limit_on(BoundKind::Contexts),
+            pending: limit_on(BoundKind::Pending),
+            nodes: limit_on(BoundKind::Nodes),
             unwind: bounds.unwind,
             unwind_loops: bounds.loops.clone(),
             int_bits: bounds.int_bits,
@@ -110,9 +119,16 @@ impl From<&Bounds> for StoredBounds {
 
 impl From<StoredBounds> for Bounds {
     fn from(stored: StoredBounds) -> Bounds {
-        let rounds = stored.rounds.map(|value| Limit { kind: BoundKind::Rounds, value });
-        let delays = stored.delays.map(|value| Limit { kind: BoundKind::Delays, value });
+        let limits = [
+            (BoundKind::Rounds, stored.rounds),
+            (BoundKind::Delays, stored.delays),
+            (BoundKind::Contexts, stored.contexts),
+            (BoundKind::Pending, stored.pending),
+            (BoundKind::Nodes, stored.nodes),
+        ];
+        let limit =
+            limits.into_iter().find_map(|(kind, value)| Some(Limit { kind, value: value? }));
         let StoredBounds { unwind, unwind_loops, int_bits, .. } = stored;
-        Bounds { limit: rounds.or(delays), unwind, loops: unwind_loops, int_bits }
+        Bounds { limit, unwind, loops: unwind_loops, int_bits }
     }
 }

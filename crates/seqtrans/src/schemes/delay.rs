@@ -7,8 +7,11 @@
 use seqc_ir::{BinOp, Expr, Proc, Program, Type};
 
 use super::copies::{Rounds, Scheduler};
+use super::{BoundKind, Scheme};
 
-pub fn translate(mut program: Program, delays: u32, tasks: &Type) -> Program {
+pub const SCHEME: Scheme = Scheme::new("delay", BoundKind::Delays, translate);
+
+fn translate(mut program: Program, delays: u32, tasks: &Type) -> Program {
     let state = Rounds::declare(&mut program, delays + 1);
     let Rounds { round, stopped, failed, .. } = &state;
     let left = program.add_global("delays_left", round.ty().clone());

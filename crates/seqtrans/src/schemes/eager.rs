@@ -6,8 +6,11 @@
 use seqc_ir::{Proc, Program, Type};
 
 use super::copies::{Rounds, Scheduler};
+use super::{BoundKind, Scheme};
 
-pub fn translate(mut program: Program, rounds: u32, tasks: &Type) -> Program {
+pub const SCHEME: Scheme = Scheme::new("eager", BoundKind::Rounds, translate);
+
+fn translate(mut program: Program, rounds: u32, tasks: &Type) -> Program {
     let state = Rounds::declare(&mut program, rounds);
     let Rounds { round, stopped, .. } = &state;
     let switch = Proc::generated("switch", vec![], |b| {

@@ -13,9 +13,13 @@ use seqc_ir::{
     walk, walk_mut,
 };
 
+use super::{BoundKind, Scheme};
 use crate::analysis::switches::needed_switches;
 use crate::legend::{POSTS, RESUMES, TASK};
 use crate::lower::unroll::task_number;
+
+pub const SCHEME: Scheme =
+    Scheme { unrolls: true, ..Scheme::new("lazy", BoundKind::Rounds, translate) };
 
 /// Straight code with one way in.
 struct Stretch {
@@ -44,7 +48,7 @@ struct Encoding<'a> {
     launches: Vec<Launch>,
 }
 
-pub fn translate(mut program: Program, rounds: u32, numbers: &Type) -> Program {
+fn translate(mut program: Program, rounds: u32, numbers: &Type) -> Program {
     let round = program.add_global("round", Type::Index(rounds));
     let order = task_order(&program);
     pass_needless_switches(&mut program, &order, &round);

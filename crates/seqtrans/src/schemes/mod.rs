@@ -6,7 +6,9 @@ mod delay;
 mod eager;
 mod lazy;
 
-use seqc_ir::{Program, Type};
+use seqc_ir::{Diagnostic, Program, Record, Type};
+
+use crate::Misread;
 
 /// What a scheme's bound counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +17,12 @@ pub enum BoundKind {
     Rounds,
     /// Departures from the schedule that runs tasks to their end in task order.
     Delays,
+    /// Maximal runs of one task.
+    Contexts,
+    /// Tasks that wait to start.
+    Pending,
+    /// Interface nodes that one task holds.
+    Nodes,
 }
 
 /// One way to make a concurrent program sequential.
@@ -26,13 +34,25 @@ pub struct Scheme {
     pub bound: BoundKind,
     /// Whether it takes the program with calls inlined and loops unrolled.
     pub unrolls: bool,
+    /// Refuses a prepared program that is outside its class.
+    pub admit: fn(&Program) -> Result<(), Diagnostic>,
     /// From the program, the bound and the type of task numbers.
     pub(crate) translate: fn(Program, u32, &Type) -> Program,
+    /// Restates the records of a failing path without the tags that are its own.
+    pub(crate) untangle: fn(&[Record]) -> Result<Vec<Record>, Misread>,
+}
+
+impl Scheme {
+    /// A scheme that keeps loops, takes every program, and has no tags of its own.
+    const fn new(
+        name: &'static str,
+        bound: BoundKind,
+        translate: fn(Program, u32, &Type) -> Program,
+    ) -> Scheme {
+        let (admit, untangle) = (|_: &Program| Ok(()), |records: &[Record]| Ok(records.to_vec()));
+        Scheme { name, bound, unrolls: false, admit, translate, untangle }
+    }
 }
 
 /// All schemes.
-pub static SCHEMES: &[Scheme] = &[
-    Scheme { name: "eager", bound: BoundKind::Rounds, unrolls: false, translate: eager::translate },
-    Scheme { name: "lazy", bound: BoundKind::Rounds, unrolls: true, translate: lazy::translate },
-    Scheme { name: "delay", bound: BoundKind::Delays, unrolls: false, translate: delay::translate },
-];
+pub static SCHEMES: &[Scheme] = &[eager::SCHEME, lazy::SCHEME, delay::SCHEME];
