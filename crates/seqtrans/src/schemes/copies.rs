@@ -9,11 +9,15 @@
 use std::collections::BTreeMap;
 
 use seqc_ir::{
-    Builder, CallGraph, Claim, Edges, Expr, ExprKind, Proc, ProcId, Program, Scope, Stmt, StmtKind,
-    Type, Var, VarSet,
+    Builder, CallGraph, Claim, Edges, Expr, Proc, ProcId, Program, Scope, StmtKind, Type, Var,
+    VarSet,
 };
 
-use crate::legend::{FAILS, FIRST_TASK, POSTS, RESUMES, TASK};
+use super::tasks::{
+    TaskNumbers, make_task_variables_global, poster, shared_variables,
+    stop_at_switches_and_failures,
+};
+use crate::legend::{FAILS, RESUMES};
 
 /// The state that a scheduler works on.
 pub struct Rounds {
@@ -55,8 +59,7 @@ struct Encoding {
     state: Rounds,
     switch: ProcId,
     copies: BTreeMap<Var, Copies>,
-    running_task: Var,
-    latest_task: Var,
+    numbers: TaskNumbers,
 }
 
 impl Rounds {
@@ -83,13 +86,17 @@ impl Rounds {
             b.when(!self.stopped.get(), |b| b.record(RESUMES, &self.round));
         });
         let switch = program.add_proc(scheduler.switch);
-        self.stop_at_switches_and_failures(&mut program, switch);
+        let fail = program.add_proc(Proc::generated("fail", vec![], |b| {
+            b.assign(&self.failed, true);
+            b.assign(&self.stopped, true);
+            b.record(FAILS, true);
+        }));
+        stop_at_switches_and_failures(&mut program, &self.stopped, switch, fail);
         let mut footprints = footprints(&program, switch, &shared, &per_task);
 
         let encoding = Encoding {
             copies: self.copy(&mut program, &shared),
-            running_task: program.add_global("self", tasks.clone()),
-            latest_task: program.add_global("latest_task", tasks.clone()),
+            numbers: TaskNumbers::install(&mut program, tasks),
             state: self,
             switch,
         };
@@ -102,31 +109,6 @@ impl Rounds {
         program
     }
 
-    fn stop_at_switches_and_failures(&self, program: &mut Program, switch: ProcId) {
-        let stops = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Yield | StmtKind::Assert(..));
-        let may_stop = CallGraph::new(program, Edges::Calls).reaches(|id| program[id].any(stops));
-        let fail = program.add_proc(Proc::generated("fail", vec![], |b| {
-            b.assign(&self.failed, true);
-            b.assign(&self.stopped, true);
-            b.record(FAILS, true);
-        }));
-        program.rewrite(|b, stmt| match stmt.kind {
-            StmtKind::Yield => {
-                b.call(switch, vec![]);
-                b.when(&self.stopped, Builder::leave);
-            }
-            StmtKind::Assert(cond, _) => b.when(!cond, |b| {
-                b.call(fail, vec![]);
-                b.leave();
-            }),
-            StmtKind::Call { proc, .. } if may_stop[proc.0] => {
-                b.keep(stmt);
-                b.when(&self.stopped, Builder::leave);
-            }
-            _ => b.keep(stmt),
-        });
-    }
-
     fn copy(&self, program: &mut Program, shared: &VarSet) -> BTreeMap<Var, Copies> {
         program.globals.retain(|var| !shared.contains(var));
         let mut declare = |var: &Var| {
@@ -137,27 +119,6 @@ impl Rounds {
         };
         shared.iter().map(|var| (var.clone(), declare(var))).collect()
     }
-}
-
-/// A constant needs no copies, nor does a variable that only the first task uses.
-fn shared_variables(program: &Program) -> VarSet {
-    let in_posted_task = CallGraph::new(program, Edges::Calls).reachable(program.posted());
-    let procs = program.proc_ids().filter(|id| in_posted_task[id.0]);
-    let used: VarSet = procs.flat_map(|id| program[id].globals_used()).collect();
-    &used & &program.mutable_globals()
-}
-
-/// Tasks are nested calls, so one variable serves them all if each post saves and restores it.
-fn make_task_variables_global(program: &mut Program) -> VarSet {
-    let mut globals = BTreeMap::new();
-    for var in program.globals.iter_mut().filter(|var| var.scope() == Scope::Task) {
-        let global = var.like(var.ty().clone(), Scope::Global);
-        globals.insert(std::mem::replace(var, global.clone()), global);
-    }
-    if !globals.is_empty() {
-        program.walk_mut(&mut |stmt| stmt.rename(&mut |var| globals.get(var).cloned()));
-    }
-    globals.into_values().collect()
 }
 
 /// The footprint of the task that runs `main`, and of those that run each posted procedure.
@@ -222,10 +183,8 @@ impl Encoding {
     }
 
     fn in_current_round(&self, expr: &Expr) -> Expr {
-        expr.substitute(&mut |part| match part.kind() {
-            ExprKind::Var(var) => Some(self.copies.get(var)?.current.get().at(&self.state.round)),
-            ExprKind::SelfTask => Some(self.running_task.get()),
-            _ => None,
+        expr.substitute(&mut |part| {
+            Some(self.copies.get(part.as_var()?)?.current.get().at(&self.state.round))
         })
     }
 
@@ -235,50 +194,21 @@ impl Encoding {
             let poster = self.poster(&program[id], id, footprint);
             posters.insert(id, program.add_proc(poster));
         }
-        program.rewrite(|b, stmt| match stmt.kind {
-            StmtKind::Post { proc, args, handle } => {
-                let child = b.block(|b| b.call(posters[&proc], args));
-                match handle {
-                    // The arguments may read the handle's old value.
-                    Some(handle) => {
-                        let number = b.save("child", self.latest_task.get().successor());
-                        b.keep_all(child);
-                        b.assign(&handle, &number);
-                    }
-                    None => b.keep_all(child),
-                }
-            }
-            _ => b.keep(stmt),
-        });
+        self.numbers.call_posters(program, &posters);
     }
 
-    /// The procedure that stands for `post proc(..)`.
     fn poster(&self, proc: &Proc, id: ProcId, footprint: &Footprint) -> Proc {
         let Rounds { round, stopped, .. } = &self.state;
-        let params = proc.copy_of_params();
-        let args = params.iter().map(Var::get).collect();
-        let name = format!("post_{}", proc.name.strip_prefix("task_").unwrap_or(&proc.name));
-        Proc::generated(name, params, |b| {
-            let copies = footprint.used.iter().map(|var| &self.copies[var].current);
-            let parents: Vec<(&Var, Var)> = [&self.running_task, round]
-                .into_iter()
-                .chain(copies)
-                .chain(&footprint.own)
-                .map(|var| (var, b.save(format!("parent_{}", var.name()), var)))
-                .collect();
-            b.increment(&self.latest_task);
-            b.assign(&self.running_task, &self.latest_task);
-            b.record(POSTS, &self.running_task);
-            b.record(TASK, &self.running_task);
-
-            self.take_turns(b, footprint, |b| {
-                b.call(self.switch, vec![]);
-                b.when(!stopped.get(), |b| b.call(id, args));
+        let copies = footprint.used.iter().map(|var| &self.copies[var].current);
+        let kept = std::iter::once(round).chain(copies).chain(&footprint.own);
+        poster(proc, |b, args| {
+            self.numbers.as_child(b, kept, |b| {
+                self.take_turns(b, footprint, |b| {
+                    b.call(self.switch, vec![]);
+                    b.when(!stopped.get(), |b| b.call(id, args));
+                });
+                b.clear(stopped);
             });
-
-            b.clear(stopped);
-            parents.iter().for_each(|(var, saved)| b.assign(*var, saved));
-            b.record(TASK, &self.running_task);
         })
     }
 
@@ -313,9 +243,7 @@ impl Encoding {
             initial.iter().for_each(|(var, value)| b.assign(var, value));
             b.clear(round);
             b.clear(stopped);
-            for task in [&self.running_task, &self.latest_task] {
-                b.assign(task, Expr::constant(FIRST_TASK, task.ty()));
-            }
+            self.numbers.start_first_task(b);
             let mut starts = Vec::new();
             for (var, Copies { next, .. }) in &self.copies {
                 let start = b.choose(format!("start_{}", var.name()), next.ty().clone());

@@ -5,6 +5,7 @@ mod copies;
 mod delay;
 mod eager;
 mod lazy;
+mod tasks;
 
 use seqc_ir::{Diagnostic, Program, Record, Type};
 

@@ -1,0 +1,124 @@
+//! What the schemes share that run each task as a call, and so keep loops and recursion.
+
+use std::collections::BTreeMap;
+
+use seqc_ir::{
+    Builder, CallGraph, Edges, Expr, ExprKind, Proc, ProcId, Program, Scope, Stmt, StmtKind, Type,
+    Var, VarSet,
+};
+
+use crate::legend::{FIRST_TASK, POSTS, TASK};
+
+/// A constant is not shared state, nor is a variable that only the first task uses.
+pub fn shared_variables(program: &Program) -> VarSet {
+    let in_posted_task = CallGraph::new(program, Edges::Calls).reachable(program.posted());
+    let procs = program.proc_ids().filter(|id| in_posted_task[id.0]);
+    let used: VarSet = procs.flat_map(|id| program[id].globals_used()).collect();
+    &used & &program.mutable_globals()
+}
+
+/// Tasks are nested calls, so one variable serves them all if each post saves and restores it.
+pub fn make_task_variables_global(program: &mut Program) -> VarSet {
+    let mut globals = BTreeMap::new();
+    for var in program.globals.iter_mut().filter(|var| var.scope() == Scope::Task) {
+        let global = var.like(var.ty().clone(), Scope::Global);
+        globals.insert(std::mem::replace(var, global.clone()), global);
+    }
+    if !globals.is_empty() {
+        program.walk_mut(&mut |stmt| stmt.rename(&mut |var| globals.get(var).cloned()));
+    }
+    globals.into_values().collect()
+}
+
+/// Makes each `yield` a call of `switch`, and each failure a call of `fail`. `switch` may set `stopped` and
+/// `fail` must; the task then returns from all its calls.
+pub fn stop_at_switches_and_failures(
+    program: &mut Program,
+    stopped: &Var,
+    switch: ProcId,
+    fail: ProcId,
+) {
+    let stops = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Yield | StmtKind::Assert(..));
+    let may_stop = CallGraph::new(program, Edges::Calls).reaches(|id| program[id].any(stops));
+    program.rewrite(|b, stmt| match stmt.kind {
+        StmtKind::Yield => {
+            b.call(switch, vec![]);
+            b.when(stopped, Builder::leave);
+        }
+        StmtKind::Assert(cond, _) => b.when(!cond, |b| {
+            b.call(fail, vec![]);
+            b.leave();
+        }),
+        StmtKind::Call { proc, .. } if may_stop[proc.0] => {
+            b.keep(stmt);
+            b.when(stopped, Builder::leave);
+        }
+        _ => b.keep(stmt),
+    });
+}
+
+/// The procedure that stands for `post proc(..)`. `build` gets the arguments to pass on.
+pub fn poster(proc: &Proc, build: impl FnOnce(&mut Builder, Vec<Expr>)) -> Proc {
+    let params = proc.copy_of_params();
+    let args = params.iter().map(Var::get).collect();
+    let name = format!("post_{}", proc.name.strip_prefix("task_").unwrap_or(&proc.name));
+    Proc::generated(name, params, |b| build(b, args))
+}
+
+/// Numbers the tasks in the order in which the sequential program posts them.
+pub struct TaskNumbers {
+    /// The value of `self`.
+    pub running: Var,
+    /// The task that was posted last.
+    pub latest: Var,
+}
+
+impl TaskNumbers {
+    /// Declares the two variables, and has `self` read the first.
+    pub fn install(program: &mut Program, tasks: &Type) -> TaskNumbers {
+        let running = program.add_global("self", tasks.clone());
+        let mut number =
+            |part: &Expr| matches!(part.kind(), ExprKind::SelfTask).then(|| running.get());
+        program.walk_mut(&mut |stmt| stmt.map_exprs(|expr| expr.substitute(&mut number)));
+        TaskNumbers { running, latest: program.add_global("latest_task", tasks.clone()) }
+    }
+
+    pub fn start_first_task(&self, b: &mut Builder) {
+        for task in [&self.running, &self.latest] {
+            b.assign(task, Expr::constant(FIRST_TASK, task.ty()));
+        }
+    }
+
+    /// Has a new child of the running task do `run`. The parent then gets `kept` back as it was.
+    pub fn as_child<'a>(
+        &'a self,
+        b: &mut Builder,
+        kept: impl IntoIterator<Item = &'a Var>,
+        run: impl FnOnce(&mut Builder),
+    ) {
+        let parents: Vec<(&Var, Var)> = std::iter::once(&self.running)
+            .chain(kept)
+            .map(|var| (var, b.save(format!("parent_{}", var.name()), var)))
+            .collect();
+        b.increment(&self.latest);
+        b.assign(&self.running, &self.latest);
+        b.record(POSTS, &self.running);
+        b.record(TASK, &self.running);
+        run(b);
+        parents.iter().for_each(|(var, saved)| b.assign(*var, saved));
+        b.record(TASK, &self.running);
+    }
+
+    /// Makes each `post` a call of its procedure's [`poster`], which has to take the next number first.
+    pub fn call_posters(&self, program: &mut Program, posters: &BTreeMap<ProcId, ProcId>) {
+        program.rewrite(|b, stmt| match stmt.kind {
+            StmtKind::Post { proc, args, handle } => {
+                // The arguments may read the handle's old value.
+                let child = handle.map(|var| (var, b.save("child", self.latest.get().successor())));
+                b.call(posters[&proc], args);
+                child.iter().for_each(|(handle, number)| b.assign(handle, number));
+            }
+            _ => b.keep(stmt),
+        });
+    }
+}
