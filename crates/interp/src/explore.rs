@@ -1,6 +1,7 @@
 //! Breadth-first search through all states that a scheduler allows.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use indexmap::IndexMap;
 use indexmap::map::Entry;
@@ -11,7 +12,8 @@ use crate::code::Op;
 use crate::describe::{ByPath, Describe};
 use crate::domain::landmarks;
 use crate::eval::{Eval, NoValue, Unknown};
-use crate::machine::{Machine, Stop};
+use crate::machine::{Effect, Machine, Stop};
+use crate::scheduler::{Pick, Stack};
 use crate::state::{Phase, State};
 use crate::{Divergence, Scalar, Schedule, Scheduler, Segment};
 
@@ -106,6 +108,7 @@ struct Route {
     choices: Vec<(String, Scalar)>,
     /// The price of all switches since the start.
     spent: u64,
+    stack: Rc<Stack>,
 }
 
 struct Node {
@@ -121,7 +124,7 @@ struct Search<'a> {
     budget: Budget<'a>,
     landmarks: Vec<Scalar>,
     /// Each state seen, with the least price at which it has been reached.
-    states: IndexMap<State, u64, FxBuildHasher>,
+    states: IndexMap<(State, Rc<Stack>), u64, FxBuildHasher>,
     /// The queue, never emptied. A state is queued again when it is reached for less.
     nodes: Vec<Node>,
     /// The states in which the scheduler cannot afford a task that might run.
@@ -134,7 +137,8 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn run(&mut self) -> Progress {
-        self.enqueue(self.machine.start(), Route::default())?;
+        let stack = Rc::new(Stack::new(self.scheduler));
+        self.enqueue(self.machine.start(), Route { stack, ..Route::default() })?;
         let mut next = 0;
         while next < self.nodes.len() {
             self.expand(next)?;
@@ -148,8 +152,8 @@ impl Search<'_> {
         if self.states[id] < spent {
             return Ok(());
         }
-        let state = self.states.keys()[id].clone();
-        let onward = Route { from: Some(node), spent, ..Route::default() };
+        let (state, stack) = self.states.keys()[id].clone();
+        let onward = Route { from: Some(node), spent, stack, ..Route::default() };
         if state.phase != Phase::Idle {
             return self.advance(state, onward);
         }
@@ -159,24 +163,32 @@ impl Search<'_> {
             if matches!(self.machine.wait(&state, task), Ok(Some(_))) {
                 continue;
             }
-            if !self.scheduler.affords(spent + price) {
-                self.limited.insert(id);
-                continue;
+            let mut route = Route { spent: spent + price, ..onward.clone() };
+            let pick = match self.scheduler {
+                Scheduler::Pending(size) => {
+                    Rc::make_mut(&mut route.stack).pick(&state.tasks[task].path, size)
+                }
+                _ if self.scheduler.affords(route.spent) => Pick::Runs,
+                _ => Pick::Refused,
+            };
+            match pick {
+                Pick::Refused => _ = self.limited.insert(id),
+                Pick::Starts => self.enqueue(state.clone(), route)?,
+                Pick::Runs => {
+                    let mut state = state.clone();
+                    state.resume(task);
+                    self.advance(state, Route { resumes: Some(task), ..route })?;
+                }
             }
-            let mut state = state.clone();
-            state.resume(task);
-            self.advance(
-                state,
-                Route { resumes: Some(task), spent: spent + price, ..onward.clone() },
-            )?;
         }
         Ok(())
     }
 
     /// Runs the current task until its segment ends, it needs a value, or its time slice is over.
-    fn advance(&mut self, mut state: State, route: Route) -> Progress {
+    fn advance(&mut self, mut state: State, mut route: Route) -> Progress {
         self.budget.spend(0)?;
         let machine = self.machine;
+        let has_stack = matches!(self.scheduler, Scheduler::Pending(_));
         let slice = TIME_SLICE + route.from.map_or(0, |node| self.nodes[node].size);
         for steps in 0.. {
             let instr = machine.next(&state, state.current);
@@ -187,11 +199,18 @@ impl Search<'_> {
                 self.reached_assertion |=
                     claim.property() == Some(Property::Assert) && !machine.skips(*claim);
             }
-            match machine.effect(&mut Eval::new(machine, &state, state.current)) {
-                Ok(effect) => machine.apply(&mut state, effect),
+            let effect = match machine.effect(&mut Eval::new(machine, &state, state.current)) {
+                Ok(effect) => effect,
                 Err(stop) => return self.stopped(stop, instr.span, &state, &route),
+            };
+            if has_stack && matches!(effect, Effect::Post(..)) {
+                Rc::make_mut(&mut route.stack).post(state.tasks[state.current].next_child());
             }
+            machine.apply(&mut state, effect);
             if state.phase == Phase::Idle {
+                if has_stack && state.tasks[state.current].has_ended() {
+                    Rc::make_mut(&mut route.stack).pop();
+                }
                 break;
             }
         }
@@ -282,8 +301,8 @@ impl Search<'_> {
         if state.phase == Phase::Idle && !self.scheduler.has_memory() {
             state.current = 0;
         }
-        let size = state.new_size();
-        let entry = self.states.entry(state);
+        let size = state.new_size() + route.stack.size();
+        let entry = self.states.entry((state, route.stack.clone()));
         if matches!(&entry, Entry::Occupied(least) if *least.get() <= route.spent) {
             return Ok(());
         }
@@ -312,7 +331,7 @@ impl Search<'_> {
     }
 
     fn resumed(&self, route: &Route) -> Option<&TaskPath> {
-        let (before, _) = self.states.get_index(self.nodes[route.from?].state)?;
+        let ((before, _), _) = self.states.get_index(self.nodes[route.from?].state)?;
         Some(&before.tasks[route.resumes?].path)
     }
 }

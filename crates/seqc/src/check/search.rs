@@ -5,7 +5,7 @@ use seqc_seqtrans::BoundKind;
 
 use super::Job;
 use super::raise::{Attempt, Engine};
-use crate::options::{Limit, flag_of};
+use crate::options::Limit;
 use crate::report::{Bounds, Coverage, Finding, Method, Proof};
 use crate::{Diagnostics, Report};
 
@@ -55,8 +55,11 @@ impl<'a> Search<'a> {
             None => Scheduler::Any,
             Some(Limit { kind: BoundKind::Rounds, value }) => Scheduler::Rounds(value),
             Some(Limit { kind: BoundKind::Delays, value }) => Scheduler::Delays(value),
-            Some(Limit { kind, .. }) => {
-                let message = format!("explicit search has no use for --{}", flag_of(kind));
+            Some(Limit { kind: BoundKind::Contexts, value }) => Scheduler::Contexts(value),
+            Some(Limit { kind: BoundKind::Pending, value }) => Scheduler::Pending(value),
+            Some(Limit { kind: BoundKind::Nodes, .. }) => {
+                let message = "`explore` has no use for --nodes, which only `check` and `translate` take; \
+                               its bounds are --rounds, --delays, --contexts and --pending";
                 return Attempt::TooLarge(Err(Diagnostics::message(message)));
             }
         };

@@ -2,9 +2,13 @@
 //! records of [`crate::legend`].
 
 mod copies;
+mod deferred;
 mod delay;
 mod eager;
+mod kiss;
 mod lazy;
+mod lazy_contexts;
+mod snapshots;
 mod tasks;
 
 use seqc_ir::{Diagnostic, Program, Record, Type};
@@ -56,4 +60,5 @@ impl Scheme {
 }
 
 /// All schemes.
-pub static SCHEMES: &[Scheme] = &[eager::SCHEME, lazy::SCHEME, delay::SCHEME];
+pub static SCHEMES: &[Scheme] =
+    &[eager::SCHEME, lazy::SCHEME, delay::SCHEME, kiss::SCHEME, lazy_contexts::SCHEME];

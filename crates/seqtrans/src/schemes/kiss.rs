@@ -1,0 +1,241 @@
+//! One stack for all tasks (Qadeer and Wu, "KISS: Keep It Simple and Sequential", PLDI 2004).
+//!
+//! A post puts its task into a bounded pool, or drops it. At a switch point `schedule` takes any tasks from the
+//! pool and calls them, one after the other. The task that was interrupted then goes on, or is abandoned and
+//! returns from all its calls. Shared variables are left as they are.
+
+use std::collections::BTreeMap;
+
+use seqc_ir::{
+    Builder, CallGraph, Edges, Expr, Proc, ProcId, Program, Record, StmtKind, Type, Var, VarSet,
+};
+
+use super::deferred::{
+    TaskTable, in_posted_tasks, may_switch, only_main_posts, stop_at_switches, task_name,
+};
+use super::tasks::{TaskNumbers, make_task_variables_global, poster};
+use super::{BoundKind, Scheme};
+use crate::legend::{POSTS, RESUMES, TASK};
+use crate::{Census, Misread};
+
+pub const SCHEME: Scheme =
+    Scheme { untangle, ..Scheme::new("kiss", BoundKind::Pending, translate) };
+
+struct Encoding {
+    /// The tasks that wait to start, and how many they are.
+    pool: TaskTable,
+    pending: Counter,
+    numbers: TaskNumbers,
+    /// The globals that stand for each task's own variables.
+    own: VarSet,
+    /// The running task has been abandoned.
+    stopped: Var,
+    /// The choice whether to start one more task.
+    another: Var,
+    schedule: ProcId,
+    /// The active calls of `schedule`, and the tasks of each procedure among them where that limit is lower. These
+    /// exclude no execution. They are constants to a verifier that inlines, and tell it where to stop.
+    depth: Counter,
+    on_stack: BTreeMap<ProcId, Counter>,
+}
+
+/// A global that counts up to a limit.
+struct Counter {
+    count: Var,
+    limit: u32,
+}
+
+fn translate(mut program: Program, pending: u32, tasks: &Type) -> Program {
+    let posts = most_posts(&program, tasks);
+    let tasks_post = !only_main_posts(&program);
+    // Otherwise all the tasks above `main` were in the pool when it last ran.
+    let depth = if tasks_post && pending > 0 { posts } else { posts.min(pending) };
+    program.max_active = most_active(&program, depth);
+
+    let encoding = Encoding {
+        on_stack: count_on_stack(&mut program, depth),
+        depth: Counter::declare(&mut program, "depth", depth),
+        pool: TaskTable::declare(&mut program, "pool", tasks),
+        pending: Counter::declare(&mut program, "pending", pending.min(posts)),
+        numbers: TaskNumbers::install(&mut program, tasks),
+        own: make_task_variables_global(&mut program),
+        stopped: program.add_global("stopped", Type::Bool),
+        another: program.add_global("another", Type::Bool),
+        schedule: program.add_proc(Proc::generated("schedule", vec![], |_| {})),
+    };
+    encoding.switch_by_calling(&mut program);
+    encoding.post_into_pool(&mut program);
+    let run_task = program.add_proc(encoding.run_task(tasks_post));
+    program[encoding.schedule] = encoding.schedule(run_task);
+    program.main = program.add_proc(encoding.main(program.main));
+    program.setup = None;
+    program
+}
+
+impl Encoding {
+    fn may_schedule(&self, b: &mut Builder) {
+        if self.depth.limit > 0 {
+            b.havoc(&self.another);
+            b.when(&self.another, |b| b.call(self.schedule, vec![]));
+        }
+    }
+
+    fn switch_by_calling(&self, program: &mut Program) {
+        let resume = program.add_proc(Proc::generated("resume_or_stop", vec![], |b| {
+            b.havoc(&self.stopped);
+            b.when(!self.stopped.get(), start_segment);
+        }));
+        stop_at_switches(program, &self.stopped, |b| {
+            self.may_schedule(b);
+            b.call(resume, vec![]);
+        });
+    }
+
+    fn post_into_pool(&self, program: &mut Program) {
+        let child = &self.numbers.latest;
+        let mut posters = BTreeMap::new();
+        for id in program.posted() {
+            let poster = poster(&program[id], |b, args| {
+                b.increment(child);
+                b.record(POSTS, child);
+                let kept = b.choose("kept", Type::Bool);
+                b.when(kept.get().and(self.pending.has_room()), |b| {
+                    b.increment(&self.pending.count);
+                    for (cell, value) in self.pool.entry(child, id, args) {
+                        b.assign(cell, value);
+                    }
+                });
+            });
+            posters.insert(id, program.add_proc(poster));
+        }
+        self.numbers.call_posters(program, &posters);
+    }
+
+    /// Runs one waiting task on top of the stack, and then perhaps more in its place.
+    fn schedule(&self, run_task: ProcId) -> Proc {
+        let task = &self.numbers.running;
+        Proc::generated("schedule", vec![], |b| {
+            b.assume(Expr::zero(self.pending.count.ty()).below(&self.pending.count));
+            self.depth.one_more_during(b, |b| {
+                let interrupted: Vec<(&Var, Var)> = std::iter::once(task)
+                    .chain(&self.own)
+                    .map(|var| (var, b.save(format!("interrupted_{}", var.name()), var)))
+                    .collect();
+                b.havoc(task);
+                b.record(TASK, task);
+                self.own.iter().for_each(|var| b.clear(var));
+                b.call(run_task, vec![]);
+
+                b.clear(&self.stopped);
+                interrupted.iter().for_each(|(var, saved)| b.assign(*var, saved));
+                b.record(TASK, task);
+                self.may_schedule(b);
+            });
+        })
+    }
+
+    fn run_task(&self, tasks_post: bool) -> Proc {
+        let task = &self.numbers.running;
+        self.pool.dispatcher(task, |b, proc, args| {
+            self.pool.remove(b, task);
+            self.pending.decrement(b);
+            let run = |b: &mut Builder| {
+                // To be interrupted at its start, a task need only have waited longer. But that takes room in
+                // the pool, which the tasks above it may need.
+                if tasks_post {
+                    self.may_schedule(b);
+                }
+                start_segment(b);
+                b.call(proc, args);
+            };
+            match self.on_stack.get(&proc) {
+                Some(on_stack) => on_stack.one_more_during(b, run),
+                None => run(b),
+            }
+        })
+    }
+
+    fn main(&self, first_task: ProcId) -> Proc {
+        Proc::generated("main", vec![], |b| {
+            self.pool.clear(b);
+            let counters = [&self.pending, &self.depth].into_iter().chain(self.on_stack.values());
+            counters.for_each(|counter| b.clear(&counter.count));
+            self.own.iter().chain([&self.stopped]).for_each(|var| b.clear(var));
+            self.numbers.start_first_task(b);
+            start_segment(b);
+            b.call(first_task, vec![]);
+
+            b.clear(&self.stopped);
+            self.may_schedule(b);
+        })
+    }
+}
+
+impl Counter {
+    fn declare(program: &mut Program, name: impl Into<String>, limit: u32) -> Counter {
+        Counter { count: program.add_global(name, Type::Index(limit.max(1) + 1)), limit }
+    }
+
+    fn has_room(&self) -> Expr {
+        self.count.get().below(Expr::constant(self.limit, self.count.ty()))
+    }
+
+    fn decrement(&self, b: &mut Builder) {
+        b.assign(&self.count, self.count.get().predecessor());
+    }
+
+    fn one_more_during(&self, b: &mut Builder, run: impl FnOnce(&mut Builder)) {
+        b.assume(self.has_room());
+        b.increment(&self.count);
+        run(b);
+        self.decrement(b);
+    }
+}
+
+/// How many tasks an execution can post. Besides those, the numbers have one for `main` and one for no task.
+fn most_posts(program: &Program, tasks: &Type) -> u32 {
+    let Type::Index(numbers) = *tasks else { unreachable!("tasks are numbered") };
+    (Census::of(program).tasks - 1).min(numbers - 2)
+}
+
+/// A counter for each procedure that is posted fewer than `depth` times.
+fn count_on_stack(program: &mut Program, depth: u32) -> BTreeMap<ProcId, Counter> {
+    let mut counters = BTreeMap::new();
+    for id in program.posted().into_iter().filter(|_| depth > 1) {
+        let mut alone = program.clone();
+        alone.walk_mut(&mut |stmt| match stmt.kind {
+            StmtKind::Post { proc, .. } if proc != id => {
+                stmt.kind = StmtKind::Call { proc, args: Vec::new(), results: Vec::new() };
+            }
+            _ => {}
+        });
+        let posts = Census::of(&alone).tasks - 1;
+        if posts < depth {
+            let name = format!("{}_on_stack", task_name(&program[id]));
+            counters.insert(id, Counter::declare(program, name, posts));
+        }
+    }
+    counters
+}
+
+/// Each task on the stack may have activations of its own of one procedure.
+fn most_active(program: &Program, depth: u32) -> Option<u32> {
+    let in_main = CallGraph::new(program, Edges::Calls).reachable([program.main]);
+    let (in_posted_task, may_switch) = (in_posted_tasks(program), may_switch(program));
+    let main_counts =
+        program.proc_ids().any(|ProcId(id)| in_main[id] && in_posted_task[id] && may_switch[id]);
+    let tasks = (depth + u32::from(main_counts)).max(1);
+    program.max_active.map(|in_one_task| in_one_task.saturating_mul(tasks))
+}
+
+fn start_segment(b: &mut Builder) {
+    b.record(RESUMES, true);
+}
+
+/// Segments run in the order of their records.
+fn untangle(records: &[Record]) -> Result<Vec<Record>, Misread> {
+    let mut records = records.to_vec();
+    let segments = records.iter_mut().filter(|record| record.tag == RESUMES);
+    segments.zip(0..).for_each(|(record, position)| record.value = position);
+    Ok(records)
+}

@@ -1,0 +1,42 @@
+//! Numbered copies of the shared state, for the schemes that execute a task again from its start.
+
+use seqc_ir::{Builder, Expr, Program, Type, Var};
+
+/// Each variable, with the map that holds its copies.
+pub struct Snapshots(Vec<(Var, Var)>);
+
+impl Snapshots {
+    /// The copies of `x` are called `{name}_x`, and have a key of type `position`.
+    pub fn declare(
+        program: &mut Program,
+        name: &str,
+        position: &Type,
+        vars: impl IntoIterator<Item = Var>,
+    ) -> Snapshots {
+        let declare = |var: Var| {
+            let ty = Type::map(position.clone(), var.ty().clone());
+            let copies = program.add_global(format!("{name}_{}", var.name()), ty);
+            (var, copies)
+        };
+        Snapshots(vars.into_iter().map(declare).collect())
+    }
+
+    pub fn clear(&self, b: &mut Builder) {
+        self.0.iter().for_each(|(_, copies)| b.clear(copies));
+    }
+
+    pub fn save(&self, b: &mut Builder, position: &Expr) {
+        self.0.iter().for_each(|(var, copies)| b.assign(copies.at(position), var));
+    }
+
+    pub fn restore(&self, b: &mut Builder, position: &Expr) {
+        self.0.iter().for_each(|(var, copies)| b.assign(var, copies.get().at(position)));
+    }
+
+    /// Goes on only if the state is the one that was saved there.
+    pub fn assume_current(&self, b: &mut Builder, position: &Expr) {
+        for (var, copies) in &self.0 {
+            b.assume(var.get().equals(copies.get().at(position)));
+        }
+    }
+}
