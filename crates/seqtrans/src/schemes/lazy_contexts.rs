@@ -10,10 +10,10 @@
 
 use std::collections::BTreeMap;
 
-use seqc_ir::{Builder, Expr, Proc, ProcId, Program, Record, StmtKind, Type, Var, VarSet};
+use seqc_ir::{Builder, Expr, Proc, ProcId, Program, Record, Type, Var, VarSet};
 
 use super::deferred::{TaskTable, stop_at_switches};
-use super::snapshots::Snapshots;
+use super::snapshots::{Snapshots, detach_setup};
 use super::tasks::{TaskNumbers, make_task_variables_global, poster, shared_variables};
 use super::{BoundKind, Scheme};
 use crate::Misread;
@@ -83,14 +83,6 @@ fn translate(mut program: Program, contexts: u32, tasks: &Type) -> Program {
     let add_context = program.add_proc(encoding.add_context(program.main, run_task));
     program.main = program.add_proc(encoding.main(setup, add_context, contexts));
     program
-}
-
-/// The set-up runs once, however often the first task does.
-fn detach_setup(program: &mut Program) -> Option<ProcId> {
-    let (main, setup) = (program.main, program.setup.take()?);
-    let body = &mut program[main].body;
-    body.retain(|stmt| !matches!(stmt.kind, StmtKind::Call { proc, .. } if proc == setup));
-    Some(setup)
 }
 
 impl Encoding {

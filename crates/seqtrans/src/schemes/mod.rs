@@ -8,6 +8,7 @@ mod eager;
 mod kiss;
 mod lazy;
 mod lazy_contexts;
+mod lazy_param;
 mod snapshots;
 mod tasks;
 
@@ -60,5 +61,11 @@ impl Scheme {
 }
 
 /// All schemes.
-pub static SCHEMES: &[Scheme] =
-    &[eager::SCHEME, lazy::SCHEME, delay::SCHEME, kiss::SCHEME, lazy_contexts::SCHEME];
+pub static SCHEMES: &[Scheme] = &[
+    eager::SCHEME,
+    lazy::SCHEME,
+    delay::SCHEME,
+    kiss::SCHEME,
+    lazy_contexts::SCHEME,
+    lazy_param::SCHEME,
+];

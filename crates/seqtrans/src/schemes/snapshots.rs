@@ -1,6 +1,6 @@
 //! Numbered copies of the shared state, for the schemes that execute a task again from its start.
 
-use seqc_ir::{Builder, Expr, Program, Type, Var};
+use seqc_ir::{Builder, Expr, ProcId, Program, StmtKind, Type, Var};
 
 /// Each variable, with the map that holds its copies.
 pub struct Snapshots(Vec<(Var, Var)>);
@@ -21,6 +21,11 @@ impl Snapshots {
         Snapshots(vars.into_iter().map(declare).collect())
     }
 
+    /// The maps that hold the copies, in the order of their variables.
+    pub fn maps(&self) -> impl Iterator<Item = &Var> {
+        self.0.iter().map(|(_, copies)| copies)
+    }
+
     pub fn clear(&self, b: &mut Builder) {
         self.0.iter().for_each(|(_, copies)| b.clear(copies));
     }
@@ -39,4 +44,12 @@ impl Snapshots {
             b.assume(var.get().equals(copies.get().at(position)));
         }
     }
+}
+
+/// The set-up runs once, however often the first task does.
+pub fn detach_setup(program: &mut Program) -> Option<ProcId> {
+    let (main, setup) = (program.main, program.setup.take()?);
+    let body = &mut program[main].body;
+    body.retain(|stmt| !matches!(stmt.kind, StmtKind::Call { proc, .. } if proc == setup));
+    Some(setup)
 }
