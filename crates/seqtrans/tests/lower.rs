@@ -1,5 +1,7 @@
 //! The forms that no `.cp` program has, through every scheme and back to a trace.
 
+mod laziness;
+
 use std::collections::BTreeMap;
 
 use seqc_interp::{follow, replay};

@@ -7,6 +7,7 @@ mod emitted;
 mod encodings;
 mod expectation;
 mod failing_verifiers;
+mod lazy_param;
 mod limits;
 mod reports;
 mod sandbox;
