@@ -96,7 +96,8 @@ fn check_raises_the_number_of_threads() {
 fn more_threads_change_nothing_but_numbers() {
     let sandbox = sandbox();
     for (file, emit) in [("in.cp", "boogie"), ("in.cp", "c"), ("in.c", "boogie"), ("in.c", "c")] {
-        let [few, many] = [20, 200].map(|threads| {
+        // The C back end lists the cells of an array that is smaller than these.
+        let [few, many] = [300, 30_000].map(|threads| {
             let args =
                 format!("translate {file} {SCHEME} --rounds 3 --unwind {threads} --emit {emit}");
             let text = sandbox.seqc(&args).exits(OK).stdout;
