@@ -1,4 +1,4 @@
-// expect: --property assert --rounds 5 --delays 3 --unwind 4 => assert at 26
+// expect: --property assert --rounds 5 --delays 3 --unwind 4 --contexts 5 => assert at 26
 // A compound assignment to a plain object is a load followed by a store.
 // One thread loads 0, the other sets its bit, and the first then stores
 // only its own bit. Treating a statement as one step hides the failure.

@@ -4,7 +4,7 @@
 // counts itself in, and the driver can stop in between.
 //
 // expect: --preempt --rounds 2 --delays 1 => assert at 21
-// expect: --preempt --rounds 1 --delays 0 => bounded
+// expect: --preempt --rounds 1 --delays 0 --contexts 3 --pending 1 => bounded
 
 var users: i8 := 1
 var stopping, idle, stopped: bool := false

@@ -1,8 +1,8 @@
 // The ring of bounded-buffer.cp, where the consumer frees a slot before it reads it. The producer can
 // come round and overwrite the item.
 //
-// expect: => assert at 30
-// expect: --rounds 1 --delays 0 => bounded
+// expect: --contexts 5 --pending - => assert at 30
+// expect: --rounds 1 --delays 0 --contexts 4 --pending 3 => bounded
 
 const capacity: u8 = 2
 const items: u8 = 3

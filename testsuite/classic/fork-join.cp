@@ -1,7 +1,7 @@
 // Counts the leaves of a binary tree. Each node forks a task for its left half, does the right half
 // itself, and joins the task before it returns.
 //
-// expect: --unwind 3 --rounds 3 --delays 2 => no bug
+// expect: --unwind 3 --rounds 3 --delays 2 --contexts 7 --pending - => no bug
 
 var leaves: u8 := 0
 

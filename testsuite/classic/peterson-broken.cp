@@ -2,7 +2,7 @@
 // while its flag is still down, and then find that the other has offered the turn back.
 //
 // expect: --preempt --rounds 2 --delays 2 => assert at 18
-// expect: --preempt --rounds 1 --delays 0 --property assert => bounded
+// expect: --preempt --rounds 1 --delays 0 --property assert --contexts 3 --pending 1 => bounded
 // expect: --cooperative => no bug
 
 var wants: [int(0..1)] bool

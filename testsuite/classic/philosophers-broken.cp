@@ -1,6 +1,6 @@
 // Three dining philosophers who all pick up the left fork first. If each gets it, none gets the right.
 //
-// expect: --rounds 1 --delays 2 => deadlock at 10
+// expect: --rounds 1 --delays 2 --pending 3 => deadlock at 10
 // expect: --property assert,runtime => no bug
 
 var forks: [int(0..2)] mutex

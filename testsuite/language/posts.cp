@@ -1,11 +1,11 @@
 // Tasks come from loops, from other tasks and from recursion. In one round they run in task order:
 // a task, then each child with all its descendants.
 //
-// expect: --entry from_loop --rounds 1 --delays 0 => assert at 14
+// expect: --entry from_loop --rounds 1 --delays 0 --pending 3 => assert at 14
 // expect: --entry from_task --rounds 1 --delays 0 => assert at 14
 // expect: --entry from_recursion --unwind 3 --rounds 1 --delays 0 => assert at 14
-// expect: --entry backwards --rounds 1 --delays 1 => bounded
-// expect: --entry backwards --rounds 2 --delays 2 => assert at 14
+// expect: --entry backwards --rounds 1 --delays 1 --contexts 3 => bounded
+// expect: --entry backwards --rounds 2 --delays 2 --pending 3 => assert at 14
 
 var digits: i16 := 0
 

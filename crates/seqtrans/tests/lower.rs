@@ -1,10 +1,12 @@
-//! The forms that no `.cp` program has, through every scheme and back to a trace.
+//! The forms that no `.cp` program has, through every scheme that takes them and back to a trace.
 
 use std::collections::BTreeMap;
 
 use seqc_interp::{follow, replay};
 use seqc_ir::{Claim, Outcome, Property, text};
-use seqc_seqtrans::{Goal, Preemption, SCHEMES, Unwinding, bound, prepare, sequentialize};
+use seqc_seqtrans::{
+    BoundKind, Goal, Preemption, SCHEMES, Unwinding, bound, prepare, sequentialize,
+};
 
 const INT_BITS: u8 = 16;
 const PROPERTIES: &[Property] = &[Property::Assert, Property::Race];
@@ -21,9 +23,15 @@ fn check(posted: &str, main: &str, expected: Option<Claim>) {
     let mut program = prepare(text::parse(&text).unwrap(), Preemption::Stated);
     let loops = BTreeMap::new();
     bound(&mut program, &Unwinding { depth: Some(1), constant_loops_in_full: false, loops });
-    for scheme in SCHEMES {
+    for scheme in SCHEMES.iter().filter(|scheme| (scheme.admit)(&program).is_ok()) {
         let goal = Goal::Bugs(PROPERTIES);
-        let sequential = sequentialize(program.clone(), scheme, 2, Some(INT_BITS), &goal).unwrap();
+        let limit = match scheme.bound {
+            BoundKind::Rounds | BoundKind::Delays | BoundKind::Pending => 2,
+            BoundKind::Contexts => 3,
+            BoundKind::Nodes => 6,
+        };
+        let sequential =
+            sequentialize(program.clone(), scheme, limit, Some(INT_BITS), &goal).unwrap();
         let found =
             match seqc_bmc::verify(&sequential.program, INT_BITS, &|| false).unwrap().outcome {
                 Outcome::Holds => None,
@@ -69,6 +77,13 @@ fn nothing_switches_until_the_depth_is_zero() {
         |depth| format!(r#"depth = 1; x = 1; show write "x" = x; depth = {depth}; yield; x = 0;"#);
     check("assert x == 0;", &main(2), None);
     check("assert x == 0;", &main(0), Some(Claim::Assertion));
+}
+
+#[test]
+fn each_task_keeps_its_own_variables() {
+    let posted = "assert depth == 0; x = 1; depth = 1;";
+    check(posted, "depth = depth + 1; depth = depth - 1; yield; assert depth == 0;", None);
+    check(posted, "yield; assert depth == 0 && x == 0;", Some(Claim::Assertion));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The least rounds and delays that show a bug, worked out from the definitions.
+//! The least bound of each kind that show a bug, worked out from the definitions.
 
 use seqc_interp::{Finding, Scheduler};
 
@@ -11,6 +11,15 @@ fn check_least(text: &str, rounds: u32, delays: u32) {
         (0..10).find(|&bound| case.finding(scheduler(bound)).starts_with("Assertion"))
     };
     assert_eq!((least(Scheduler::Rounds), least(Scheduler::Delays)), (Some(rounds), Some(delays)));
+}
+
+#[track_caller]
+fn check_contexts_and_pending(text: &str, contexts: u32, pending: Option<u32>) {
+    let case = case(text);
+    let least = |scheduler: fn(u32) -> Scheduler| {
+        (0..10).find(|&bound| case.finding(scheduler(bound)).starts_with("Assertion"))
+    };
+    assert_eq!((least(Scheduler::Contexts), least(Scheduler::Pending)), (Some(contexts), pending));
 }
 
 /// `main` posts `p` and `q`, and `p` posts `r`. Each appends its digit, and the given order is the bug.
@@ -74,6 +83,40 @@ fn each_handshake_needs_a_round() {
 }
 
 #[test]
+fn a_task_that_never_starts_takes_no_room_in_the_pool() {
+    check_contexts_and_pending(&tree(3), 2, Some(1));
+    check_contexts_and_pending(&tree(12), 3, Some(1));
+    check_contexts_and_pending(&tree(13), 3, Some(2));
+    check_contexts_and_pending(&tree(132), 4, Some(2));
+}
+
+#[test]
+fn only_tasks_that_wait_at_one_time_fill_the_pool() {
+    let with = |main: &str| {
+        format!("var n: int; proc p() {{ n = n + 1; assert n < 3; }} proc main() {{ {main} }}")
+    };
+    check_contexts_and_pending(&with("post p(); post p(); post p();"), 4, Some(3));
+    check_contexts_and_pending(&with("post p(); post p(); yield; post p();"), 4, Some(2));
+    check_contexts_and_pending(&with("post p(); yield; post p(); yield; post p();"), 4, Some(1));
+}
+
+#[test]
+fn a_task_resumes_only_when_those_above_it_are_done_or_abandoned() {
+    let two_steps_each = |order: u32| {
+        format!(
+            "var log: int;
+             proc note(digit: int) {{ log = 10 * log + digit; assert log != {order}; }}
+             proc p(digit: int) {{ call note(digit); yield; call note(digit); }}
+             proc main() {{ post p(1); post p(2); }}"
+        )
+    };
+    check_contexts_and_pending(&two_steps_each(11), 2, Some(1));
+    check_contexts_and_pending(&two_steps_each(1221), 4, Some(2));
+    check_contexts_and_pending(&two_steps_each(121), 4, Some(2));
+    check_contexts_and_pending(&two_steps_each(1212), 5, None);
+}
+
+#[test]
 fn the_search_says_whether_the_bound_mattered() {
     let case = case(
         "var b: bool;
@@ -86,6 +129,7 @@ fn the_search_says_whether_the_bound_mattered() {
         exploration.scheduler_limited
     };
     assert!(limited(Scheduler::Rounds(1)) && limited(Scheduler::Delays(0)));
-    assert!(!limited(Scheduler::Any));
+    assert!(limited(Scheduler::Contexts(2)) && limited(Scheduler::Pending(u32::MAX)));
+    assert!(!limited(Scheduler::Any) && !limited(Scheduler::Contexts(u32::MAX)));
     assert!(!limited(Scheduler::Rounds(u32::MAX)) && !limited(Scheduler::Delays(u32::MAX)));
 }

@@ -5,7 +5,14 @@ use std::path::{Path, PathBuf};
 
 use crate::sandbox::{BAD_INPUT, BUG, OK, Run};
 
-const DEFAULT_LIMIT: &str = "2";
+/// Each bound on schedules, with its least value, and the one that holds where a header gives none.
+const BOUNDS: [(&str, u32, &str); 5] = [
+    ("rounds", 1, "2"),
+    ("delays", 0, "2"),
+    ("contexts", 1, "4"),
+    ("pending", 0, "2"),
+    ("nodes", 1, "6"),
+];
 /// How far a program that never fails is searched.
 const LIMIT_FOR_NEVER: u32 = 4;
 
@@ -47,7 +54,7 @@ pub struct Expectation {
 }
 
 impl Program {
-    /// What is expected of `engine` when schedules are bounded by `bound`: `rounds` or `delays`.
+    /// What is expected of `engine` when schedules are bounded by `bound`, one of [`BOUNDS`].
     pub fn expectations(&self, engine: &str, bound: &str) -> Vec<Expectation> {
         if let Some(header) = self.text.strip_prefix("// least bound that shows the bug: ") {
             return around_least_bound(header.lines().next().unwrap(), bound);
@@ -57,10 +64,8 @@ impl Program {
         let applicable = lines.iter().filter_map(|line| {
             let (engines, rest) = line.split_once(':').unwrap();
             let (flags, outcome) = rest.split_once("=> ").unwrap();
-            is_among(engine, engines).then(|| Expectation {
-                flags: with_one_bound(flags, bound),
-                outcome: Outcome::parse(outcome),
-            })
+            let flags = with_one_bound(flags, bound).filter(|_| is_among(engine, engines))?;
+            Some(Expectation { flags, outcome: Outcome::parse(outcome) })
         });
         applicable.collect()
     }
@@ -73,16 +78,22 @@ fn is_among(engine: &str, engines: &str) -> bool {
     engines.split(", ").any(|name| name == engine)
 }
 
-fn with_one_bound(flags: &str, bound: &str) -> String {
-    let (mut words, mut kept, mut limit) = (flags.split_whitespace(), Vec::new(), DEFAULT_LIMIT);
+fn least_and_default(bound: &str) -> Option<(u32, &'static str)> {
+    BOUNDS.iter().find(|(name, ..)| *name == bound).map(|&(_, least, default)| (least, default))
+}
+
+/// `None` if the flags leave this bound out, with `-` for its value.
+fn with_one_bound(flags: &str, bound: &str) -> Option<String> {
+    let (mut words, mut kept) = (flags.split_whitespace(), Vec::new());
+    let (_, mut limit) = least_and_default(bound).unwrap();
     while let Some(word) = words.next() {
         match word.strip_prefix("--") {
             Some(name) if name == bound => limit = words.next().unwrap(),
-            Some("rounds" | "delays") => _ = words.next(),
+            Some(name) if least_and_default(name).is_some() => _ = words.next(),
             _ => kept.push(word),
         }
     }
-    format!("--{bound} {limit} {}", kept.join(" "))
+    (limit != "-").then(|| format!("--{bound} {limit} {}", kept.join(" ")))
 }
 
 fn around_least_bound(header: &str, bound: &str) -> Vec<Expectation> {
@@ -97,7 +108,8 @@ fn around_least_bound(header: &str, bound: &str) -> Vec<Expectation> {
         number => number.parse().unwrap(),
     };
     let fails = at(least, Outcome::Bug { property: "assert".to_owned(), line: None });
-    let below = (least > u32::from(bound == "rounds")).then(|| at(least - 1, Outcome::Bounded));
+    let below =
+        (least > least_and_default(bound).unwrap().0).then(|| at(least - 1, Outcome::Bounded));
     [fails].into_iter().chain(below).collect()
 }
 

@@ -8,6 +8,7 @@ mod encodings;
 mod expectation;
 mod failing_verifiers;
 mod limits;
+mod pending_and_contexts;
 mod reports;
 mod sandbox;
 mod stored;

@@ -10,6 +10,8 @@ const C_FOLDERS: [&str; 1] = ["c"];
 /// Each with the name of its bound.
 pub const SCHEMES: [(&str, &str); 3] =
     [("lazy", "rounds"), ("eager", "rounds"), ("delay", "delays")];
+/// These need other values than 2 for their bounds, and have tests of their own with Boogie.
+const MORE_SCHEMES: [(&str, &str); 2] = [("kiss", "pending"), ("lazy-contexts", "contexts")];
 
 /// Runs all cases before it fails, so that one fault shows its whole extent.
 fn check<'a>(command: &str, cases: impl Iterator<Item = (&'a Program, Expectation)>) {
@@ -40,15 +42,16 @@ fn all_cases<'a>(
 fn sample<'a>(
     programs: &'a [Program],
     verifier: &'a str,
-    scheme: usize,
+    turn: usize,
+    bound: &'a str,
 ) -> impl Iterator<Item = (&'a Program, Expectation)> {
     // The generated programs are much alike.
     let is_kept = |(index, program): &(usize, &Program)| {
         !program.path.starts_with("bounds/") || index % 4 == 0
     };
-    let turns = programs.iter().enumerate().filter(is_kept).skip(scheme).step_by(SCHEMES.len());
+    let turns = programs.iter().enumerate().filter(is_kept).skip(turn).step_by(SCHEMES.len());
     turns.flat_map(move |(_, program)| {
-        let cases = program.expectations(verifier, SCHEMES[scheme].1).into_iter();
+        let cases = program.expectations(verifier, bound).into_iter();
         let (bugs, others): (Vec<_>, Vec<_>) = cases.partition(|case| case.outcome.is_bug());
         let firsts = bugs.into_iter().take(1).chain(others.into_iter().take(1));
         firsts.map(move |case| (program, case))
@@ -56,7 +59,8 @@ fn sample<'a>(
 }
 
 fn check_scheme(folders: &[&str], verifier: &str, scheme: &str) {
-    let index = SCHEMES.iter().position(|(name, _)| *name == scheme).unwrap();
+    let mut schemes = SCHEMES.into_iter().chain(MORE_SCHEMES).enumerate();
+    let (turn, (_, bound)) = schemes.find(|(_, (name, _))| *name == scheme).unwrap();
     let (programs, command) =
         (programs(folders), format!("check --verifier {verifier} --scheme {scheme}"));
     // With these schemes, it takes Z3 over 20 minutes.
@@ -68,15 +72,18 @@ fn check_scheme(folders: &[&str], verifier: &str, scheme: &str) {
     };
     let is_default_on_c = folders == C_FOLDERS && scheme == "lazy";
     if verifier == "builtin" || is_default_on_c || tools::is_exhaustive() {
-        check(&command, all_cases(&programs, verifier, SCHEMES[index].1).filter(is_feasible));
+        check(&command, all_cases(&programs, verifier, bound).filter(is_feasible));
     } else {
-        check(&command, sample(&programs, verifier, index).filter(is_feasible));
+        check(
+            &command,
+            sample(&programs, verifier, turn % SCHEMES.len(), bound).filter(is_feasible),
+        );
     }
 }
 
 #[test]
 fn explore() {
-    for bound in ["rounds", "delays"] {
+    for bound in ["rounds", "delays", "contexts", "pending"] {
         check(
             "explore",
             all_cases(&programs(&[&FOLDERS[..], &C_FOLDERS].concat()), "explore", bound),
@@ -86,23 +93,23 @@ fn explore() {
 
 /// A test for each scheme, so that they run side by side.
 macro_rules! each_scheme_on {
-    ($module:ident: $folders:ident, $verifier:literal, $is_present:expr) => {
+    ($module:ident: $folders:ident, $verifier:literal, $is_present:expr $(, $more:ident)*) => {
         mod $module {
-            each_scheme_on!($folders, $verifier, $is_present, lazy eager delay);
+            each_scheme_on!($folders, $verifier, $is_present, lazy eager delay $($more)*);
         }
     };
     ($folders:ident, $verifier:literal, $is_present:expr, $($scheme:ident)*) => {$(
         #[test]
         fn $scheme() {
             if $is_present {
-                super::check_scheme(&super::$folders, $verifier, stringify!($scheme));
+                super::check_scheme(&super::$folders, $verifier, &stringify!($scheme).replace('_', "-"));
             }
         }
     )*};
 }
 
-each_scheme_on!(builtin: FOLDERS, "builtin", true);
-each_scheme_on!(cbmc: FOLDERS, "cbmc", crate::tools::cbmc().is_some());
+each_scheme_on!(builtin: FOLDERS, "builtin", true, kiss, lazy_contexts);
+each_scheme_on!(cbmc: FOLDERS, "cbmc", crate::tools::cbmc().is_some(), kiss, lazy_contexts);
 each_scheme_on!(boogie: FOLDERS, "boogie", crate::tools::boogie3().is_some());
-each_scheme_on!(c_on_builtin: C_FOLDERS, "builtin", true);
+each_scheme_on!(c_on_builtin: C_FOLDERS, "builtin", true, kiss, lazy_contexts);
 each_scheme_on!(c_on_cbmc: C_FOLDERS, "cbmc", crate::tools::cbmc().is_some());

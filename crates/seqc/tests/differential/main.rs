@@ -4,9 +4,11 @@
 //! `SEQC_PROGRAMS` sets how many programs to try, and `SEQC_VERIFIER` the verifier.
 
 mod generate;
+mod trees;
 
 use std::collections::BTreeMap;
 use std::env;
+use std::ops::RangeInclusive;
 
 use clap::ValueEnum;
 use fastrand::Rng;
@@ -23,17 +25,25 @@ const TARGETS: usize = 8;
 enum Bound {
     Rounds,
     Delays,
+    Contexts,
+    Pending,
 }
 
 impl Bound {
     fn least(self) -> u32 {
-        u32::from(self == Bound::Rounds)
+        u32::from(matches!(self, Bound::Rounds | Bound::Contexts))
+    }
+
+    fn largest(self) -> u32 {
+        if self == Bound::Contexts { LARGEST_BOUND + 2 } else { LARGEST_BOUND }
     }
 
     fn schemes(self) -> &'static [&'static str] {
         match self {
             Bound::Rounds => &["eager", "lazy"],
             Bound::Delays => &["delay"],
+            Bound::Contexts => &["lazy-contexts"],
+            Bound::Pending => &["kiss"],
         }
     }
 }
@@ -80,6 +90,8 @@ impl Case {
         match bound {
             Bound::Rounds => options.rounds = Some(value),
             Bound::Delays => options.delays = Some(value),
+            Bound::Contexts => options.contexts = Some(value),
+            Bound::Pending => options.pending = Some(value),
         }
         (Input::new("random.cp", &self.text), options)
     }
@@ -92,8 +104,22 @@ impl Case {
 
     fn least(&self, bound: Bound) -> Option<u32> {
         let fails = |&value: &u32| self.explore(bound, value).verdict() == Verdict::Bug;
-        fails(&LARGEST_BOUND)
-            .then(|| (bound.least()..LARGEST_BOUND).find(fails).unwrap_or(LARGEST_BOUND))
+        let largest = bound.largest();
+        fails(&largest).then(|| (bound.least()..largest).find(fails).unwrap_or(largest))
+    }
+
+    /// Compares at the least bound that shows a bug, and one below. Returns that bound, and each outcome.
+    fn compare_around_least(&self, bound: Bound) -> (Option<u32>, Vec<String>) {
+        let verifier =
+            env::var("SEQC_VERIFIER").ok().map(|name| Verifier::from_str(&name, false).unwrap());
+        let least = self.least(bound);
+        let clear = least.unwrap_or(bound.largest()).checked_sub(1);
+        let values = least.into_iter().chain(clear.filter(|&value| value >= bound.least()));
+        let outcomes = values.map(|value| {
+            let result = self.compare(bound, value, verifier);
+            result.get("property").unwrap_or(&result["verdict"]).as_str().unwrap().to_owned()
+        });
+        (least, outcomes.collect())
     }
 
     /// Returns what the search found.
@@ -115,6 +141,12 @@ impl Case {
 }
 
 fn is_small(text: &str, options: &Options) -> bool {
+    let Census { tasks, segments } = census(text, options);
+    // The census counts the accesses within `atomic` too.
+    tasks <= 5 && segments <= if options.properties.contains(&Property::Race) { 60 } else { 22 }
+}
+
+fn census(text: &str, options: &Options) -> Census {
     let mut sources = Sources::default();
     let file = sources.add("random.cp", text);
     let compiled = seqc_frontend::compile_cp(&sources, file, "main");
@@ -124,9 +156,7 @@ fn is_small(text: &str, options: &Options) -> bool {
     let mut program = prepare(program, preemption);
     let loops = BTreeMap::new();
     bound(&mut program, &Unwinding { depth: options.unwind, constant_loops_in_full: false, loops });
-    let Census { tasks, segments } = Census::of(&program);
-    // The census counts the accesses within `atomic` too.
-    tasks <= 5 && segments <= if options.properties.contains(&Property::Race) { 60 } else { 22 }
+    Census::of(&program)
 }
 
 fn json(report: &Report) -> Value {
@@ -143,39 +173,48 @@ fn agree(a: &Value, b: &Value) -> bool {
     summary(a) == summary(b)
 }
 
-#[test]
-fn every_scheme_finds_exactly_what_explicit_search_finds() {
-    let programs = env::var("SEQC_PROGRAMS").map_or(100, |count| count.parse().unwrap());
-    let verifier =
-        env::var("SEQC_VERIFIER").ok().map(|name| Verifier::from_str(&name, false).unwrap());
+fn programs() -> u64 {
+    env::var("SEQC_PROGRAMS").map_or(100, |count| count.parse().unwrap())
+}
+
+/// The programs must have bugs at each of the given values of each bound, and of each property.
+fn compare_random_programs(bounds: &[(Bound, RangeInclusive<u32>)]) {
     let mut least_bounds: BTreeMap<(Bound, Option<u32>), u64> = BTreeMap::new();
-    let mut outcomes: BTreeMap<String, u64> = BTreeMap::new();
-    for seed in 0..programs {
-        let case = Case::random(seed);
-        for bound in [Bound::Rounds, Bound::Delays] {
-            let least = case.least(bound);
+    let mut outcomes: BTreeMap<(Bound, String), u64> = BTreeMap::new();
+    for case in (0..programs()).map(Case::random) {
+        // The formula for one stack grows exponentially with the tasks. `trees` has more of them, and shorter ones.
+        let Census { tasks, segments } = census(&case.text, &case.options);
+        let suits_a_stack = segments.pow(tasks - 1) <= 4000;
+        for &(bound, _) in bounds.iter().filter(|it| it.0 != Bound::Pending || suits_a_stack) {
+            let (least, found) = case.compare_around_least(bound);
             *least_bounds.entry((bound, least)).or_default() += 1;
-            let clear = least.map_or(Some(LARGEST_BOUND - 1), |least| least.checked_sub(1));
-            for value in least.into_iter().chain(clear.filter(|&value| value >= bound.least())) {
-                let result = case.compare(bound, value, verifier);
-                let outcome = result.get("property").unwrap_or(&result["verdict"]);
-                *outcomes.entry(outcome.as_str().unwrap().to_owned()).or_default() += 1;
-            }
+            found.into_iter().for_each(|it| *outcomes.entry((bound, it)).or_default() += 1);
         }
     }
 
-    println!("{programs} programs\nleast bounds: {least_bounds:?}\noutcomes: {outcomes:?}");
-    for bound in [Bound::Rounds, Bound::Delays] {
-        for least in (1..=LARGEST_BOUND).map(Some).chain([None]) {
+    println!("{} programs\nleast bounds: {least_bounds:?}\noutcomes: {outcomes:?}", programs());
+    for (bound, values) in bounds.iter().cloned() {
+        for least in values.map(Some).chain([None]) {
             assert!(
                 least_bounds.contains_key(&(bound, least)),
                 "no program has least {bound:?} {least:?}"
             );
         }
+        let count = |outcome: &str| outcomes.get(&(bound, outcome.to_owned())).map_or(0, |n| *n);
+        for outcome in ["assert", "deadlock", "runtime", "race", "bounded"] {
+            assert!(count(outcome) > 0, "no program gives `{outcome}` under {bound:?}");
+        }
+        let undecided = count("unknown");
+        assert!(undecided * 100 <= programs(), "the search left {undecided} comparisons undecided");
     }
-    for outcome in ["assert", "deadlock", "runtime", "race", "bounded"] {
-        assert!(outcomes.contains_key(outcome), "no program gives `{outcome}`");
-    }
-    let undecided = outcomes.get("unknown").copied().unwrap_or(0);
-    assert!(undecided * 50 <= programs, "the search left {undecided} comparisons undecided");
+}
+
+#[test]
+fn every_scheme_finds_exactly_what_explicit_search_finds() {
+    compare_random_programs(&[
+        (Bound::Rounds, 1..=4),
+        (Bound::Delays, 1..=4),
+        (Bound::Contexts, 2..=6),
+        (Bound::Pending, 1..=2),
+    ]);
 }
