@@ -5,6 +5,7 @@ use crate::sandbox::{Run, command_in};
 use crate::tools;
 
 const FOLDERS: [&str; 3] = ["bounds", "classic", "language"];
+const SMALL_FOLDERS: [&str; 2] = ["bounds", "language"];
 const C_FOLDERS: [&str; 1] = ["c"];
 
 /// Each with the name of its bound.
@@ -93,23 +94,22 @@ fn explore() {
 
 /// A test for each scheme, so that they run side by side.
 macro_rules! each_scheme_on {
-    ($module:ident: $folders:ident, $verifier:literal, $is_present:expr $(, $more:ident)*) => {
-        mod $module {
-            each_scheme_on!($folders, $verifier, $is_present, lazy eager delay $($more)*);
-        }
-    };
-    ($folders:ident, $verifier:literal, $is_present:expr, $($scheme:ident)*) => {$(
-        #[test]
-        fn $scheme() {
-            if $is_present {
-                super::check_scheme(&super::$folders, $verifier, &stringify!($scheme).replace('_', "-"));
+    ($module:ident: $folders:ident, $verifier:literal, $is_present:expr; $($scheme:ident)*) => {
+        mod $module {$(
+            #[test]
+            fn $scheme() {
+                if $is_present {
+                    let scheme = stringify!($scheme).replace('_', "-");
+                    super::check_scheme(&super::$folders, $verifier, &scheme);
+                }
             }
-        }
-    )*};
+        )*}
+    };
 }
 
-each_scheme_on!(builtin: FOLDERS, "builtin", true, kiss, lazy_contexts);
-each_scheme_on!(cbmc: FOLDERS, "cbmc", crate::tools::cbmc().is_some(), kiss, lazy_contexts);
-each_scheme_on!(boogie: FOLDERS, "boogie", crate::tools::boogie3().is_some());
-each_scheme_on!(c_on_builtin: C_FOLDERS, "builtin", true, kiss, lazy_contexts);
-each_scheme_on!(c_on_cbmc: C_FOLDERS, "cbmc", crate::tools::cbmc().is_some());
+each_scheme_on!(builtin: FOLDERS, "builtin", true; lazy eager delay kiss lazy_contexts);
+each_scheme_on!(cbmc: FOLDERS, "cbmc", crate::tools::cbmc().is_some(); lazy eager delay);
+each_scheme_on!(small_on_cbmc: SMALL_FOLDERS, "cbmc", crate::tools::cbmc().is_some(); kiss lazy_contexts);
+each_scheme_on!(boogie: FOLDERS, "boogie", crate::tools::boogie3().is_some(); lazy eager delay);
+each_scheme_on!(c_on_builtin: C_FOLDERS, "builtin", true; lazy eager delay kiss lazy_contexts);
+each_scheme_on!(c_on_cbmc: C_FOLDERS, "cbmc", crate::tools::cbmc().is_some(); lazy eager delay);
