@@ -20,6 +20,7 @@
 mod c;
 mod check;
 pub mod cli;
+mod compare;
 mod diagnostics;
 mod excerpt;
 mod explain;
@@ -34,6 +35,7 @@ mod translate;
 mod verifier;
 
 pub use check::{check, explore};
+pub use compare::{Comparison, compare};
 pub use diagnostics::Diagnostics;
 pub use explain::{explain, replay};
 pub use input::Input;

@@ -10,7 +10,7 @@ use crate::subject::{Reading, Subject, has_int};
 use crate::{Diagnostics, Input, Observer, Options, Target, with_deep_stack};
 
 const DEFAULT_LIMIT: u32 = 2;
-const DEFAULT_UNWIND: u32 = 3;
+pub const DEFAULT_UNWIND: u32 = 3;
 
 /// A sequential program, as text.
 #[derive(Debug)]

@@ -8,6 +8,7 @@ use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use seqc_seqtrans::SCHEMES;
 
+use super::compare::CompareArgs;
 use super::suite::Expected;
 use crate::input::{Language, has_ending};
 use crate::options::name_of;
@@ -24,7 +25,7 @@ pub struct Cli {
     pub format: Format,
 }
 
-const BOUNDS: &str = "Bounds";
+pub const BOUNDS: &str = "Bounds";
 const C: &str = "C";
 const EXIT_STATUSES: &str =
     "Exit status: 0 translated, safe or bounded; 10 bug; 2 bad usage or input; 3 unknown";
@@ -90,6 +91,8 @@ pub enum Command {
         #[command(flatten)]
         time: TimeArgs,
     },
+    /// Measure the least bound, size and time of each scheme on each program
+    Compare(CompareArgs),
     /// Check a list of tasks with known answers, and count the right ones
     Suite(SuiteArgs),
 }
@@ -112,7 +115,7 @@ enum MemoryModel {
     Sc,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct ProgramArgs {
     /// The concurrent program: a .cp file, .c and .i files, a compile_commands.json, an SV-COMP .yml, or - for
     /// the standard input
@@ -242,11 +245,11 @@ fn property(text: &str) -> Result<PropertyArg, String> {
     }
 }
 
-fn scheme_names() -> PossibleValuesParser {
+pub fn scheme_names() -> PossibleValuesParser {
     PossibleValuesParser::new(SCHEMES.iter().map(|scheme| scheme.name))
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number of seconds")
 }

@@ -1,6 +1,7 @@
 //! The `seqc` binary, as a function.
 
 mod args;
+mod compare;
 mod compile_commands;
 mod program;
 mod suite;
@@ -70,6 +71,7 @@ fn execute(cli: Cli, terminal: &Terminal) -> Result<u8, Diagnostics> {
             let (input, options) = program::read(&program, options, terminal)?;
             crate::explore(&input, &options, terminal)?
         }
+        Command::Compare(args) => return compare::run(args, cli.format, terminal),
         Command::Suite(args) => {
             terminal.defer_signals();
             let table = suite::run(&args, terminal)?;
@@ -128,7 +130,7 @@ fn refuse_to_overwrite<'a>(paths: impl Iterator<Item = &'a Path>) -> Result<(), 
         if seen.contains(&file) {
             let path = path.display();
             return Err(Diagnostics::message(format!(
-                "`{path}` is named twice: the input, the output and the map must be different files"
+                "`{path}` is named twice: the input and each output must be different files"
             )));
         }
         seen.push(file);

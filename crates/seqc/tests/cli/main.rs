@@ -3,6 +3,7 @@
 mod bad_input;
 mod c_input;
 mod c_reports;
+mod compare;
 mod emitted;
 mod encodings;
 mod expectation;
