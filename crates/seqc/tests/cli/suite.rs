@@ -1,5 +1,6 @@
 //! `seqc suite`.
 
+use crate::compare::{HARD, check_interruption};
 use crate::sandbox::{LOST_UPDATE, OK, Sandbox};
 
 const TASKS: &str = "\
@@ -26,6 +27,11 @@ fn every_row_is_scored() {
     let sandbox = sandbox();
     let run =
         sandbox.seqc("suite tasks.tsv --root root --timeout 300 --jobs 2 --details details.tsv");
+    let masked = |line: &str| match line.strip_suffix(" s |").and_then(|l| l.rsplit_once('|')) {
+        Some((counts, _)) => format!("{counts}|        TIME |\n"),
+        None => format!("{line}\n"),
+    };
+    let run: String = run.to_string().lines().map(masked).collect();
     insta::assert_snapshot!(format!("{TASKS}\n{run}"));
 
     let details = sandbox.read("details.tsv");
@@ -46,6 +52,34 @@ fn rows_are_selected_and_get_more_flags() {
     let (plain, elsewhere) = (total(""), total("-- --entry nowhere"));
     assert_eq!([&plain["right"], &plain["missed"], &plain["refused"]], [1, 1, 0]);
     assert_eq!(elsewhere["refused"], 2);
+}
+
+#[test]
+fn proofs_are_counted_and_right_answers_are_timed() {
+    let sandbox = sandbox();
+    let rows = [
+        "fine.cp\tassert\tsafe\t-",
+        "lost.cp\tassert\tsafe\t--rounds 1",
+        "lost.cp\tassert\tbug\t-",
+    ];
+    let header = TASKS.lines().next().unwrap();
+    sandbox.write("tasks.tsv", format!("{header}\ns\tr\t{}", rows.join("\ns\tr\t")));
+    let args = "suite tasks.tsv --root root --timeout 300 --details details.tsv --format json";
+    let all = sandbox.seqc(args).exits(OK).json();
+    assert_eq!([&all["total"]["right"], &all["proved_safe"]], [3, 1]);
+
+    let details = sandbox.read("details.tsv");
+    let seconds = |line: &str| line.split('\t').nth(6).unwrap().parse().unwrap();
+    let mut times: Vec<f64> = details.lines().skip(1).map(seconds).collect();
+    times.sort_by(f64::total_cmp);
+    assert!((all["median_seconds"].as_f64().unwrap() - times[1]).abs() < 0.01, "{details}");
+}
+
+#[test]
+fn a_check_that_is_ended_takes_its_verifier_along() {
+    let sandbox = sandbox();
+    sandbox.write("root/r/lost.cp", HARD);
+    check_interruption(&sandbox, "suite tasks.tsv --root root --timeout 500 -- --verifier cbmc");
 }
 
 #[test]

@@ -69,7 +69,7 @@ pub fn run(args: &SuiteArgs, observer: &dyn Observer) -> Result<Table, Diagnosti
         for (task, result) in results {
             let scored = result
                 .map_err(|error| Diagnostics::message(format!("cannot run a check: {error}")))?;
-            table.add(task, scored.score);
+            table.add(task, &scored);
             observer.progress(&format!("{} of {} tasks done", table.done(), tasks.len()));
             if let Some(details) = &mut details {
                 details.add(task, scored)?;

@@ -1,35 +1,59 @@
 //! The scores, counted by suite and property.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
+use super::Scored;
 use super::tasks::{Score, Task};
 use crate::excerpt::printable;
 
-/// How many tasks got each of [`Score::ALL`].
-type Counts = [usize; Score::ALL.len()];
-
 #[derive(Default)]
 pub struct Table {
-    rows: BTreeMap<(String, String), Counts>,
-    total: Counts,
+    rows: BTreeMap<(String, String), Tally>,
+    total: Tally,
+}
+
+#[derive(Default)]
+struct Tally {
+    /// How many tasks got each of [`Score::ALL`].
+    counts: [usize; Score::ALL.len()],
+    /// How many of the right answers were `safe`, and not just `bounded`.
+    proved: usize,
+    /// How long each right answer took, in ascending order.
+    times: Vec<Duration>,
+}
+
+impl Tally {
+    fn add(&mut self, Scored { score, answer, time }: &Scored) {
+        self.counts[*score as usize] += 1;
+        if *score == Score::Right {
+            self.proved += usize::from(answer.verdict == "safe");
+            self.times.insert(self.times.partition_point(|other| other < time), *time);
+        }
+    }
+
+    fn median_seconds(&self) -> Option<f64> {
+        let last = self.times.len().checked_sub(1)?;
+        let median = (self.times[last / 2] + self.times[last.div_ceil(2)]) / 2;
+        Some(median.as_millis() as f64 / 1e3)
+    }
 }
 
 impl Table {
-    pub fn add(&mut self, task: &Task, score: Score) {
-        let row = self.rows.entry((task.suite.clone(), task.property.clone())).or_default();
-        row[score as usize] += 1;
-        self.total[score as usize] += 1;
+    pub(super) fn add(&mut self, task: &Task, scored: &Scored) {
+        self.rows.entry((task.suite.clone(), task.property.clone())).or_default().add(scored);
+        self.total.add(scored);
     }
 
     pub fn count(&self, score: Score) -> usize {
-        self.total[score as usize]
+        self.total.counts[score as usize]
     }
 
     pub fn done(&self) -> usize {
-        self.total.iter().sum()
+        self.total.counts.iter().sum()
     }
 
     /// As Markdown, with aligned columns.
@@ -38,17 +62,20 @@ impl Table {
             !matches!(score, Score::Unknown | Score::Crashed) || self.count(*score) > 0
         };
         let scores: Vec<Score> = Score::ALL.into_iter().filter(is_shown).collect();
-        let row = |suite: &str, property: &str, counts: &Counts| -> Vec<String> {
-            let numbers = scores.iter().map(|&score| counts[score as usize]);
-            let numbers = [counts.iter().sum()].into_iter().chain(numbers).map(|n| n.to_string());
-            [printable(suite), printable(property)].into_iter().chain(numbers).collect()
+        let row = |suite: &str, property: &str, tally: &Tally| -> Vec<String> {
+            let mut cells = vec![printable(suite), printable(property)];
+            cells.push(tally.counts.iter().sum::<usize>().to_string());
+            cells.extend(scores.iter().map(|&score| tally.counts[score as usize].to_string()));
+            cells.push(tally.proved.to_string());
+            cells.push(tally.median_seconds().map_or("-".to_owned(), |s| format!("{s:.2} s")));
+            cells
         };
         let titles =
             ["suite", "property", "tasks"].into_iter().chain(scores.iter().map(|s| s.name()));
+        let titles = titles.chain(["proved safe", "median time"]);
         let mut lines: Vec<Vec<String>> = vec![titles.map(str::to_owned).collect()];
-        lines.extend(
-            self.rows.iter().map(|((suite, property), counts)| row(suite, property, counts)),
-        );
+        lines
+            .extend(self.rows.iter().map(|((suite, property), tally)| row(suite, property, tally)));
         lines.push(row("total", "", &self.total));
 
         let width =
@@ -66,13 +93,20 @@ impl Table {
     }
 
     pub fn to_json(&self) -> String {
-        let by_score = |counts: &Counts| -> BTreeMap<String, usize> {
-            Score::ALL.map(|score| (score.name().replace(' ', "_"), counts[score as usize])).into()
+        let with_figures = |mut object: Value, key: &str, tally: &Tally| {
+            let count =
+                |score: Score| (score.name().replace(' ', "_"), tally.counts[score as usize]);
+            object[key] = Value::from_iter(Score::ALL.map(count));
+            object["proved_safe"] = json!(tally.proved);
+            if let Some(seconds) = tally.median_seconds() {
+                object["median_seconds"] = json!(seconds);
+            }
+            object
         };
-        let rows = self.rows.iter().map(|((suite, property), counts)| {
-            json!({"suite": suite, "property": property, "scores": by_score(counts)})
+        let rows = self.rows.iter().map(|((suite, property), tally)| {
+            with_figures(json!({"suite": suite, "property": property}), "scores", tally)
         });
-        let rows: Vec<_> = rows.collect();
-        format!("{:#}\n", json!({"version": 1, "suites": rows, "total": by_score(&self.total)}))
+        let document = json!({"version": 1, "suites": Value::from_iter(rows)});
+        format!("{:#}\n", with_figures(document, "total", &self.total))
     }
 }
