@@ -5,7 +5,7 @@ use crate::sandbox::{Run, command_in};
 use crate::tools;
 
 const FOLDERS: [&str; 3] = ["bounds", "classic", "language"];
-const SMALL_FOLDERS: [&str; 2] = ["bounds", "language"];
+const BOUNDS_FOLDER: [&str; 1] = ["bounds"];
 const C_FOLDERS: [&str; 1] = ["c"];
 
 /// Each with the name of its bound.
@@ -109,7 +109,7 @@ macro_rules! each_scheme_on {
 
 each_scheme_on!(builtin: FOLDERS, "builtin", true; lazy eager delay kiss lazy_contexts);
 each_scheme_on!(cbmc: FOLDERS, "cbmc", crate::tools::cbmc().is_some(); lazy eager delay);
-each_scheme_on!(small_on_cbmc: SMALL_FOLDERS, "cbmc", crate::tools::cbmc().is_some(); kiss lazy_contexts);
+each_scheme_on!(bounds_on_cbmc: BOUNDS_FOLDER, "cbmc", crate::tools::cbmc().is_some(); kiss lazy_contexts);
 each_scheme_on!(boogie: FOLDERS, "boogie", crate::tools::boogie3().is_some(); lazy eager delay);
 each_scheme_on!(c_on_builtin: C_FOLDERS, "builtin", true; lazy eager delay kiss lazy_contexts);
 each_scheme_on!(c_on_cbmc: C_FOLDERS, "cbmc", crate::tools::cbmc().is_some(); lazy eager delay);

@@ -45,12 +45,11 @@ fn random_case(seed: u64) -> Case {
     let order = random_order(&mut rng, &tree);
     let mut text = String::from("var step: u8 := 0\n");
     for (task, segments) in tree.iter().enumerate() {
-        let turns = (0..order.len()).filter(|&step| order[step] == task);
-        let is_due: String = turns.map(|step| format!(" | step = {step}")).collect();
-        let advance =
-            format!("assume false{is_due}; step := step + 1; assert step < {}", order.len());
+        let mut turns = (0..order.len()).filter(|&step| order[step] == task);
         let segment = |children: &Vec<usize>| {
-            children.iter().map(|child| format!("post p{child}(); ")).collect::<String>() + &advance
+            let posts: String = children.iter().map(|child| format!("post p{child}(); ")).collect();
+            let (turn, end) = (turns.next().unwrap_or(order.len()), order.len());
+            format!("{posts}assume step = {turn}; step := step + 1; assert step < {end}")
         };
         let body: Vec<String> = segments.iter().map(segment).collect();
         text += &format!("proc p{task}() begin {} end\n", body.join("; yield; "));
