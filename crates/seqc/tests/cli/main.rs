@@ -3,12 +3,14 @@
 mod bad_input;
 mod c_input;
 mod c_reports;
+mod compare;
 mod emitted;
 mod encodings;
 mod expectation;
 mod failing_verifiers;
 mod lazy_param;
 mod limits;
+mod pending_and_contexts;
 mod reports;
 mod sandbox;
 mod stored;
