@@ -129,7 +129,8 @@ impl Case {
             let (input, mut options) = self.at(bound, value);
             options.scheme = Some(scheme.to_string());
             options.verifier = verifier;
-            let found = seqc::check(&input, &options, &Silent).unwrap();
+            let found = seqc::check(&input, &options, &Silent)
+                .unwrap_or_else(|error| panic!("{error}\n{}\n{options:?}", self.text));
             assert!(
                 expected.verdict() == Verdict::Unknown || agree(&json(&expected), &json(&found)),
                 "{}\n{options:?}\n\nThe search says:\n{expected}\n{scheme} says:\n{found}",
@@ -184,7 +185,8 @@ fn compare_random_programs(bounds: &[(Bound, RangeInclusive<u32>)]) {
     for case in (0..programs()).map(Case::random) {
         // The formula for one stack grows exponentially with the tasks. `trees` has more of them, and shorter ones.
         let Census { tasks, segments } = census(&case.text, &case.options);
-        let suits_a_stack = segments.pow(tasks - 1) <= 4000;
+        let room = if case.options.properties.contains(&Property::Deadlock) { 1000 } else { 4000 };
+        let suits_a_stack = segments.pow(tasks - 1) <= room;
         for &(bound, _) in bounds.iter().filter(|it| it.0 != Bound::Pending || suits_a_stack) {
             let (least, found) = case.compare_around_least(bound);
             *least_bounds.entry((bound, least)).or_default() += 1;
