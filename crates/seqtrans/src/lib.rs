@@ -18,7 +18,7 @@ pub use lower::goal::Goal;
 pub use prepare::lint::lint;
 pub use prepare::unwinding::{MAX_CONSTANT_TRIPS, Unwinding, bound, open_places};
 pub use prepare::{Preemption, prepare};
-pub use schemes::{BoundKind, SCHEMES, Scheme};
+pub use schemes::{BoundKind, SCHEMES, Scheme, UNCOMPRESSED_INTERFACE};
 
 /// A sequential program, and the way back from it.
 #[derive(Debug)]

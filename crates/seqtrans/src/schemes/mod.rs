@@ -4,11 +4,13 @@
 mod copies;
 mod delay;
 mod eager;
+mod interface;
 mod lazy;
 mod tasks;
 
 use seqc_ir::{Diagnostic, Program, Record, Type};
 
+pub use self::interface::UNCOMPRESSED_INTERFACE;
 use crate::Misread;
 
 /// What a scheme's bound counts.
@@ -56,4 +58,4 @@ impl Scheme {
 }
 
 /// All schemes.
-pub static SCHEMES: &[Scheme] = &[eager::SCHEME, lazy::SCHEME, delay::SCHEME];
+pub static SCHEMES: &[Scheme] = &[eager::SCHEME, lazy::SCHEME, delay::SCHEME, interface::SCHEME];

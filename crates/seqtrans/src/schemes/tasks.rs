@@ -65,6 +65,18 @@ pub fn poster(proc: &Proc, build: impl FnOnce(&mut Builder, Vec<Expr>)) -> Proc 
     Proc::generated(name, params, |b| build(b, args))
 }
 
+/// Does `run`, and then gives a parent's `vars` back the values that they had.
+pub fn keeping<'a>(
+    b: &mut Builder,
+    vars: impl IntoIterator<Item = &'a Var>,
+    run: impl FnOnce(&mut Builder),
+) {
+    let save = |var: &'a Var| (var, b.save(format!("parent_{}", var.name()), var));
+    let saved: Vec<(&Var, Var)> = vars.into_iter().map(save).collect();
+    run(b);
+    saved.iter().for_each(|(var, saved)| b.assign(*var, saved));
+}
+
 /// Numbers the tasks in the order in which the sequential program posts them.
 pub struct TaskNumbers {
     /// The value of `self`.
@@ -96,16 +108,13 @@ impl TaskNumbers {
         kept: impl IntoIterator<Item = &'a Var>,
         run: impl FnOnce(&mut Builder),
     ) {
-        let parents: Vec<(&Var, Var)> = std::iter::once(&self.running)
-            .chain(kept)
-            .map(|var| (var, b.save(format!("parent_{}", var.name()), var)))
-            .collect();
-        b.increment(&self.latest);
-        b.assign(&self.running, &self.latest);
-        b.record(POSTS, &self.running);
-        b.record(TASK, &self.running);
-        run(b);
-        parents.iter().for_each(|(var, saved)| b.assign(*var, saved));
+        keeping(b, std::iter::once(&self.running).chain(kept), |b| {
+            b.increment(&self.latest);
+            b.assign(&self.running, &self.latest);
+            b.record(POSTS, &self.running);
+            b.record(TASK, &self.running);
+            run(b);
+        });
         b.record(TASK, &self.running);
     }
 

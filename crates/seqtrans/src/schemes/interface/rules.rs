@@ -1,0 +1,234 @@
+//! What a task may do with its nodes, with a procedure of the output for each rule.
+//!
+//! The paper's rules can build one execution in very many ways, and a solver would have to refute each. These
+//! leave one way, which never holds more nodes than another does. So they lose no execution at any bound.
+//!
+//! - The bag is a DAG, whose nodes are in the end consumed in some order. That order is guessed as they
+//!   arrive, and the bag is kept in it. So the node to consume is the first, and nodes to merge are neighbours.
+//! - Nodes that are to run back to back are joined as early as can be. So a task closes a node only to let an
+//!   outsider in, a merge joins a node that has just arrived with one that was there, and no two nodes are
+//!   consumed in a row.
+//! - Every task can stop at any switch point. So nothing need run after a failure, or in a node that is never
+//!   consumed.
+
+use seqc_ir::{BinOp, Builder, Expr, Proc, ProcId, Program, Type, Var, VarSet};
+
+use super::nodes::{Nodes, State};
+use super::untangle::{CLOSES, CONSUMES, IMPORTS, MERGES, PLACES};
+use crate::legend::{FAILS, RESUMES};
+
+/// Whether nodes of the bag may be merged.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Compression {
+    On,
+    Off,
+}
+
+/// What the running task holds. Those of its ancestors are on the call stack.
+pub struct Frame {
+    bound: u32,
+    /// The shared variables and `failed`.
+    pub state: State,
+    /// An assertion has failed on the way to this state.
+    pub failed: Var,
+    /// The closed nodes that it will export. The open one is in the slot `list.back`, and ends at `state`.
+    pub list: Nodes,
+    /// The nodes that it has imported and not yet consumed.
+    pub bag: Nodes,
+    /// How many more nodes it may hold.
+    pub room: Var,
+    pub in_main: Var,
+    /// It will run no more statements, and is returning from all its calls.
+    pub stopped: Var,
+}
+
+/// The procedures that the translated program calls.
+pub struct Rules {
+    /// At the start of a posted task. It may set `stopped`.
+    pub begin: ProcId,
+    /// At a switch point. It may set `stopped`.
+    pub switch: ProcId,
+    /// At a failed assertion.
+    pub fail: ProcId,
+    /// When a task has ended or stopped. It leaves the task's interface in `list`.
+    pub finish: ProcId,
+    /// When a child has left its interface in `list`. It overwrites `state`.
+    pub import: ProcId,
+}
+
+impl Rules {
+    /// Unless the program `is_nested`, only the first task has a bag, and it exports nothing.
+    pub fn install(
+        program: &mut Program,
+        frame: &Frame,
+        is_nested: bool,
+        compression: Compression,
+    ) -> Rules {
+        let Frame { state, failed, bag, in_main, stopped, .. } = frame;
+        let open = define(program, "open", |b| frame.open(b));
+        let close = define(program, "close", |b| frame.close(b));
+        let consume = define(program, "consume", |b| frame.consume(b));
+        let resume = |b: &mut Builder| {
+            b.assume(!failed.get());
+            b.record(RESUMES, true);
+        };
+
+        // The open node may take in a node of the bag. Those that follow it get a new node each.
+        let run_descendants = define(program, "run_descendants", |b| {
+            let more = b.choose("more", Type::Bool);
+            b.when(more.get().and(!bag.is_empty()), |b| b.call(consume, vec![]));
+            if is_nested {
+                b.when(in_main, Builder::leave);
+                // One slot has the open node, and one has to be free.
+                for _ in 2..frame.bound {
+                    b.havoc(&more);
+                    b.when(bag.is_empty().or(!more.get()), Builder::leave);
+                    b.call(close, vec![]);
+                    state.set(b, &bag.start(&bag.front));
+                    b.call(open, vec![]);
+                    b.call(consume, vec![]);
+                }
+            }
+        });
+        let begin = define(program, "begin", |b| {
+            frame.reset(b, false);
+            state.guess(b);
+            b.call(open, vec![]);
+            b.havoc(stopped);
+            b.when(!stopped.get(), resume);
+        });
+        let switch = define(program, "switch", |b| {
+            b.havoc(stopped);
+            b.when(stopped, Builder::leave);
+            b.call(run_descendants, vec![]);
+            let interrupted = b.choose("interrupted", Type::Bool);
+            b.when(interrupted.get().and(!in_main.get()), |b| {
+                b.call(close, vec![]);
+                state.guess(b);
+                b.call(open, vec![]);
+            });
+            resume(b);
+        });
+        let fail = define(program, "fail", |b| {
+            b.assign(failed, true);
+            b.assign(stopped, true);
+            b.record(FAILS, true);
+        });
+        let finish = define(program, "finish", |b| {
+            b.clear(stopped);
+            b.call(run_descendants, vec![]);
+            b.assume(bag.is_empty());
+            b.when(!in_main.get(), |b| b.call(close, vec![]));
+        });
+        Rules { begin, switch, fail, finish, import: frame.import(program, compression) }
+    }
+}
+
+impl Frame {
+    pub fn declare(program: &mut Program, shared: VarSet, bound: u32) -> Frame {
+        let slot = Type::Index(bound + 1);
+        let failed = program.add_global("failed", Type::Bool);
+        let state = State::of(shared.into_iter().chain([failed.clone()]));
+        Frame {
+            list: Nodes::declare(program, "list", &state, &slot),
+            bag: Nodes::declare(program, "bag", &state, &slot),
+            room: program.add_global("room", slot),
+            in_main: program.add_global("in_main", Type::Bool),
+            stopped: program.add_global("stopped", Type::Bool),
+            bound,
+            state,
+            failed,
+        }
+    }
+
+    /// The frame of a new task. The first task's one node counts as open already.
+    pub fn reset(&self, b: &mut Builder, is_main: bool) {
+        b.assign(&self.in_main, is_main);
+        b.assign(&self.room, Expr::constant(self.bound - u32::from(is_main), self.room.ty()));
+        self.list.clear(b);
+        self.bag.clear(b);
+    }
+
+    fn occupy(&self, b: &mut Builder, slots: Expr) {
+        b.assume(slots.at_most(&self.room));
+        b.assign(&self.room, self.room.get().binary(BinOp::Sub, slots));
+    }
+
+    /// Starts a node at the current state.
+    fn open(&self, b: &mut Builder) {
+        self.occupy(b, Expr::constant(1, self.room.ty()));
+        self.list.start(&self.list.back).set(b, &self.state);
+    }
+
+    /// Ends the open node at the current state.
+    fn close(&self, b: &mut Builder) {
+        self.list.end(&self.list.back).set(b, &self.state);
+        b.increment(&self.list.back);
+        b.record(CLOSES, true);
+    }
+
+    /// Extends the open node by the first of the bag.
+    fn consume(&self, b: &mut Builder) {
+        let Frame { state, bag, room, .. } = self;
+        state.assume_is(b, &bag.start(&bag.front));
+        state.set(b, &bag.end(&bag.front));
+        b.increment(&bag.front);
+        b.increment(room);
+        b.record(CONSUMES, true);
+    }
+
+    /// Shuffles the child's list into the bag, and keeps the order of both. Meanwhile `state` is the end of
+    /// the new bag's last node.
+    fn import(&self, program: &mut Program, compression: Compression) -> ProcId {
+        let Frame { state, list, bag, room, .. } = self;
+        let old_bag = Nodes::declare(program, "old_bag", state, room.ty());
+        let last_from_child = program.add_global("last_from_child", Type::Bool);
+
+        let place = define(program, "place_or_merge", |b| {
+            let from_child = b.choose("from_child", Type::Bool);
+            b.assign(&from_child, old_bag.is_empty().or(from_child.get().and(!list.is_empty())));
+            b.record(PLACES, &from_child);
+            let [start, end] =
+                ["start", "end"].map(|side| state.like(side, |n, ty| b.local(n, ty)));
+            b.branch(&from_child, |b| list.pop(b, &start, &end), |b| old_bag.pop(b, &start, &end));
+
+            let may_merge = (!bag.is_empty()).and(!from_child.get().equals(&last_from_child));
+            let merges = match compression {
+                Compression::On => b.choose("merges", Type::Bool).get().and(may_merge),
+                Compression::Off => false.into(),
+            };
+            b.branch(
+                merges,
+                |b| {
+                    state.assume_is(b, &start);
+                    b.increment(room);
+                    b.record(MERGES, true);
+                },
+                |b| {
+                    bag.start(&bag.back).set(b, &start);
+                    b.increment(&bag.back);
+                },
+            );
+            state.set(b, &end);
+            bag.end(bag.back.get().predecessor()).set(b, state);
+            b.assign(&last_from_child, &from_child);
+        });
+
+        define(program, "import", |b| {
+            self.occupy(b, list.back.get());
+            b.record(IMPORTS, true);
+            old_bag.set(b, bag);
+            bag.clear(b);
+            b.clear(&last_from_child);
+            // Not a loop: Boogie and CBMC unroll every loop as far as the longest one needs.
+            for _ in 1..self.bound {
+                b.call(place, vec![]);
+                b.when(list.is_empty().and(old_bag.is_empty()), Builder::leave);
+            }
+        })
+    }
+}
+
+fn define(program: &mut Program, name: &str, build: impl FnOnce(&mut Builder)) -> ProcId {
+    program.add_proc(Proc::generated(name, vec![], build))
+}
