@@ -30,7 +30,8 @@ pub const SCHEME: Scheme = Scheme {
     })
 };
 
-/// `interface` without the rule that merges nodes, for the test that shows what the rule is worth.
+/// `interface` without the rule that merges nodes, for the test that shows what the rule is worth. It is in no
+/// table of schemes, and still consumes only one node at a switch point.
 pub static UNCOMPRESSED_INTERFACE: Scheme = Scheme {
     translate: |program, nodes, tasks| translate(program, nodes, tasks, Compression::Off),
     ..SCHEME

@@ -1,6 +1,6 @@
 //! Shared states and sequences of nodes, as variables of the sequential program.
 
-use seqc_ir::{Builder, Expr, Place, Program, Type, Var};
+use seqc_ir::{BinOp, Builder, Expr, Place, Program, Type, Var};
 
 /// One place for each shared variable.
 pub struct State(Vec<Place>);
@@ -26,10 +26,6 @@ impl State {
     pub fn like(&self, prefix: &str, mut declare: impl FnMut(String, Type) -> Var) -> State {
         let like = |var: &Var| declare(format!("{prefix}_{}", var.name()), var.ty().clone());
         State::of(self.vars().map(like))
-    }
-
-    pub fn guess(&self, b: &mut Builder) {
-        self.vars().for_each(|var| b.havoc(var));
     }
 
     pub fn set(&self, b: &mut Builder, value: &State) {
@@ -73,6 +69,15 @@ impl Nodes {
 
     pub fn is_empty(&self) -> Expr {
         self.front.get().equals(&self.back)
+    }
+
+    pub fn has_nodes(&self) -> Expr {
+        self.front.get().binary(BinOp::Ne, &self.back)
+    }
+
+    /// Puts an arbitrary node into every slot.
+    pub fn guess(&self, b: &mut Builder) {
+        self.starts.vars().chain(self.ends.vars()).for_each(|var| b.havoc(var));
     }
 
     pub fn clear(&self, b: &mut Builder) {

@@ -24,14 +24,15 @@ pub enum Compression {
     Off,
 }
 
-/// What the running task holds. Those of its ancestors are on the call stack.
+/// What the running task holds. The frames of its ancestors are on the call stack.
 pub struct Frame {
     bound: u32,
     /// The shared variables and `failed`.
     pub state: State,
     /// An assertion has failed on the way to this state.
     pub failed: Var,
-    /// The closed nodes that it will export. The open one is in the slot `list.back`, and ends at `state`.
+    /// The nodes that it will export, all guessed when it starts. Those before `list.back` are closed. The one
+    /// there is open, and has come as far as `state`.
     pub list: Nodes,
     /// The nodes that it has imported and not yet consumed.
     pub bag: Nodes,
@@ -64,7 +65,7 @@ impl Rules {
         is_nested: bool,
         compression: Compression,
     ) -> Rules {
-        let Frame { state, failed, bag, in_main, stopped, .. } = frame;
+        let Frame { failed, list, bag, in_main, stopped, .. } = frame;
         let open = define(program, "open", |b| frame.open(b));
         let close = define(program, "close", |b| frame.close(b));
         let consume = define(program, "consume", |b| frame.consume(b));
@@ -76,7 +77,7 @@ impl Rules {
         // The open node may take in a node of the bag. Those that follow it get a new node each.
         let run_descendants = define(program, "run_descendants", |b| {
             let more = b.choose("more", Type::Bool);
-            b.when(more.get().and(!bag.is_empty()), |b| b.call(consume, vec![]));
+            b.when(more.get().and(bag.has_nodes()), |b| b.call(consume, vec![]));
             if is_nested {
                 b.when(in_main, Builder::leave);
                 // One slot has the open node, and one has to be free.
@@ -84,7 +85,7 @@ impl Rules {
                     b.havoc(&more);
                     b.when(bag.is_empty().or(!more.get()), Builder::leave);
                     b.call(close, vec![]);
-                    state.set(b, &bag.start(&bag.front));
+
                     b.call(open, vec![]);
                     b.call(consume, vec![]);
                 }
@@ -92,7 +93,7 @@ impl Rules {
         });
         let begin = define(program, "begin", |b| {
             frame.reset(b, false);
-            state.guess(b);
+            list.guess(b);
             b.call(open, vec![]);
             b.havoc(stopped);
             b.when(!stopped.get(), resume);
@@ -104,7 +105,6 @@ impl Rules {
             let interrupted = b.choose("interrupted", Type::Bool);
             b.when(interrupted.get().and(!in_main.get()), |b| {
                 b.call(close, vec![]);
-                state.guess(b);
                 b.call(open, vec![]);
             });
             resume(b);
@@ -154,15 +154,15 @@ impl Frame {
         b.assign(&self.room, self.room.get().binary(BinOp::Sub, slots));
     }
 
-    /// Starts a node at the current state.
+    /// Starts the list's next node.
     fn open(&self, b: &mut Builder) {
         self.occupy(b, Expr::constant(1, self.room.ty()));
-        self.list.start(&self.list.back).set(b, &self.state);
+        self.state.set(b, &self.list.start(&self.list.back));
     }
 
-    /// Ends the open node at the current state.
+    /// Ends the open node, which confirms the guess of its end.
     fn close(&self, b: &mut Builder) {
-        self.list.end(&self.list.back).set(b, &self.state);
+        self.state.assume_is(b, &self.list.end(&self.list.back));
         b.increment(&self.list.back);
         b.record(CLOSES, true);
     }
@@ -186,13 +186,14 @@ impl Frame {
 
         let place = define(program, "place_or_merge", |b| {
             let from_child = b.choose("from_child", Type::Bool);
-            b.assign(&from_child, old_bag.is_empty().or(from_child.get().and(!list.is_empty())));
+            b.assign(&from_child, old_bag.is_empty().or(from_child.get().and(list.has_nodes())));
             b.record(PLACES, &from_child);
             let [start, end] =
                 ["start", "end"].map(|side| state.like(side, |n, ty| b.local(n, ty)));
             b.branch(&from_child, |b| list.pop(b, &start, &end), |b| old_bag.pop(b, &start, &end));
 
-            let may_merge = (!bag.is_empty()).and(!from_child.get().equals(&last_from_child));
+            let may_merge =
+                bag.has_nodes().and(from_child.get().binary(BinOp::Ne, &last_from_child));
             let merges = match compression {
                 Compression::On => b.choose("merges", Type::Bool).get().and(may_merge),
                 Compression::Off => false.into(),
