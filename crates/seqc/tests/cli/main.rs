@@ -7,6 +7,7 @@ mod emitted;
 mod encodings;
 mod expectation;
 mod failing_verifiers;
+mod interface;
 mod limits;
 mod reports;
 mod sandbox;

@@ -4,6 +4,7 @@
 //! `SEQC_PROGRAMS` sets how many programs to try, and `SEQC_VERIFIER` the verifier.
 
 mod generate;
+mod interface;
 
 use std::collections::BTreeMap;
 use std::env;
