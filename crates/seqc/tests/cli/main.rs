@@ -8,6 +8,7 @@ mod emitted;
 mod encodings;
 mod expectation;
 mod failing_verifiers;
+mod interface;
 mod lazy_param;
 mod limits;
 mod pending_and_contexts;

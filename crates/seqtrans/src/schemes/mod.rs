@@ -5,6 +5,7 @@ mod copies;
 mod deferred;
 mod delay;
 mod eager;
+mod interface;
 mod kiss;
 mod lazy;
 mod lazy_contexts;
@@ -14,6 +15,7 @@ mod tasks;
 
 use seqc_ir::{Diagnostic, Program, Record, Type};
 
+pub use self::interface::UNCOMPRESSED_INTERFACE;
 use crate::Misread;
 
 /// What a scheme's bound counts.
@@ -65,6 +67,7 @@ pub static SCHEMES: &[Scheme] = &[
     eager::SCHEME,
     lazy::SCHEME,
     delay::SCHEME,
+    interface::SCHEME,
     kiss::SCHEME,
     lazy_contexts::SCHEME,
     lazy_param::SCHEME,
