@@ -189,7 +189,7 @@ impl<'a> Eval<'a> {
         }
     }
 
-    fn load(&self, var: &Var, keys: &[Scalar]) -> Evaluated<Value> {
+    pub fn load(&self, var: &Var, keys: &[Scalar]) -> Evaluated<Value> {
         match self.contents(var).ok_or(NoValue::Undecidable)? {
             Value::Unchosen(open) => {
                 let name = (var.origin() == Origin::Source).then(|| var.into());

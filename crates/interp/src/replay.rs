@@ -34,14 +34,14 @@ pub fn replay(
     Ok(narrator.finish(&player, ending))
 }
 
-struct Replayer<'a> {
+pub struct Replayer<'a> {
     /// The values that have not been taken, by segment and name.
     choices: FxHashMap<(usize, String), VecDeque<&'a Scalar>>,
     narrator: Option<&'a mut Narrator>,
 }
 
 impl<'a> Replayer<'a> {
-    fn new(schedule: &'a Schedule, narrator: Option<&'a mut Narrator>) -> Replayer<'a> {
+    pub fn new(schedule: &'a Schedule, narrator: Option<&'a mut Narrator>) -> Replayer<'a> {
         let mut choices: FxHashMap<_, VecDeque<_>> = FxHashMap::default();
         for (position, segment) in schedule.segments.iter().enumerate() {
             for (name, value) in &segment.choices {

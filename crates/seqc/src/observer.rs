@@ -56,6 +56,10 @@ impl<'a> Clock<'a> {
         self.limit.is_some_and(|limit| self.elapsed() >= limit / 2)
     }
 
+    pub fn is_nearly_up(&self) -> bool {
+        self.limit.is_some_and(|limit| self.elapsed() >= limit - limit / 10)
+    }
+
     /// Why [`Clock::is_up`].
     pub fn reason(&self) -> String {
         match self.limit {

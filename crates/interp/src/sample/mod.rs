@@ -1,27 +1,34 @@
 //! Random runs, for bugs that lie too deep for any bound. They can find a bug, and never rule one out.
 
+mod archive;
+mod dice;
+mod execution;
 mod queue;
 mod run;
+mod runner;
+mod survey;
 
 use fastrand::Rng;
-use rustc_hash::FxHashMap;
-use seqc_ir::{Program, Property, Type};
+use seqc_ir::{Program, Property};
 
-use crate::domain::{Domain, landmarks};
+use crate::Schedule;
 use crate::machine::Machine;
-use crate::state::State;
-use crate::{Scalar, Schedule};
-use queue::Queue;
+use archive::Archive;
+use execution::Execution;
 use run::{Outcome, Run};
+use runner::Runner;
+pub use survey::{Survey, survey};
 
-/// The instructions that the shortest and the longest run may take.
-const SHORTEST_RUN: usize = 1 << 12;
-const LONGEST_RUN: usize = 1 << 24;
+/// The instructions that the shortest and the longest run from the start may take.
+const SHORTEST_RUN: u64 = 1 << 12;
+const LONGEST_RUN: u64 = 1 << 24;
 
 /// How many runs that have settled are tried before longer ones.
 const PATIENCE: u64 = 32;
 
-/// Runs a prepared program at random until it fails, or `should_stop` says so. The seed decides the runs.
+/// Runs a prepared program at random until it fails, or `should_stop` says so.
+///
+/// The seed decides the runs. `should_stop` is asked once in a fixed number of instructions.
 pub fn sample(
     program: &Program,
     properties: &[Property],
@@ -29,65 +36,76 @@ pub fn sample(
     should_stop: &dyn Fn() -> bool,
 ) -> Option<Schedule> {
     let machine = Machine::new(program, properties);
-    let rng = Rng::with_seed(seed);
-    let mut dice = Dice { rng, landmarks: landmarks(program), candidates: FxHashMap::default() };
-    let mut lanes = [Lane::new(SHORTEST_RUN), Lane::new(4 * SHORTEST_RUN)];
-    let mut short_runs = 0u64;
-    while !should_stop() {
-        // Short and ever longer runs share the time equally, so neither kind of bug has to wait for the other.
-        let is_long = lanes[1].spent < lanes[0].spent;
-        let lane = &mut lanes[usize::from(is_long)];
-        let queue = Queue::new(dice.rng.fork(), lane.segments);
-        let mut run = Run::new(&machine, &mut dice, queue, lane.limit, should_stop);
-        match run.play() {
-            Outcome::Bug => return Some(run.schedule()),
-            Outcome::Over => {}
-            Outcome::TooLong
-                if is_long && run.has_settled() && lane.spent < PATIENCE * lane.limit as u64 => {}
-            Outcome::TooLong if is_long => lane.limit = LONGEST_RUN.min(2 * lane.limit),
-            Outcome::TooLong => {
-                short_runs += 1;
-                lane.limit = SHORTEST_RUN << short_runs.trailing_zeros().min(6);
-            }
+    let mut rng = Rng::with_seed(seed);
+    let mut runner = Runner::new(&machine, rng.fork(), should_stop);
+    let mut archive = Archive::new(rng.fork());
+    let mut lanes = [Kind::Short, Kind::Long, Kind::Resumed].map(Lane::new);
+    while !runner.is_stopped() {
+        // The lanes share the time, so that no kind of bug has to wait for another.
+        let lane = lanes.iter_mut().min_by_key(|lane| lane.spent / lane.share())?;
+        let started = runner.work;
+        let kept = if lane.kind == Kind::Resumed { archive.pick(&mut runner) } else { None };
+        let execution = kept.unwrap_or_else(|| Execution::new(&machine));
+        // Copying a large state is worth it only for a run of some length.
+        let limit = lane.limit.max(runner.work - started);
+        let segments = lane.segments.min(limit as usize);
+        let mut run = Run::new(&mut runner, &mut archive, execution, rng.fork(), segments);
+        let outcome = run.play(limit);
+        if outcome == Outcome::Bug {
+            return Some(run.execution.schedule());
         }
-        lane.spent += run.steps as u64;
-        lane.segments = lane.segments.max(run.segments());
+        lane.adapt(outcome, &run);
+        lane.spent += runner.work - started;
     }
     None
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// From the start, and mostly short.
+    Short,
+    /// From the start, and ever longer.
+    Long,
+    /// From a state in the archive.
+    Resumed,
+}
+
 /// A series of runs.
 struct Lane {
+    kind: Kind,
     /// The instructions that the next may take.
-    limit: usize,
+    limit: u64,
     /// The instructions that all have taken.
     spent: u64,
     /// The most segments that one has had.
     segments: usize,
+    /// How many have met their limit.
+    cut_short: u64,
 }
 
 impl Lane {
-    fn new(limit: usize) -> Lane {
-        Lane { limit, spent: 0, segments: 1 }
+    fn new(kind: Kind) -> Lane {
+        let limit = if kind == Kind::Long { 4 * SHORTEST_RUN } else { SHORTEST_RUN };
+        Lane { kind, limit, spent: 0, segments: 1, cut_short: 0 }
     }
-}
 
-/// Draws arbitrary values.
-struct Dice {
-    rng: Rng,
-    landmarks: Vec<Scalar>,
-    candidates: FxHashMap<Domain, Vec<Scalar>>,
-}
+    fn share(&self) -> u64 {
+        if self.kind == Kind::Resumed { 2 } else { 1 }
+    }
 
-impl Dice {
-    /// One of the values that [`explore`](crate::explore) would try, and more often a small one.
-    fn throw(&mut self, domain: &Domain, state: &State) -> Scalar {
-        if domain.ty == Type::Task {
-            self.candidates.remove(domain);
+    fn adapt(&mut self, outcome: Outcome, run: &Run) {
+        self.segments = self.segments.max(run.segments);
+        if outcome != Outcome::TooLong {
+            return;
         }
-        let list = || domain.all().unwrap_or_else(|| domain.sample(&self.landmarks, state));
-        let candidates = self.candidates.entry(domain.clone()).or_insert_with(list);
-        let simplest = candidates.len().min(2 << self.rng.u32(..10));
-        candidates[self.rng.usize(..simplest)].clone()
+        self.cut_short += 1;
+        // A run that is twice as long comes half as often.
+        let stretch = self.cut_short.trailing_zeros().min(6);
+        self.limit = match self.kind {
+            Kind::Short => SHORTEST_RUN << stretch,
+            Kind::Resumed => (SHORTEST_RUN / 4) << stretch,
+            Kind::Long if run.has_settled() && self.spent < PATIENCE * self.limit => self.limit,
+            Kind::Long => LONGEST_RUN.min(2 * self.limit),
+        };
     }
 }

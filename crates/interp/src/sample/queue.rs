@@ -5,19 +5,28 @@ use std::collections::BinaryHeap;
 
 use fastrand::Rng;
 
+use super::execution::{Member, Site};
+use super::runner::mix;
+
 /// Above every priority that a task starts with.
 const DEMOTED: u64 = 1 << 32;
-
+/// The rank of a task that is to run only if no other can.
+const BENCHED: u64 = 1 << 48;
 /// The first task's rank under [`Strategy::Bursts`].
 const LEADER: u64 = 1;
+/// A spread that makes the next task a nearly uniform choice.
+const WIDE: u64 = 1 << 10;
 
 /// The tasks that may be able to run. The one of least rank is next.
 pub struct Queue {
     rng: Rng,
     strategy: Strategy,
     /// A task that could go on gives way once in this many segments.
-    patience: usize,
-    ready: BinaryHeap<Reverse<(u64, usize)>>,
+    patience: u64,
+    /// If set, it picks the places in the code where tasks give way, and they do so there each time. That holds a
+    /// task at a rare access while others come to theirs, and keeps loops in lockstep.
+    salt: Option<u64>,
+    ready: BinaryHeap<Reverse<(u64, Member)>>,
     /// Each task's latest rank.
     ranks: Vec<u64>,
     /// The greatest rank that has run.
@@ -27,7 +36,7 @@ pub struct Queue {
 #[derive(Clone, Copy)]
 enum Strategy {
     /// A task that gives way, wakes or starts gets a turn up to this far in the future. With no patience, 1 is
-    /// round-robin and a large spread is a uniform choice. With much, tasks run until they block.
+    /// round-robin. With much, tasks run until they block.
     Turns { spread: u64 },
     /// A task keeps a random priority until it gives way, and then has the lowest. This follows PCT (Burckhardt,
     /// Kothari, Musuvathi and Nagarakatte, ASPLOS 2010).
@@ -41,19 +50,27 @@ impl Queue {
     /// A random strategy, for a run of about this many segments.
     pub fn new(mut rng: Rng, segments: usize) -> Queue {
         let strategy = match rng.u32(..12) {
-            0 => Strategy::Turns { spread: 1 },
-            1..=4 => Strategy::Turns { spread: 1 << 10 },
-            5..=7 => Strategy::Priorities,
-            _ => Strategy::Bursts { sparseness: 1 << rng.u32(..=segments.ilog2().min(10)) },
+            0 | 1 => Strategy::Turns { spread: 1 },
+            2..=5 => Strategy::Turns { spread: WIDE },
+            6..=8 => Strategy::Priorities,
+            _ => Strategy::Bursts { sparseness: 1 << rng.u32(..=segments.ilog2().min(12)) },
         };
+        let salt = (rng.u32(..3) == 0).then(|| rng.u64(..));
         let patience = match strategy {
             Strategy::Bursts { .. } => 1 << rng.u32(2..=4),
+            _ if salt.is_some() || rng.bool() => 1 << rng.u32(..=segments.ilog2().min(5)),
             _ => 1 << rng.u32(..=segments.ilog2() + 1),
         };
-        Queue { rng, strategy, patience, ready: BinaryHeap::new(), ranks: Vec::new(), clock: 0 }
+        let (ready, ranks) = (BinaryHeap::new(), Vec::new());
+        Queue { rng, strategy, patience, salt, ready, ranks, clock: 0 }
     }
 
-    /// Adds a new task. Tasks are numbered in this order.
+    /// How many tasks it has been told of.
+    pub fn members(&self) -> usize {
+        self.ranks.len()
+    }
+
+    /// Adds the next task.
     pub fn start(&mut self) {
         self.ranks.push(match self.strategy {
             Strategy::Bursts { .. } if self.ranks.is_empty() => LEADER,
@@ -63,26 +80,41 @@ impl Queue {
         self.wake(self.ranks.len() - 1);
     }
 
-    pub fn wake(&mut self, task: usize) {
+    /// Adds the next task, to run only once no other can.
+    pub fn bench(&mut self) {
+        let rank = BENCHED + self.rng.u64(..DEMOTED);
+        self.ready.push(Reverse((rank, self.ranks.len())));
+        self.ranks.push(self.rng.u64(LEADER + 1..DEMOTED));
+    }
+
+    pub fn wake(&mut self, task: Member) {
         if let Strategy::Turns { spread } = self.strategy {
             self.ranks[task] = self.clock + self.rng.u64(1..=spread);
         }
+        self.keep(task);
+    }
+
+    /// Takes back a task, in its old place.
+    pub fn keep(&mut self, task: Member) {
         self.ready.push(Reverse((self.ranks[task], task)));
     }
 
-    /// Takes back the task that has just run.
-    pub fn pause(&mut self, task: usize) {
+    /// Takes back the task that has just run, and now stands at `site`.
+    pub fn pause(&mut self, task: Member, site: Site) {
         let leads = matches!(self.strategy, Strategy::Bursts { .. }) && task == 0;
-        if leads || self.rng.usize(..self.patience) > 0 {
-            return self.ready.push(Reverse((self.ranks[task], task)));
+        let lot = self.salt.map_or_else(|| self.rng.u64(..), |salt| mix((salt, site)));
+        if leads || !lot.is_multiple_of(self.patience) {
+            return self.keep(task);
         }
         self.ranks[task] = self.clock.max(DEMOTED) + 1;
         self.wake(task);
     }
 
-    pub fn pop(&mut self) -> Option<usize> {
+    pub fn pop(&mut self) -> Option<Member> {
         let Reverse((rank, task)) = self.ready.pop()?;
-        self.clock = self.clock.max(rank);
+        if rank < BENCHED {
+            self.clock = self.clock.max(rank);
+        }
         Some(task)
     }
 }

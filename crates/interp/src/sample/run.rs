@@ -1,33 +1,23 @@
-//! One random run.
-//!
-//! A segment that cannot complete is taken back if it has changed nothing but its own task, which then tries again
-//! later. Under preemption, that is nearly every such segment.
+//! One random run: which task goes next, and when to give up.
 
 use std::collections::VecDeque;
 
-use seqc_ir::{Scope, TaskPath};
+use fastrand::Rng;
 
-use super::Dice;
+use super::archive::Archive;
+use super::execution::{Execution, Member, site_of};
 use super::queue::Queue;
-use crate::describe::{ByPath, Describe};
-use crate::eval::{Eval, Home, NoValue};
-use crate::machine::{Effect, Machine, Stop};
-use crate::player::MAX_STEPS;
-use crate::race::Footprint;
-use crate::shared::Shared;
-use crate::state::{Phase, State, Task};
-use crate::value::Value;
-use crate::{Scalar, Schedule, Segment};
+use super::runner::{CROWD, Obstacle, Runner, Turn};
+use crate::machine::Wait;
 
-/// How many sleeping tasks are looked at between two segments, unless no other task can run.
+/// How many sleeping tasks are looked at after a visible segment, unless no other task can run.
 const POLLS: usize = 3;
 /// How often a segment that chooses values is tried in one state.
 const ATTEMPTS: u32 = 32;
-/// So many tasks that running them all to their end is seldom worth the time.
-const CROWD: usize = 200;
 /// Bounds the memory of a run.
 const MAX_TASKS: usize = 1 << 17;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Outcome {
     Bug,
     /// The run cannot go on.
@@ -36,130 +26,137 @@ pub enum Outcome {
     TooLong,
 }
 
-enum SegmentEnd {
-    Complete,
-    Fails,
-    Discarded,
-    Endless,
-}
-
-/// What it takes to undo a segment.
-#[derive(Default)]
-struct Undo {
-    /// The task as it was, or `None` if the segment cannot be undone.
-    task: Option<Shared<Task>>,
-    unchosen: Vec<(Home, Value)>,
-    stood_at: Option<Footprint>,
-}
-
-#[derive(Default)]
-struct Member {
-    path: TaskPath,
-    /// After how many segments it last tried one in vain, and how often it has done so there.
-    setbacks: (usize, u32),
-}
-
-pub struct Run<'a> {
-    machine: &'a Machine<'a>,
-    dice: &'a mut Dice,
-    should_stop: &'a dyn Fn() -> bool,
-    state: State,
-    /// The tasks in order of posting, which gives them their numbers here.
-    members: Vec<Member>,
+pub struct Run<'r, 'a> {
+    runner: &'r mut Runner<'a>,
+    archive: &'r mut Archive,
+    pub execution: Execution,
     queue: Queue,
+    /// Whether a task that waits for another lends it its turns.
+    lends: bool,
     /// The tasks that could not go on when last tried.
-    asleep: VecDeque<usize>,
-    /// Who ran each segment.
-    history: Vec<usize>,
-    /// The values chosen, each with the position of its segment.
-    choices: Vec<(usize, (String, Scalar))>,
-    /// The work done, in instructions.
-    pub steps: usize,
-    /// The work that had been done at the latest post.
-    steps_at_post: usize,
-    limit: usize,
+    asleep: VecDeque<Member>,
+    /// How many segments were visible to other tasks.
+    epoch: u64,
+    /// For each task, in which epoch it last tried a segment in vain, and how often it has done so there.
+    setbacks: Vec<(u64, u32)>,
+    pub segments: usize,
+    /// The runner's work at the start, and at the latest post.
+    started: u64,
+    posted: u64,
     /// Whether a task was left for good in a segment that took too long.
     has_left_task: bool,
 }
 
-impl<'a> Run<'a> {
+impl<'r, 'a> Run<'r, 'a> {
+    /// A run of about this many segments, which goes on from `execution`.
     pub fn new(
-        machine: &'a Machine<'a>,
-        dice: &'a mut Dice,
-        mut queue: Queue,
-        limit: usize,
-        should_stop: &'a dyn Fn() -> bool,
-    ) -> Run<'a> {
-        queue.start();
+        runner: &'r mut Runner<'a>,
+        archive: &'r mut Archive,
+        execution: Execution,
+        mut rng: Rng,
+        segments: usize,
+    ) -> Run<'r, 'a> {
+        runner.dice.load();
+        let mut queue = Queue::new(rng.fork(), segments);
+        // Most bugs take few tasks, which among many would seldom meet.
+        let (members, cast) = (execution.members(), 1 << rng.u32(..5));
+        for member in 0..members {
+            let is_cast = [0, execution.latest].contains(&member) || rng.usize(..members) < cast;
+            if is_cast { queue.start() } else { queue.bench() }
+        }
         Run {
-            machine,
-            dice,
-            should_stop,
-            state: machine.start(),
-            members: vec![Member::default()],
+            started: runner.work,
+            posted: runner.work,
+            runner,
+            archive,
+            execution,
             queue,
+            lends: rng.u32(..4) < if members > CROWD { 3 } else { 1 },
             asleep: VecDeque::new(),
-            history: Vec::new(),
-            choices: Vec::new(),
-            steps: 0,
-            steps_at_post: 0,
-            limit,
+            epoch: 0,
+            setbacks: vec![(0, 0); members],
+            segments: 0,
             has_left_task: false,
         }
     }
 
-    pub fn play(&mut self) -> Outcome {
-        match self.run_until_idle(&mut Undo::default()) {
-            SegmentEnd::Complete => {}
-            SegmentEnd::Fails => return Outcome::Bug,
-            SegmentEnd::Discarded => return Outcome::Over,
-            SegmentEnd::Endless => return Outcome::TooLong,
+    /// Goes on for about `limit` instructions.
+    pub fn play(&mut self, limit: u64) -> Outcome {
+        if let Some(outcome) = outcome_of(self.runner.set_up(&mut self.execution, limit / 2)) {
+            return outcome;
         }
-        while self.steps < self.limit
-            && self.members.len() < MAX_TASKS
-            && !(self.should_stop)()
+        let end = self.runner.work + limit;
+        while self.runner.work < end
+            && self.execution.members() < MAX_TASKS
+            && !self.runner.is_stopped()
             && let Some(member) = self.pick()
         {
-            if let Some(outcome) = self.take_turn(member) {
+            let lent_to = self.borrower(member);
+            let running = lent_to.unwrap_or(member);
+            let turn = self.runner.take_turn(&mut self.execution, running, limit / 2);
+            if let Some(outcome) = outcome_of(turn) {
                 return outcome;
             }
+            match turn {
+                Turn::TakenBack(obstacle) => self.set_back(running, obstacle),
+                _ => self.move_on(),
+            }
+            match (turn, site_of(self.execution.task(member))) {
+                _ if lent_to.is_some() => self.queue.keep(member),
+                (Turn::TakenBack(Obstacle::Endless), _) | (_, None) => {}
+                (Turn::TakenBack(Obstacle::Chance), _) => self.queue.keep(member),
+                (Turn::TakenBack(_), _) => self.asleep.push_back(member),
+                (_, Some(site)) => self.queue.pause(member, site),
+            }
         }
-        match self.machine.deadlock(&self.state) {
+        match self.runner.machine.deadlock(&self.execution.state) {
             Ok(Some(_)) => Outcome::Bug,
-            _ if self.steps >= self.limit || self.has_left_task => Outcome::TooLong,
+            _ if self.runner.work >= end || self.has_left_task => Outcome::TooLong,
             _ => Outcome::Over,
         }
     }
 
     /// Whether it posted a crowd of tasks, and then went on for longer than that took.
     pub fn has_settled(&self) -> bool {
-        self.members.len() > CROWD && self.steps > 2 * self.steps_at_post
+        self.execution.members() > CROWD
+            && self.runner.work - self.posted > self.posted - self.started
     }
 
-    pub fn segments(&self) -> usize {
-        self.history.len()
+    fn move_on(&mut self) {
+        self.segments += 1;
+        while self.queue.members() < self.execution.members() {
+            self.queue.start();
+            self.setbacks.push((0, 0));
+            self.posted = self.runner.work;
+        }
+        if self.runner.marks.is_visible {
+            self.epoch += 1;
+            (0..self.asleep.len().min(POLLS)).for_each(|_| self.poll());
+        }
+        self.archive.consider(&mut self.execution, self.runner);
     }
 
-    pub fn schedule(self) -> Schedule {
-        let segment =
-            |&member: &usize| Segment { task: self.members[member].path.clone(), choices: vec![] };
-        let mut segments: Vec<Segment> = self.history.iter().map(segment).collect();
-        // The set-up may fail before any task has run.
-        segments.resize_with(segments.len().max(1), Segment::default);
-        self.choices.into_iter().for_each(|(at, choice)| segments[at].choices.push(choice));
-        Schedule { segments }
+    fn set_back(&mut self, member: Member, obstacle: Obstacle) {
+        let (epoch, attempts) = self.setbacks[member];
+        let attempts = if epoch == self.epoch { attempts + 1 } else { 1 };
+        self.setbacks[member] =
+            (self.epoch, if obstacle == Obstacle::Chance { attempts } else { ATTEMPTS });
+        self.has_left_task |= obstacle == Obstacle::Endless;
     }
 
-    fn pick(&mut self) -> Option<usize> {
-        (0..self.asleep.len().min(POLLS)).for_each(|_| self.poll());
+    /// The next task that can run, or can lend its turn.
+    fn pick(&mut self) -> Option<Member> {
         let mut unpolled = self.asleep.len();
         loop {
             match self.queue.pop() {
-                Some(member) if self.may_run(member) => return Some(member),
+                Some(member) if self.execution.task(member).has_ended() => {}
+                Some(member) if self.may_run(member) || self.borrower(member).is_some() => {
+                    return Some(member);
+                }
                 Some(member) => self.asleep.push_back(member),
                 None => {
                     unpolled = unpolled.checked_sub(1)?;
-                    self.steps += 1;
+                    self.runner.work += 1;
                     self.poll();
                 }
             }
@@ -168,108 +165,36 @@ impl<'a> Run<'a> {
 
     fn poll(&mut self) {
         match self.asleep.pop_front() {
+            Some(member) if self.execution.task(member).has_ended() => {}
             Some(member) if self.may_run(member) => self.queue.wake(member),
             member => self.asleep.extend(member),
         }
     }
 
-    fn may_run(&self, member: usize) -> bool {
-        self.members[member].setbacks != (self.history.len(), ATTEMPTS)
-            && !matches!(self.machine.wait(&self.state, self.task(member)), Ok(Some(_)))
+    fn wait(&self, member: Member) -> Option<Wait> {
+        let task = self.execution.position(member);
+        self.runner.machine.wait(&self.execution.state, task).ok()?
     }
 
-    fn task(&self, member: usize) -> usize {
-        self.state.find(&self.members[member].path).expect("it has been posted")
+    fn may_run(&self, member: Member) -> bool {
+        self.setbacks[member] != (self.epoch, ATTEMPTS) && self.wait(member).is_none()
     }
 
-    /// Runs one segment. Gives the outcome if that ends the run.
-    fn take_turn(&mut self, member: usize) -> Option<Outcome> {
-        let (task, earlier_choices) = (self.task(member), self.choices.len());
-        let before = self.state.tasks[task].clone();
-        self.steps += before.stack.len() + before.path.0.len();
-        let mut undo = Undo { task: Some(before), ..Undo::default() };
-        self.history.push(member);
-        self.state.resume(task);
-        let is_endless = match self.run_until_idle(&mut undo) {
-            SegmentEnd::Complete if self.state.tasks[task].has_ended() => return None,
-            SegmentEnd::Complete => {
-                self.queue.pause(member);
-                return None;
-            }
-            SegmentEnd::Fails => return Some(Outcome::Bug),
-            end => matches!(end, SegmentEnd::Endless),
-        };
-        let Some(before) = undo.task else {
-            return Some(if is_endless { Outcome::TooLong } else { Outcome::Over });
-        };
-
-        self.history.pop();
-        let has_chosen = self.choices.len() > earlier_choices;
-        self.choices.truncate(earlier_choices);
-        (self.state.tasks[task], self.state.phase) = (before, Phase::Idle);
-        self.state.pending.edit().extend(undo.stood_at);
-        for (home, value) in undo.unchosen {
-            self.machine.replace(&mut self.state, &home, value);
-        }
-        let (now, setbacks) = (self.history.len(), &mut self.members[member].setbacks);
-        let attempts = if setbacks.0 == now { setbacks.1 + 1 } else { 1 };
-        *setbacks = (now, if has_chosen { attempts } else { ATTEMPTS });
-        self.has_left_task |= is_endless;
-        self.asleep.extend((!is_endless).then_some(member));
-        None
+    /// The task whose mutex or end `member` waits for, if that one is to run in its place.
+    fn borrower(&self, member: Member) -> Option<Member> {
+        let wait = self.lends.then(|| self.wait(member))??;
+        let (Wait::Mutex(_, other) | Wait::End(Some(other))) = wait else { return None };
+        let other = self.execution.member_at(self.execution.state.find(&other)?);
+        (!self.execution.task(other).has_ended() && self.may_run(other)).then_some(other)
     }
+}
 
-    fn run_until_idle(&mut self, undo: &mut Undo) -> SegmentEnd {
-        let machine = self.machine;
-        for step in 1..MAX_STEPS.min(self.limit / 2) {
-            if self.state.phase == Phase::Idle {
-                return SegmentEnd::Complete;
-            }
-            if step % 1024 == 0 && (self.should_stop)() {
-                break;
-            }
-            self.steps += 1;
-            match machine.effect(&mut Eval::new(machine, &self.state, self.state.current)) {
-                Ok(effect) => {
-                    self.note(&effect, undo);
-                    machine.apply(&mut self.state, effect);
-                }
-                Err(Stop::Fails(_)) => return SegmentEnd::Fails,
-                Err(Stop::NoValue(NoValue::Needs(unknown))) => {
-                    let value = self.dice.throw(&unknown.domain, &self.state);
-                    let segment = self.history.len().saturating_sub(1);
-                    self.choices.push((segment, (ByPath.unknown(&unknown), value.clone())));
-                    let open =
-                        machine.replace(&mut self.state, &unknown.home, Value::Scalar(value));
-                    if !matches!(&unknown.home, Home::Var { var, .. } if var.scope() != Scope::Global)
-                    {
-                        undo.unchosen.push((unknown.home, open));
-                    }
-                }
-                Err(_) => return SegmentEnd::Discarded,
-            }
-        }
-        SegmentEnd::Endless
-    }
-
-    fn note(&mut self, effect: &Effect, undo: &mut Undo) {
-        match effect {
-            Effect::Write(location, _) | Effect::Lock(location) | Effect::Unlock(location) => {
-                // Keeping the old task would copy a whole map, which in a crowd may have a cell for each task.
-                let is_costly = !location.keys.is_empty() && self.members.len() > CROWD;
-                undo.task.take_if(|_| location.var.scope() == Scope::Global || is_costly);
-            }
-            Effect::Post(..) => {
-                let path = self.state.tasks[self.state.current].next_child();
-                self.steps += path.0.len();
-                self.steps_at_post = self.steps;
-                self.members.push(Member { path, ..Member::default() });
-                self.queue.start();
-                undo.task = None;
-            }
-            Effect::Stand(_) => undo.task = None,
-            Effect::Pass(footprint) => undo.stood_at = Some(footprint.clone()),
-            _ => {}
-        }
+/// How a turn ends the run, if it does.
+fn outcome_of(turn: Turn) -> Option<Outcome> {
+    match turn {
+        Turn::Complete | Turn::TakenBack(_) => None,
+        Turn::Fails => Some(Outcome::Bug),
+        Turn::Stuck(Obstacle::Endless) => Some(Outcome::TooLong),
+        Turn::Stuck(_) => Some(Outcome::Over),
     }
 }

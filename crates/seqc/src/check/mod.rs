@@ -1,7 +1,11 @@
 //! `seqc check` and `seqc explore`.
 
+mod coverage;
+mod depths;
+mod meter;
 mod portfolio;
 mod raise;
+mod sampling;
 mod search;
 mod solve;
 
@@ -9,6 +13,7 @@ use std::time::Duration;
 
 use seqc_seqtrans::Unwinding;
 
+use self::meter::Stop;
 use self::raise::{Raising, raise_bounds};
 use self::search::{STATES_ALONE, STATES_BESIDE, Search};
 use self::solve::Solver;
@@ -56,7 +61,7 @@ impl<'a> Job<'a> {
     }
 
     fn unwinding_at(&self, bounds: &Bounds) -> Unwinding {
-        Unwinding { depth: bounds.unwind, ..self.unwinding.clone() }
+        self.subject.unwinding(bounds.unwind, &bounds.loops).expect("each names a loop")
     }
 
     fn report(&self, method: Method, bounds: Bounds, finding: Finding) -> Report {
@@ -82,7 +87,7 @@ pub fn check(
             ..job.given_bounds()
         };
         let raising = Raising { limit: job.limit.is_none(), unwind: job.raises_unwind };
-        let solve = |stop: &(dyn Fn() -> bool + Sync)| {
+        let solve = |stop: Stop| {
             raise_bounds(
                 &job,
                 &mut Solver::new(&job, scheme, verifier),
@@ -95,7 +100,7 @@ pub fn check(
         if method_is_free && (raising.limit || raising.unwind) {
             portfolio::run(&job, solve)
         } else {
-            solve(&|| job.clock.is_up())
+            solve(&|| job.clock.is_up()).result
         }
     })
 }
@@ -118,6 +123,7 @@ pub fn explore(
             }
         }
         let raising = Raising { limit: false, unwind: job.raises_unwind };
-        raise_bounds(&job, &mut Search::new(&job, STATES_ALONE), job.given_bounds(), raising, &stop)
+        let mut search = Search::new(&job, STATES_ALONE);
+        raise_bounds(&job, &mut search, job.given_bounds(), raising, &stop).result
     })
 }

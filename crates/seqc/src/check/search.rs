@@ -37,17 +37,6 @@ impl<'a> Search<'a> {
         Some(self.job.report(Method::Search, bounds, finding))
     }
 
-    /// A bug that random runs come upon. They keep to no bound, so there are none if the user gave one.
-    pub fn sample(&self, seed: u64, stop: &dyn Fn() -> bool) -> Option<Report> {
-        let (subject, bounds) = (&self.job.subject, self.job.given_bounds());
-        if bounds.limit.is_some() || bounds.unwind.is_some() || !bounds.loops.is_empty() {
-            return None;
-        }
-        let schedule = seqc_interp::sample(&subject.program, &subject.properties, seed, stop)?;
-        let finding = subject.replay(schedule, &|| self.job.clock.observer.interrupted());
-        matches!(finding, Finding::Bug(_)).then(|| self.job.report(Method::Search, bounds, finding))
-    }
-
     fn search(&self, bounds: &Bounds, stop: &dyn Fn() -> bool) -> Attempt {
         let subject = &self.job.subject;
         let program = subject.bounded(&self.job.unwinding_at(bounds));

@@ -196,7 +196,7 @@ pub struct Cut {
     pub is_certain: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CutKind {
     /// After this many iterations.
     Loop(Option<u32>),

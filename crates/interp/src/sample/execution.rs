@@ -1,0 +1,112 @@
+//! A state, with the way that led to it.
+
+use std::rc::Rc;
+
+use seqc_ir::ProcId;
+
+use crate::machine::Machine;
+use crate::state::{State, Task};
+use crate::{Scalar, Schedule, Segment};
+
+/// A task's number in order of posting. Unlike its position in the state, it never changes.
+pub type Member = usize;
+
+/// A place in the code.
+pub type Site = (ProcId, usize);
+
+/// Where a task stands, unless it has ended.
+pub fn site_of(task: &Task) -> Option<Site> {
+    task.stack.last().map(|frame| (frame.proc, frame.pc))
+}
+
+#[derive(Clone)]
+pub struct Execution {
+    pub state: State,
+    /// Each member's position in the state.
+    positions: Vec<usize>,
+    /// Who ran last.
+    pub latest: Member,
+    pub log: Log,
+    /// A hash of what the globals hold, kept up with each write.
+    pub fingerprint: u64,
+    /// How many instructions led here.
+    pub age: u64,
+}
+
+/// Who ran each segment, and what it chose. Copies of an execution share their past.
+#[derive(Clone, Default)]
+pub struct Log {
+    earlier: Option<Rc<Log>>,
+    pub turns: Vec<Member>,
+    /// Each with the position of its segment in `turns`.
+    pub choices: Vec<(usize, (String, Scalar))>,
+}
+
+impl Execution {
+    /// It has yet to run its set-up.
+    pub fn new(machine: &Machine) -> Execution {
+        let (state, log) = (machine.start(), Log::default());
+        Execution { state, positions: vec![0], latest: 0, log, fingerprint: 0, age: 0 }
+    }
+
+    pub fn members(&self) -> usize {
+        self.positions.len()
+    }
+
+    pub fn position(&self, member: Member) -> usize {
+        self.positions[member]
+    }
+
+    pub fn task(&self, member: Member) -> &Task {
+        &self.state.tasks[self.positions[member]]
+    }
+
+    pub fn member_at(&self, position: usize) -> Member {
+        // The two agree where only the first task posts.
+        if self.positions[position] == position {
+            return position;
+        }
+        self.positions.iter().position(|&at| at == position).expect("each task is a member")
+    }
+
+    /// Numbers the task that has just been put at `position`.
+    pub fn enrol(&mut self, position: usize) {
+        if position < self.positions.len() {
+            self.positions.iter_mut().for_each(|at| *at += usize::from(*at >= position));
+        }
+        self.positions.push(position);
+    }
+
+    /// A copy, between two segments.
+    pub fn fork(&mut self) -> Execution {
+        let past = std::mem::take(&mut self.log);
+        self.log.earlier = Some(Rc::new(past));
+        self.clone()
+    }
+
+    pub fn schedule(&self) -> Schedule {
+        let logs: Vec<&Log> =
+            std::iter::successors(Some(&self.log), |log| log.earlier.as_deref()).collect();
+        let mut segments = Vec::new();
+        for log in logs.into_iter().rev() {
+            let first = segments.len();
+            let paths = log.turns.iter().map(|&member| self.task(member).path.clone());
+            segments.extend(paths.map(|task| Segment { task, choices: Vec::new() }));
+            // The set-up may fail before any task has run.
+            segments.resize_with(segments.len().max(1), Segment::default);
+            for (at, choice) in &log.choices {
+                segments[first + at].choices.push(choice.clone());
+            }
+        }
+        Schedule { segments }
+    }
+}
+
+/// Without recursion, as the chain may be long.
+impl Drop for Log {
+    fn drop(&mut self) {
+        while let Some(mut last) = self.earlier.take().and_then(Rc::into_inner) {
+            self.earlier = last.earlier.take();
+        }
+    }
+}

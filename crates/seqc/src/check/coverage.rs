@@ -1,0 +1,161 @@
+//! The questions that tell how much a "no bug" covers: which places are cut, and is any assertion reached?
+//!
+//! An execution that shows a yes is cheap to come by: from smaller bounds, or from a few random runs. The
+//! verifier is asked about the rest.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use seqc_interp::Survey;
+use seqc_ir::{Outcome, Property, Span, Stmt, StmtKind};
+use seqc_seqtrans::{BoundKind, Census, Goal, open_places};
+
+use super::meter::{Stop, within};
+use super::solve::{Bounded, covers_all_schedules};
+use crate::report::{Coverage, Finding, Proof};
+use crate::verifier::Answer;
+
+/// The questions get this much time, and twice what the verdict took.
+const COVERAGE_TIME: Duration = Duration::from_secs(10);
+/// The random runs get this many polls.
+const SURVEY_POLLS: u64 = 100;
+
+/// What is known of a program at bounds within which it has no bug.
+pub struct Inquiry<'a> {
+    bounded: Bounded<'a>,
+    /// Whether the bound on integers may have kept the verdict from an execution.
+    int_bits_mattered: bool,
+    time: Duration,
+    /// The places that may be cut, and those that are.
+    open: Vec<Span>,
+    cuts: BTreeSet<Span>,
+    rest: Rest,
+    /// `None` until it is known. A program without assertions misses none.
+    misses_all_assertions: Option<bool>,
+    is_surveyed: bool,
+}
+
+/// What is known of the loops and procedures that were not found to be cut.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Rest {
+    Uncut { int_bits_mattered: bool },
+    Undecided,
+}
+
+impl<'a> Inquiry<'a> {
+    /// `earlier` is about bounds that were no larger, so each of its executions is still one.
+    pub fn new(
+        bounded: Bounded<'a>,
+        int_bits_mattered: bool,
+        verdict_time: Duration,
+        earlier: Option<Inquiry>,
+    ) -> Inquiry<'a> {
+        let program = &bounded.program;
+        let known = earlier.as_ref().map_or(Vec::new(), |earlier| earlier.coverage().cuts);
+        let known: Vec<_> = known.into_iter().filter(|cut| cut.is_certain).collect();
+        let now = Coverage::new(program, known.iter().map(|cut| cut.span), [], false).cuts;
+        let unchanged = known.iter().zip(now).filter(|(before, now)| before.kind == now.kind);
+        let was_reached = earlier.is_some_and(|it| it.misses_all_assertions == Some(false));
+        let misses_all_assertions = if was_reached || !bounded.job.subject.has_assertions() {
+            Some(false)
+        } else {
+            // To reach one would have been a bug.
+            (!program.any(is_assertion_that_can_hold)).then_some(true)
+        };
+        Inquiry {
+            open: open_places(program),
+            cuts: unchanged.map(|(cut, _)| cut.span).collect(),
+            bounded,
+            int_bits_mattered,
+            time: COVERAGE_TIME + 2 * verdict_time,
+            rest: Rest::Undecided,
+            misses_all_assertions,
+            is_surveyed: false,
+        }
+    }
+
+    pub fn coverage(&self) -> Coverage {
+        let undecided = self.open.iter().filter(|at| self.lacks_cuts() && !self.cuts.contains(at));
+        let misses = self.misses_all_assertions == Some(true);
+        Coverage::new(&self.bounded.program, self.cuts.clone(), undecided.copied(), misses)
+    }
+
+    pub fn has_questions(&self) -> bool {
+        self.lacks_cuts() || self.misses_all_assertions.is_none()
+    }
+
+    fn lacks_cuts(&self) -> bool {
+        self.rest == Rest::Undecided && self.cuts.len() < self.open.len()
+    }
+
+    pub fn find_cuts(&mut self, stop: Stop) {
+        let deadline = Instant::now() + self.time;
+        let stop = &|| stop() || Instant::now() > deadline;
+        self.survey(stop);
+        while self.lacks_cuts() && !stop() {
+            let Ok((Answer::Given { outcome, int_bits_mattered }, legend)) =
+                self.bounded.ask(&Goal::Cuts(&self.cuts), stop)
+            else {
+                return;
+            };
+            let cut = match outcome {
+                Outcome::Holds => return self.rest = Rest::Uncut { int_bits_mattered },
+                Outcome::Fails(records) => {
+                    legend.decode(self.bounded.scheme, &records).ok().and_then(|found| found.cut)
+                }
+                Outcome::Unknown(_) => None,
+            };
+            if !cut.is_some_and(|cut| self.cuts.insert(cut)) {
+                return;
+            }
+        }
+    }
+
+    pub fn conclude(&mut self, stop: Stop) -> Finding {
+        let deadline = Instant::now() + self.time;
+        let stop = &|| stop() || Instant::now() > deadline;
+        self.survey(stop);
+        if self.misses_all_assertions.is_none()
+            && !stop()
+            && let Ok((Answer::Given { outcome, .. }, _)) =
+                self.bounded.ask(&Goal::Assertions, stop)
+        {
+            self.misses_all_assertions = Some(outcome == Outcome::Holds);
+        }
+        self.find_cuts(stop);
+
+        let is_uncut = self.open.is_empty()
+            || self.cuts.is_empty() && self.rest == Rest::Uncut { int_bits_mattered: false };
+        let values_remain =
+            self.int_bits_mattered || Census::has_arbitrary_tasks(&self.bounded.program);
+        if is_uncut && !values_remain && covers_all_schedules(&self.bounded) {
+            Finding::Safe(Proof::BoundsCoverAll, self.coverage())
+        } else {
+            Finding::Bounded(self.coverage())
+        }
+    }
+
+    /// Random runs keep to a number of rounds, but not to other bounds on schedules, nor to one on integers.
+    fn survey(&mut self, stop: Stop) {
+        let Bounded { job, program, limit, int_bits, .. } = &self.bounded;
+        let applies = limit.kind == BoundKind::Rounds && int_bits.is_none();
+        if !applies || !self.has_questions() || std::mem::replace(&mut self.is_surveyed, true) {
+            return;
+        }
+        let is_enough = |seen: &Survey| {
+            (seen.reached_assertion || self.misses_all_assertions.is_some())
+                && self.open.iter().all(|at| self.cuts.contains(at) || seen.cuts.contains(at))
+        };
+        let (properties, stop) = (&job.subject.properties, within(SURVEY_POLLS, stop));
+        let seen = seqc_interp::survey(program, properties, limit.value, &is_enough, &stop);
+        self.cuts.extend(self.open.iter().filter(|at| seen.cuts.contains(at)));
+        if seen.reached_assertion {
+            self.misses_all_assertions = Some(false);
+        }
+    }
+}
+
+fn is_assertion_that_can_hold(stmt: &Stmt) -> bool {
+    matches!(&stmt.kind, StmtKind::Assert(cond, claim)
+        if claim.property() == Some(Property::Assert) && cond.as_bool() != Some(false))
+}
