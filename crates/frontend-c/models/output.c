@@ -1,5 +1,5 @@
 /* Output succeeds and is dropped. It follows no pointer, so a fault or race in a printed string goes unnoticed.
-   The functions that write to memory, such as sprintf and scanf, have no model. */
+   The functions that write to memory, such as sprintf, have no model. */
 
 static char __seqc_streams[3];
 void *stdin = __seqc_streams, *stdout = __seqc_streams + 1, *stderr = __seqc_streams + 2;

@@ -53,6 +53,11 @@ impl<'a> Lowerer<'a> {
         {
             return self.convert(value, &signature.result);
         }
+        if let Repr::Function(id) = target.repr
+            && let Some(value) = self.scan(id, operands, syntax)?
+        {
+            return self.convert(value, &signature.result);
+        }
         let args = self.arguments(operands, &signature)?;
         self.at(self.span(syntax), |this| this.call_value(&target, args, &signature.result))
     }

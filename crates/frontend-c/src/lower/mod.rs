@@ -3,6 +3,7 @@
 //! This file holds the state. Each module adds the methods for one part of the language.
 
 mod access;
+mod assembly;
 mod atomics;
 mod attributes;
 mod block_copies;
@@ -27,6 +28,7 @@ mod lvalues;
 mod names;
 mod operators;
 mod records;
+mod scanning;
 mod scopes;
 mod specifiers;
 mod statements;

@@ -2,15 +2,14 @@
 
 use std::mem;
 
-use lang_c::ast::{self, AsmStatement, BlockItem, IfStatement, Statement, SwitchStatement};
+use lang_c::ast::{self, BlockItem, IfStatement, Statement, SwitchStatement};
 use lang_c::span::Node;
 use seqc_ir::{BinOp, Expr, Label, Span};
 
 use super::emit::Branch;
 use super::{Lowerer, Operand, Syntax};
-use crate::failure::{Failure, Result, invalid, unmodelled};
+use crate::failure::{Failure, Result, invalid};
 use crate::fold;
-use crate::literals::Text;
 
 pub struct UserLabel {
     label: Label,
@@ -211,27 +210,5 @@ impl<'a> Lowerer<'a> {
                 );
             }
         }
-    }
-
-    /// One without instructions only restrains the compiler. An output is the input that is tied to it, if any.
-    fn assembly(&mut self, it: &'a AsmStatement) -> Result<()> {
-        let (template, outputs, inputs) = match it {
-            AsmStatement::GnuBasic(template) => (template, &[][..], &[][..]),
-            AsmStatement::GnuExtended(it) => (&it.template, &it.outputs[..], &it.inputs[..]),
-        };
-        if !Text::parse(&template.node, &self.target).to_string_lossy().trim().is_empty() {
-            return unmodelled("inline assembly");
-        }
-        let outputs: Vec<_> =
-            outputs.iter().map(|it| self.lvalue(&it.node.variable_name)).collect::<Result<_>>()?;
-        for Node { node: input, .. } in inputs {
-            let source = self.lvalue(&input.variable_name)?;
-            let constraint = Text::parse(&input.constraints.node, &self.target).to_string_lossy();
-            if let Some(output) = constraint.parse().ok().and_then(|tied: usize| outputs.get(tied))
-            {
-                self.read(&source).and_then(|value| self.write(output, value))?;
-            }
-        }
-        Ok(())
     }
 }

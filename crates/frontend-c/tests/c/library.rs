@@ -32,6 +32,35 @@ cases! {
           assert(words[1] == 0 && words[2] == 0x01010101);
         }";
 
+    scanf_stores_as_many_integers_as_it_says: SafeInModel, r#"
+        int main(void) {
+          signed char a = 1;
+          unsigned char b = 2;
+          int count = fscanf(stdin, "%hhd, %hhx", &a, &b);
+          assert(count >= EOF && count <= 2 && (count >= 1 || a == 1) && (count == 2 || b == 2));
+        }"#;
+
+    scanf_may_store_any_integer: Fails(Assertion), r#"
+        int main(void) {
+          long n = 0;
+          if (scanf("%ld", &n) == 1) assert(n != -77); // here
+        }"#;
+
+    scanf_races: Fails(NoRace), r#"
+        int n;
+        void *reader(void *arg) { scanf("%d", &n); return 0; }
+        int main(void) {
+          pthread_t thread;
+          pthread_create(&thread, 0, reader, 0);
+          n = 1;
+        }"#;
+
+    scanf_of_a_string_has_no_model: Cut, r#"
+        int main(void) {
+          char word[8];
+          scanf("%7s", word); // here
+        }"#;
+
     strings_are_built: Safe, r#"
         int main(void) {
           char text[8] = "zzzzzzz";
