@@ -3,7 +3,8 @@
 //!
 //! The rules are in `machine` (statements and segments), `eval` (expressions), `deadlock`, `race` and
 //! `scheduler`. None of them makes a choice: they stop and ask. [`follow`] answers from a verifier's witness,
-//! [`replay`] from a stored schedule, [`explore`] with every answer in turn, and [`sample`] at random.
+//! [`replay`] from a stored schedule, [`explore`] with every answer in turn, and [`sample`] and
+//! [`survey`] at random.
 
 mod code;
 mod deadlock;

@@ -136,7 +136,7 @@ impl Subject {
                 let name = Path::new(self.sources().file(span.file).name());
                 let named = Path::new(file.trim_start_matches("./"));
                 self.sources().line(*span) == *line
-                    && (name.ends_with(named) || named.ends_with(name))
+                    && (name == file || name.ends_with(named) || named.ends_with(name))
             };
             let mut named = Vec::new();
             self.program.walk(&mut |stmt| {

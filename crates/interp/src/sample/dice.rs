@@ -11,6 +11,8 @@ use crate::state::State;
 
 /// How many of the latest values may come up again elsewhere.
 const ECHOES: usize = 8;
+const MAX_REACH: u32 = 11;
+const RUNS_PER_REACH: u32 = 32;
 
 pub struct Dice {
     rng: Rng,
@@ -23,6 +25,7 @@ pub struct Dice {
     constancy: u32,
     /// A throw is from at most `2 << reach` of the simplest candidates.
     reach: u32,
+    runs: u32,
 }
 
 impl Dice {
@@ -35,6 +38,7 @@ impl Dice {
             latest: [0; ECHOES],
             constancy: 1,
             reach: 0,
+            runs: 0,
         }
     }
 
@@ -42,7 +46,9 @@ impl Dice {
     pub fn load(&mut self) {
         self.habits.clear();
         self.constancy = if self.rng.bool() { 1 } else { 1 << self.rng.u32(1..=10) };
-        self.reach = self.rng.u32(1..12);
+        // The first runs keep to small numbers, which make for short traces.
+        self.runs = self.runs.saturating_add(1);
+        self.reach = self.rng.u32(..=(1 + self.runs / RUNS_PER_REACH).min(MAX_REACH));
     }
 
     /// Frees a site of its habit, which did not lead on.

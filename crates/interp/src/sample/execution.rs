@@ -1,7 +1,9 @@
 //! A state, with the way that led to it.
 
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
+use rustc_hash::FxBuildHasher;
 use seqc_ir::ProcId;
 
 use crate::machine::Machine;
@@ -24,12 +26,12 @@ pub struct Execution {
     pub state: State,
     /// Each member's position in the state.
     positions: Vec<usize>,
-    /// Who ran last.
-    pub latest: Member,
+    /// Who ran last, and which other task before that.
+    pub latest: [Member; 2],
     pub log: Log,
     /// A hash of what the globals hold, kept up with each write.
     pub fingerprint: u64,
-    /// How many instructions led here.
+    /// How many segments led here.
     pub age: u64,
 }
 
@@ -46,7 +48,7 @@ impl Execution {
     /// It has yet to run its set-up.
     pub fn new(machine: &Machine) -> Execution {
         let (state, log) = (machine.start(), Log::default());
-        Execution { state, positions: vec![0], latest: 0, log, fingerprint: 0, age: 0 }
+        Execution { state, positions: vec![0], latest: [0; 2], log, fingerprint: 0, age: 0 }
     }
 
     pub fn members(&self) -> usize {
@@ -77,8 +79,20 @@ impl Execution {
         self.positions.push(position);
     }
 
+    /// Roughly, how many values it holds that no fork of it shares.
+    pub fn new_size(&self) -> u64 {
+        (self.state.new_size() + self.log.turns.len() / 4 + 3 * self.log.choices.len()) as u64
+    }
+
+    /// Roughly, how many instructions could have run while those values were copied.
+    pub fn cost_of_copy(&self) -> u64 {
+        self.new_size() / 4
+    }
+
     /// A copy, between two segments.
     pub fn fork(&mut self) -> Execution {
+        // What has been hashed is no longer new.
+        FxBuildHasher.hash_one(&self.state);
         let past = std::mem::take(&mut self.log);
         self.log.earlier = Some(Rc::new(past));
         self.clone()

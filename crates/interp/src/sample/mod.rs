@@ -15,6 +15,7 @@ use crate::Schedule;
 use crate::machine::Machine;
 use archive::Archive;
 use execution::Execution;
+use queue::Queue;
 use run::{Outcome, Run};
 use runner::Runner;
 pub use survey::{Survey, survey};
@@ -47,14 +48,20 @@ pub fn sample(
         let kept = if lane.kind == Kind::Resumed { archive.pick(&mut runner) } else { None };
         let execution = kept.unwrap_or_else(|| Execution::new(&machine));
         // Copying a large state is worth it only for a run of some length.
-        let limit = lane.limit.max(runner.work - started);
-        let segments = lane.segments.min(limit as usize);
-        let mut run = Run::new(&mut runner, &mut archive, execution, rng.fork(), segments);
-        let outcome = run.play(limit);
+        let limit = lane.limit.max(execution.members() as u64 / 2);
+        let is_scouting = std::mem::take(&mut lane.is_scouting);
+        let queue = if is_scouting {
+            Queue::led_by_first(rng.fork())
+        } else {
+            Queue::new(rng.fork(), lane.segments.min(limit as usize))
+        };
+        let mut run = Run::new(&mut runner, &mut archive, execution, queue, &mut rng);
+        let outcome = run.play(limit, is_scouting);
         if outcome == Outcome::Bug {
             return Some(run.execution.schedule());
         }
         lane.adapt(outcome, &run);
+        runner.work += run.execution.cost_of_copy();
         lane.spent += runner.work - started;
     }
     None
@@ -81,12 +88,14 @@ struct Lane {
     segments: usize,
     /// How many have met their limit.
     cut_short: u64,
+    /// Whether the next run lets the first task go ahead, which is the quickest way past a long series of posts.
+    is_scouting: bool,
 }
 
 impl Lane {
     fn new(kind: Kind) -> Lane {
         let limit = if kind == Kind::Long { 4 * SHORTEST_RUN } else { SHORTEST_RUN };
-        Lane { kind, limit, spent: 0, segments: 1, cut_short: 0 }
+        Lane { kind, limit, spent: 0, segments: 1, cut_short: 0, is_scouting: kind == Kind::Long }
     }
 
     fn share(&self) -> u64 {
@@ -95,6 +104,7 @@ impl Lane {
 
     fn adapt(&mut self, outcome: Outcome, run: &Run) {
         self.segments = self.segments.max(run.segments);
+
         if outcome != Outcome::TooLong {
             return;
         }
@@ -105,7 +115,10 @@ impl Lane {
             Kind::Short => SHORTEST_RUN << stretch,
             Kind::Resumed => (SHORTEST_RUN / 4) << stretch,
             Kind::Long if run.has_settled() && self.spent < PATIENCE * self.limit => self.limit,
-            Kind::Long => LONGEST_RUN.min(2 * self.limit),
+            Kind::Long => {
+                self.is_scouting = self.limit < LONGEST_RUN && run.is_posting();
+                LONGEST_RUN.min(self.limit * if self.is_scouting { 64 } else { 2 })
+            }
         };
     }
 }

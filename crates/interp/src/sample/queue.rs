@@ -23,14 +23,26 @@ pub struct Queue {
     strategy: Strategy,
     /// A task that could go on gives way once in this many segments.
     patience: u64,
-    /// If set, it picks the places in the code where tasks give way, and they do so there each time. That holds a
-    /// task at a rare access while others come to theirs, and keeps loops in lockstep.
+    /// If set, it picks the places in the code where tasks give way, and they do so there each time. That keeps
+    /// loops in lockstep.
     salt: Option<u64>,
+    hold: Option<Hold>,
     ready: BinaryHeap<Reverse<(u64, Member)>>,
     /// Each task's latest rank.
     ranks: Vec<u64>,
     /// The greatest rank that has run.
     clock: u64,
+}
+
+/// Picks the places in the code where a task is held until no other can run. A rare access is picked as often as a
+/// common one, and while one task stands at it the others come to theirs.
+#[derive(Clone, Copy)]
+struct Hold {
+    salt: u64,
+    /// One place in this many is picked.
+    rarity: u64,
+    /// Whether each task has places of its own.
+    is_personal: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -61,8 +73,16 @@ impl Queue {
             _ if salt.is_some() || rng.bool() => 1 << rng.u32(..=segments.ilog2().min(5)),
             _ => 1 << rng.u32(..=segments.ilog2() + 1),
         };
+        let hold = Hold { salt: rng.u64(..), rarity: 1 << rng.u32(2..8), is_personal: rng.bool() };
+        let hold = rng.bool().then_some(hold);
+        Queue { strategy, patience, salt, hold, ..Queue::led_by_first(rng) }
+    }
+
+    /// The first task runs whenever it can, and the others in no particular order.
+    pub fn led_by_first(rng: Rng) -> Queue {
+        let strategy = Strategy::Bursts { sparseness: usize::MAX };
         let (ready, ranks) = (BinaryHeap::new(), Vec::new());
-        Queue { rng, strategy, patience, salt, ready, ranks, clock: 0 }
+        Queue { rng, strategy, patience: 16, salt: None, hold: None, ready, ranks, clock: 0 }
     }
 
     /// How many tasks it has been told of.
@@ -75,16 +95,21 @@ impl Queue {
         self.ranks.push(match self.strategy {
             Strategy::Bursts { .. } if self.ranks.is_empty() => LEADER,
             Strategy::Bursts { sparseness } if self.rng.usize(..sparseness) == 0 => LEADER - 1,
+            // Tasks in lockstep are to meet in any phase.
+            Strategy::Turns { spread } => self.clock + self.rng.u64(1..=spread + 3),
             _ => self.rng.u64(LEADER + 1..DEMOTED),
         });
-        self.wake(self.ranks.len() - 1);
+        self.keep(self.ranks.len() - 1);
     }
 
     /// Adds the next task, to run only once no other can.
     pub fn bench(&mut self) {
-        let rank = BENCHED + self.rng.u64(..DEMOTED);
-        self.ready.push(Reverse((rank, self.ranks.len())));
         self.ranks.push(self.rng.u64(LEADER + 1..DEMOTED));
+        self.hold(self.ranks.len() - 1);
+    }
+
+    fn hold(&mut self, task: Member) {
+        self.ready.push(Reverse((BENCHED + self.rng.u64(..DEMOTED), task)));
     }
 
     pub fn wake(&mut self, task: Member) {
@@ -101,6 +126,11 @@ impl Queue {
 
     /// Takes back the task that has just run, and now stands at `site`.
     pub fn pause(&mut self, task: Member, site: Site) {
+        if let Some(Hold { salt, rarity, is_personal }) = self.hold
+            && mix((salt, site, is_personal.then_some(task))).is_multiple_of(rarity)
+        {
+            return self.hold(task);
+        }
         let leads = matches!(self.strategy, Strategy::Bursts { .. }) && task == 0;
         let lot = self.salt.map_or_else(|| self.rng.u64(..), |salt| mix((salt, site)));
         if leads || !lot.is_multiple_of(self.patience) {

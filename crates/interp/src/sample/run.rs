@@ -48,20 +48,21 @@ pub struct Run<'r, 'a> {
 }
 
 impl<'r, 'a> Run<'r, 'a> {
-    /// A run of about this many segments, which goes on from `execution`.
+    /// A run that goes on from `execution`, with a queue that is still empty.
     pub fn new(
         runner: &'r mut Runner<'a>,
         archive: &'r mut Archive,
         execution: Execution,
-        mut rng: Rng,
-        segments: usize,
+        mut queue: Queue,
+        rng: &mut Rng,
     ) -> Run<'r, 'a> {
         runner.dice.load();
-        let mut queue = Queue::new(rng.fork(), segments);
+
         // Most bugs take few tasks, which among many would seldom meet.
         let (members, cast) = (execution.members(), 1 << rng.u32(..5));
         for member in 0..members {
-            let is_cast = [0, execution.latest].contains(&member) || rng.usize(..members) < cast;
+            let is_likely = member == 0 || execution.latest.contains(&member);
+            let is_cast = is_likely && rng.u32(..4) > 0 || rng.usize(..members) < cast;
             if is_cast { queue.start() } else { queue.bench() }
         }
         Run {
@@ -80,14 +81,15 @@ impl<'r, 'a> Run<'r, 'a> {
         }
     }
 
-    /// Goes on for about `limit` instructions.
-    pub fn play(&mut self, limit: u64) -> Outcome {
+    /// Goes on for about `limit` instructions, or if it `is_scouting`, only until it has settled.
+    pub fn play(&mut self, limit: u64, is_scouting: bool) -> Outcome {
         if let Some(outcome) = outcome_of(self.runner.set_up(&mut self.execution, limit / 2)) {
             return outcome;
         }
         let end = self.runner.work + limit;
         while self.runner.work < end
             && self.execution.members() < MAX_TASKS
+            && !(is_scouting && self.has_settled())
             && !self.runner.is_stopped()
             && let Some(member) = self.pick()
         {
@@ -116,10 +118,15 @@ impl<'r, 'a> Run<'r, 'a> {
         }
     }
 
-    /// Whether it posted a crowd of tasks, and then went on for longer than that took.
+    /// Whether it has posted a crowd of tasks, and did so lately.
+    pub fn is_posting(&self) -> bool {
+        self.execution.members() > CROWD && !self.has_settled()
+    }
+
+    /// Whether it posted a crowd of tasks, and then went on for a good part of the time that took.
     pub fn has_settled(&self) -> bool {
         self.execution.members() > CROWD
-            && self.runner.work - self.posted > self.posted - self.started
+            && self.runner.work - self.posted > (self.posted - self.started) / 4
     }
 
     fn move_on(&mut self) {
@@ -156,7 +163,6 @@ impl<'r, 'a> Run<'r, 'a> {
                 Some(member) => self.asleep.push_back(member),
                 None => {
                     unpolled = unpolled.checked_sub(1)?;
-                    self.runner.work += 1;
                     self.poll();
                 }
             }
@@ -164,6 +170,7 @@ impl<'r, 'a> Run<'r, 'a> {
     }
 
     fn poll(&mut self) {
+        self.runner.work += 1;
         match self.asleep.pop_front() {
             Some(member) if self.execution.task(member).has_ended() => {}
             Some(member) if self.may_run(member) => self.queue.wake(member),

@@ -52,8 +52,8 @@ pub enum Obstacle {
 pub struct Marks {
     /// Where it started, and a set of the jumps that it took, hashed into bits.
     pub route: (Option<Site>, u64),
-    /// A hash of its last write to a global, if it made one.
-    pub write: Option<u64>,
+    /// Its last write to a global, if it made one: a hash of the variable, and one of the cell and value too.
+    pub write: Option<(u64, u64)>,
     /// Whether another task could tell that it ran.
     pub is_visible: bool,
 }
@@ -127,7 +127,10 @@ impl<'a> Runner<'a> {
 
         let turn = self.run_until_idle(execution, &mut undo, limit);
         let (Turn::Stuck(obstacle), Some(before)) = (turn, undo.task) else {
-            execution.latest = member;
+            execution.age += 1;
+            if execution.latest[0] != member {
+                execution.latest = [member, execution.latest[0]];
+            }
             self.marks.is_visible |= execution.task(member).has_ended();
             return turn;
         };
@@ -155,7 +158,7 @@ impl<'a> Runner<'a> {
                 break;
             }
             self.work += 1;
-            execution.age += 1;
+
             let task = execution.state.current;
             let instr = machine.next(&execution.state, task);
             if let Some(StmtKind::Assert(_, claim)) = instr.kind() {
@@ -230,13 +233,14 @@ impl<'a> Runner<'a> {
     fn note_write(&mut self, execution: &mut Execution, location: &Location, new: &Value) {
         let Location { var, keys } = location;
         // A variable's own hash differs from one process to the next.
+        let name = mix(var.name());
         let hash = |value: Option<&Value>| match value {
-            Some(Value::Scalar(scalar)) => mix((var.name(), keys, scalar)),
+            Some(Value::Scalar(scalar)) => mix((name, keys, scalar)),
             _ => 0,
         };
         let eval = Eval::new(self.machine, &execution.state, execution.state.current);
         let (old, new) = (hash(eval.load(var, keys).ok().as_ref()), hash(Some(new)));
         execution.fingerprint ^= old ^ new;
-        self.marks.write = Some(new);
+        self.marks.write = Some((name, new));
     }
 }

@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 
-use seqc_interp::sample;
+use seqc_interp::{Schedule, Scheduler, Segment, sample, shrink, survey};
+use seqc_ir::TaskPath;
 
 use crate::case;
 
@@ -26,7 +27,7 @@ fn a_bug_after_many_tasks_is_found_and_replays() {
              await count == 20000;
              assert false;
            }"#,
-        2_000_000,
+        50_000,
         "Assertion: assert false",
     );
 }
@@ -46,7 +47,7 @@ fn a_segment_that_cannot_complete_is_taken_back() {
              await turn == 9;
              access atomic write 0 "x";
            }"#,
-        100_000,
+        10_000,
         r#"NoRace: access atomic write 0 "x""#,
     );
 }
@@ -73,4 +74,96 @@ fn deadlocks_and_failures_in_the_set_up_are_found() {
     );
     let text = "setup proc init() { var n: int; havoc n; assert n != 700; } proc main() { }";
     check_sample(text, 2_000, "Assertion: assert n != 700");
+}
+
+#[test]
+fn loops_are_kept_in_lockstep_while_a_task_is_held() {
+    check_sample(
+        "var a, b: int;
+         proc p() { var i: int; while i < 20 { yield; a = b + 1; i = i + 1; } }
+         proc q() { var i: int; while i < 20 { yield; b = a + 1; i = i + 1; } }
+         proc main() { post p(); post q(); yield; assert a < 40; }",
+        5_000,
+        "Assertion: assert a < 40",
+    );
+}
+
+/// A run from the start passes all twelve tests once in 4^12 tries at best.
+#[test]
+fn unlikely_steps_are_found_one_at_a_time() {
+    let test = |i: u32| format!("yield; havoc n; if n != {} {{ return; }}", i % 4);
+    let tests: String = (0..12).map(test).collect();
+    let text = format!("proc main() {{ var n: int; {tests} assert false; }}");
+    check_sample(&text, 5_000, "Assertion: assert false");
+}
+
+#[test]
+fn a_choice_is_repeated_through_hundreds_of_iterations() {
+    check_sample(
+        "proc main() {
+           var go: bool; var i: int;
+           havoc go;
+           while go { i = i + 1; havoc go; }
+           assert i < 500;
+         }",
+        5_000,
+        "Assertion: assert i < 500",
+    );
+}
+
+#[test]
+fn a_task_is_caught_midway_after_thousands_were_posted() {
+    check_sample(
+        "var x: int; var m: task;
+         proc p() { lock m; x = 1; yield; x = 0; unlock m; }
+         proc main() {
+           var i: int;
+           while i < 5000 { post p(); i = i + 1; yield; }
+           assert x == 0;
+         }",
+        10_000,
+        "Assertion: assert x == 0",
+    );
+}
+
+#[test]
+fn shrinking_drops_bystanders_and_needless_switches() {
+    let case = case(
+        "var x, y: int;
+         proc p() { yield; yield; x = 1; }
+         proc idle() { while true { y = y + 1; yield; } }
+         proc main() { post p(); post idle(); yield; yield; assert x == 0; }",
+    );
+    let schedule = |tasks: &str| {
+        let path = |task: char| TaskPath(task.to_digit(10).into_iter().collect());
+        let segment = |task| Segment { task: path(task), choices: Vec::new() };
+        Schedule { segments: tasks.chars().map(segment).collect() }
+    };
+    let long = schedule("m1011m10101m");
+    assert_eq!(case.outcome(&long), "Assertion: assert x == 0");
+    let short = shrink(&case.program, &case.properties, long.clone(), &|| false);
+    assert!([schedule("m000mm"), schedule("mm000m")].contains(&short), "{short:?}");
+    assert_eq!(shrink(&case.program, &case.properties, long.clone(), &|| true), long);
+}
+
+/// The first place takes one round to reach, the assertion two, and the last place three.
+#[test]
+fn a_survey_sees_what_the_rounds_allow_and_no_more() {
+    let case = case(
+        "var x: int;
+         proc q() { await x == 1; x = 2; await x == 3; x = 4; }
+         proc r() { assert false, modelled; }
+         proc main() {
+           post q(); post r(); x = 1;
+           await x == 2; assert x == 2; x = 3;
+           await x == 4; assert x == 0, modelled;
+         }",
+    );
+    for (rounds, cuts, reached) in [(1, 1, false), (2, 1, true), (3, 2, true)] {
+        let asked = Cell::new(0);
+        let should_stop = || asked.replace(asked.get() + 1) >= 100;
+        let seen = survey(&case.program, &case.properties, rounds, &|_| false, &should_stop);
+        assert_eq!((seen.cuts.len(), seen.reached_assertion), (cuts, reached));
+        assert_eq!(seen.cuts, case.explore(Scheduler::Rounds(rounds)).cuts);
+    }
 }

@@ -12,6 +12,7 @@ mod interface;
 mod lazy_param;
 mod limits;
 mod pending_and_contexts;
+mod raising;
 mod reports;
 mod sandbox;
 mod stored;
