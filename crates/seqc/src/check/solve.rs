@@ -95,8 +95,8 @@ impl Engine for Solver<'_> {
                 Attempt::Final(Finding::Safe(Proof::NothingCanFail, Coverage::default()))
             }
             Answer::Given { outcome: Outcome::Holds, int_bits_mattered } => {
-                let (schedules_remain, earlier) =
-                    (!covers_all_schedules(&bounded), self.inquiry.take());
+                let schedules_remain = !covers_all_schedules(&bounded) && !pool_holds_all(&bounded);
+                let earlier = self.inquiry.take();
                 let inquiry = Inquiry::new(bounded, int_bits_mattered, started.elapsed(), earlier);
                 Attempt::Clear {
                     coverage: self.inquiry.insert(inquiry).coverage(),
@@ -133,4 +133,9 @@ pub fn covers_all_schedules(Bounded { program, limit, .. }: &Bounded) -> bool {
         BoundKind::Pending => u32::MAX,
     };
     tasks == 1 || limit.value >= enough
+}
+
+/// A larger pool then allows nothing more, though some schedules fit no stack.
+fn pool_holds_all(Bounded { program, limit, .. }: &Bounded) -> bool {
+    limit.kind == BoundKind::Pending && limit.value >= Census::of(program).tasks - 1
 }

@@ -158,6 +158,14 @@ fn check_raises_the_bound_to_the_least_that_shows_the_bug() {
 }
 
 #[test]
+fn check_stops_raising_the_pool_once_it_holds_every_task() {
+    let sandbox = Sandbox::with(LOST_UPDATE.replace("counter = 2", "counter > 0"));
+    let result = sandbox.seqc("check in.cp --scheme kiss --format json").exits(OK).json();
+    assert_eq!(result["verdict"], "bounded");
+    assert_eq!(result["bounds"]["pending"], 2);
+}
+
+#[test]
 fn bounds_that_do_not_apply_are_refused() {
     let sandbox = Sandbox::with(LOST_UPDATE);
     sandbox.write("loop.cp", "proc main() begin while * do yield done; assert false end");
