@@ -9,14 +9,13 @@ mod execute;
 mod maps;
 mod sat;
 mod term;
-mod trie;
 
 use seqc_ir::{Diagnostic, Expr, ExprKind, Outcome, Program};
 
 use crate::budget::{Budget, Halt};
 use crate::execute::Executor;
 use crate::maps::Purpose;
-use crate::sat::FormulaSize;
+pub use crate::sat::FormulaSize;
 
 /// The answer of [`verify`], and what it rests on.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,10 +26,8 @@ pub struct Verification {
     pub int_bits_mattered: bool,
     /// Whether the outcome is unknown because the unrolled program or its formula passed a size limit.
     pub too_large: bool,
-    /// The variables given to the SAT solver.
-    pub variables: usize,
-    /// The clauses given to the SAT solver.
-    pub clauses: usize,
+    /// What the SAT solver was given.
+    pub size: FormulaSize,
 }
 
 /// Decides whether an assertion of a [sequential](seqc_ir::Stage::Sequential) program can fail, in an
@@ -58,8 +55,7 @@ pub fn verify(
         int_bits_mattered: executor.int_bits_mattered || decided.is_err(),
         too_large: matches!(decided, Err(Halt::TooLarge(_))),
         outcome: decided.unwrap_or_else(|halt| Outcome::Unknown(halt.to_string())),
-        variables: size.variables,
-        clauses: size.clauses,
+        size,
     })
 }
 

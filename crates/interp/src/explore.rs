@@ -43,6 +43,8 @@ pub struct Exploration {
     pub states: usize,
     /// The loops and procedures whose bound cut an execution, and the places where what is not modelled did.
     pub cuts: BTreeSet<Span>,
+    /// The first place where a run-time error that is not looked for ended an execution.
+    pub unchecked_error: Option<Span>,
     /// Whether any claim of [`Property::Assert`] was evaluated.
     pub reached_assertion: bool,
     /// False only if the scheduler's bound kept the search from no state.
@@ -79,6 +81,7 @@ pub fn explore(
         limited: BTreeSet::new(),
         gap: None,
         cuts: BTreeSet::new(),
+        unchecked_error: None,
         reached_assertion: false,
     };
     let finding = match search.run() {
@@ -89,6 +92,7 @@ pub fn explore(
         finding,
         states: search.states.len(),
         cuts: search.cuts,
+        unchecked_error: search.unchecked_error,
         reached_assertion: search.reached_assertion,
         scheduler_limited: !search.limited.is_empty(),
     }
@@ -132,6 +136,7 @@ struct Search<'a> {
     /// The first reason why the search misses executions.
     gap: Option<Divergence>,
     cuts: BTreeSet<Span>,
+    unchecked_error: Option<Span>,
     reached_assertion: bool,
 }
 
@@ -233,7 +238,8 @@ impl Search<'_> {
                 }
             }
             Stop::PastBound | Stop::Unmodelled => self.cuts.extend(span),
-            Stop::Waits(_) | Stop::AssumptionFails | Stop::UncheckedError => {}
+            Stop::UncheckedError => self.unchecked_error = self.unchecked_error.or(span),
+            Stop::Waits(_) | Stop::AssumptionFails => {}
         }
         Ok(())
     }

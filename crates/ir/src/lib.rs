@@ -16,6 +16,7 @@ mod program;
 mod source;
 mod stmt;
 pub mod text;
+mod trie;
 mod types;
 mod validate;
 mod witness;
@@ -33,6 +34,7 @@ pub use source::{FileId, Location, SourceFile, Sources, Span};
 pub use stmt::{
     Block, Claim, Label, Loop, LoopBound, Place, Property, Stmt, StmtKind, walk, walk_mut,
 };
+pub use trie::Trie;
 pub use types::Type;
 pub use validate::{Invalid, Stage, validate};
 pub use witness::{Site, TaskPath, Witness};

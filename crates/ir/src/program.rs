@@ -96,6 +96,13 @@ struct Declaration {
 }
 
 impl Program {
+    /// The number of statements.
+    pub fn size(&self) -> usize {
+        let mut statements = 0;
+        self.walk(&mut |_| statements += 1);
+        statements
+    }
+
     /// A program of these procedures, with no set-up, monitor or bound.
     pub fn new(globals: Vec<Var>, procs: Vec<Proc>, main: ProcId) -> Program {
         Program {

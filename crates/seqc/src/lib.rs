@@ -29,6 +29,7 @@ mod observer;
 mod options;
 mod process;
 mod report;
+mod stats;
 mod stored;
 mod subject;
 mod translate;
@@ -40,7 +41,7 @@ pub use diagnostics::Diagnostics;
 pub use explain::{explain, replay};
 pub use input::Input;
 pub use observer::{Observer, Silent};
-pub use options::{LoopUnwind, Options, Property, Target, Verifier};
+pub use options::{LoopUnwind, Options, Part, Property, Target, Verifier};
 pub use report::{Report, Verdict};
 pub use translate::{Translation, translate};
 

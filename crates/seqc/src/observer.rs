@@ -12,6 +12,9 @@ pub trait Observer: Sync {
     /// A choice that seqc made for the user.
     fn note(&self, _note: &str) {}
 
+    /// One line of what [`Options::stats`](crate::Options::stats) asks for.
+    fn stats(&self, _line: &str) {}
+
     /// What is being searched now.
     fn progress(&self, _bounds: &str) {}
 

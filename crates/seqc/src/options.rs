@@ -1,17 +1,19 @@
 //! What the user can ask for, and the rules that tie the choices together.
 
+use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 use std::time::Duration;
 
 use clap::ValueEnum;
-use seqc_seqtrans::{BoundKind, SCHEMES, Scheme};
+use seqc_seqtrans::{BoundKind, Pass, Passes, SCHEMES, Scheme, Tuning};
 use serde::{Deserialize, Serialize};
 
 use crate::Diagnostics;
 
 pub const MAX_LIMIT: u32 = 1000;
 pub const MAX_UNWIND: u32 = 1_000_000;
+pub const ALL_PASSES: &str = "all";
 const DEFAULT_INT_BITS: u8 = 32;
 
 /// The options of all commands. Each field is the flag of the same name, and the default is no flag.
@@ -54,6 +56,12 @@ pub struct Options {
     pub timeout: Option<Duration>,
     /// The most threads to work on, if not one for each core.
     pub jobs: Option<usize>,
+    /// The optimisation passes to leave out, by name, or `all`.
+    pub no_optimize: Vec<String>,
+    /// The only schedules to cover.
+    pub part: Option<Part>,
+    /// Whether to tell the observer the time and the sizes of each phase.
+    pub stats: bool,
 }
 
 /// A kind of bug.
@@ -113,6 +121,33 @@ impl FromStr for LoopUnwind {
             Some(LoopUnwind { file: file.to_owned(), line: line.parse().ok()?, unwind })
         };
         parse().ok_or_else(|| format!("expected FILE:LINE=N, with N at most {MAX_UNWIND}"))
+    }
+}
+
+/// One of several disjoint sets of schedules that together are all of them. It parses from `I/N`, with `I` from 1
+/// to `N`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Part {
+    pub(crate) index: u32,
+    pub(crate) count: u32,
+}
+
+impl FromStr for Part {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Part, String> {
+        let parse = || {
+            let (index, count) = text.split_once('/')?;
+            let (index, count) = (index.parse().ok()?, count.parse().ok()?);
+            (1..=count).contains(&index).then_some(Part { index, count })
+        };
+        parse().ok_or_else(|| "expected I/N, with I from 1 to N".to_owned())
+    }
+}
+
+impl fmt::Display for Part {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
     }
 }
 
@@ -228,6 +263,7 @@ impl Options {
         let kind = self.limit()?.map(|limit| limit.kind);
         let scheme = scheme_named(match (&self.scheme, kind) {
             (Some(name), _) => name,
+            (None, Some(BoundKind::Rounds) | None) if self.part.is_some() => "lazy",
             (None, Some(BoundKind::Rounds) | None) => for_rounds,
             (None, Some(BoundKind::Delays)) => "delay",
             (None, Some(BoundKind::Contexts)) => "lazy-contexts",
@@ -241,8 +277,26 @@ impl Options {
                 flag_of(kind),
                 flag_of(scheme.bound)
             ))),
+            _ if self.part.is_some() && !scheme.unrolls() => Err(Diagnostics::message(format!(
+                "the scheme `{}` has no use for --part; only `lazy` divides its schedules",
+                scheme.name
+            ))),
             _ => Ok(scheme),
         }
+    }
+
+    pub(crate) fn tuning(&self) -> Result<Tuning<'static>, Diagnostics> {
+        let mut passes = Passes::default();
+        for name in &self.no_optimize {
+            passes = match Pass::ALL.iter().find(|(known, _)| known == name) {
+                Some(&(_, pass)) => passes.without(pass),
+                None if name == ALL_PASSES => Passes::NONE,
+                None => return Err(Diagnostics::message(format!("there is no pass `{name}`"))),
+            };
+        }
+        let part =
+            self.part.map(|Part { index, count }| seqc_seqtrans::Part { index: index - 1, count });
+        Ok(Tuning { passes, part, ..Tuning::default() })
     }
 
     pub(crate) fn int_bits(&self) -> u8 {

@@ -115,6 +115,12 @@ impl Subject {
             && self.program.any(|stmt| at_stake(stmt) == Some(Property::Assert))
     }
 
+    /// Whether the program has run-time checks, which only cut executions.
+    pub fn ignores_errors(&self) -> bool {
+        !self.properties.contains(&Property::Runtime)
+            && self.program.any(|stmt| at_stake(stmt) == Some(Property::Runtime))
+    }
+
     /// Whether any statement could break a property that is checked, as what is not modelled might.
     pub fn can_fail(&self) -> bool {
         let may_fail = |stmt: &Stmt| {

@@ -5,6 +5,7 @@ use seqc_seqtrans::Goal;
 
 use crate::options::{Limit, name_of};
 use crate::report::{Bounds, unbounded_places, words};
+use crate::stats::Stats;
 use crate::stored::source_map;
 use crate::subject::{Reading, Subject, has_int};
 use crate::{Diagnostics, Input, Observer, Options, Target, with_deep_stack};
@@ -42,7 +43,10 @@ pub fn translate(
     let limit = options.limit()?.unwrap_or(Limit { kind: scheme.bound, value: DEFAULT_LIMIT });
     let int_bits = target.is_bit_precise().then(|| options.int_bits());
     with_deep_stack(|| {
-        let subject = Subject::compile(input, Reading::of(options), int_bits, observer)?;
+        let stats = Stats::new(options, observer);
+        let subject = stats.timed("front end", || {
+            Subject::compile(input, Reading::of(options), int_bits, observer)
+        })?;
         let mut unwinding = subject.unwinding(options.unwind, &options.unwind_loops)?;
         let Subject { context, mut program, properties, preprocessed } = subject;
         let int_bits = int_bits.filter(|_| has_int(&program));
@@ -65,17 +69,25 @@ pub fn translate(
                 DEFAULT_UNWIND
             })
         });
-        let bounds =
-            Bounds { limit: Some(limit), unwind, loops: options.unwind_loops.clone(), int_bits };
+        let bounds = Bounds {
+            limit: Some(limit),
+            unwind,
+            loops: options.unwind_loops.clone(),
+            int_bits,
+            part: options.part,
+        };
 
+        let goal = Goal::Bugs(&properties);
         let sequential = seqc_seqtrans::sequentialize(
             program,
             scheme,
             limit.value,
             int_bits,
-            &Goal::Bugs(&properties),
+            &goal,
+            options.tuning()?,
         )
         .map_err(error)?;
+        stats.translation(&bounds, &goal, &sequential.work);
         let checked: Vec<String> = context.reading.properties.iter().map(name_of).collect();
         let files: Vec<&str> = input.names().collect();
         let header = [
@@ -84,7 +96,9 @@ pub fn translate(
             format!("bounds: {bounds}"),
             format!("properties: {}", checked.join(", ")),
         ];
-        let text = target.emit(&sequential.program, &context.sources, &header, options.int_bits());
+        let text = stats.timed("back end", || {
+            target.emit(&sequential.program, &context.sources, &header, options.int_bits())
+        });
         let source_map = source_map::Contents {
             input: preprocessed.unwrap_or_else(|| input.clone()),
             reading: context.reading.clone(),

@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 use std::{env, fs, io};
 
+pub use seqc_bmc::FormulaSize;
 use seqc_ir::{Diagnostic, Outcome, Program, Sources};
 
 use crate::process::{self, Finished};
@@ -17,6 +18,8 @@ pub enum Answer {
         outcome: Outcome,
         /// Whether the bound on integers may have excluded an execution.
         int_bits_mattered: bool,
+        /// Known for the built-in verifier.
+        size: Option<FormulaSize>,
     },
     /// The formula would not fit in memory.
     TooLarge(String),
@@ -62,16 +65,18 @@ impl Verifier {
             return Ok(match verification.outcome {
                 Outcome::Unknown(reason) if verification.too_large => Answer::TooLarge(reason),
                 Outcome::Unknown(_) if stop() => Answer::Stopped,
-                outcome => {
-                    Answer::Given { outcome, int_bits_mattered: verification.int_bits_mattered }
-                }
+                outcome => Answer::Given {
+                    outcome,
+                    int_bits_mattered: verification.int_bits_mattered,
+                    size: Some(verification.size),
+                },
             });
         };
         let text = external.target.emit(program, sources, &[], int_bits)?;
         let words = external.target.commands(program).swap_remove(0).words;
         let int_bits_mattered = self.is_bit_precise() && has_int(program);
         Ok(match external.run(&text, &words, stop) {
-            Some(outcome) => Answer::Given { outcome, int_bits_mattered },
+            Some(outcome) => Answer::Given { outcome, int_bits_mattered, size: None },
             None => Answer::Stopped,
         })
     }

@@ -1,9 +1,10 @@
 //! The records that all schemes speak in, and how they become a witness.
 
 use std::collections::BTreeMap;
+use std::iter;
 
 use indexmap::IndexSet;
-use seqc_ir::{Record, Site, Span, Tag, TaskPath, Witness};
+use seqc_ir::{Expr, Record, Site, Span, StmtKind, Tag, TaskPath, Type, Witness};
 
 use crate::Scheme;
 
@@ -17,12 +18,22 @@ pub(crate) const RESUMES: Tag = Tag(2);
 pub(crate) const FAILS: Tag = Tag(3);
 /// The segment is cut, at the place with this index.
 pub(crate) const CUT: Tag = Tag(4);
-/// Sites are tagged from here on. The tags in between are for a scheme's own use. Stored source maps fix all these
+/// The task starts so many more segments, with no other task's in between.
+pub(crate) const CONTINUES: Tag = Tag(15);
+/// Sites are tagged from here on. The tags from 5 to 14 are for a scheme's own use. Stored source maps fix all these
 /// numbers.
 const FIRST_SITE: u32 = 16;
 
 /// The number of the task that runs `main`. 0 is no task.
 pub(crate) const FIRST_TASK: u32 = 1;
+
+/// No translation has more switch points in a row than this.
+const MAX_CONTINUED: i128 = 1 << 24;
+
+/// What stands for switch points that a pass has removed.
+pub(crate) fn continues(segments: u32) -> StmtKind {
+    StmtKind::Record(CONTINUES, Expr::constant(segments, &Type::Index(segments + 1)))
+}
 
 /// What the tags of one translation mean.
 #[derive(Clone, Debug, Default)]
@@ -45,6 +56,7 @@ pub struct Decoded {
 #[error("its trace does not belong to this translation")]
 pub struct Misread;
 
+#[derive(Clone)]
 struct Segment {
     round: i128,
     task: TaskPath,
@@ -105,6 +117,11 @@ impl Legend {
                     task.latest_segment = Some(segments.len());
                     let task = task.path.clone();
                     segments.push(Segment { round: value, task, fails: false, cut: None });
+                }
+                CONTINUES if (1..=MAX_CONTINUED).contains(&value) => {
+                    let next = segments[task.latest_segment.ok_or(Misread)?].clone();
+                    segments.extend(iter::repeat_n(next, value as usize));
+                    task.latest_segment = Some(segments.len() - 1);
                 }
                 FAILS => segments[task.latest_segment.ok_or(Misread)?].fails = true,
                 CUT => {

@@ -32,8 +32,15 @@ fn check(posted: &str, main: &str, expected: Option<Claim>) {
             BoundKind::Contexts => 3,
             BoundKind::Nodes => 6,
         };
-        let sequential =
-            sequentialize(program.clone(), scheme, limit, Some(INT_BITS), &goal).unwrap();
+        let sequential = sequentialize(
+            program.clone(),
+            scheme,
+            limit,
+            Some(INT_BITS),
+            &goal,
+            Default::default(),
+        )
+        .unwrap();
         let found =
             match seqc_bmc::verify(&sequential.program, INT_BITS, &|| false).unwrap().outcome {
                 Outcome::Holds => None,

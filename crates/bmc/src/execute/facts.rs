@@ -1,7 +1,8 @@
 //! What the branches and assumptions on a path say about terms.
 
+use seqc_ir::Trie;
+
 use crate::term::{Op, Term, Terms};
-use crate::trie::Trie;
 
 /// How many terms one question or one lesson may visit. Conditions can be as long as the execution.
 const EFFORT: usize = 24;

@@ -2,12 +2,13 @@
 
 use std::mem;
 
+use seqc_ir::Trie;
+
 use super::Executor;
 use super::facts::Facts;
 use crate::budget::Halt;
 use crate::maps::Value;
 use crate::term::Term;
-use crate::trie::Trie;
 
 /// The executions that are at one point of the unrolled program.
 ///

@@ -5,13 +5,12 @@ mod equality;
 mod read;
 
 use rustc_hash::FxHashMap;
-use seqc_ir::Type;
+use seqc_ir::{Trie, Type};
 
 use self::axes::{Axes, Axis};
 use self::equality::Equality;
 use crate::budget::{Budget, Halt};
 use crate::term::{Interval, Keys, Term, Terms};
-use crate::trie::Trie;
 
 /// What a new version of a trie costs, in steps of the budget.
 const TRIE_UPDATE_STEPS: usize = 6;

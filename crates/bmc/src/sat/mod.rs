@@ -15,9 +15,12 @@ pub use self::model::Model;
 use crate::budget::{Budget, Halt};
 use crate::term::{Node, Term, Terms};
 
-#[derive(Default)]
+/// The size of a formula in conjunctive normal form.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FormulaSize {
+    /// Its variables.
     pub variables: usize,
+    /// Its clauses.
     pub clauses: usize,
 }
 

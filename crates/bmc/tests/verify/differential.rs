@@ -239,7 +239,7 @@ fn verdicts_and_records_match_brute_force() {
         let source = random_program(seed);
         let Some(executions) = all_executions(&parse(&source)) else { continue };
         let verification = run(&source, INT_BITS);
-        let needed_solver = u64::from(verification.clauses > 0);
+        let needed_solver = u64::from(verification.size.clauses > 0);
         let is_right = match &verification.outcome {
             Outcome::Holds => {
                 proved_by_solver += needed_solver;

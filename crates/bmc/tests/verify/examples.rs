@@ -40,7 +40,7 @@ fn records_add_nothing_to_the_formula() {
         let body = format!(
             "havoc a; havoc x; havoc y in 3..=9; havoc r; {records} assume x == 7; assert a[x] != 4;"
         );
-        check(&body, expected).clauses
+        check(&body, expected).size.clauses
     };
     let recorded = with("record 0, y; record 0, r; record 0, a[7];", Some(&[3, 0, 4]));
     assert_eq!(recorded, with("", FAILS));
@@ -141,7 +141,7 @@ fn stores_can_cover_a_whole_key_type() {
 fn a_huge_arbitrary_map_costs_only_the_cells_that_are_read() {
     let source = "var m: [u8][u8][u8][u8]int; var k: u8;
                   proc main() { havoc m; havoc k; assume k == 1; assert m[k][k][k][k] == m[1][1][1][1]; }";
-    assert!(crate::check(source, 32, HOLDS).clauses < 1000);
+    assert!(crate::check(source, 32, HOLDS).size.clauses < 1000);
 }
 
 #[test]
@@ -154,7 +154,7 @@ fn what_a_path_has_learnt_needs_no_solver() {
         "havoc p; x = 0; if p { x = x + 1; } if p { x = x - 1; } assert x == 0;",
         "havoc p; havoc q; x = 0; if p { if q { x = 5; return; } } assert x == 0;",
     ] {
-        assert_eq!(check(body, HOLDS).clauses, 0, "{body}");
+        assert_eq!(check(body, HOLDS).size.clauses, 0, "{body}");
     }
 }
 

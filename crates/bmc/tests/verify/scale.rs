@@ -31,7 +31,7 @@ fn many_early_returns_make_a_formula_of_linear_size() {
             "{declared} proc work() {{ var stop: bool; {steps} }}
              proc main() {{ {cleared} call work(); {claims} }}"
         );
-        check(&source, 32, None).clauses
+        check(&source, 32, None).size.clauses
     };
     let (small, large) = (clauses(100), clauses(1000));
     assert!(small > 0 && large < 12 * small, "{small} and {large} clauses");
@@ -61,7 +61,7 @@ fn it_stops_in_every_phase() {
         let should_stop = || polls.fetch_add(1, Ordering::Relaxed) >= allowed;
         let verification = verify(&program, 32, &should_stop).unwrap();
         assert!(matches!(verification.outcome, Outcome::Unknown(_)) && !verification.too_large);
-        verification.clauses > 0
+        verification.size.clauses > 0
     });
     assert!(!reached_solver[0] && reached_solver[3]);
 }

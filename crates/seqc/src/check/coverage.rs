@@ -7,11 +7,11 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use seqc_interp::Survey;
-use seqc_ir::{Outcome, Property, Span, Stmt, StmtKind};
-use seqc_seqtrans::{BoundKind, Census, Goal, open_places};
+use seqc_ir::{Outcome, Property, Record, Span, Stmt, StmtKind};
+use seqc_seqtrans::{BoundKind, Census, Goal, Legend, open_places};
 
 use super::meter::{Stop, within};
-use super::solve::{Bounded, covers_all_schedules};
+use super::solve::{Asked, Bounded};
 use crate::report::{Coverage, Finding, Proof};
 use crate::verifier::Answer;
 
@@ -23,8 +23,8 @@ const SURVEY_POLLS: u64 = 100;
 /// What is known of a program at bounds within which it has no bug.
 pub struct Inquiry<'a> {
     bounded: Bounded<'a>,
-    /// Whether the bound on integers may have kept the verdict from an execution.
-    int_bits_mattered: bool,
+    /// Whether neither the bound on schedules nor that on integers kept the verdict from anything.
+    is_complete: bool,
     time: Duration,
     /// The places that may be cut, and those that are.
     open: Vec<Span>,
@@ -46,7 +46,7 @@ impl<'a> Inquiry<'a> {
     /// `earlier` is about bounds that were no larger, so each of its executions is still one.
     pub fn new(
         bounded: Bounded<'a>,
-        int_bits_mattered: bool,
+        is_complete: bool,
         verdict_time: Duration,
         earlier: Option<Inquiry>,
     ) -> Inquiry<'a> {
@@ -66,7 +66,7 @@ impl<'a> Inquiry<'a> {
             open: open_places(program),
             cuts: unchanged.map(|(cut, _)| cut.span).collect(),
             bounded,
-            int_bits_mattered,
+            is_complete,
             time: COVERAGE_TIME + 2 * verdict_time,
             rest: Rest::Undecided,
             misses_all_assertions,
@@ -92,17 +92,16 @@ impl<'a> Inquiry<'a> {
         let deadline = Instant::now() + self.time;
         let stop = &|| stop() || Instant::now() > deadline;
         self.survey(stop);
-        while self.lacks_cuts() && !stop() {
-            let Ok((Answer::Given { outcome, int_bits_mattered }, legend)) =
-                self.bounded.ask(&Goal::Cuts(&self.cuts), stop)
+        while self.lacks_cuts() && self.may_ask(stop) {
+            let Ok(Asked {
+                answer: Answer::Given { outcome, int_bits_mattered, .. }, legend, ..
+            }) = self.bounded.ask(&Goal::Cuts(&self.cuts), stop)
             else {
                 return;
             };
             let cut = match outcome {
                 Outcome::Holds => return self.rest = Rest::Uncut { int_bits_mattered },
-                Outcome::Fails(records) => {
-                    legend.decode(self.bounded.scheme, &records).ok().and_then(|found| found.cut)
-                }
+                Outcome::Fails(records) => self.place_of_cut(&legend, &records),
                 Outcome::Unknown(_) => None,
             };
             if !cut.is_some_and(|cut| self.cuts.insert(cut)) {
@@ -115,30 +114,65 @@ impl<'a> Inquiry<'a> {
         let deadline = Instant::now() + self.time;
         let stop = &|| stop() || Instant::now() > deadline;
         self.survey(stop);
+        let mut may_be_reached_later = false;
         if self.misses_all_assertions.is_none()
-            && !stop()
-            && let Ok((Answer::Given { outcome, .. }, _)) =
+            && self.may_ask(stop)
+            && let Ok(Asked { answer: Answer::Given { outcome, .. }, is_for_any_schedule, .. }) =
                 self.bounded.ask(&Goal::Assertions, stop)
         {
             self.misses_all_assertions = Some(outcome == Outcome::Holds);
+            may_be_reached_later = !is_for_any_schedule;
         }
         self.find_cuts(stop);
 
         let is_uncut = self.open.is_empty()
             || self.cuts.is_empty() && self.rest == Rest::Uncut { int_bits_mattered: false };
-        let values_remain =
-            self.int_bits_mattered || Census::has_arbitrary_tasks(&self.bounded.program);
-        if is_uncut && !values_remain && covers_all_schedules(&self.bounded) {
-            Finding::Safe(Proof::BoundsCoverAll, self.coverage())
-        } else {
-            Finding::Bounded(self.coverage())
+        let mut coverage = self.coverage();
+        if !is_uncut || !self.is_complete || Census::has_arbitrary_tasks(&self.bounded.program) {
+            return Finding::Bounded(coverage);
         }
+        match self.rule_out_errors(stop) {
+            Ok(()) => {
+                coverage.misses_all_assertions &= !may_be_reached_later;
+                Finding::Safe(Proof::BoundsCoverAll, coverage)
+            }
+            Err(place) => Finding::Bounded(coverage.with_error_at(place)),
+        }
+    }
+
+    /// Succeeds if no execution ends in a run-time error that is not looked for. Otherwise gives its place, if known.
+    fn rule_out_errors(&self, stop: Stop) -> Result<(), Option<Span>> {
+        if !self.bounded.job.subject.ignores_errors() {
+            return Ok(());
+        }
+        let Asked { answer, legend, is_for_any_schedule } =
+            self.bounded.ask(&Goal::Errors, stop).map_err(|_| None)?;
+        match answer {
+            Answer::Given { outcome: Outcome::Holds, int_bits_mattered: false, .. }
+                if is_for_any_schedule =>
+            {
+                Ok(())
+            }
+            Answer::Given { outcome: Outcome::Fails(records), .. } => {
+                Err(self.place_of_cut(&legend, &records))
+            }
+            _ => Err(None),
+        }
+    }
+
+    fn place_of_cut(&self, legend: &Legend, records: &[Record]) -> Option<Span> {
+        legend.decode(self.bounded.scheme, records).ok()?.cut
+    }
+
+    /// Each question divides the schedules in its own way, so a part's answer would be about another part.
+    fn may_ask(&self, stop: Stop) -> bool {
+        self.bounded.bounds.part.is_none() && !stop()
     }
 
     /// Random runs keep to a number of rounds, but not to other bounds on schedules, nor to one on integers.
     fn survey(&mut self, stop: Stop) {
-        let Bounded { job, program, limit, int_bits, .. } = &self.bounded;
-        let applies = limit.kind == BoundKind::Rounds && int_bits.is_none();
+        let Bounded { job, program, limit, bounds, .. } = &self.bounded;
+        let applies = limit.kind == BoundKind::Rounds && bounds.int_bits.is_none();
         if !applies || !self.has_questions() || std::mem::replace(&mut self.is_surveyed, true) {
             return;
         }

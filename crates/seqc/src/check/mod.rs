@@ -11,7 +11,7 @@ mod solve;
 
 use std::time::Duration;
 
-use seqc_seqtrans::Unwinding;
+use seqc_seqtrans::{Tuning, Unwinding};
 
 use self::meter::Stop;
 use self::raise::{Raising, raise_bounds};
@@ -19,7 +19,8 @@ use self::search::{STATES_ALONE, STATES_BESIDE, Search};
 use self::solve::Solver;
 use crate::observer::Clock;
 use crate::options::Limit;
-use crate::report::{Bounds, Finding, Method, unbounded_places};
+use crate::report::{Bounds, Coverage, Finding, Method, Proof, unbounded_places};
+use crate::stats::Stats;
 use crate::subject::{Reading, Subject, has_int};
 use crate::{Diagnostics, Input, Observer, Options, Report, Verifier, with_deep_stack};
 
@@ -33,7 +34,9 @@ struct Job<'a> {
     unwinding: Unwinding,
     /// Whether a loop or recursion is left for seqc to bound.
     raises_unwind: bool,
+    tuning: Tuning<'static>,
     clock: Clock<'a>,
+    stats: Stats<'a>,
 }
 
 impl<'a> Job<'a> {
@@ -44,20 +47,46 @@ impl<'a> Job<'a> {
         observer: &'a dyn Observer,
     ) -> Result<Job<'a>, Diagnostics> {
         let (clock, limit) = (Clock::start(observer), options.limit()?);
-        let subject = Subject::compile(input, Reading::of(options), int_bits, observer)?;
+        let (tuning, stats) = (options.tuning()?, Stats::new(options, observer));
+        let subject = stats.timed("front end", || {
+            Subject::compile(input, Reading::of(options), int_bits, observer)
+        })?;
         let unwinding = subject.unwinding(options.unwind, &options.unwind_loops)?;
         let raises_unwind = options.unwind.is_none()
             && unbounded_places(&subject.bounded(&unwinding))
                 .iter()
                 .any(|at| !unwinding.loops.contains_key(at));
         let all_given = limit.is_some() && !raises_unwind;
+        if options.part.is_some() && !all_given {
+            let flag = if limit.is_none() { "--rounds" } else { "--unwind" };
+            return Err(Diagnostics::message(format!(
+                "--part needs {flag}, so that all parts divide the same schedules"
+            )));
+        }
         let clock = clock.limited_to(options.timeout.or((!all_given).then_some(DEFAULT_TIMEOUT)));
-        Ok(Job { subject, options, limit, unwinding, raises_unwind, clock })
+        Ok(Job { subject, options, limit, unwinding, raises_unwind, tuning, clock, stats })
     }
 
     fn given_bounds(&self) -> Bounds {
         let loops = self.options.unwind_loops.clone();
-        Bounds { limit: self.limit, unwind: self.options.unwind, loops, int_bits: None }
+        Bounds {
+            limit: self.limit,
+            unwind: self.options.unwind,
+            loops,
+            int_bits: None,
+            part: self.options.part,
+        }
+    }
+
+    /// Whether there was something to check, and the passes leave none of it.
+    fn is_harmless(&self) -> bool {
+        let Subject { program, properties, context, .. } = &self.subject;
+        let applies =
+            self.subject.can_fail() && context.opaque.is_empty() && self.tuning.part.is_none();
+        applies
+            && self.stats.timed("analysis", || {
+                seqc_seqtrans::cannot_fail(program, properties, self.tuning.passes)
+            })
     }
 
     fn unwinding_at(&self, bounds: &Bounds) -> Unwinding {
@@ -97,7 +126,10 @@ pub fn check(
             )
         };
         let method_is_free = options.scheme.is_none() && options.verifier.is_none();
-        if method_is_free && (raising.limit || raising.unwind) {
+        if method_is_free && job.is_harmless() {
+            let finding = Finding::Safe(Proof::NothingIsLeft, Coverage::default());
+            Ok(job.report(Method::Analysis, job.given_bounds(), finding))
+        } else if method_is_free && (raising.limit || raising.unwind) {
             portfolio::run(&job, solve)
         } else {
             solve(&|| job.clock.is_up()).result

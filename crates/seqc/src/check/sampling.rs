@@ -18,7 +18,8 @@ pub fn sample(job: &Job, seed: u64, stop: Stop) -> Option<Report> {
     let is_bounded = bounds.unwind.is_some() || !bounds.loops.is_empty();
     let bounded = is_bounded.then(|| subject.bounded(&job.unwinding));
     let (program, properties) = (bounded.as_ref().unwrap_or(&subject.program), &subject.properties);
-    let schedule = seqc_interp::sample(program, properties, seed, stop)?;
+    let schedule =
+        job.stats.timed("random runs", || seqc_interp::sample(program, properties, seed, stop))?;
 
     // A bug that is in hand is reported even if time has just run out.
     let interrupted = || job.clock.observer.interrupted();

@@ -53,7 +53,9 @@ impl<'a> Search<'a> {
             }
         };
         let budget = Budget { max_states: self.max_states, should_stop: stop };
-        let explored = seqc_interp::explore(&program, &subject.properties, scheduler, budget);
+        let explored = self.job.stats.timed("explicit search", || {
+            seqc_interp::explore(&program, &subject.properties, scheduler, budget)
+        });
         match explored.finding {
             Found::Bug(schedule) => {
                 Attempt::Final(subject.replay(schedule, &|| self.job.clock.observer.interrupted()))
@@ -74,10 +76,10 @@ impl<'a> Search<'a> {
                 let missed = subject.has_assertions() && !explored.reached_assertion;
                 let coverage = Coverage::new(&program, explored.cuts, [], missed);
                 if coverage.cuts.is_empty() && !explored.scheduler_limited {
-                    return Attempt::Final(Finding::Safe(
-                        Proof::AllStates(explored.states),
-                        coverage,
-                    ));
+                    return Attempt::Final(match explored.unchecked_error {
+                        None => Finding::Safe(Proof::AllStates(explored.states), coverage),
+                        place => Finding::Bounded(coverage.with_error_at(place)),
+                    });
                 }
                 Attempt::Clear { coverage, schedules_remain: explored.scheduler_limited }
             }

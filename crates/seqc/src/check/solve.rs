@@ -1,9 +1,12 @@
 //! One attempt by sequentialization.
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use seqc_ir::{Diagnostic, Outcome, Program};
-use seqc_seqtrans::{BoundKind, Census, Goal, Legend, Scheme, sequentialize};
+use seqc_seqtrans::{
+    BoundKind, Census, Goal, Legend, Scheme, Translation, Tuning, open_places, sequentialize,
+};
 
 use super::Job;
 use super::coverage::Inquiry;
@@ -29,7 +32,7 @@ pub struct Bounded<'a> {
     verifier: Verifier,
     pub program: Program,
     pub limit: Limit,
-    pub int_bits: Option<u8>,
+    pub bounds: Bounds,
 }
 
 pub enum Failed {
@@ -37,14 +40,77 @@ pub enum Failed {
     ToExpress(Diagnostic),
 }
 
+pub struct Asked {
+    pub answer: Answer,
+    pub legend: Legend,
+    /// Whether no larger bound on schedules could change the answer.
+    pub is_for_any_schedule: bool,
+}
+
 impl Bounded<'_> {
-    pub fn ask(&self, goal: &Goal, stop: Stop) -> Result<(Answer, Legend), Failed> {
-        let translation =
-            sequentialize(self.program.clone(), self.scheme, self.limit.value, self.int_bits, goal)
-                .map_err(Failed::ToUnroll)?;
-        let (sources, int_bits) = (self.job.subject.sources(), self.job.options.int_bits());
-        let answer = self.verifier.ask(&translation.program, sources, int_bits, stop);
-        Ok((answer.map_err(Failed::ToExpress)?, translation.legend))
+    pub fn ask(&self, goal: &Goal, stop: Stop) -> Result<Asked, Failed> {
+        let Translation { program, legend, enough, work } =
+            self.translate(goal, stop).map_err(Failed::ToUnroll)?;
+        let Job { subject, options, stats, .. } = self.job;
+        stats.translation(&self.bounds, goal, &work);
+        let started = Instant::now();
+        // A hurried translation may be of another part of the schedules.
+        let answer = if stop() {
+            Ok(Answer::Stopped)
+        } else {
+            self.verifier.ask(&program, subject.sources(), options.int_bits(), stop)
+        };
+        let answer = answer.map_err(Failed::ToExpress)?;
+        stats.verification(
+            started.elapsed(),
+            if let Answer::Given { size, .. } = answer { size } else { None },
+        );
+        Ok(Asked { answer, legend, is_for_any_schedule: self.reaches(enough) })
+    }
+
+    fn translate(&self, goal: &Goal, stop: Stop) -> Result<Translation, Diagnostic> {
+        let Bounded { job, scheme, program, limit, bounds, .. } = self;
+        sequentialize(
+            program.clone(),
+            scheme,
+            limit.value,
+            bounds.int_bits,
+            goal,
+            Tuning { hurry: stop, ..job.tuning },
+        )
+    }
+
+    /// Whether the bound on schedules is at least what the passes have found to be enough, or allows all.
+    fn reaches(&self, enough: Option<u32>) -> bool {
+        enough.is_some_and(|enough| self.limit.value >= enough) || self.covers_all_schedules()
+    }
+
+    /// A round or a context for each segment allows any order, and so does delaying every other task before each.
+    fn covers_all_schedules(&self) -> bool {
+        let Census { tasks, segments } = Census::of(&self.program);
+        let enough = match self.limit.kind {
+            BoundKind::Rounds | BoundKind::Contexts => segments,
+            BoundKind::Delays => segments.saturating_mul(tasks),
+            BoundKind::Nodes => segments.saturating_mul(3),
+            // A task that is left for another resumes only after that one is done.
+            BoundKind::Pending => u32::MAX,
+        };
+        tasks == 1 || self.limit.value >= enough
+    }
+
+    /// Whether a larger bound on schedules would lead to no further cut.
+    fn meets_all_cuts(&self, stop: Stop) -> bool {
+        let suffices =
+            |goal: &Goal| self.translate(goal, stop).is_ok_and(|it| self.reaches(it.enough));
+        self.covers_all_schedules()
+            || (open_places(&self.program).is_empty() || suffices(&Goal::Cuts(&BTreeSet::new())))
+                && (!self.job.subject.ignores_errors() || suffices(&Goal::Errors))
+    }
+
+    /// A larger pool then allows nothing more, though some schedules fit no stack.
+    fn pool_holds_all(&self) -> bool {
+        self.limit.kind == BoundKind::Pending
+            && self.limit.value >= Census::of(&self.program).tasks - 1
     }
 }
 
@@ -69,16 +135,17 @@ impl Engine for Solver<'_> {
         // With no bound in force nothing depends on this one, but a scheme needs it set.
         unwinding.depth.get_or_insert(1);
         let limit = bounds.limit.unwrap_or(Limit::least(scheme.bound));
-        let (program, int_bits) = (subject.bounded(&unwinding), bounds.int_bits);
-        let bounded = Bounded { job, scheme, verifier, program, limit, int_bits };
+        let (program, bounds) = (subject.bounded(&unwinding), bounds.clone());
+        let bounded = Bounded { job, scheme, verifier, program, limit, bounds };
 
-        let (answer, legend) = match bounded.ask(&Goal::Bugs(&subject.properties), stop) {
-            Ok(asked) => asked,
-            Err(Failed::ToUnroll(error)) => {
-                return Ok(Attempt::TooLarge(Err(subject.error(error))));
-            }
-            Err(Failed::ToExpress(error)) => return Err(subject.error(error)),
-        };
+        let Asked { answer, legend, is_for_any_schedule } =
+            match bounded.ask(&Goal::Bugs(&subject.properties), stop) {
+                Ok(asked) => asked,
+                Err(Failed::ToUnroll(error)) => {
+                    return Ok(Attempt::TooLarge(Err(subject.error(error))));
+                }
+                Err(Failed::ToExpress(error)) => return Err(subject.error(error)),
+            };
         Ok(match answer {
             Answer::Stopped => Attempt::Stopped,
             Answer::TooLarge(reason) => Attempt::TooLarge(Err(Diagnostics::message(reason))),
@@ -87,17 +154,22 @@ impl Engine for Solver<'_> {
             }
             // A bug that is in hand is replayed even if time has just run out.
             Answer::Given { outcome: Outcome::Fails(records), .. } => {
-                Attempt::Final(subject.confirm(self.scheme, &legend, &records, &|| {
-                    self.job.clock.observer.interrupted()
-                }))
+                let interrupted = || job.clock.observer.interrupted();
+                Attempt::Final(
+                    job.stats.timed("replay", || {
+                        subject.confirm(scheme, &legend, &records, &interrupted)
+                    }),
+                )
             }
             Answer::Given { outcome: Outcome::Holds, .. } if !subject.can_fail() => {
                 Attempt::Final(Finding::Safe(Proof::NothingCanFail, Coverage::default()))
             }
-            Answer::Given { outcome: Outcome::Holds, int_bits_mattered } => {
-                let schedules_remain = !covers_all_schedules(&bounded) && !pool_holds_all(&bounded);
-                let earlier = self.inquiry.take();
-                let inquiry = Inquiry::new(bounded, int_bits_mattered, started.elapsed(), earlier);
+            Answer::Given { outcome: Outcome::Holds, int_bits_mattered, .. } => {
+                let has_all_schedules = is_for_any_schedule && bounded.meets_all_cuts(stop);
+                let schedules_remain = !has_all_schedules && !bounded.pool_holds_all();
+                let is_complete = has_all_schedules && !int_bits_mattered;
+                let inquiry =
+                    Inquiry::new(bounded, is_complete, started.elapsed(), self.inquiry.take());
                 Attempt::Clear {
                     coverage: self.inquiry.insert(inquiry).coverage(),
                     schedules_remain,
@@ -119,23 +191,4 @@ impl Engine for Solver<'_> {
     fn conclude(&mut self, stop: Stop) -> Option<Finding> {
         Some(self.inquiry.as_mut()?.conclude(stop))
     }
-}
-
-/// A round or a context for each segment allows any order, and so does delaying every other task before each.
-pub fn covers_all_schedules(Bounded { program, limit, .. }: &Bounded) -> bool {
-    let Census { tasks, segments } = Census::of(program);
-    let enough = match limit.kind {
-        BoundKind::Rounds | BoundKind::Contexts => segments,
-        BoundKind::Delays => segments.saturating_mul(tasks),
-        BoundKind::Nodes => segments.saturating_mul(3),
-        BoundKind::Pending if segments == tasks => tasks - 1,
-        // A task that is left for another resumes only after that one is done.
-        BoundKind::Pending => u32::MAX,
-    };
-    tasks == 1 || limit.value >= enough
-}
-
-/// A larger pool then allows nothing more, though some schedules fit no stack.
-fn pool_holds_all(Bounded { program, limit, .. }: &Bounded) -> bool {
-    limit.kind == BoundKind::Pending && limit.value >= Census::of(program).tasks - 1
 }

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use seqc_seqtrans::SCHEMES;
+use seqc_seqtrans::{Pass, SCHEMES};
 
 use super::compare::CompareArgs;
 use super::suite::Expected;
 use crate::input::{Language, has_ending};
-use crate::options::name_of;
-use crate::{LoopUnwind, Options, Property, Target, Verifier};
+use crate::options::{ALL_PASSES, name_of};
+use crate::{LoopUnwind, Options, Part, Property, Target, Verifier};
 
 /// Finds concurrency bugs by turning a concurrent program into a sequential one
 #[derive(Parser)]
@@ -224,6 +224,22 @@ pub struct SchemeArgs {
     /// The sequentialization [default: by the bound]
     #[arg(long, value_name = "NAME", value_parser = scheme_names())]
     scheme: Option<String>,
+    /// Cover only the I-th of N disjoint parts of the schedules
+    #[arg(long, value_name = "I/N", help_heading = BOUNDS)]
+    part: Option<Part>,
+    #[command(flatten)]
+    passes: PassArgs,
+    /// Report the time and the sizes of each phase, on the standard error
+    #[arg(long)]
+    stats: bool,
+}
+
+#[derive(Args)]
+pub struct PassArgs {
+    /// Leave out all optimisation passes, or those that are named
+    #[arg(long, value_name = "PASS,..", value_parser = pass_names(), value_delimiter = ',')]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = ALL_PASSES)]
+    pub no_optimize: Vec<String>,
 }
 
 #[derive(Args)]
@@ -247,6 +263,10 @@ fn property(text: &str) -> Result<PropertyArg, String> {
 
 pub fn scheme_names() -> PossibleValuesParser {
     PossibleValuesParser::new(SCHEMES.iter().map(|scheme| scheme.name))
+}
+
+fn pass_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(Pass::ALL.map(|(name, _)| name).into_iter().chain([ALL_PASSES]))
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -276,6 +296,7 @@ impl ProgramArgs {
 
 impl SchemeArgs {
     pub fn added_to(self, options: Options) -> Options {
-        Options { scheme: self.scheme, int_bits: self.int_bits, ..options }
+        let SchemeArgs { int_bits, scheme, part, passes: PassArgs { no_optimize }, stats } = self;
+        Options { scheme, int_bits, part, no_optimize, stats, ..options }
     }
 }

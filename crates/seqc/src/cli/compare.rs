@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 
-use super::args::{BOUNDS, BoundArgs, Format, ProgramArgs, scheme_names, seconds};
+use super::args::{BOUNDS, BoundArgs, Format, PassArgs, ProgramArgs, scheme_names, seconds};
 use super::terminal::Terminal;
 use super::{BAD_INPUT, cannot_write, print, program, refuse_to_overwrite, write};
 use crate::compare::{Candidate, Plan};
@@ -47,13 +47,18 @@ pub struct CompareArgs {
     /// The width that every `int` must fit, except on Boogie [default: 32]
     #[arg(long, value_name = "N", help_heading = BOUNDS)]
     int_bits: Option<u8>,
+    #[command(flatten)]
+    passes: PassArgs,
 }
 
 type Render = fn(&Comparison) -> String;
 
 pub fn run(args: CompareArgs, format: Format, terminal: &Terminal) -> Result<u8, Diagnostics> {
-    let CompareArgs { verifier, timeout, int_bits, program, .. } = args;
-    let options = Options { verifier, timeout, int_bits, ..program.options(args.bounds) };
+    let CompareArgs {
+        verifier, timeout, int_bits, program, passes: PassArgs { no_optimize }, ..
+    } = args;
+    let options =
+        Options { verifier, timeout, int_bits, no_optimize, ..program.options(args.bounds) };
     let schemes: Vec<&str> = args.schemes.iter().map(String::as_str).collect();
     let plan = Plan::new(&schemes, &options, args.max_bound)?;
 

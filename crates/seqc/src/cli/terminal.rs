@@ -80,6 +80,10 @@ impl Observer for Terminal {
         self.say(&format!("note: {}\n", printable(note)));
     }
 
+    fn stats(&self, line: &str) {
+        self.say(&format!("stats: {}\n", printable(line)));
+    }
+
     fn progress(&self, bounds: &str) {
         self.progress.set_message(printable(bounds));
         if self.progress.is_hidden() {

@@ -5,6 +5,7 @@
 use std::slice;
 
 use seqc_ir::Program;
+use seqc_seqtrans::Tuning;
 
 use super::Candidate;
 use crate::report::{Bounds, unbounded_places, words};
@@ -21,6 +22,7 @@ pub struct Entrant {
     pub fixed: Bounds,
     pub verifier: Verifier,
     pub int_bits: u8,
+    pub tuning: Tuning<'static>,
 }
 
 /// An input's name, and the program or why there is none.
@@ -93,8 +95,9 @@ fn compile(
         Some(DEFAULT_UNWIND)
     });
     let int_bits = int_bits.filter(|_| has_int(&program));
-    let fixed = Bounds { limit: None, unwind, loops, int_bits };
-    Ok(Entrant { subject, program, fixed, verifier, int_bits: options.int_bits() })
+    let fixed = Bounds { limit: None, unwind, loops, int_bits, part: None };
+    let tuning = Tuning { part: None, ..options.tuning()? };
+    Ok(Entrant { subject, program, fixed, verifier, int_bits: options.int_bits(), tuning })
 }
 
 fn first_message(errors: &Diagnostics) -> String {

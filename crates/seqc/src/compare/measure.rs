@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use seqc_ir::{Diagnostic, Outcome, Program};
+use seqc_ir::{Diagnostic, Outcome};
 use seqc_seqtrans::{Goal, Scheme, sequentialize};
 
 use super::entrant::Entrant;
@@ -78,14 +78,15 @@ impl Cell {
         }
 
         let (program, goal) = (entrant.program.clone(), Goal::Bugs(&subject.properties));
-        let (translation, translating) =
-            self.timed(|scheme| sequentialize(program, scheme, bound, fixed.int_bits, &goal));
+        let (translation, translating) = self.timed(|scheme| {
+            sequentialize(program, scheme, bound, fixed.int_bits, &goal, entrant.tuning)
+        });
         let translation = translation.map_err(because).map_err(Ending::TooLarge)?;
         let (answer, solving) = self.timed(|_| {
             verifier.ask(&translation.program, subject.sources(), *int_bits, &|| clock.is_up())
         });
         let measured =
-            Measurement { bound, size: size(&translation.program), translating, solving };
+            Measurement { bound, size: translation.work.statements, translating, solving };
 
         let records = match answer.map_err(because).map_err(Ending::NotApplicable)? {
             Answer::Stopped => return Err(Ending::TimedOut),
@@ -152,12 +153,6 @@ impl Ending {
             | Ending::Failed(reason) => Some(reason),
         }
     }
-}
-
-fn size(program: &Program) -> usize {
-    let mut statements = 0;
-    program.walk(&mut |_| statements += 1);
-    statements
 }
 
 /// A diagnostic on one line.

@@ -13,7 +13,7 @@ use seqc_ir::{Claim, LoopBound, Program, Sources, Span, StmtKind};
 
 use crate::options::{Limit, flag_of};
 use crate::subject::Reading;
-use crate::{Input, LoopUnwind};
+use crate::{Input, LoopUnwind, Part};
 
 /// What a run found, and how. [`fmt::Display`] gives the text report.
 #[derive(Clone, Debug)]
@@ -69,6 +69,7 @@ impl Report {
         let finding = match finding {
             // What stands in for a missing body may leave out what the function does.
             Finding::Safe(_, coverage) if !context.opaque.is_empty() => Finding::Bounded(coverage),
+            Finding::Safe(_, coverage) if bounds.part.is_some() => Finding::Bounded(coverage),
             finding => finding,
         };
         Report { context, method, bounds, finding }
@@ -131,6 +132,7 @@ impl Context {
 pub enum Method {
     Translation { scheme: String, verifier: String },
     Search,
+    Analysis,
 }
 
 /// The bounds in force.
@@ -140,6 +142,7 @@ pub struct Bounds {
     pub unwind: Option<u32>,
     pub loops: Vec<LoopUnwind>,
     pub int_bits: Option<u8>,
+    pub part: Option<Part>,
 }
 
 /// As the flags that would set them.
@@ -153,6 +156,7 @@ impl fmt::Display for Bounds {
             flags.push(format!("--unwind-loop {file}:{line}={unwind}"));
         }
         flags.extend(self.int_bits.map(|bits| format!("--int-bits {bits}")));
+        flags.extend(self.part.map(|part| format!("--part {part}")));
         f.write_str(&flags.join(" "))
     }
 }
@@ -175,6 +179,7 @@ pub struct Bug {
 #[derive(Clone, Copy, Debug)]
 pub enum Proof {
     NothingCanFail,
+    NothingIsLeft,
     BoundsCoverAll,
     AllStates(usize),
 }
@@ -203,12 +208,14 @@ pub enum CutKind {
     /// After this many activations.
     Recursion(Option<u32>),
     Unmodelled,
+    /// A run-time error, while those are not looked for.
+    Error,
 }
 
 impl Cut {
     /// Whether a larger unwinding bound lets more executions pass.
     pub fn is_by_bound(&self) -> bool {
-        !matches!(self.kind, CutKind::Unmodelled)
+        matches!(self.kind, CutKind::Loop(_) | CutKind::Recursion(_))
     }
 }
 
@@ -220,6 +227,12 @@ pub fn unbounded_places(program: &Program) -> Vec<Span> {
 }
 
 impl Coverage {
+    /// What would follow a run-time error is unknown, so one that is not looked for still stands against `safe`.
+    pub fn with_error_at(mut self, place: Option<Span>) -> Coverage {
+        self.cuts.extend(place.map(|span| Cut { span, kind: CutKind::Error, is_certain: true }));
+        self
+    }
+
     pub fn new(
         program: &Program,
         certain: impl IntoIterator<Item = Span>,

@@ -44,7 +44,13 @@ impl Display for Text<'_> {
                 field(f, "because", words::proof(*proof))?;
             }
             Finding::Bounded(coverage) => {
-                self.headline(f, AnsiColor::Green, "no bug within the bounds")?;
+                let part =
+                    self.0.bounds.part.map(|it| format!(", in part {} of {}", it.index, it.count));
+                self.headline(
+                    f,
+                    AnsiColor::Green,
+                    &format!("no bug within the bounds{}", part.unwrap_or_default()),
+                )?;
                 field(f, "checked", properties.join(", "))?;
                 self.bounds(f, "bounds")?;
                 self.cuts(f, &coverage.cuts)?;
@@ -63,9 +69,10 @@ impl Display for Text<'_> {
                 field(f, "method", format!("scheme {scheme}, verifier {verifier}"))?;
             }
             Method::Search => field(f, "method", "explicit search")?,
+            Method::Analysis => field(f, "method", "static analysis")?,
         }
         let yellow = AnsiColor::Yellow.on_default().bold();
-        words::warning(finding)
+        words::warning(self.0)
             .map_or(Ok(()), |warning| writeln!(f, "{yellow}warning{yellow:#}: {warning}"))
     }
 }
@@ -109,6 +116,7 @@ impl Text<'_> {
         let (what, bound, one, many) = match cut.kind {
             CutKind::Loop(bound) => ("the loop", bound, "iteration", "iterations"),
             CutKind::Recursion(bound) => ("the recursion of", bound, "activation", "activations"),
+            CutKind::Error => return format!("{place}, a run-time error: see --property runtime"),
             CutKind::Unmodelled => {
                 return format!("{place}, {}", unmodelled.as_deref().unwrap_or("not modelled"));
             }

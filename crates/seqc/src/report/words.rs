@@ -3,7 +3,7 @@
 use seqc_interp::{Blocked, Event, Failure, RaceAccess, Trace, WaitsFor};
 use seqc_ir::Claim;
 
-use super::{Finding, Proof};
+use super::{Finding, Proof, Report};
 
 /// What completes "the function".
 pub const OPAQUE: &str =
@@ -44,13 +44,17 @@ pub fn proof(proof: Proof) -> String {
         Proof::NothingCanFail => {
             "the program has no statement that could fail these checks".to_owned()
         }
+        Proof::NothingIsLeft => "locks and the order of posts rule out every failure".to_owned(),
         Proof::BoundsCoverAll => "the bounds that were searched leave no execution out".to_owned(),
         Proof::AllStates(states) => format!("every reachable state was searched ({states} in all)"),
     }
 }
 
-pub fn warning(finding: &Finding) -> Option<&'static str> {
+pub fn warning(Report { finding, bounds, .. }: &Report) -> Option<&'static str> {
     match finding {
+        Finding::Bounded(_) if bounds.part.is_some() => {
+            Some("this is only one part of the schedules, and another may have a bug")
+        }
         Finding::Bounded(coverage) if coverage.misses_all_assertions => {
             Some("no assertion is reached within these bounds")
         }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::input::{InputFile, Language};
 use crate::options::Limit;
 use crate::report::Bounds;
-use crate::{Diagnostics, Input, LoopUnwind, c};
+use crate::{Diagnostics, Input, LoopUnwind, Part, c};
 
 /// Reads a file of the kind `what`, whose newest format is `version`.
 fn parse<T: DeserializeOwned>(json: &str, what: &str, version: u32) -> Result<T, Diagnostics> {
@@ -99,6 +99,8 @@ pub struct StoredBounds {
     unwind_loops: Vec<LoopUnwind>,
     #[serde(skip_serializing_if = "Option::is_none")]
     int_bits: Option<u8>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    part: Option<Part>,
 }
 
 impl From<&Bounds> for StoredBounds {
@@ -113,6 +115,7 @@ impl From<&Bounds> for StoredBounds {
             unwind: bounds.unwind,
             unwind_loops: bounds.loops.clone(),
             int_bits: bounds.int_bits,
+            part: bounds.part,
         }
     }
 }
@@ -128,7 +131,7 @@ impl From<StoredBounds> for Bounds {
         ];
         let limit =
             limits.into_iter().find_map(|(kind, value)| Some(Limit { kind, value: value? }));
-        let StoredBounds { unwind, unwind_loops, int_bits, .. } = stored;
-        Bounds { limit, unwind, loops: unwind_loops, int_bits }
+        let StoredBounds { unwind, unwind_loops, int_bits, part, .. } = stored;
+        Bounds { limit, unwind, loops: unwind_loops, int_bits, part }
     }
 }

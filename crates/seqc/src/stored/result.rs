@@ -153,7 +153,7 @@ pub fn write(report: &Report) -> String {
     let Report { context, method, bounds, finding } = report;
     let (scheme, verifier) = match method {
         Method::Translation { scheme, verifier } => (Some(scheme.clone()), Some(verifier.clone())),
-        Method::Search => (None, None),
+        Method::Search | Method::Analysis => (None, None),
     };
     let opaque = context
         .opaque
@@ -165,7 +165,7 @@ pub fn write(report: &Report) -> String {
         provenance: Provenance { scheme, verifier, bounds: bounds.into() },
         properties: &context.reading.properties,
         opaque: opaque.collect(),
-        warnings: words::warning(finding).into_iter().collect(),
+        warnings: words::warning(report).into_iter().collect(),
         ..Written::default()
     };
     super::print(&match finding {
@@ -178,6 +178,7 @@ pub fn write(report: &Report) -> String {
                     CutKind::Loop(_) => "loop",
                     CutKind::Recursion(_) => "recursion",
                     CutKind::Unmodelled => "unmodelled",
+                    CutKind::Error => "runtime",
                 },
                 location: locate(&context.sources, cut.span),
                 certain: cut.is_certain,

@@ -19,4 +19,5 @@ mod stored;
 mod suite;
 mod testsuite;
 mod tools;
+mod tuning;
 mod usage;

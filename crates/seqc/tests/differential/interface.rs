@@ -20,16 +20,6 @@ use self::paper::Merging;
 use self::relay::Relay;
 use crate::{Bound, Case, json};
 
-/// A run-time error and a deadlock, which few random programs have.
-const RARE_BUGS: [&str; 2] = [
-    "var d: int := 1
-     proc p() begin d := 0; yield; d := 1 end
-     proc main() begin post p(); yield; d := 6 / d end",
-    "var a, b: mutex
-     proc p() begin lock b; lock a; unlock a; unlock b end
-     proc main() begin post p(); lock a; lock b; unlock b; unlock a end",
-];
-
 fn programs(by_default: u64) -> u64 {
     env::var("SEQC_PROGRAMS").map_or(by_default, |count| count.parse().unwrap())
 }
@@ -65,9 +55,9 @@ fn covers(more: &Report, less: &Report) -> bool {
 fn nodes_cover_rounds_and_fewer_nodes_and_only_real_executions() {
     let mut outcomes: BTreeMap<String, u64> = BTreeMap::new();
     let mut least_bounds: BTreeMap<(Option<u32>, Option<u32>), u64> = BTreeMap::new();
-    let rare = RARE_BUGS.map(|text| Case { text: text.to_owned(), options: Options::default() });
+    let rare = Case::with_rare_bugs();
     for (index, case) in (0..).zip(rare.into_iter().chain((0..programs(20)).map(Case::random))) {
-        let Case { text, options } = &case;
+        let Case { text, options, .. } = &case;
         let require = |more: &Report, less: &Report| {
             let is_decided = [more, less].iter().all(|it| it.verdict() != Verdict::Unknown);
             assert!(
@@ -147,7 +137,14 @@ fn many_waiting_tasks_need_compression() {
     bound(&mut program, &Unwinding { depth: Some(1), constant_loops_in_full: false, loops });
     let fails_without_merging = [3, 4, 5].map(|nodes| {
         let goal = Goal::Bugs(&[Property::Assert]);
-        let output = sequentialize(program.clone(), &UNCOMPRESSED_INTERFACE, nodes, None, &goal);
+        let output = sequentialize(
+            program.clone(),
+            &UNCOMPRESSED_INTERFACE,
+            nodes,
+            None,
+            &goal,
+            Default::default(),
+        );
         match seqc_bmc::verify(&output.unwrap().program, 32, &|| false).unwrap().outcome {
             Outcome::Fails(_) => true,
             Outcome::Holds => false,

@@ -5,7 +5,9 @@
 
 mod generate;
 mod interface;
+mod locking;
 mod param;
+mod passes;
 mod trees;
 
 use std::collections::BTreeMap;
@@ -22,6 +24,16 @@ use serde_json::Value;
 const LARGEST_BOUND: u32 = 4;
 /// How many assertions are tried in each program, in search of one that takes many rounds to break.
 const TARGETS: usize = 8;
+
+/// A run-time error and a deadlock, which few random programs have.
+const RARE_BUGS: [&str; 2] = [
+    "var d: int := 1
+     proc p() begin d := 0; yield; d := 1 end
+     proc main() begin post p(); yield; d := 6 / d end",
+    "var a, b: mutex
+     proc p() begin lock b; lock a; unlock a; unlock b end
+     proc main() begin post p(); lock a; lock b; unlock b; unlock a end",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Bound {
@@ -51,6 +63,7 @@ impl Bound {
 }
 
 struct Case {
+    file: &'static str,
     text: String,
     options: Options,
 }
@@ -79,12 +92,21 @@ impl Case {
             let target =
                 [format!("x = {x} & y = {y}"), format!("x = {x}"), format!("x + y = {}", x + y)];
             Case {
+                file: "random.cp",
                 text: template.replace(generate::TARGET, &target[rng.usize(..3)]),
                 options: options.clone(),
             }
         });
         let with_depth = candidates.map(|case| (case.least(Bound::Rounds), case));
         with_depth.max_by_key(|(rounds, _)| *rounds).unwrap().1
+    }
+
+    fn with_rare_bugs() -> [Case; 2] {
+        RARE_BUGS.map(|text| Case {
+            file: "random.cp",
+            text: text.to_owned(),
+            options: Options::default(),
+        })
     }
 
     fn at(&self, bound: Bound, value: u32) -> (Input, Options) {
@@ -95,7 +117,7 @@ impl Case {
             Bound::Contexts => options.contexts = Some(value),
             Bound::Pending => options.pending = Some(value),
         }
-        (Input::new("random.cp", &self.text), options)
+        (Input::new(self.file, &self.text), options)
     }
 
     fn explore(&self, bound: Bound, value: u32) -> Report {
@@ -124,6 +146,12 @@ impl Case {
         (least, outcomes.collect())
     }
 
+    /// What the search finds with no bound on schedules.
+    fn unscheduled(&self) -> Verdict {
+        let input = Input::new(self.file, &self.text);
+        seqc::explore(&input, &self.options, &Silent).unwrap().verdict()
+    }
+
     /// Returns what the search found.
     fn compare(&self, bound: Bound, value: u32, verifier: Option<Verifier>) -> Value {
         let expected = self.explore(bound, value);
@@ -133,6 +161,11 @@ impl Case {
             options.verifier = verifier;
             let found = seqc::check(&input, &options, &Silent)
                 .unwrap_or_else(|error| panic!("{error}\n{}\n{options:?}", self.text));
+            if found.verdict() == Verdict::Safe {
+                let is_safe = matches!(self.unscheduled(), Verdict::Safe | Verdict::Unknown);
+                assert!(is_safe, "{}\n{options:?}\n{scheme} says:\n{found}", self.text);
+                continue;
+            }
             assert!(
                 expected.verdict() == Verdict::Unknown || agree(&json(&expected), &json(&found)),
                 "{}\n{options:?}\n\nThe search says:\n{expected}\n{scheme} says:\n{found}",
@@ -169,7 +202,9 @@ fn json(report: &Report) -> Value {
 /// A bug is a bug. Without one, both must see the same cuts, and agree on whether an assertion is reached.
 fn agree(a: &Value, b: &Value) -> bool {
     let summary = |result: &Value| {
-        let cuts = result["cuts"].as_array().cloned().unwrap_or_default();
+        let mut cuts = result["cuts"].as_array().cloned().unwrap_or_default();
+        // Such a cut is listed only where it alone stands against `safe`.
+        cuts.retain(|cut| cut["kind"] != "runtime");
         let verdict = result["verdict"].as_str().unwrap().replace("safe", "bounded");
         (verdict, cuts, result.get("warnings").is_some())
     };
@@ -184,7 +219,7 @@ fn programs() -> u64 {
 fn compare_random_programs(bounds: &[(Bound, RangeInclusive<u32>)]) {
     let mut least_bounds: BTreeMap<(Bound, Option<u32>), u64> = BTreeMap::new();
     let mut outcomes: BTreeMap<(Bound, String), u64> = BTreeMap::new();
-    for case in (0..programs()).map(Case::random) {
+    for case in (0..programs()).map(Case::random).chain(Case::with_rare_bugs()) {
         // The formula for one stack grows exponentially with the tasks. `trees` has more of them, and shorter ones.
         let Census { tasks, segments } = census(&case.text, &case.options);
         let room = if case.options.properties.contains(&Property::Deadlock) { 1000 } else { 4000 };

@@ -123,7 +123,11 @@ fn random_case(seed: u64) -> Case {
             &format!("x + y = {}", x + y),
             &format!("drawn > {}", x % 3),
         ]);
-        Case { text: template.replace(TARGET, &target), options: options.clone() }
+        Case {
+            file: "random.cp",
+            text: template.replace(TARGET, &target),
+            options: options.clone(),
+        }
     });
     let with_cost = candidates.map(|case| (first_failing(&case), case));
     with_cost.max_by_key(|(position, _)| *position).unwrap().1
@@ -132,7 +136,7 @@ fn random_case(seed: u64) -> Case {
 fn unwound(case: &Case, unwind: u32) -> Case {
     let mut options = case.options.clone();
     options.unwind = Some(unwind);
-    Case { text: case.text.clone(), options }
+    Case { file: "random.cp", text: case.text.clone(), options }
 }
 
 /// The first position in `BOUNDS` at which the search finds a bug. No smaller bounds come after it.

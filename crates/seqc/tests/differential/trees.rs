@@ -57,7 +57,7 @@ fn random_case(seed: u64) -> Case {
     let mut options = Options::default();
     options.entry = Some("p0".to_owned());
     options.properties = vec![Property::Assert];
-    Case { text, options }
+    Case { file: "random.cp", text, options }
 }
 
 #[test]

@@ -1,8 +1,14 @@
 //! Facts about a program, which change nothing.
 
 pub mod census;
+pub mod concurrency;
 pub mod constants;
-pub mod switches;
+pub mod flow;
+pub mod lineage;
+pub mod liveness;
+pub mod movers;
+pub mod range;
+mod signals;
 pub mod trip_count;
 
 use seqc_ir::{BinOp, Expr, ExprKind, Stmt, Type, UnOp, VarSet, walk};

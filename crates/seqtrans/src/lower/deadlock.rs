@@ -7,6 +7,7 @@
 use indexmap::IndexMap;
 use seqc_ir::{Builder, CellRead, Claim, Expr, Proc, ProcId, Program, Type, Var, VarSet};
 
+use super::Staying;
 use super::choices::Recorder;
 use super::waits::{Wait, extend_setup, self_task};
 use crate::analysis::mentions;
@@ -79,11 +80,11 @@ impl Detector {
         Detector { guesses, runnable, stick, check, check_at_yields }
     }
 
-    /// Returns a local that tells whether the task declared itself stuck.
-    pub fn at_wait(&self, b: &mut Builder, wait: &Wait, recorder: &mut Recorder) -> Var {
+    /// The switch point of a wait.
+    pub fn at_wait(&self, b: &mut Builder, wait: &Wait, staying: Staying, recorder: &mut Recorder) {
         self.at_yield(b);
         let stuck = b.choose("stuck", Type::Bool);
-        b.when(&stuck, |b| {
+        staying.switch_point(b, &stuck, |b| {
             let reads = recorder.reads(wait.stmt).into_iter().map(|read| CellRead {
                 happens: self.in_deadlock(&read.happens),
                 cell: self.in_deadlock(&read.cell),
@@ -92,7 +93,6 @@ impl Detector {
             b.assume(!self.in_deadlock(&wait.ready));
             b.call(self.stick, vec![self.in_deadlock(&wait.blocker)]);
         });
-        stuck
     }
 
     pub fn at_yield(&self, b: &mut Builder) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use seqc_ir::{Claim, Expr, Program, Property, Span, StmtKind, Type};
+use seqc_ir::{Builder, Claim, Expr, Program, Property, Span, StmtKind, Type};
 
 use crate::legend::{CUT, Legend};
 
@@ -13,6 +13,8 @@ pub enum Goal<'a> {
     Bugs(&'a [Property]),
     /// An execution that an unwinding bound cuts, at a place other than these.
     Cuts(&'a BTreeSet<Span>),
+    /// An execution that a run-time error ends. Its place is told as that of a cut.
+    Errors,
     /// An execution that comes to an assertion, contract or invariant.
     Assertions,
 }
@@ -30,14 +32,21 @@ pub fn aim_at(program: &mut Program, goal: &Goal, legend: &mut Legend) {
             (Goal::Bugs(checked), Some(property), _) if checked.contains(&property) => b.keep(stmt),
             (Goal::Assertions, Some(Property::Assert), _) => b.assert(false, *claim),
             (Goal::Cuts(known), None, Some(span)) if !known.contains(&span) => {
-                let index = legend.cuts.insert_full(span).0 as u32;
-                b.when(!cond.clone(), |b| {
-                    b.record(CUT, Expr::constant(index, &Type::Index(index + 1)));
-                    b.assert(false, Claim::WithinBound);
-                });
+                fail_as_cut(b, cond, span, legend)
+            }
+            (Goal::Errors, Some(Property::Runtime), Some(span)) => {
+                fail_as_cut(b, cond, span, legend)
             }
             (_, Some(Property::Assert), _) => {}
             _ => b.assume(cond),
         }
+    });
+}
+
+fn fail_as_cut(b: &mut Builder, cond: &Expr, span: Span, legend: &mut Legend) {
+    let index = legend.cuts.insert_full(span).0 as u32;
+    b.when(!cond.clone(), |b| {
+        b.record(CUT, Expr::constant(index, &Type::Index(index + 1)));
+        b.assert(false, Claim::WithinBound);
     });
 }

@@ -5,7 +5,6 @@ pub mod choices;
 pub mod waits;
 
 mod deadlock;
-mod race;
 
 pub mod task_numbers;
 
@@ -13,3 +12,33 @@ pub mod counters;
 pub mod unroll;
 
 pub mod goal;
+
+pub mod race;
+
+use seqc_ir::{Builder, Var};
+
+/// How a task declares that it will never leave a switch point.
+#[derive(Clone, Copy)]
+pub enum Staying {
+    /// It goes to a switch point of its own, which the passes on an unrolled program turn into its end.
+    Apart,
+    /// It remembers so, which takes no other switch point.
+    Flagged,
+}
+
+impl Staying {
+    /// A switch point. If the local `stays` holds, the task first does what `declare` builds, and never resumes.
+    fn switch_point(self, b: &mut Builder, stays: &Var, declare: impl FnOnce(&mut Builder)) {
+        b.when(stays, |b| {
+            declare(b);
+            if let Staying::Apart = self {
+                b.switch_point();
+                b.assume(false);
+            }
+        });
+        b.switch_point();
+        if let Staying::Flagged = self {
+            b.assume(!stays.get());
+        }
+    }
+}

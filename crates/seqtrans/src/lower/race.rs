@@ -4,13 +4,59 @@
 //! there, and then never runs again. It is a race when another task makes a conflicting access after that.
 
 use std::collections::BTreeMap;
+use std::mem;
 
 use indexmap::IndexMap;
-use seqc_ir::{Access, BinOp, Builder, Claim, Expr, ExprKind, Program, Stmt, StmtKind, Type, Var};
+use seqc_ir::{
+    Access, BinOp, Block, Builder, Claim, Expr, ExprKind, Program, Stmt, StmtKind, Type, Var,
+};
 
-use super::waits::extend_setup;
+use super::Staying;
 
-pub struct Watch {
+/// The access that a statement of a lowered program marks, and whether it is atomic there.
+pub fn marked_access(stmt: &Stmt) -> Option<(&Access, bool)> {
+    match &stmt.kind {
+        StmtKind::Access(access) => Some((access, access.atomic)),
+        StmtKind::Atomic(marker) => Some((marked_access(marker.first()?)?.0, true)),
+        _ => None,
+    }
+}
+
+/// Replaces the marks that `lower_waits` has left: an `Access`, or an `Atomic` with at most that in it.
+pub fn lower_races(program: &mut Program, staying: Staying) {
+    if !program.any(|stmt| matches!(stmt.kind, StmtKind::Access(_) | StmtKind::Atomic(_))) {
+        return;
+    }
+    let watch = Watch::install(program);
+    for proc in &mut program.procs {
+        proc.rebuild(|b, body| lower_block(b, body, watch.as_ref(), staying));
+    }
+}
+
+fn lower_block(b: &mut Builder, block: Block, watch: Option<&Watch>, staying: Staying) {
+    for mut stmt in block {
+        b.span = stmt.span;
+        let watched = marked_access(&stmt)
+            .and_then(|(access, _)| Some((watch?, access, watch?.covers(access)?)));
+        match (&stmt.kind, &watched) {
+            (StmtKind::Access(_), Some((watch, access, covers))) if !access.atomic => {
+                watch.on_arrival(b, access, covers, staying)
+            }
+            (StmtKind::Access(_), _) => b.switch_point(),
+            (StmtKind::Atomic(_), _) => {}
+            _ => {
+                for nested in stmt.blocks_mut() {
+                    *nested = b.block(|b| lower_block(b, mem::take(nested), watch, staying));
+                }
+                b.keep(stmt);
+                continue;
+            }
+        }
+        watched.into_iter().for_each(|(watch, access, covers)| watch.on_access(b, access, &covers));
+    }
+}
+
+struct Watch {
     /// The objects that can race, each with its value of `object`.
     numbers: BTreeMap<u32, u32>,
     object: Var,
@@ -45,7 +91,7 @@ fn note_usage<'a>(block: &'a [Stmt], in_atomic: bool, usage: &mut BTreeMap<u32, 
 
 impl Watch {
     /// `None` if nothing can race.
-    pub fn install(program: &mut Program) -> Option<Watch> {
+    fn install(program: &mut Program) -> Option<Watch> {
         let mut usage = BTreeMap::new();
         program.procs.iter().for_each(|proc| note_usage(&proc.body, false, &mut usage));
         usage.retain(|_, object| object.is_written && object.has_plain_access);
@@ -68,28 +114,28 @@ impl Watch {
             numbers,
             keys,
         };
-        extend_setup(program, |b| {
+        // Unrolling has made the set-up a part of the first task.
+        let start = program.setup.unwrap_or(program.main);
+        program[start].rebuild(|b, body| {
             b.havoc(&watch.object);
             watch.keys.values().for_each(|key| b.havoc(key));
             b.clear(&watch.read_pending);
             b.clear(&watch.write_pending);
+            b.keep_all(body);
         });
         Some(watch)
     }
 
-    /// Comes before the switch point. Returns a local that tells whether the task stays here, if it may.
-    pub fn on_arrival(&self, b: &mut Builder, access: &Access) -> Option<Var> {
-        let covers = self.covers(access).filter(|_| !access.atomic)?;
+    /// The switch point of a plain access.
+    fn on_arrival(&self, b: &mut Builder, access: &Access, covers: &Expr, staying: Staying) {
         let stays = b.choose("stays", Type::Bool);
         b.assign(&stays, stays.get().and(covers));
         let pending = if access.writes { &self.write_pending } else { &self.read_pending };
-        b.assign(pending, pending.get().or(&stays));
-        Some(stays)
+        staying.switch_point(b, &stays, |b| b.assign(pending, true));
     }
 
     /// Comes after the switch point.
-    pub fn on_access(&self, b: &mut Builder, access: &Access) {
-        let Some(covers) = self.covers(access) else { return };
+    fn on_access(&self, b: &mut Builder, access: &Access, covers: &Expr) {
         let mut conflicts = self.write_pending.get();
         if access.writes {
             conflicts = conflicts.or(&self.read_pending);

@@ -233,6 +233,12 @@ impl Unroller<'_> {
                 return self.branch(b, frame, cond, [then, otherwise], known);
             }
             StmtKind::Loop(repeat) => return self.repeat(b, frame, repeat, known),
+            StmtKind::Atomic(mark) => {
+                let mut flow = Ok(None);
+                let mark = b.block(|b| flow = self.block(b, frame, mark, Some(known)));
+                b.push(StmtKind::Atomic(mark));
+                return flow;
+            }
             StmtKind::Goto(label) => {
                 frame.jump(b, label, known);
                 return Ok(None);

@@ -1,4 +1,5 @@
 //! Lowers `await`, mutexes, `join`, `atomic`, accesses and the monitor to `yield`, `assume` and `assert`.
+//! When races are sought, accesses stay as marks for [`lower_races`](super::race::lower_races).
 //!
 //! Afterwards `main` is a procedure that nothing calls. It calls the set-up first, and no posted procedure
 //! has results.
@@ -7,14 +8,14 @@ use std::mem;
 
 use indexmap::IndexMap;
 use seqc_ir::{
-    Access, Block, Builder, CallGraph, Claim, Edges, Expr, ExprKind, Proc, ProcId, Program,
-    Property, Stmt, StmtKind, Type, Var, walk,
+    Block, Builder, CallGraph, Claim, Edges, Expr, ExprKind, Proc, ProcId, Program, Property, Stmt,
+    StmtKind, Type, Var, walk,
 };
 
+use super::Staying;
 use super::choices::Recorder;
 use super::deadlock::Detector;
 use super::goal::Goal;
-use super::race::Watch;
 
 /// What a task waits for.
 pub struct Wait<'a> {
@@ -29,7 +30,13 @@ pub fn self_task() -> Expr {
     Expr::new(ExprKind::SelfTask, Type::Task)
 }
 
-pub fn lower_waits(program: &mut Program, tasks: &Type, goal: &Goal, recorder: &mut Recorder) {
+pub fn lower_waits(
+    program: &mut Program,
+    tasks: &Type,
+    goal: &Goal,
+    staying: Staying,
+    recorder: &mut Recorder,
+) {
     let source_procs = program.proc_ids();
     let finished = program.any(|stmt| matches!(stmt.kind, StmtKind::Join(_))).then(|| {
         let finished = program.add_global("finished", Type::map(Type::Task, Type::Bool));
@@ -45,10 +52,16 @@ pub fn lower_waits(program: &mut Program, tasks: &Type, goal: &Goal, recorder: &
         Detector::install(program, &waits, &mutable, tasks)
     });
 
+    let marks_accesses = goal.includes(Property::Race);
+    if marks_accesses {
+        extend_setup(program, |_| {});
+    }
+
     let mut pass = Lowering {
         finished,
         detector,
-        watch: goal.includes(Property::Race).then(|| Watch::install(program)).flatten(),
+        marks_accesses,
+        staying,
         monitor: program.monitor.take(),
         atomic_flags: add_atomic_flags(program),
         atomic_depth: program.atomic_depth.take(),
@@ -110,7 +123,8 @@ fn add_atomic_flags(program: &mut Program) -> IndexMap<ProcId, Var> {
 struct Lowering<'a> {
     finished: Option<Var>,
     detector: Option<Detector>,
-    watch: Option<Watch>,
+    marks_accesses: bool,
+    staying: Staying,
     monitor: Option<ProcId>,
     atomic_flags: IndexMap<ProcId, Var>,
     atomic_depth: Option<Var>,
@@ -136,10 +150,13 @@ impl Lowering<'_> {
                 b.assert(mutex.get().equals(self_task()), Claim::MutexHeld);
                 b.assign(mutex.clone(), Expr::zero(&Type::Task));
             }
-            StmtKind::Yield => self.switch(b, None, atomic),
-            StmtKind::Access(access) => {
-                self.switch(b, Some(access), atomic);
-                self.watch.iter().for_each(|watch| watch.on_access(b, access));
+            StmtKind::Access(_) if self.marks_accesses => b.branch(
+                self.may_switch(atomic),
+                |b| self.switch(b, stmt.kind.clone()),
+                |b| b.push(StmtKind::Atomic(vec![stmt.clone()])),
+            ),
+            StmtKind::Yield | StmtKind::Access(_) => {
+                b.when(self.may_switch(atomic), |b| self.switch(b, StmtKind::Yield))
             }
             StmtKind::Atomic(body) => self.block(b, mem::take(body), &true.into()),
             StmtKind::Call { proc, args, .. } => {
@@ -167,23 +184,19 @@ impl Lowering<'_> {
         outside.fold(!atomic.clone(), |all, one| all.and(one))
     }
 
-    fn switch(&self, b: &mut Builder, access: Option<&Access>, atomic: &Expr) {
-        b.when(self.may_switch(atomic), |b| {
-            self.check_invariants(b);
-            self.detector.iter().for_each(|detector| detector.at_yield(b));
-            let stays = self.watch.as_ref().and_then(|watch| watch.on_arrival(b, access?));
-            b.switch_point();
-            stays.into_iter().for_each(|stays| b.assume(!stays.get()));
-        });
+    fn switch(&self, b: &mut Builder, switch_point: StmtKind) {
+        self.check_invariants(b);
+        self.detector.iter().for_each(|detector| detector.at_yield(b));
+        b.push(switch_point);
     }
 
     fn wait(&mut self, b: &mut Builder, wait: &Wait, atomic: &Expr) {
         b.when(self.may_switch(atomic), |b| {
             self.check_invariants(b);
-            let stuck =
-                self.detector.as_ref().map(|detector| detector.at_wait(b, wait, self.recorder));
-            b.switch_point();
-            stuck.into_iter().for_each(|stuck| b.assume(!stuck.get()));
+            match &self.detector {
+                Some(detector) => detector.at_wait(b, wait, self.staying, self.recorder),
+                None => b.switch_point(),
+            }
         });
         self.recorder.record_reads(b, self.recorder.reads(wait.stmt));
         b.assume(&wait.ready);

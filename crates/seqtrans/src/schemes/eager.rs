@@ -8,7 +8,8 @@ use seqc_ir::{Proc, Program, Type};
 use super::copies::{Rounds, Scheduler};
 use super::{BoundKind, Scheme};
 
-pub const SCHEME: Scheme = Scheme::new("eager", BoundKind::Rounds, translate);
+pub const SCHEME: Scheme =
+    Scheme { merges_segments: true, ..Scheme::new("eager", BoundKind::Rounds, translate) };
 
 fn translate(mut program: Program, rounds: u32, tasks: &Type) -> Program {
     let state = Rounds::declare(&mut program, rounds);

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use seqc_ir::{Claim, Outcome, Program, Property, StmtKind, Tag, text};
-use seqc_seqtrans::{Goal, Preemption, SCHEMES, Unwinding, bound, prepare, sequentialize};
+use seqc_seqtrans::{
+    Goal, Passes, Preemption, SCHEMES, Tuning, Unwinding, bound, prepare, sequentialize,
+};
 
 use crate::INT_BITS;
 
@@ -24,7 +26,16 @@ fn fail_at_probe(program: &mut Program) {
 fn translate(program: Program, scheme: &str) -> Program {
     let scheme = SCHEMES.iter().find(|known| known.name == scheme).unwrap();
     let goal = Goal::Bugs(&[Property::Assert]);
-    sequentialize(program, scheme, BOUND, Some(INT_BITS), &goal).unwrap().program
+    sequentialize(
+        program,
+        scheme,
+        BOUND,
+        Some(INT_BITS),
+        &goal,
+        Tuning { passes: Passes::NONE, ..Tuning::default() },
+    )
+    .unwrap()
+    .program
 }
 
 fn can_fail(sequential: &Program) -> bool {

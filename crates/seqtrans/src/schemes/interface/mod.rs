@@ -20,7 +20,7 @@ use super::tasks::{
     TaskNumbers, keeping, make_task_variables_global, poster, shared_variables,
     stop_at_switches_and_failures,
 };
-use super::{BoundKind, Scheme};
+use super::{BoundKind, Scheme, Translate};
 use crate::legend::RESUMES;
 
 pub const SCHEME: Scheme = Scheme {
@@ -33,7 +33,9 @@ pub const SCHEME: Scheme = Scheme {
 /// `interface` without the rule that merges nodes, for the test that shows what the rule is worth. It is in no
 /// table of schemes, and still consumes only one node at a switch point.
 pub static UNCOMPRESSED_INTERFACE: Scheme = Scheme {
-    translate: |program, nodes, tasks| translate(program, nodes, tasks, Compression::Off),
+    translate: Translate::WithLoops(|program, nodes, tasks| {
+        translate(program, nodes, tasks, Compression::Off)
+    }),
     ..SCHEME
 };
 

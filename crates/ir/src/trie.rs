@@ -1,11 +1,12 @@
-//! A persistent map from small numbers. A copy is free, and comparing two copies costs only what
-//! was changed in them.
+//! The state that an analysis carries along each path.
 
 use std::rc::Rc;
 
 const DIGIT_BITS: u32 = 4;
 const FAN_OUT: usize = 1 << DIGIT_BITS;
 
+/// A persistent map from small numbers. A copy is free, and comparing two copies costs only what was changed in
+/// them.
 #[derive(Clone)]
 pub struct Trie<V> {
     root: Link<V>,
@@ -35,6 +36,7 @@ impl<V> Default for Trie<V> {
 }
 
 impl<V: Copy + PartialEq> Trie<V> {
+    /// The value at `key`.
     pub fn get(&self, key: usize) -> Option<V> {
         let mut node = self.root.as_deref().filter(|_| self.spans(key));
         for level in (1..=self.height).rev() {
@@ -43,6 +45,7 @@ impl<V: Copy + PartialEq> Trie<V> {
         Node::value(node, digit(key, 0))
     }
 
+    /// Sets or removes the value at `key`.
     pub fn set(&mut self, key: usize, value: Option<V>) {
         if self.get(key) == value {
             return;

@@ -1,0 +1,373 @@
+//! Which statements of a lowered program two tasks can be at together.
+//!
+//! They cannot if one task is yet to be posted, if both hold one lock, or if one has waited for a latch that the
+//! other has yet to set.
+
+use indexmap::IndexSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use seqc_ir::{
+    BinOp, CallGraph, Edges, Expr, ExprKind, ProcId, Program, Scope, Stmt, StmtKind, Type, Var,
+    VarSet, walk,
+};
+
+use super::flow::{Forward, StmtId, forward};
+use super::lineage::{Lineage, Standing};
+use super::signals::{Latch, flag_write, latches, possible_locks, zero_test};
+use super::written_within;
+use crate::lower::unroll::task_number;
+
+/// What is known whenever a task is at some statement.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Context {
+    standing: Standing,
+    /// The locks that it holds. Nobody else writes them.
+    pub held: VarSet,
+    /// The latches that it has found set.
+    awaited: VarSet,
+    /// How many of its own latches it may have set.
+    signalled: usize,
+}
+
+/// What a statement does with the shared state.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Role {
+    Plain,
+    /// Waits for a lock or a latch, or takes the lock.
+    Acquires,
+    /// Frees a lock, or sets a latch.
+    Releases,
+}
+
+/// A statement that touches shared state, or marks an access.
+pub struct Site<'a> {
+    pub stmt: &'a Stmt,
+    /// An index into [`Concurrency::contexts`].
+    pub context: usize,
+    pub role: Role,
+}
+
+pub struct Concurrency<'a> {
+    pub sites: Vec<Site<'a>>,
+    pub contexts: IndexSet<Context>,
+    /// The checks that a task holds a lock, where it is sure to.
+    pub redundant: FxHashSet<StmtId>,
+    latches: FxHashMap<Var, Latch>,
+}
+
+impl<'a> Concurrency<'a> {
+    /// `lineage` is there if the program is unrolled. Without `with_signals`, only the order of posts counts.
+    pub fn of(
+        program: &'a Program,
+        lineage: Option<&Lineage>,
+        with_signals: bool,
+    ) -> Concurrency<'a> {
+        let mut locks = if with_signals { possible_locks(program) } else { VarSet::new() };
+        let latches = lineage.filter(|_| with_signals).map(|lineage| latches(program, lineage));
+        let latches = latches.unwrap_or_default();
+        locks.retain(|var| !latches.contains_key(var));
+        loop {
+            let survey = Survey::of(program, lineage, &locks, latches.clone());
+            let broken = survey.broken_locks();
+            if broken.is_empty() {
+                let sure =
+                    survey.checks.iter().filter(|(_, lock)| !survey.anonymous.contains(lock));
+                return Concurrency {
+                    redundant: sure.map(|&(check, _)| check).collect(),
+                    ..survey.found
+                };
+            }
+            locks = &locks - &broken;
+        }
+    }
+
+    /// Whether two tasks can be in the two contexts at once.
+    pub fn may_meet(&self, a: usize, b: usize) -> bool {
+        self.is_unordered(a, b) && self.contexts[a].held.is_disjoint(&self.contexts[b].held)
+    }
+
+    fn is_unordered(&self, a: usize, b: usize) -> bool {
+        let (a, b) = (&self.contexts[a], &self.contexts[b]);
+        let precedes = |early: &Context, late: &Context| {
+            let mut awaited = late.awaited.iter().map(|var| self.latches[var]);
+            awaited.any(|latch| latch.task == early.standing.task && latch.rank >= early.signalled)
+        };
+        a.standing.may_meet(&b.standing) && !precedes(a, b) && !precedes(b, a)
+    }
+}
+
+/// One pass over the program, on the assumption that all of `locks` keep tasks apart.
+struct Survey<'s, 'a> {
+    found: Concurrency<'a>,
+    lineage: Option<&'s Lineage>,
+    locks: &'s VarSet,
+    /// For each procedure, the locks that a call may write, and whether it may post.
+    effects: Vec<(VarSet, bool)>,
+    proc: ProcId,
+    standing: Standing,
+    signalled: usize,
+    /// The writes of a lock that neither take it when it is free nor free it when it is held, by context.
+    irregular: Vec<(&'a Var, usize)>,
+    /// The locks that a task was taken to hold because it found its own number there.
+    recognised: VarSet,
+    /// Those that are also taken with something other than the holder's number.
+    anonymous: VarSet,
+    /// Where a task that holds a lock looks for its own number there.
+    checks: Vec<(StmtId, &'a Var)>,
+}
+
+/// What holds on all paths to a point.
+#[derive(Clone, Default)]
+struct Known {
+    held: VarSet,
+    awaited: VarSet,
+    /// The locks that were found free in this segment.
+    free: VarSet,
+    /// The site of a wait for a free lock, if nothing of note has happened since.
+    wait: Option<usize>,
+}
+
+impl<'s, 'a> Survey<'s, 'a> {
+    fn of(
+        program: &'a Program,
+        lineage: Option<&'s Lineage>,
+        locks: &'s VarSet,
+        latches: FxHashMap<Var, Latch>,
+    ) -> Self {
+        let calls = CallGraph::new(program, Edges::Calls);
+        let posts = calls.reaches(|id| !program[id].posted().is_empty());
+        let written = calls.union(|id| &program[id].globals_written() & locks);
+        let starts: Vec<(ProcId, Standing)> = match lineage {
+            Some(lineage) => lineage.order.iter().map(|&id| (id, lineage.at_start(id))).collect(),
+            None => program.proc_ids().zip(standings_on_entry(program, &calls, &posts)).collect(),
+        };
+        let mut survey = Survey {
+            found: Concurrency {
+                sites: Vec::new(),
+                contexts: IndexSet::new(),
+                redundant: FxHashSet::default(),
+                latches,
+            },
+            lineage,
+            locks,
+            effects: written.into_iter().zip(posts).collect(),
+            proc: program.main,
+            standing: Standing::ANY,
+            signalled: 0,
+            irregular: Vec::new(),
+            recognised: VarSet::new(),
+            anonymous: VarSet::new(),
+            checks: Vec::new(),
+        };
+        for (id, standing) in starts {
+            (survey.proc, survey.standing, survey.signalled) = (id, standing, 0);
+            forward(&mut survey, &program[id].body, Known::default());
+        }
+        survey
+    }
+
+    /// An irregular write is harmless only if no other task can be using the lock, as when it is set up.
+    fn broken_locks(&self) -> VarSet {
+        let mut users: FxHashMap<&Var, FxHashSet<usize>> = FxHashMap::default();
+        for &Site { stmt, context, .. } in &self.found.sites {
+            let mut note = |var| _ = users.entry(var).or_default().insert(context);
+            self.found.contexts[context].held.iter().chain(stmt.written()).for_each(&mut note);
+            stmt.exprs().for_each(|expr| expr.visit_vars(&mut note));
+        }
+        let mut broken = &self.recognised & &self.anonymous;
+        for &(lock, context) in &self.irregular {
+            if !broken.contains(lock)
+                && users[lock].iter().any(|&user| self.found.is_unordered(context, user))
+            {
+                broken.insert(lock.clone());
+            }
+        }
+        broken
+    }
+
+    fn note(&mut self, stmt: &'a Stmt, known: &Known, role: Role) -> usize {
+        let (context, _) = self.found.contexts.insert_full(Context {
+            standing: self.standing.clone(),
+            held: known.held.clone(),
+            awaited: known.awaited.clone(),
+            signalled: self.signalled,
+        });
+        self.found.sites.push(Site { stmt, context, role });
+        context
+    }
+
+    fn is_own_number(&self, value: &Expr) -> bool {
+        match value.kind() {
+            ExprKind::Const(_)
+                if self.lineage.is_some() && matches!(value.ty(), Type::Index(_)) =>
+            {
+                *value == task_number(self.proc, value.ty())
+            }
+            kind => *kind == ExprKind::SelfTask,
+        }
+    }
+
+    fn write_lock(
+        &mut self,
+        stmt: &'a Stmt,
+        lock: &'a Var,
+        frees: bool,
+        wait: Option<usize>,
+        known: &mut Known,
+    ) {
+        let is_regular = known.free.remove(lock) && !frees || frees && known.held.contains(lock);
+        let role = match (is_regular, frees) {
+            (false, _) => Role::Plain,
+            (true, true) => Role::Releases,
+            (true, false) => Role::Acquires,
+        };
+        let context = self.note(stmt, known, role);
+        self.irregular.extend((!is_regular).then_some((lock, context)));
+        if frees {
+            known.held.remove(lock);
+            return;
+        }
+        known.held.insert(lock.clone());
+        if !stmt.exprs().all(|value| self.is_own_number(value)) {
+            self.anonymous.insert(lock.clone());
+        }
+        if let Some(wait) = wait.map(|site| &mut self.found.sites[site])
+            && wait.stmt.exprs().all(|cond| zero_test(cond) == Some((lock, true)))
+        {
+            wait.role = role;
+        }
+    }
+
+    fn pass_condition(&mut self, stmt: &'a Stmt, cond: &'a Expr, known: &mut Known) {
+        if let ExprKind::Binary(BinOp::Eq, left, right) = cond.kind()
+            && let Some(lock) = left.as_var().filter(|var| self.locks.contains(var))
+            && self.is_own_number(right)
+        {
+            if known.held.insert(lock.clone()) {
+                self.recognised.insert(lock.clone());
+            } else {
+                self.checks.push((stmt, lock));
+            }
+        }
+        let waited_for = zero_test(cond).filter(|_| matches!(stmt.kind, StmtKind::Assume(_)));
+        let is_latch =
+            waited_for.is_some_and(|(var, zero)| !zero && self.found.latches.contains_key(var));
+        known.wait = waited_for.map(|_| self.found.sites.len());
+        self.note(stmt, known, if is_latch { Role::Acquires } else { Role::Plain });
+        self.branch(cond, true, known);
+    }
+
+    /// Accounts for all that a call or a loop may do.
+    fn pass_over(&mut self, stmt: &Stmt, known: &mut Known) {
+        known.free.clear();
+        known.held = &known.held - &written_within(stmt);
+        walk(std::slice::from_ref(stmt), &mut |stmt| {
+            if let StmtKind::Call { proc, .. } = stmt.kind {
+                known.held.retain(|lock| !self.effects[proc.0].0.contains(lock));
+            }
+            if self.standing.is_alone() && may_post(stmt, |callee| self.effects[callee.0].1) {
+                self.standing = Standing::FIRST;
+            }
+        });
+    }
+}
+
+impl<'a> Forward<'a> for Survey<'_, 'a> {
+    type State = Known;
+
+    fn step(&mut self, stmt: &'a Stmt, known: &mut Known) {
+        let wait = known.wait.take();
+        if stmt.is_switch_point() {
+            known.free.clear();
+        }
+        match (&stmt.kind, flag_write(stmt)) {
+            (StmtKind::Record(..) | StmtKind::Assign(..), _) if !touches_shared(stmt) => {
+                known.wait = wait
+            }
+            (StmtKind::Call { .. } | StmtKind::Loop(_), _) => {
+                self.pass_over(stmt, known);
+                self.note(stmt, known, Role::Plain);
+            }
+            (&StmtKind::Post { proc, .. }, _) => {
+                self.note(stmt, known, Role::Plain);
+                match self.lineage {
+                    Some(lineage) => lineage.note_post(&mut self.standing, proc),
+                    None => self.pass_over(stmt, known),
+                }
+            }
+            (StmtKind::Access(_) | StmtKind::Atomic(_), _) => {
+                _ = self.note(stmt, known, Role::Plain)
+            }
+            _ if !touches_shared(stmt) => {}
+            (StmtKind::Assume(cond) | StmtKind::Assert(cond, _), _) => {
+                self.pass_condition(stmt, cond, known)
+            }
+            (_, Some((lock, frees))) if self.locks.contains(lock) => {
+                self.write_lock(stmt, lock, frees, wait, known)
+            }
+            (_, Some((latch, false))) if self.found.latches.contains_key(latch) => {
+                self.note(stmt, known, Role::Releases);
+                self.signalled = self.signalled.max(self.found.latches[latch].rank + 1);
+            }
+            _ => _ = self.note(stmt, known, Role::Plain),
+        }
+    }
+
+    fn branch(&mut self, cond: &'a Expr, holds: bool, known: &mut Known) {
+        match zero_test(cond) {
+            Some((var, zero)) if zero == holds && self.locks.contains(var) => {
+                known.free.insert(var.clone())
+            }
+            Some((var, zero)) if zero != holds && self.found.latches.contains_key(var) => {
+                known.awaited.insert(var.clone())
+            }
+            _ => false,
+        };
+    }
+
+    fn join(a: Known, b: Known) -> Known {
+        Known {
+            held: &a.held & &b.held,
+            awaited: &a.awaited & &b.awaited,
+            free: &a.free & &b.free,
+            wait: None,
+        }
+    }
+}
+
+fn touches_shared(stmt: &Stmt) -> bool {
+    let is_shared = |var: &Var| var.scope() == Scope::Global;
+    stmt.written().iter().any(is_shared)
+        || stmt.exprs().any(|expr| expr.any(&|part| part.as_var().is_some_and(is_shared)))
+}
+
+fn may_post(stmt: &Stmt, posts: impl Fn(ProcId) -> bool) -> bool {
+    match stmt.kind {
+        StmtKind::Call { proc, .. } => posts(proc),
+        _ => matches!(stmt.kind, StmtKind::Post { .. }),
+    }
+}
+
+/// Who enters each procedure of a program that is not unrolled.
+fn standings_on_entry(program: &Program, calls: &CallGraph, posts: &[bool]) -> Vec<Standing> {
+    let posts = |stmt: &Stmt| may_post(stmt, |callee| posts[callee.0]);
+    let mut called_after_post = Vec::new();
+    for proc in &program.procs {
+        let mut has_posted = false;
+        walk(&proc.body, &mut |stmt| {
+            if let (StmtKind::Call { proc, .. }, true) = (&stmt.kind, has_posted) {
+                called_after_post.push(*proc);
+            }
+            has_posted = has_posted
+                || posts(stmt)
+                || matches!(stmt.kind, StmtKind::Loop(_)) && stmt.any(&posts);
+        });
+    }
+    let (by_others, in_company) =
+        (calls.reachable(program.posted()), calls.reachable(called_after_post));
+    let standing = |id: ProcId| match (by_others[id.0], in_company[id.0]) {
+        (true, _) => Standing::ANY,
+        (false, true) => Standing::FIRST,
+        (false, false) => Standing::ALONE,
+    };
+    program.proc_ids().map(standing).collect()
+}

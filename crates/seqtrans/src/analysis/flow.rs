@@ -1,0 +1,79 @@
+//! One walk through a procedure in the order of its text, which follows every path as jumps only go forward.
+
+use rustc_hash::FxHashMap;
+use seqc_ir::{Expr, Label, Stmt, StmtKind};
+
+/// Names one statement for as long as its block is neither moved nor resized.
+pub type StmtId = *const Stmt;
+
+/// A forward data-flow analysis.
+pub trait Forward<'a> {
+    type State: Clone;
+
+    /// Accounts for the statement itself. A loop is visited before and after its head, and the state that it
+    /// leaves must hold on every trip.
+    fn step(&mut self, stmt: &'a Stmt, state: &mut Self::State);
+
+    /// Accounts for the side of a branch that is taken.
+    fn branch(&mut self, _cond: &'a Expr, _holds: bool, _state: &mut Self::State) {}
+
+    fn join(a: Self::State, b: Self::State) -> Self::State;
+}
+
+/// Visits each statement of `body` that can run. An `Atomic` is one statement.
+pub fn forward<'a, F: Forward<'a>>(analysis: &mut F, body: &'a [Stmt], entry: F::State) {
+    Walk { analysis, at_labels: FxHashMap::default() }.block(body, Some(entry));
+}
+
+struct Walk<'w, 'a, F: Forward<'a>> {
+    analysis: &'w mut F,
+    at_labels: FxHashMap<&'a Label, F::State>,
+}
+
+impl<'a, F: Forward<'a>> Walk<'_, 'a, F> {
+    fn block(&mut self, block: &'a [Stmt], state: Option<F::State>) -> Option<F::State> {
+        block.iter().fold(state, |state, stmt| match &stmt.kind {
+            StmtKind::Label(label) => Self::join(state, self.at_labels.remove(label)),
+            _ => self.stmt(stmt, state?),
+        })
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt, mut state: F::State) -> Option<F::State> {
+        self.analysis.step(stmt, &mut state);
+        match &stmt.kind {
+            StmtKind::If(cond, then, otherwise) => {
+                let [a, b] = [(then, true), (otherwise, false)].map(|(side, holds)| {
+                    let mut state = state.clone();
+                    self.analysis.branch(cond, holds, &mut state);
+                    self.block(side, Some(state))
+                });
+                Self::join(a, b)
+            }
+            StmtKind::Loop(repeat) => {
+                let mut tested = self.block(&repeat.head, Some(state))?;
+                self.analysis.step(stmt, &mut tested);
+                self.block(&repeat.body, Some(tested.clone()));
+                Some(tested)
+            }
+            StmtKind::Goto(label) => {
+                let arrivals = Self::join(self.at_labels.remove(label), Some(state));
+                self.at_labels.extend(arrivals.map(|arrivals| (label, arrivals)));
+                None
+            }
+            _ => falls_through(stmt).then_some(state),
+        }
+    }
+
+    fn join(a: Option<F::State>, b: Option<F::State>) -> Option<F::State> {
+        a.into_iter().chain(b).reduce(F::join)
+    }
+}
+
+/// False if the statement is one after which the next never runs.
+pub fn falls_through(stmt: &Stmt) -> bool {
+    match &stmt.kind {
+        StmtKind::Goto(_) | StmtKind::Return => false,
+        StmtKind::Assume(cond) => cond.as_bool() != Some(false),
+        _ => true,
+    }
+}

@@ -1,0 +1,99 @@
+//! Which statements commute with the steps of other tasks (Lipton, CACM 1975).
+
+use indexmap::IndexSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use seqc_ir::{Expr, ExprKind, Scope, Stmt, StmtKind, Var};
+
+use super::concurrency::{Concurrency, Role};
+use super::flow::StmtId;
+
+/// Only what a statement itself does counts, and not its blocks or its callee.
+#[derive(Default)]
+pub struct Movers {
+    not_left: FxHashSet<StmtId>,
+    not_right: FxHashSet<StmtId>,
+}
+
+/// One read or write of a shared variable.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Touch {
+    context: usize,
+    role: Role,
+    writes: bool,
+    /// The first key, if it is a constant.
+    key: Option<i128>,
+}
+
+impl Movers {
+    pub fn of(concurrency: &Concurrency) -> Movers {
+        let mut all: Vec<(&Stmt, &Var, Touch)> = Vec::new();
+        for site in &concurrency.sites {
+            let held = &concurrency.contexts[site.context].held;
+            touches(site.stmt, &mut |var, key, writes| {
+                let touch = Touch { context: site.context, role: site.role, writes, key };
+                all.extend((writes || !held.contains(var)).then_some((site.stmt, var, touch)));
+            });
+        }
+        let mut by_kind: FxHashMap<(&Var, bool), IndexSet<Touch>> = FxHashMap::default();
+        for &(_, var, touch) in &all {
+            by_kind.entry((var, touch.writes)).or_default().insert(touch);
+        }
+
+        // Among themselves, acquires and releases can only come in the order that they did.
+        let conflicts = |var: &Var, touch: Touch| {
+            let kinds = [true, false].into_iter().filter(|&writes| writes || touch.writes);
+            kinds.filter_map(|writes| by_kind.get(&(var, writes))).flatten().any(|other| {
+                (touch.role == Role::Plain || other.role == Role::Plain)
+                    && touch.key.zip(other.key).is_none_or(|(a, b)| a == b)
+                    && concurrency.may_meet(touch.context, other.context)
+            })
+        };
+        let (mut movers, mut verdicts) = (Movers::default(), FxHashMap::default());
+        for &(stmt, var, touch) in &all {
+            let conflicts = *verdicts.entry((var, touch)).or_insert_with(|| conflicts(var, touch));
+            if conflicts || touch.role == Role::Acquires {
+                movers.not_left.insert(stmt);
+            }
+            if conflicts || touch.role == Role::Releases {
+                movers.not_right.insert(stmt);
+            }
+        }
+        movers
+    }
+
+    /// Whether it could as well run before the steps of other tasks that precede it.
+    pub fn moves_left(&self, stmt: &Stmt) -> bool {
+        !self.not_left.contains(&(stmt as StmtId))
+    }
+
+    /// Whether it could as well run after those that follow it, or not at all if its task never goes on.
+    pub fn moves_right(&self, stmt: &Stmt) -> bool {
+        !self.not_right.contains(&(stmt as StmtId)) && !matches!(stmt.kind, StmtKind::Post { .. })
+    }
+}
+
+/// Calls `f` with each shared variable that the statement itself touches, the constant first key, and whether it
+/// writes.
+fn touches<'a>(stmt: &'a Stmt, f: &mut impl FnMut(&'a Var, Option<i128>, bool)) {
+    fn reads<'a>(
+        expr: &'a Expr,
+        key: Option<i128>,
+        f: &mut impl FnMut(&'a Var, Option<i128>, bool),
+    ) {
+        match expr.kind() {
+            ExprKind::Var(var) if var.scope() == Scope::Global => f(var, key, false),
+            ExprKind::Select(map, key) => {
+                reads(map, key.as_const(), f);
+                reads(key, None, f);
+            }
+            _ => expr.operands().for_each(|operand| reads(operand, None, f)),
+        }
+    }
+    stmt.exprs().for_each(|expr| reads(expr, None, f));
+    let key = match &stmt.kind {
+        StmtKind::Assign(place, _) => place.keys.first().and_then(Expr::as_const),
+        _ => None,
+    };
+    let shared = stmt.written().iter().filter(|var| var.scope() == Scope::Global);
+    shared.for_each(|var| f(var, key, true));
+}

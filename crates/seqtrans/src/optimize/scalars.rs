@@ -1,0 +1,114 @@
+//! Splits each map whose first key is always a constant into one variable for each key.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use seqc_ir::{BinOp, Expr, ExprKind, Program, Stmt, StmtKind, Type, Var};
+
+/// With more keys than this, setting them all costs more than the map does.
+const MAX_KEYS: usize = 128;
+
+type Parts = BTreeMap<i128, Var>;
+
+/// Returns whether there was a map to split.
+pub fn split_maps(program: &mut Program) -> bool {
+    program.walk_mut(&mut |stmt| {
+        if matches!(stmt.kind, StmtKind::Assume(_)) {
+            stmt.map_exprs(|cond| by_cells(cond).unwrap_or_else(|| cond.clone()));
+        }
+    });
+    let mut uses = Uses::default();
+    program.procs.iter().flat_map(|proc| &proc.params).for_each(|param| uses.note(param, None));
+    program.walk(&mut |stmt| uses.stmt(stmt));
+    let split: IndexMap<Var, Parts> =
+        uses.0.into_iter().filter_map(|(map, parts)| Some((map, parts?))).collect();
+    if split.is_empty() {
+        return false;
+    }
+
+    let declare = |vars: &mut Vec<Var>| {
+        let parts = |var: &Var| {
+            split.get(var).map_or(vec![var.clone()], |parts| parts.values().cloned().collect())
+        };
+        *vars = vars.iter().flat_map(parts).collect();
+    };
+    declare(&mut program.globals);
+    program.procs.iter_mut().for_each(|proc| declare(&mut proc.locals));
+    program.rewrite(|b, mut stmt| {
+        stmt.map_exprs(|expr| {
+            expr.substitute(&mut |part| match part.kind() {
+                ExprKind::Select(map, key) => {
+                    Some(split.get(map.as_var()?)?[&key.as_const()?].get())
+                }
+                _ => None,
+            })
+        });
+        match (stmt.written().first().and_then(|var| split.get(var)), &mut stmt.kind) {
+            (Some(parts), StmtKind::Havoc(_, range)) => {
+                parts.values().for_each(|part| b.push(StmtKind::Havoc(part.clone(), *range)));
+            }
+            (Some(parts), StmtKind::Assign(place, fill)) if place.keys.is_empty() => {
+                let mut value = fill.operands().next().expect("it is a fill").clone();
+                if value.any(&|part| part.as_var().is_some()) {
+                    value = b.save("fill", value).get();
+                }
+                parts.values().for_each(|part| b.assign(part, &value));
+            }
+            (Some(parts), StmtKind::Assign(place, _)) => {
+                place.var =
+                    parts[&place.keys.remove(0).as_const().expect("it is a constant")].clone();
+                b.keep(stmt);
+            }
+            _ => b.keep(stmt),
+        }
+    });
+    true
+}
+
+/// An equality of small sets of tasks, as one of each cell.
+fn by_cells(cond: &Expr) -> Option<Expr> {
+    let ExprKind::Binary(BinOp::Eq, a, b) = cond.kind() else { return None };
+    let (key @ &Type::Index(size), Type::Bool) = a.ty().as_map()? else { return None };
+    let cells = (0..size).map(|k| Expr::constant(k, key)).map(|key| a.at(&key).equals(b.at(&key)));
+    (size as usize <= MAX_KEYS).then(|| cells.reduce(|all, one| all.and(one)))?
+}
+
+/// For each map, a variable for each of its keys, or `None` if it must stay whole.
+#[derive(Default)]
+struct Uses(IndexMap<Var, Option<Parts>>);
+
+impl Uses {
+    fn note(&mut self, map: &Var, key: Option<i128>) {
+        let Some((_, value)) = map.ty().as_map() else { return };
+        let parts = self.0.entry(map.clone()).or_insert_with(|| Some(Parts::new()));
+        match (key, parts.as_mut()) {
+            (Some(key), Some(parts)) if parts.len() < MAX_KEYS || parts.contains_key(&key) => {
+                let name = || format!("{}_{key}", map.name());
+                parts
+                    .entry(key)
+                    .or_insert_with(|| Var::new(name(), value.clone(), map.scope(), map.origin()));
+            }
+            _ => *parts = None,
+        }
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) {
+        stmt.exprs().for_each(|expr| self.expr(expr));
+        if let StmtKind::Assign(place, value) = &stmt.kind
+            && !(place.keys.is_empty() && matches!(value.kind(), ExprKind::Fill(_)))
+        {
+            self.note(&place.var, place.keys.first().and_then(Expr::as_const));
+        }
+    }
+
+    fn expr(&mut self, expr: &Expr) {
+        match expr.kind() {
+            ExprKind::Select(map, key) if let Some(map) = map.as_var() => {
+                self.note(map, key.as_const());
+                self.expr(key);
+            }
+            ExprKind::Var(var) => self.note(var, None),
+            _ => expr.operands().for_each(|operand| self.expr(operand)),
+        }
+    }
+}

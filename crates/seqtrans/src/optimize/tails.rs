@@ -1,0 +1,90 @@
+//! Ends each task of an unrolled program as soon as nothing that it can still do leads to a failure.
+//!
+//! That needs a scheduler that lets a task stop for good at any switch point, as rounds do.
+
+use std::mem;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use seqc_ir::{Block, Label, ProcId, Program, Stmt, StmtKind, Var};
+
+use crate::analysis::lineage::Lineage;
+use crate::lower::race::marked_access;
+
+/// The most that can come of running on from a point.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Future {
+    /// The segment is discarded.
+    Doomed,
+    /// Nothing fails, and no other task sees anything.
+    Idle,
+    Useful,
+}
+
+pub fn cut_off(program: &mut Program) {
+    let can_fail = program.any(may_fail);
+    let mut pass =
+        Tails { tasks: vec![Future::Idle; program.procs.len()], at_labels: FxHashMap::default() };
+    for &task in Lineage::of(program).order.iter().rev() {
+        let (body, future) = pass.block(mem::take(&mut program[task].body), Future::Idle);
+        if can_fail && future == Future::Useful {
+            (program[task].body, pass.tasks[task.0]) = (body, future);
+        }
+    }
+    let posted = Lineage::of(program).order.into_iter().collect::<FxHashSet<ProcId>>();
+    for task in program.proc_ids().filter(|task| !posted.contains(task)) {
+        program[task].body.clear();
+    }
+}
+
+fn may_fail(stmt: &Stmt) -> bool {
+    matches!(stmt.kind, StmtKind::Assert(..)) || marked_access(stmt).is_some()
+}
+
+struct Tails {
+    tasks: Vec<Future>,
+    at_labels: FxHashMap<Label, Future>,
+}
+
+impl Tails {
+    /// Gives what is left of `block`, and the future at its start.
+    fn block(&mut self, block: Block, mut future: Future) -> (Block, Future) {
+        let mut reversed = Vec::new();
+        for mut stmt in block.into_iter().rev() {
+            let (may_fail, is_seen) = (may_fail(&stmt), stmt.written().iter().any(Var::is_global));
+            future = match &mut stmt.kind {
+                StmtKind::Label(label) => *self.at_labels.entry(label.clone()).or_insert(future),
+                StmtKind::Goto(label) => self.at_labels[label],
+                StmtKind::Return => Future::Idle,
+                StmtKind::Assume(cond) if cond.as_bool() == Some(false) => Future::Doomed,
+                StmtKind::Yield if future < Future::Useful => {
+                    stmt.kind = StmtKind::Return;
+                    Future::Idle
+                }
+                StmtKind::If(cond, then, otherwise) => {
+                    let (a, in_then) = self.block(mem::take(then), future);
+                    let (b, in_otherwise) = self.block(mem::take(otherwise), future);
+                    stmt.kind = match (in_then, in_otherwise) {
+                        (Future::Doomed, _) => {
+                            reversed.extend(b.into_iter().rev());
+                            StmtKind::Assume(!cond.clone())
+                        }
+                        (_, Future::Doomed) => {
+                            reversed.extend(a.into_iter().rev());
+                            StmtKind::Assume(cond.clone())
+                        }
+                        _ => StmtKind::If(cond.clone(), a, b),
+                    };
+                    in_then.max(in_otherwise)
+                }
+                _ if may_fail => Future::Useful,
+                _ if future == Future::Doomed => continue,
+                StmtKind::Post { proc, .. } => future.max(self.tasks[proc.0]),
+                _ if is_seen => Future::Useful,
+                _ => future,
+            };
+            reversed.push(stmt);
+        }
+        reversed.reverse();
+        (reversed, future)
+    }
+}

@@ -1,0 +1,261 @@
+//! What one task knows about the variables at one point, and what follows for an expression.
+
+use std::cell::RefCell;
+
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+use seqc_ir::{BinOp, Expr, ExprKind, Trie, Type, UnOp, Var, VarSet};
+
+use super::identities::simplified;
+use super::interference::Interference;
+use crate::analysis::lineage::Standing;
+use crate::analysis::range::{Range, mirrored, negated};
+
+/// Tells one stretch of an execution from all others.
+type Stamp = u32;
+
+/// What holds on all paths to a point.
+#[derive(Clone, Default)]
+pub struct Facts {
+    /// By the variables' positions in [`Vocabulary::variables`].
+    values: Trie<Fact>,
+    segment: Stamp,
+    /// Changes at each fence: with the segment, and with each write that may outdate a definition.
+    memory: Stamp,
+    /// The shared variables that this segment may have written.
+    pub written: VarSet,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Fact {
+    range: Range,
+    /// In any later segment, other tasks may have changed a shared variable.
+    segment: Stamp,
+    /// A position in [`Vocabulary::definitions`].
+    definition: Option<usize>,
+}
+
+/// An expression that a local is equal to.
+struct Definition {
+    value: Expr,
+    /// The only state of memory in which to use it, if it reads what changes, or would keep more locals alive.
+    memory: Option<Stamp>,
+}
+
+/// What the numbers in [`Facts`] stand for.
+pub struct Vocabulary {
+    variables: IndexSet<Var>,
+    definitions: Vec<Definition>,
+    latest: Stamp,
+    /// An `int` outside this may cut the execution, so nothing is concluded from it.
+    ints: Range,
+}
+
+/// One task's reasoning.
+pub struct View<'a> {
+    vocabulary: &'a mut Vocabulary,
+    interference: &'a Interference,
+    standing: Standing,
+    seen: RefCell<FxHashMap<usize, Option<Range>>>,
+}
+
+impl Vocabulary {
+    pub fn new(variables: impl Iterator<Item = Var>, int_bits: Option<u8>) -> Vocabulary {
+        let ints = Range::of(&Type::Bits { width: int_bits.unwrap_or(64), signed: true });
+        Vocabulary { variables: variables.collect(), definitions: Vec::new(), latest: 0, ints }
+    }
+
+    fn slot(&self, var: &Var) -> usize {
+        self.variables.get_index_of(var).expect("it is declared")
+    }
+
+    fn stamp(&mut self) -> Stamp {
+        self.latest += 1;
+        self.latest
+    }
+}
+
+impl<'a> View<'a> {
+    pub fn new(
+        vocabulary: &'a mut Vocabulary,
+        interference: &'a Interference,
+        standing: Standing,
+    ) -> View<'a> {
+        View { vocabulary, interference, standing, seen: RefCell::default() }
+    }
+
+    pub fn standing(&self) -> &Standing {
+        &self.standing
+    }
+
+    pub fn standing_mut(&mut self) -> &mut Standing {
+        self.seen.get_mut().clear();
+        &mut self.standing
+    }
+
+    pub fn start_segment(&mut self, facts: &mut Facts) {
+        facts.segment = self.vocabulary.stamp();
+        facts.memory = facts.segment;
+        facts.written.clear();
+    }
+
+    /// Ends the brief definitions.
+    pub fn fence(&mut self, facts: &mut Facts) {
+        facts.memory = self.vocabulary.stamp();
+    }
+
+    /// Notes a write.
+    pub fn set(&mut self, facts: &mut Facts, var: &Var, range: Range) {
+        let range = self.trusted(var.ty(), range);
+        let fact = Fact { range, segment: facts.segment, definition: None };
+        facts.values.set(self.vocabulary.slot(var), Some(fact));
+        if var.is_global() {
+            self.fence(facts);
+            // Every later task inherits what the first one knows.
+            facts.written.extend((!self.standing.is_alone()).then(|| var.clone()));
+        }
+    }
+
+    /// Notes that a local has just been set to `value`. If that `is_brief`, it counts until the next fence.
+    pub fn define(&mut self, facts: &mut Facts, var: &Var, value: &Expr, is_brief: bool) {
+        let (slot, definitions) = (self.vocabulary.slot(var), &mut self.vocabulary.definitions);
+        let definition = Some(definitions.len());
+        definitions
+            .push(Definition { value: value.clone(), memory: is_brief.then_some(facts.memory) });
+        facts.values.set(slot, facts.values.get(slot).map(|fact| Fact { definition, ..fact }));
+    }
+
+    pub fn forget(&self, facts: &mut Facts, var: &Var) {
+        if let Some(slot) = self.vocabulary.variables.get_index_of(var) {
+            facts.values.set(slot, None);
+        }
+    }
+
+    pub fn join(&mut self, a: Option<Facts>, b: Option<Facts>) -> Option<Facts> {
+        let (a, b) = match (a, b) {
+            (Some(a), Some(b)) => (a, b),
+            (a, b) => return a.or(b),
+        };
+        let mut common = |a: Stamp, b: Stamp| if a == b { a } else { self.vocabulary.stamp() };
+        let (segment, memory) = (common(a.segment, b.segment), common(a.memory, b.memory));
+        let mut values = a.values.clone();
+        for (slot, in_a, in_b) in a.values.differences(&b.values) {
+            let fact = in_a.zip(in_b).map(|(in_a, in_b)| Fact {
+                range: self.current(&a, slot, in_a).hull(self.current(&b, slot, in_b)),
+                segment,
+                definition: in_a.definition.filter(|_| in_a.definition == in_b.definition),
+            });
+            values.set(slot, fact);
+        }
+        Some(Facts { values, segment, memory, written: &a.written | &b.written })
+    }
+
+    fn current(&self, facts: &Facts, slot: usize, fact: Fact) -> Range {
+        let var = &self.vocabulary.variables[slot];
+        if fact.segment == facts.segment || !var.is_global() {
+            return fact.range;
+        }
+        let mut seen = self.seen.borrow_mut();
+        let others =
+            seen.entry(slot).or_insert_with(|| self.interference.seen_by(&self.standing, var));
+        others.map_or(fact.range, |others| others.hull(fact.range))
+    }
+
+    /// A variable's range, and the expression that it is equal to.
+    fn lookup(&self, facts: &Facts, var: &Var) -> (Range, Option<&Expr>) {
+        let slot = self.vocabulary.variables.get_index_of(var);
+        let Some((slot, fact)) = slot.and_then(|slot| Some((slot, facts.values.get(slot)?))) else {
+            return (Range::of(var.ty()), None);
+        };
+        let definition = fact.definition.map(|position| &self.vocabulary.definitions[position]);
+        let valid = definition.filter(|it| it.memory.is_none_or(|memory| memory == facts.memory));
+        (self.current(facts, slot, fact), valid.map(|it| &it.value))
+    }
+
+    fn trusted(&self, ty: &Type, range: Range) -> Range {
+        if *ty.cell() == Type::Int && !range.lies_in(self.vocabulary.ints) {
+            Range::UNLIMITED
+        } else {
+            range
+        }
+    }
+
+    /// The simplest form of `expr` here, and its range.
+    pub fn evaluate(&self, facts: &Facts, expr: &Expr) -> (Expr, Range) {
+        let (value, range) = match expr.as_var().map(|var| self.lookup(facts, var)) {
+            Some((range, None)) => (expr.clone(), range),
+            Some((own, Some(definition))) => {
+                let (value, range) = self.evaluate(facts, definition);
+                (value, range.meet(own).unwrap_or(own))
+            }
+            None => {
+                let (mut ranges, mut count) = ([Range::UNLIMITED; 3], 0);
+                let value = expr.map_operands(|operand| {
+                    let value;
+                    (value, ranges[count]) = self.evaluate(facts, operand);
+                    count += 1;
+                    value
+                });
+                let range = self.trusted(expr.ty(), Range::of_operator(expr, &ranges[..count]));
+                let value = simplified(&value).unwrap_or(value);
+                let range = value.as_bool().map_or(range, Range::exactly);
+                (value, range)
+            }
+        };
+        match range.as_const() {
+            Some(known) if expr.ty().is_scalar() && value.as_const().is_none() => {
+                (Expr::constant(known, expr.ty()), range)
+            }
+            _ => (value, range),
+        }
+    }
+
+    /// The facts on the paths where `cond` is as given, if there are any.
+    pub fn given(&self, mut facts: Facts, cond: &Expr, holds: bool) -> Option<Facts> {
+        self.confine(&mut facts, cond, Range::exactly(holds))?;
+        Some(facts)
+    }
+
+    /// Notes that `expr` lies in `to`. `None` if it cannot.
+    fn confine(&self, facts: &mut Facts, expr: &Expr, to: Range) -> Option<()> {
+        let range = |facts: &Facts, expr: &Expr| self.evaluate(facts, expr).1;
+        match (expr.kind(), to.as_const()) {
+            (ExprKind::Var(var), _) => {
+                let (range, definition) = self.lookup(facts, var);
+                let (range, segment) = (range.meet(to)?, facts.segment);
+                if let Some(slot) = self.vocabulary.variables.get_index_of(var) {
+                    let definition = facts.values.get(slot).and_then(|fact| fact.definition);
+                    facts.values.set(slot, Some(Fact { range, segment, definition }));
+                }
+                definition.map_or(Some(()), |definition| self.confine(facts, definition, range))
+            }
+            (ExprKind::Unary(UnOp::Not, cond), Some(holds)) => {
+                self.confine(facts, cond, Range::exactly(1 - holds))
+            }
+            (ExprKind::Binary(BinOp::And, a, b), Some(1))
+            | (ExprKind::Binary(BinOp::Or, a, b), Some(0)) => {
+                self.confine(facts, a, to)?;
+                self.confine(facts, b, to)
+            }
+            (ExprKind::Binary(op, a, b), Some(holds))
+                if op.is_comparison() && a.ty().is_scalar() =>
+            {
+                let op = if holds == 1 { *op } else { negated(*op) };
+                let (left, right) = (range(facts, a), range(facts, b));
+                self.confine(facts, a, left.comparing(op, right)?)?;
+                self.confine(facts, b, right.comparing(mirrored(op), left)?)
+            }
+            (ExprKind::Cast(operand), _) if range(facts, operand).lies_in(Range::of(expr.ty())) => {
+                self.confine(facts, operand, to)
+            }
+            (ExprKind::Ite(cond, a, b), _) => {
+                match [a, b].map(|side| range(facts, side).meet(to).is_some()) {
+                    [true, true] => Some(()),
+                    [false, false] => None,
+                    [holds, _] => self.confine(facts, cond, Range::exactly(holds)),
+                }
+            }
+            _ => Some(()),
+        }
+    }
+}

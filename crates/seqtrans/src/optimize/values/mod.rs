@@ -1,0 +1,323 @@
+//! Propagates constants, ranges and copies through the tasks of an unrolled program.
+//!
+//! Each task is analysed by itself, as in Miné's thread-modular interval analysis (ESOP 2011): after a switch
+//! point, a shared variable has the value that the task left there, or one that another task leaves there.
+
+mod facts;
+mod identities;
+mod interference;
+
+use std::mem;
+
+use rustc_hash::FxHashMap;
+use seqc_ir::{Block, Expr, Label, ProcId, Program, Stmt, StmtKind, Var, VarSet, walk, walk_mut};
+
+use self::facts::{Facts, View, Vocabulary};
+use self::interference::Interference;
+use crate::analysis::lineage::Lineage;
+use crate::analysis::range::Range;
+
+/// The most operators and operands in an expression that is put in a local's place.
+const MAX_DEFINITION: usize = 12;
+/// Following more rounds than this, one by one, seldom tells more than allowing any number.
+const MAX_ROUNDS: u32 = 16;
+
+/// For each variable, all the values that it is given.
+pub type Ranges = FxHashMap<Var, Range>;
+
+/// Folds what is the same in every execution.
+pub fn fold(program: &mut Program, int_bits: Option<u8>) -> Ranges {
+    let lineage = Lineage::of(program);
+    let (mut assumed, mut ranges) = (Interference::at_worst(program, &lineage), Ranges::default());
+    // Each sweep is sound given the one before, and more precise.
+    for _ in 0..2 {
+        let (mut sweep, mut found) = (Sweep::new(program, int_bits), Interference::default());
+        for &task in &lineage.order {
+            let (body, left) = sweep.task(program, &lineage, task, &assumed);
+            program[task].body = body;
+            found.add_all(left);
+        }
+        (assumed, ranges) = (found, sweep.ranges);
+    }
+    ranges
+}
+
+/// Folds what is the same in every execution of so many rounds. Also returns whether that holds for any number.
+///
+/// One sweep in task order accounts for one more round, so even a counter keeps a finite range.
+pub fn fold_for_rounds(program: &mut Program, rounds: u32, int_bits: Option<u8>) -> (Ranges, bool) {
+    let (lineage, mut seen) = (Lineage::of(program), Interference::default());
+    for round in 1..=MAX_ROUNDS {
+        let (mut sweep, mut is_settled) = (Sweep::new(program, int_bits), true);
+        let mut bodies = Vec::new();
+        for &task in &lineage.order {
+            let (body, left) = sweep.task(program, &lineage, task, &seen);
+            bodies.push((task, body));
+            is_settled &= !seen.add_all(left);
+        }
+        if is_settled || round == rounds {
+            bodies.into_iter().for_each(|(task, body)| program[task].body = body);
+            return (sweep.ranges, is_settled);
+        }
+    }
+    (fold(program, int_bits), true)
+}
+
+/// One pass over all tasks, parents first.
+struct Sweep {
+    vocabulary: Vocabulary,
+    /// What each task knows when it starts.
+    starts: FxHashMap<ProcId, Facts>,
+    ranges: Ranges,
+}
+
+impl Sweep {
+    fn new(program: &Program, int_bits: Option<u8>) -> Sweep {
+        let variables =
+            program.globals.iter().chain(program.procs.iter().flat_map(|proc| proc.vars()));
+        Sweep {
+            vocabulary: Vocabulary::new(variables.cloned(), int_bits),
+            starts: [(program.main, Facts::default())].into_iter().collect(),
+            ranges: Ranges::default(),
+        }
+    }
+
+    /// The task's folded body, and what it leaves for others.
+    fn task(
+        &mut self,
+        program: &Program,
+        lineage: &Lineage,
+        id: ProcId,
+        others: &Interference,
+    ) -> (Block, Interference) {
+        let start = self.starts.remove(&id);
+        let mut folder = Folder {
+            program,
+            lineage,
+            view: View::new(&mut self.vocabulary, others, lineage.at_start(id)),
+            starts: &mut self.starts,
+            ranges: &mut self.ranges,
+            at_labels: FxHashMap::default(),
+            ahead: FxHashMap::default(),
+            pinned: VarSet::new(),
+            left: Interference::default(),
+        };
+        walk(&program[id].body, &mut |stmt| {
+            mentions(stmt, &mut |var, writes| {
+                let ahead = folder.ahead.entry(var).or_default();
+                ahead.mentions += 1;
+                ahead.writes += usize::from(writes);
+            });
+        });
+        let mut body = Vec::new();
+        if let Some(mut facts) = folder.block(&program[id].body, start, &mut body) {
+            folder.end_segment(&mut facts);
+        }
+        (body, folder.left)
+    }
+}
+
+/// How often the rest of the task's text names a local.
+#[derive(Default)]
+struct Ahead {
+    mentions: usize,
+    writes: usize,
+}
+
+fn mentions<'a>(stmt: &'a Stmt, f: &mut impl FnMut(&'a Var, bool)) {
+    let mut local = |var: &'a Var, writes: bool| (!var.is_global()).then(|| f(var, writes));
+    stmt.exprs().for_each(|expr| expr.visit_vars(&mut |var| _ = local(var, false)));
+    stmt.written().iter().for_each(|var| _ = local(var, true));
+}
+
+struct Folder<'a> {
+    program: &'a Program,
+    lineage: &'a Lineage,
+    view: View<'a>,
+    starts: &'a mut FxHashMap<ProcId, Facts>,
+    ranges: &'a mut Ranges,
+    at_labels: FxHashMap<&'a Label, Facts>,
+    ahead: FxHashMap<&'a Var, Ahead>,
+    /// The locals that a definition reads, and that are written again.
+    pinned: VarSet,
+    left: Interference,
+}
+
+impl<'a> Folder<'a> {
+    /// Appends what remains of `block` to `out`. `None` stands for a point that is never reached.
+    fn block(
+        &mut self,
+        block: &'a [Stmt],
+        mut facts: Option<Facts>,
+        out: &mut Block,
+    ) -> Option<Facts> {
+        for stmt in block {
+            facts = match (&stmt.kind, facts) {
+                (StmtKind::Label(label), facts) => {
+                    let arrivals = self.at_labels.remove(label);
+                    out.extend(arrivals.is_some().then(|| stmt.clone()));
+                    self.view.join(facts, arrivals)
+                }
+                (StmtKind::If(cond, then, otherwise), Some(facts)) => {
+                    self.branch(stmt, cond, [then, otherwise], facts, out)
+                }
+                (_, Some(facts)) => self.simple(stmt, facts, out),
+                (_, None) => {
+                    stmt.blocks().for_each(|nested| _ = self.block(nested, None, out));
+                    None
+                }
+            };
+            self.pass(stmt, facts.as_mut());
+        }
+        facts
+    }
+
+    /// Forgetting a local after its last mention keeps joins cheap.
+    fn pass(&mut self, stmt: &'a Stmt, mut facts: Option<&mut Facts>) {
+        mentions(stmt, &mut |var, writes| {
+            let ahead = self.ahead.get_mut(var).expect("it was counted");
+            ahead.mentions -= 1;
+            ahead.writes -= usize::from(writes);
+            if let (0, Some(facts)) = (ahead.mentions, facts.as_deref_mut()) {
+                self.view.forget(facts, var);
+            }
+        });
+    }
+
+    fn branch(
+        &mut self,
+        stmt: &Stmt,
+        cond: &Expr,
+        [then, otherwise]: [&'a Block; 2],
+        facts: Facts,
+        out: &mut Block,
+    ) -> Option<Facts> {
+        let (folded, _) = self.view.evaluate(&facts, cond);
+        let [if_true, if_false] = [true, false].map(|holds| {
+            let is_possible = folded.as_bool() != Some(!holds);
+            is_possible.then(|| self.view.given(facts.clone(), cond, holds))?
+        });
+        let is_open = if_true.is_some() && if_false.is_some();
+        let (mut a, mut b) = (Vec::new(), Vec::new());
+        let after_then = self.block(then, if_true, &mut a);
+        let after_otherwise = self.block(otherwise, if_false, &mut b);
+        if is_open {
+            out.push(Stmt { kind: StmtKind::If(folded, a, b), span: stmt.span });
+        } else {
+            out.extend(a.into_iter().chain(b));
+        }
+        self.view.join(after_then, after_otherwise)
+    }
+
+    fn simple(&mut self, stmt: &'a Stmt, mut facts: Facts, out: &mut Block) -> Option<Facts> {
+        match stmt.kind {
+            StmtKind::Yield | StmtKind::Access(_) | StmtKind::Return => {
+                self.end_segment(&mut facts)
+            }
+            // It marks an access, whose keys must go on reading locals alone.
+            StmtKind::Atomic(_) => self.view.fence(&mut facts),
+            _ => {}
+        }
+        let (mut folded, mut ranges) = (stmt.clone(), Vec::new());
+        walk_mut(std::slice::from_mut(&mut folded), &mut |stmt| {
+            stmt.map_exprs(|expr| {
+                let (value, range) = self.view.evaluate(&facts, expr);
+                ranges.push(range);
+                value
+            });
+        });
+
+        let after = match (&stmt.kind, &mut folded.kind) {
+            (
+                StmtKind::Assume(cond) | StmtKind::Assert(cond, _),
+                StmtKind::Assume(value) | StmtKind::Assert(value, _),
+            ) => {
+                let after = match value.as_bool() {
+                    Some(true) => return Some(facts),
+                    Some(false) => None,
+                    None => self.view.given(facts, cond, true),
+                };
+                if after.is_none() && matches!(stmt.kind, StmtKind::Assume(_)) {
+                    *value = false.into();
+                } else if after.is_none() {
+                    out.push(mem::replace(
+                        &mut folded,
+                        Stmt { kind: StmtKind::Assume(false.into()), span: None },
+                    ));
+                }
+                after
+            }
+            (_, StmtKind::Assign(place, value)) => {
+                let (whole, new) = (place.keys.is_empty(), ranges[place.keys.len()]);
+                let range = if whole {
+                    new
+                } else {
+                    new.hull(self.view.evaluate(&facts, &place.var.get()).1)
+                };
+                let definition =
+                    Some(&*value).filter(|value| whole && can_stand_in(value, &place.var));
+                self.write(&mut facts, &place.var, range, definition);
+                Some(facts)
+            }
+            (StmtKind::Havoc(var, limits), _) => {
+                let range = limits.map_or(Range::of(var.ty()), |(low, high)| Range { low, high });
+                self.write(&mut facts, var, range, None);
+                Some(facts)
+            }
+            (&StmtKind::Post { proc, .. }, _) => {
+                let mut start = facts.clone();
+                self.view.start_segment(&mut start);
+                for (param, range) in self.program[proc].params.iter().zip(ranges) {
+                    self.view.set(&mut start, param, range);
+                }
+                self.starts.insert(proc, start);
+                self.lineage.note_post(self.view.standing_mut(), proc);
+                self.view.fence(&mut facts);
+                Some(facts)
+            }
+            (StmtKind::Goto(label), _) => {
+                let arrivals = self.view.join(self.at_labels.remove(label), Some(facts));
+                self.at_labels.extend(arrivals.map(|arrivals| (label, arrivals)));
+                None
+            }
+            (StmtKind::Return, _) => None,
+            _ => Some(facts),
+        };
+        out.push(folded);
+        after
+    }
+
+    fn write(&mut self, facts: &mut Facts, var: &Var, range: Range, definition: Option<&Expr>) {
+        if self.pinned.contains(var) {
+            self.view.fence(facts);
+        }
+        self.view.set(facts, var, range);
+        self.ranges.entry(var.clone()).and_modify(|all| *all = all.hull(range)).or_insert(range);
+
+        let Some(value) = definition else { return };
+        let mut read = VarSet::new();
+        value.visit_vars(&mut |var| _ = read.insert(var.clone()));
+        let changes = |var: &&Var| self.ahead.get(var).is_some_and(|ahead| ahead.writes > 0);
+        self.pinned.extend(read.iter().filter(changes).cloned());
+        let is_brief = read.len() > 1 || read.iter().any(|var| var.is_global() || changes(&var));
+        self.view.define(facts, var, value, is_brief);
+    }
+
+    fn end_segment(&mut self, facts: &mut Facts) {
+        for var in &facts.written {
+            let (_, range) = self.view.evaluate(facts, &var.get());
+            self.left.add(var, self.view.standing(), range);
+        }
+        self.view.start_segment(facts);
+    }
+}
+
+fn can_stand_in(value: &Expr, var: &Var) -> bool {
+    let (mut size, mut is_plain) = (0, true);
+    value.visit(&mut |part| {
+        size += 1;
+        is_plain &= part.as_var() != Some(var) && !part.is_universal();
+    });
+    let is_worthwhile = value.as_const().is_none() && size <= MAX_DEFINITION;
+    !var.is_global() && value.ty().is_scalar() && is_plain && is_worthwhile
+}

@@ -1,0 +1,243 @@
+//! Round-robin scheduling that visits only reachable states (after Inverso, Tomasco, Fischer, La Torre and
+//! Parlato, CAV 2014).
+//!
+//! Each task of the unrolled program is a procedure that is called once in each round. It skips to where it
+//! stopped, runs on for a while, and skips the rest. Instead of a program counter there is one flag for each
+//! switch point, so that the control flow of all rounds is a circuit of Booleans.
+
+mod parts;
+mod stretches;
+
+use std::mem;
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+use seqc_ir::{
+    Block, Builder, Expr, Label, Proc, ProcId, Program, Scope, StmtKind, Type, Var, walk_mut,
+};
+
+pub use self::parts::Part;
+use self::stretches::{Entry, split};
+use super::{BoundKind, Scheme, Translate};
+use crate::analysis::lineage::Lineage;
+use crate::analysis::liveness::live_across_switches;
+use crate::legend::{POSTS, RESUMES, TASK};
+use crate::lower::unroll::task_number;
+use crate::{Pass, Tuning};
+
+pub const SCHEME: Scheme = Scheme {
+    merges_segments: true,
+    ..Scheme::of("lazy", BoundKind::Rounds, Translate::Unrolled(translate))
+};
+
+/// With more tasks than this, asking each turn about all others costs more than it saves.
+const MAX_WATCHED_TASKS: usize = 32;
+
+/// The globals of one task.
+struct Task {
+    /// It has been posted, and has not started.
+    posted: Var,
+    params: Vec<Var>,
+    /// It took a step in its latest turn.
+    moved: Option<Var>,
+    can_fail: bool,
+}
+
+struct Encoding<'a> {
+    numbers: &'a Type,
+    first: ProcId,
+    round: Var,
+    /// In task order. A task that has nothing to do is left out.
+    tasks: IndexMap<ProcId, Task>,
+    /// For a part: whether the schedule so far belongs to it, so that a failure counts.
+    in_part: Option<Var>,
+}
+
+fn translate(mut program: Program, rounds: u32, numbers: &Type, tuning: Tuning) -> Program {
+    let mut order = Lineage::of(&program).order;
+    order.retain(|&id| !program[id].body.is_empty());
+    let prunes = tuning.passes.has(Pass::Schedules);
+    let watches = prunes && order.len() <= MAX_WATCHED_TASKS;
+    let encoding = Encoding {
+        numbers,
+        first: program.main,
+        round: program.add_global("round", Type::Index(rounds)),
+        tasks: order.iter().map(|&id| (id, Task::declare(&mut program, id, watches))).collect(),
+        in_part: tuning.part.map(|_| program.add_global("in_part", Type::Bool)),
+    };
+    let (mut procs, stops): (Vec<Proc>, Vec<Vec<Var>>) =
+        order.iter().map(|&id| encoding.turn(&mut program, id)).unzip();
+
+    let mut turns: Vec<(u32, usize)> =
+        (0..rounds).flat_map(|round| (0..order.len()).map(move |task| (round, task))).collect();
+    while prunes && turns.pop_if(|(_, task)| !encoding.tasks[*task].can_fail).is_some() {}
+    procs.push(encoding.main(&turns, &stops, tuning.part));
+    let main = ProcId(procs.len() - 1);
+    Program { max_active: Some(1), ..Program::new(program.globals, procs, main) }
+}
+
+impl Task {
+    /// Also makes globals of the task's parameters, and of the locals that are live across a switch point.
+    fn declare(program: &mut Program, id: ProcId, is_watched: bool) -> Task {
+        let proc = &mut program[id];
+        let (name, params, lasting) =
+            (proc.name.clone(), mem::take(&mut proc.params), live_across_switches(&proc.body));
+        let lasting: Vec<Var> =
+            proc.locals.extract_if(.., |local| lasting.contains(local)).collect();
+        let global = |local: &Var| {
+            Var::new(
+                format!("{name}_{}", local.name()),
+                local.ty().clone(),
+                Scope::Global,
+                local.origin(),
+            )
+        };
+        let globals: IndexMap<&Var, Var> =
+            params.iter().chain(&lasting).map(|local| (local, global(local))).collect();
+        walk_mut(&mut proc.body, &mut |stmt| stmt.rename(&mut |var| globals.get(var).cloned()));
+        let can_fail = proc.any(|stmt| matches!(stmt.kind, StmtKind::Assert(..)));
+
+        program.globals.extend(globals.values().cloned());
+        Task {
+            posted: program.add_global(format!("{name}_posted"), Type::Bool),
+            params: params.iter().map(|param| globals[param].clone()).collect(),
+            moved: is_watched.then(|| program.add_global(format!("{name}_moved"), Type::Bool)),
+            can_fail,
+        }
+    }
+}
+
+impl Encoding<'_> {
+    /// Each of `turns` is a round, and a position in `tasks`, which is also that of the task's procedure.
+    fn main(&self, turns: &[(u32, usize)], stops: &[Vec<Var>], part: Option<Part>) -> Proc {
+        let choices: Vec<usize> = turns.iter().map(|&(_, task)| stops[task].len()).collect();
+        let all_but_last = &choices[..choices.len().saturating_sub(1)];
+        let answers = part.map_or(Some(Vec::new()), |part| part.answers(all_but_last));
+        Proc::generated("main", vec![], |b| {
+            let Some(answers) = answers else { return };
+            stops.iter().flatten().for_each(|flag| b.clear(flag));
+            for (&id, task) in &self.tasks {
+                b.assign(&task.posted, id == self.first);
+                task.moved.iter().for_each(|moved| b.assign(moved, true));
+            }
+            for (turn, &(round, task)) in turns.iter().enumerate() {
+                if task == 0 {
+                    b.assign(&self.round, Expr::constant(round, self.round.ty()));
+                }
+                if let Some(in_part) = &self.in_part {
+                    b.assign(
+                        in_part,
+                        answers.iter().all(|answer| answer.turn < turn || !answer.is_set),
+                    );
+                }
+                b.call(ProcId(task), vec![]);
+                for answer in answers.iter().filter(|answer| answer.turn == turn) {
+                    let with_bit = stops[task]
+                        .iter()
+                        .zip(1..)
+                        .filter(|(_, number)| number >> answer.bit & 1 == 1);
+                    b.assume(any(with_bit.map(|(flag, _)| flag)).equals(answer.is_set));
+                }
+            }
+        })
+    }
+
+    /// The procedure for one turn of a task, and the flags of its switch points.
+    fn turn(&self, program: &mut Program, id: ProcId) -> (Proc, Vec<Var>) {
+        let (name, task) = (program[id].name.clone(), &self.tasks[&id]);
+        let stretches = split(mem::take(&mut program[id].body));
+        let mut stops = Vec::new();
+        let mut proc = Proc::generated(&name, vec![], |b| {
+            let running = b.save("running", false);
+            let mut jumped: FxHashMap<Label, Var> = FxHashMap::default();
+            for stretch in &stretches {
+                if let Entry::Label(label) = &stretch.entry {
+                    jumped.insert(label.clone(), b.save(format!("to_{}", label.name()), false));
+                }
+            }
+            b.record(TASK, task_number(id, self.numbers));
+            let may_move = self.may_move(b, task);
+
+            for stretch in stretches {
+                let waiting = match stretch.entry {
+                    Entry::Start => Some(task.posted.clone()),
+                    Entry::Switch(span) => {
+                        b.span = span;
+                        let waiting = program
+                            .add_global(format!("{name}_at_{}", stops.len() + 1), Type::Bool);
+                        b.assign(&waiting, waiting.get().or(&running));
+                        stops.push(waiting.clone());
+                        Some(waiting)
+                    }
+                    Entry::Label(label) => {
+                        b.assign(&running, running.get().or(&jumped[&label]));
+                        None
+                    }
+                };
+                match &waiting {
+                    // Nothing could run if the first task did not start at once.
+                    Some(start) if id == self.first && stops.is_empty() => {
+                        b.assign(&running, start)
+                    }
+                    Some(waiting) => {
+                        b.havoc(&running);
+                        b.assign(&running, running.get().and(waiting).and(&may_move));
+                    }
+                    None => {}
+                }
+                b.when(&running, |b| {
+                    if let Some(waiting) = &waiting {
+                        b.clear(waiting);
+                        task.moved.iter().for_each(|moved| b.assign(moved, true));
+                        b.record(RESUMES, &self.round);
+                    }
+                    self.stretch(b, stretch.body, &running, &jumped);
+                });
+            }
+        });
+        proc.locals.append(&mut program[id].locals);
+        (proc, stops)
+    }
+
+    /// If no other task has moved since this one's last turn, whatever it does now it could have done then.
+    fn may_move(&self, b: &mut Builder, task: &Task) -> Expr {
+        let Some(moved) = task.moved.as_ref().filter(|_| self.tasks.len() > 1) else {
+            return true.into();
+        };
+        b.clear(moved);
+        let others = self.tasks.values().filter_map(|other| other.moved.as_ref());
+        b.save("may_move", any(others.filter(|&other| other != moved))).get()
+    }
+
+    fn stretch(&self, b: &mut Builder, body: Block, running: &Var, jumped: &FxHashMap<Label, Var>) {
+        let mut end = None;
+        let mut leave = |b: &mut Builder| {
+            b.clear(running);
+            b.goto(end.get_or_insert_with(|| Label::new("skip")));
+        };
+        b.rewrite(body, &mut |b, stmt| match stmt.kind {
+            StmtKind::Goto(label) if jumped.contains_key(&label) => {
+                b.assign(&jumped[&label], true);
+                leave(b);
+            }
+            StmtKind::Return => leave(b),
+            StmtKind::Post { proc, args, .. } => {
+                if let Some(Task { posted, params, .. }) = self.tasks.get(&proc) {
+                    params.iter().zip(args).for_each(|(param, arg)| b.assign(param, arg));
+                    b.assign(posted, true);
+                }
+                b.record(POSTS, task_number(proc, self.numbers));
+            }
+            StmtKind::Assert(cond, claim) if let Some(in_part) = &self.in_part => {
+                b.assume(in_part.get().or(&cond));
+                b.assert(cond, claim);
+            }
+            _ => b.keep(stmt),
+        });
+        end.iter().for_each(|end| b.label(end));
+    }
+}
+
+fn any<'a>(flags: impl Iterator<Item = &'a Var>) -> Expr {
+    flags.fold(false.into(), |any, flag| any.or(flag))
+}

@@ -1,0 +1,45 @@
+//! Divides the schedules among machines that do not talk to each other.
+//!
+//! After each turn, a task stands at one of its switch points or at none. A bit of that number is a question
+//! about the schedule, and each question halves the parts that are left. Where an execution fails before a
+//! turn ends, the answers about that turn count as no.
+
+/// One of several disjoint sets of schedules that together are all of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Part {
+    /// Which one, from 0.
+    pub index: u32,
+    /// How many there are.
+    pub count: u32,
+}
+
+/// What the schedules of a part have in common.
+pub struct Answer {
+    pub turn: usize,
+    pub bit: u32,
+    pub is_set: bool,
+}
+
+impl Part {
+    /// `switch_points` has, for each turn that another follows, the number of places where it can stop. `None`
+    /// if the program has too few to give this part a schedule.
+    pub(super) fn answers(self, switch_points: &[usize]) -> Option<Vec<Answer>> {
+        let turns = |bit: u32| {
+            let varying = switch_points.iter().enumerate().filter(move |&(_, &n)| n >> bit > 0);
+            // A turn with one place to stop tells little.
+            let (telling, others): (Vec<_>, Vec<_>) = varying.partition(|&(_, &n)| n > 1);
+            telling.into_iter().chain(others).map(move |(turn, _)| (turn, bit))
+        };
+        let (mut parts, mut answers) = (0..self.count, Vec::new());
+        for (turn, bit) in (0..usize::BITS).flat_map(turns) {
+            if parts.len() == 1 {
+                break;
+            }
+            let middle = parts.start.midpoint(parts.end);
+            let is_set = self.index >= middle;
+            parts = if is_set { middle..parts.end } else { parts.start..middle };
+            answers.push(Answer { turn, bit, is_set });
+        }
+        (self.index == parts.start).then_some(answers)
+    }
+}

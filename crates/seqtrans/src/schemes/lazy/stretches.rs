@@ -1,0 +1,75 @@
+//! Cuts a task into the pieces that it runs or skips as a whole.
+
+use rustc_hash::FxHashMap;
+use seqc_ir::{Block, Builder, Label, Span, Stmt, StmtKind, walk};
+
+use crate::analysis::flow::falls_through;
+
+/// Straight code with one way in.
+pub struct Stretch {
+    pub entry: Entry,
+    pub body: Block,
+}
+
+pub enum Entry {
+    /// The start of the task.
+    Start,
+    /// A `yield`.
+    Switch(Option<Span>),
+    /// A label that an earlier stretch jumps to.
+    Label(Label),
+}
+
+/// Cuts a task at each switch point, and at each label that a jump reaches across such a cut.
+pub fn split(body: Block) -> Vec<Stretch> {
+    let mut stretches = vec![Stretch { entry: Entry::Start, body: Vec::new() }];
+    let mut first_jump: FxHashMap<Label, usize> = FxHashMap::default();
+    let mut b = Builder::default();
+    hoist_yields(&mut b, body);
+    for stmt in b.finish().0 {
+        let current = stretches.len() - 1;
+        match stmt.kind {
+            StmtKind::Yield => {
+                stretches.push(Stretch { entry: Entry::Switch(stmt.span), body: Vec::new() })
+            }
+            StmtKind::Label(label)
+                if first_jump.get(&label).is_some_and(|&from| from < current) =>
+            {
+                stretches.push(Stretch { entry: Entry::Label(label), body: Vec::new() });
+            }
+            _ => {
+                walk(std::slice::from_ref(&stmt), &mut |nested| {
+                    if let StmtKind::Goto(label) = &nested.kind {
+                        first_jump.entry(label.clone()).or_insert(current);
+                    }
+                });
+                stretches[current].body.push(stmt);
+            }
+        }
+    }
+    stretches
+}
+
+/// Turns each `if` that holds a switch point into jumps.
+fn hoist_yields(b: &mut Builder, block: Block) {
+    for stmt in block {
+        let yields = stmt.any(&Stmt::is_switch_point);
+        match stmt.kind {
+            StmtKind::If(cond, then, otherwise) if yields => {
+                let (skip, join) = (Label::new("else"), Label::new("fi"));
+                b.span = stmt.span;
+                b.when(!cond, |b| b.goto(if otherwise.is_empty() { &join } else { &skip }));
+                let goes_on = then.last().is_none_or(falls_through);
+                hoist_yields(b, then);
+                if !otherwise.is_empty() {
+                    b.span = None;
+                    b.when(goes_on, |b| b.goto(&join));
+                    b.label(&skip);
+                    hoist_yields(b, otherwise);
+                }
+                b.label(&join);
+            }
+            _ => b.keep(stmt),
+        }
+    }
+}
