@@ -34,7 +34,7 @@ mod value;
 pub use explore::{Budget, Exploration, Finding, explore};
 pub use follow::follow;
 pub use replay::replay;
-pub use sample::{Survey, sample, survey};
+pub use sample::{Survey, posts_crowd, sample, survey};
 pub use schedule::{Divergence, Scalar, Schedule, Segment};
 pub use scheduler::Scheduler;
 pub use shrink::shrink;

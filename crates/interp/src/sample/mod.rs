@@ -17,7 +17,7 @@ use archive::Archive;
 use execution::Execution;
 use queue::Queue;
 use run::{Outcome, Run};
-use runner::Runner;
+use runner::{CROWD, Runner};
 pub use survey::{Survey, survey};
 
 /// The instructions that the shortest and the longest run from the start may take.
@@ -65,6 +65,16 @@ pub fn sample(
         lane.spent += runner.work - started;
     }
     None
+}
+
+/// Whether the first task, left to itself, soon posts so many tasks that no search of all states could end.
+pub fn posts_crowd(program: &Program, properties: &[Property]) -> bool {
+    let (machine, mut rng) = (Machine::new(program, properties), Rng::with_seed(0));
+    let mut runner = Runner::new(&machine, rng.fork(), &|| false);
+    let (mut archive, queue) = (Archive::new(rng.fork()), Queue::led_by_first(rng.fork()));
+    let mut run = Run::new(&mut runner, &mut archive, Execution::new(&machine), queue, &mut rng);
+    run.play(16 * SHORTEST_RUN, true);
+    run.execution.members() > CROWD
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use seqc_interp::{Schedule, Scheduler, Segment, sample, shrink, survey};
+use seqc_interp::{Schedule, Scheduler, Segment, posts_crowd, sample, shrink, survey};
 use seqc_ir::TaskPath;
 
 use crate::case;
@@ -165,5 +165,16 @@ fn a_survey_sees_what_the_rounds_allow_and_no_more() {
         let seen = survey(&case.program, &case.properties, rounds, &|_| false, &should_stop);
         assert_eq!((seen.cuts.len(), seen.reached_assertion), (cuts, reached));
         assert_eq!(seen.cuts, case.explore(Scheduler::Rounds(rounds)).cuts);
+    }
+}
+
+#[test]
+fn a_crowd_is_told_from_a_few_tasks() {
+    for (tasks, is_crowd) in [(20, false), (10_000, true)] {
+        let case = case(&format!(
+            "proc p() {{ yield; }}
+             proc main() {{ var i: int; i = 0; while i < {tasks} {{ post p(); i = i + 1; }} }}"
+        ));
+        assert_eq!(posts_crowd(&case.program, &case.properties), is_crowd);
     }
 }

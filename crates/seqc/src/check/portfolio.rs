@@ -90,6 +90,11 @@ fn search_briefly(job: &Job, stop_sampling: Stop, stop: Stop) -> Option<Report> 
 }
 
 fn search_beside(job: &Job, stop: Stop) -> Option<Report> {
+    if job.limit.is_none()
+        && seqc_interp::posts_crowd(&job.subject.bounded(&job.unwinding), &job.subject.properties)
+    {
+        return search_briefly(job, stop, stop);
+    }
     let unless_stopped = |search: &dyn Fn() -> Option<Report>| if stop() { None } else { search() };
     let all_states =
         || Search::new(job, STATES_BESIDE).decide(&|| stop() || job.clock.is_half_up());
