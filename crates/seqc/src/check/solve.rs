@@ -92,6 +92,7 @@ impl Bounded<'_> {
             BoundKind::Rounds | BoundKind::Contexts => segments,
             BoundKind::Delays => segments.saturating_mul(tasks),
             BoundKind::Nodes => segments.saturating_mul(3),
+            BoundKind::Pending if segments == tasks => tasks - 1,
             // A task that is left for another resumes only after that one is done.
             BoundKind::Pending => u32::MAX,
         };

@@ -29,7 +29,7 @@ const COUNTS: &str = "proc main() begin
   assert n < 3
 end";
 const QUANTIFIED: &str =
-    "var m: [int] int\nproc main() begin assert (forall i: int :: m[i] = m[i]) end";
+    "var m: [int] int\nproc main() begin assert (forall i: int :: m[i] != i) end";
 
 fn rows(run: &Run) -> Vec<Value> {
     run.json()["rows"].as_array().unwrap().clone()
