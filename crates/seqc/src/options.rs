@@ -194,6 +194,11 @@ impl Limit {
         };
         Limit { kind, value }
     }
+
+    /// The bound of a translation that is given none. Three nodes cover what one round does.
+    pub fn usual(kind: BoundKind) -> Limit {
+        Limit { kind, value: if kind == BoundKind::Nodes { 6 } else { 2 } }
+    }
 }
 
 /// The flag that sets a bound of this kind, without its dashes.

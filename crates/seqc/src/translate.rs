@@ -10,7 +10,6 @@ use crate::stored::source_map;
 use crate::subject::{Reading, Subject, has_int};
 use crate::{Diagnostics, Input, Observer, Options, Target, with_deep_stack};
 
-const DEFAULT_LIMIT: u32 = 2;
 pub const DEFAULT_UNWIND: u32 = 3;
 
 /// A sequential program, as text.
@@ -40,7 +39,7 @@ pub fn translate(
 ) -> Result<Translation, Diagnostics> {
     let target = options.emit.unwrap_or(Target::Boogie);
     let scheme = options.scheme(if target == Target::C { "lazy" } else { "eager" })?;
-    let limit = options.limit()?.unwrap_or(Limit { kind: scheme.bound, value: DEFAULT_LIMIT });
+    let limit = options.limit()?.unwrap_or(Limit::usual(scheme.bound));
     let int_bits = target.is_bit_precise().then(|| options.int_bits());
     with_deep_stack(|| {
         let stats = Stats::new(options, observer);
