@@ -32,6 +32,9 @@ impl Printer<'_> {
 
     fn form<'a>(&mut self, d: Docs<'a>, expr: &Expr) -> (Level, Doc<'a>) {
         use ExprKind::*;
+        if let Some(symbol) = self.symbol(d, expr) {
+            return (Level::Atom, symbol);
+        }
         let atom = match (expr.kind(), expr.ty()) {
             (Const(value), Type::Bool) => d.as_string(*value != 0),
             (Const(value), &Type::Bits { width, .. }) => {

@@ -1,7 +1,7 @@
 //! The state that printing carries along, and the layouts that all of it shares.
 
 use pretty::{Arena, DocAllocator, DocBuilder};
-use seqc_ir::{FileId, Program, Sources, Span, Var, comment_text};
+use seqc_ir::{FileId, Program, Sources, Span, Theory, Var, comment_text};
 
 use crate::finite::MapEquality;
 use crate::helpers::Helpers;
@@ -23,10 +23,13 @@ pub(crate) struct Printer<'s> {
     pub(crate) map_equality: MapEquality,
     /// The source line that the last comment gave.
     line: Option<(FileId, usize)>,
+    pub(crate) theory: &'s Theory,
+    /// That of the last statement that had one.
+    pub(crate) span: Option<Span>,
 }
 
 impl<'s> Printer<'s> {
-    pub(crate) fn new(program: &Program, sources: &'s Sources) -> Printer<'s> {
+    pub(crate) fn new(program: &'s Program, sources: &'s Sources) -> Printer<'s> {
         Printer {
             sources,
             file_names: sources.files().iter().map(|file| comment_text(file.name())).collect(),
@@ -34,6 +37,8 @@ impl<'s> Printer<'s> {
             helpers: Helpers::default(),
             map_equality: MapEquality::new(program),
             line: None,
+            theory: &program.theory,
+            span: None,
         }
     }
 

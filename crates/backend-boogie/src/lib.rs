@@ -13,7 +13,8 @@ mod names;
 mod program;
 mod read;
 mod stmt;
+mod theory;
 
 pub use commands::commands;
 pub use program::emit;
-pub use read::read;
+pub use read::{is_from_corral, read};

@@ -32,14 +32,18 @@ pub fn emit(program: &Program, sources: &Sources, header: &[String]) -> Result<S
     for line in header.iter().cloned().chain(runs) {
         out.extend([format!("// {}", comment_text(&line)).trim_end(), "\n"]);
     }
+    crate::theory::declare(&program.theory, &mut out);
+    let is_variable = |var: &&Var| !program.theory.symbols.contains_key(var);
     if !program.globals.is_empty() {
         out.push('\n');
     }
-    for global in &program.globals {
+    for global in program.globals.iter().filter(is_variable) {
         out.extend(["var ", printer.names.var(global), ": ", &type_name(global.ty()), ";\n"]);
     }
 
-    let written = bounds.graph.union(|id| program[id].globals_written());
+    let written = bounds
+        .graph
+        .union(|id| program[id].globals_written().iter().filter(is_variable).cloned().collect());
     let is_record = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Record(..));
     let records =
         bounds.graph.reaches(|id| program[id].body.iter().any(|stmt| stmt.any(&is_record)));
@@ -94,8 +98,10 @@ impl Printer<'_> {
             }
         }
 
+        let attributes = proc.span.and_then(|span| self.theory.attributes.get(&span));
+        let attributes = attributes.map_or("", String::as_str);
         let mut signature =
-            d.text(format!("procedure {{:inline {depth}}} {}", self.names.proc(id)));
+            d.text(format!("procedure {{:inline {depth}}} {attributes}{}", self.names.proc(id)));
         signature += commas(d, params).parens();
         if !proc.results.is_empty() {
             let results = commas(d, proc.results.iter().map(|result| self.binding(d, result)));

@@ -9,7 +9,13 @@ use crate::layout::{Doc, Docs, INDENT, Printer, commas};
 impl Printer<'_> {
     /// The statements, each on a new and indented line.
     pub(crate) fn block<'a>(&mut self, d: Docs<'a>, block: &[Stmt]) -> Doc<'a> {
-        d.concat(block.iter().map(|stmt| d.hardline() + self.stmt(d, stmt))).nest(INDENT)
+        let symbols = &self.theory.symbols;
+        let printed =
+            block.iter().filter(|stmt| !stmt.written().iter().any(|it| symbols.contains_key(it)));
+        d.concat(
+            printed.map(|stmt| d.hardline() + self.attributes(d, stmt.span) + self.stmt(d, stmt)),
+        )
+        .nest(INDENT)
     }
 
     fn stmt<'a>(&mut self, d: Docs<'a>, stmt: &Stmt) -> Doc<'a> {

@@ -1,19 +1,23 @@
 //! Turns the instructions that run into the steps that a person reads.
 
 use rustc_hash::FxHashMap;
-use seqc_ir::{Claim, Expr, Origin, Proc, ProcId, Property, Show, Span, Stmt, StmtKind, Var};
+use seqc_ir::{
+    Access, Claim, Expr, Origin, Proc, ProcId, Property, Scope, Show, Span, Stmt, StmtKind,
+    TaskPath, Var,
+};
 
 use crate::code::{Instr, Op};
 use crate::deadlock::Deadlock;
 use crate::describe::Describe;
 use crate::eval::{Eval, Unknown};
 use crate::machine::{Effect, Wait};
+use crate::memory_map::{Identity, MemoryMap};
 use crate::outline::Outline;
 use crate::player::{Ending, Player};
 use crate::state::Phase;
 use crate::steps::{Activation, Binding, Draft, Steps, distinct};
 use crate::value::{Location, Value};
-use crate::{Blocked, Event, Failure, RaceAccess, Scalar, Step, Trace, WaitsFor};
+use crate::{Blocked, Event, Failure, RaceAccess, Scalar, SharedValue, Step, Trace, WaitsFor};
 
 #[derive(Default)]
 pub struct Narrator {
@@ -28,6 +32,9 @@ pub struct Narrator {
     latest: FxHashMap<usize, usize>,
     /// For each task, the name of the outermost procedure of the source that it has run.
     outermost: FxHashMap<usize, Span>,
+    memory: MemoryMap,
+    /// For each task, its latest `Access`, with the keys.
+    accessed: FxHashMap<usize, (Access, Vec<Scalar>)>,
 }
 
 impl Narrator {
@@ -74,11 +81,13 @@ impl Narrator {
             (Op::Enter, _) | (_, None) => {}
             (_, Some(statement)) => _ = self.steps.pass(here, statement),
         }
-        let writes = writes(player, instr, effect);
+        let (writes, shared) =
+            (writes(player, instr, effect), self.shared_values(player, who, instr, &reads, effect));
         if let Some(statement) = statement.filter(|_| is_shown(player, instr) || !writes.is_empty())
         {
             let draft = self.draft(player, task, statement, &reads);
             draft.step.writes.extend(writes);
+            draft.step.shared.extend(shared);
             let event =
                 event.filter(|it| !(draft.is_scaffolding && matches!(it, Event::Branch(_))));
             draft.step.event = event.or(draft.step.event);
@@ -95,6 +104,65 @@ impl Narrator {
             }
             self.steps.end_pass(here);
         }
+    }
+
+    fn shared_values(
+        &mut self,
+        player: &Player,
+        who: usize,
+        instr: &Instr,
+        reads: &[(Location, Value)],
+        effect: &Effect,
+    ) -> Vec<SharedValue> {
+        let (cast, task) = (&player.cast, player.state.current);
+        let mut found: Vec<(Identity, Binding, bool)> = Vec::new();
+        let holder = |path: Option<TaskPath>| Value::Scalar(Scalar::Task(path));
+        let write = match effect {
+            Effect::Write(location, value) => Some((location, value.clone())),
+            Effect::Lock(mutex) => {
+                Some((mutex, holder(Some(player.state.tasks[task].path.clone()))))
+            }
+            Effect::Unlock(mutex) => Some((mutex, holder(None))),
+            _ => None,
+        };
+        let read = reads.iter().map(|(location, value)| (location, value.clone(), false));
+        for (location, value, is_written) in
+            read.chain(write.map(|(location, value)| (location, value, true)))
+        {
+            if (location.var.origin(), location.var.scope()) == (Origin::Source, Scope::Global) {
+                found.push((
+                    Identity::Variable(location.clone()),
+                    cast.binding(location, &value),
+                    is_written,
+                ));
+            }
+        }
+        match instr.kind() {
+            Some(StmtKind::Access(access)) => {
+                let footprint = Eval::new(player.machine, &player.state, task).footprint(access);
+                self.accessed.extend(footprint.ok().map(|it| (who, ((**access).clone(), it.keys))));
+            }
+            Some(StmtKind::Show(show)) => {
+                // The library makes accesses that nothing shows.
+                let is_shown = |(access, _): &(Access, _)| {
+                    access.name.split('[').next() == show.name.text.split('[').next()
+                };
+                if let Some((access, keys)) = self.accessed.get(&who).filter(|it| is_shown(it)) {
+                    found.push((
+                        Identity::Object(access.object, keys.clone()),
+                        shown(player, show),
+                        show.written,
+                    ));
+                }
+            }
+            _ => {}
+        }
+        let numbered = found.into_iter().map(|(identity, (name, value), is_written)| SharedValue {
+            location: self.memory.position(identity, &name),
+            value,
+            is_written,
+        });
+        numbered.collect()
     }
 
     fn outline(&mut self, player: &Player, task: usize) -> &Outline {
@@ -179,6 +247,7 @@ impl Narrator {
             span: self.outline(player, *rival).statement(access.span),
             reads: Vec::new(),
             writes: Vec::new(),
+            shared: Vec::new(),
             event: Some(Event::Races),
         });
         let mut steps = self.steps.finish();
@@ -187,6 +256,7 @@ impl Narrator {
         Trace {
             tasks: player.cast.names.values().cloned().collect(),
             steps,
+            locations: self.memory.into_names(),
             failure: Failure { claim, span, task: here.0, values, blocked, race },
             assumed: player.assumed.iter().copied().collect(),
         }

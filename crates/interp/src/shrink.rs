@@ -3,14 +3,17 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use seqc_ir::{Program, Property, TaskPath};
+use seqc_ir::{Claim, Program, Property, Span, TaskPath};
 
 use crate::machine::Machine;
-use crate::player::Player;
+use crate::player::{Ending, Player};
 use crate::replay::Replayer;
-use crate::{Schedule, Segment};
+use crate::{Budget, Finding, Schedule, Scheduler, Segment, explore};
 
-/// Tries simpler schedules, and keeps those that still fail. `should_stop` is asked at each instruction.
+/// The search for a schedule with still fewer switches keeps at most this many states.
+const MAX_STATES: usize = 1_000;
+
+/// Tries simpler schedules, and keeps those that fail in the same place. `should_stop` is asked at each instruction.
 pub fn shrink(
     program: &Program,
     properties: &[Property],
@@ -18,19 +21,43 @@ pub fn shrink(
     should_stop: &dyn Fn() -> bool,
 ) -> Schedule {
     let machine = &Machine::new(program, properties);
-    let mut shrinker = Shrinker { machine, should_stop, best: schedule.segments };
+    let Some((failure, _)) = failure_of(machine, &schedule, should_stop) else { return schedule };
+    let mut shrinker = Shrinker { machine, should_stop, failure, best: schedule.segments };
     shrinker.drop_bystanders();
-    loop {
-        let before = shrinker.cost();
-        shrinker.each_stint(without_rest_of_task);
-        shrinker.each_stint(joined_to_previous);
-        shrinker.each_stint(joined_to_next);
-        shrinker.each_stint(without_stint);
-        shrinker.each_stint(without_choices);
-        if shrinker.cost() == before {
-            return Schedule { segments: shrinker.best };
+    shrinker.edit();
+    // No single edit may lead to an order that takes fewer contexts.
+    while let contexts @ 2.. = shrinker.cost().1 as u32 - 1 {
+        let budget = Budget { max_states: MAX_STATES, should_stop };
+        let Finding::Bug(found) =
+            explore(program, properties, Scheduler::Contexts(contexts), budget).finding
+        else {
+            break;
+        };
+        if !shrinker.accept(found.segments) {
+            break;
         }
+        shrinker.edit();
     }
+    Schedule { segments: shrinker.best }
+}
+
+/// What is broken and where, or `None` for a deadlock.
+type Failure = Option<(Claim, Span)>;
+
+/// Also gives the number of segments that it takes.
+fn failure_of(
+    machine: &Machine,
+    schedule: &Schedule,
+    should_stop: &dyn Fn() -> bool,
+) -> Option<(Failure, usize)> {
+    let mut player = Player::new(machine, should_stop);
+    let tasks = schedule.segments.iter().map(|segment| &segment.task);
+    let failure = match player.play(tasks, &mut Replayer::new(schedule, None)).ok()? {
+        Ending::Fails(claim) => Some((claim, player.span(player.state.current))),
+        Ending::Deadlock(_) => None,
+    };
+    (player.assumed.is_empty() && !schedule.segments.is_empty())
+        .then_some((failure, player.segment + 1))
 }
 
 /// The segments of a maximal run of one task.
@@ -39,6 +66,7 @@ type Stint = Range<usize>;
 struct Shrinker<'a> {
     machine: &'a Machine<'a>,
     should_stop: &'a dyn Fn() -> bool,
+    failure: Failure,
     best: Vec<Segment>,
 }
 
@@ -56,15 +84,31 @@ impl Shrinker<'_> {
             return false;
         }
         let mut schedule = Schedule { segments };
-        let mut player = Player::new(self.machine, self.should_stop);
-        let tasks = schedule.segments.iter().map(|segment| &segment.task);
-        let fails = player.play(tasks, &mut Replayer::new(&schedule, None)).is_ok();
-        let is_better = fails && player.assumed.is_empty() && !schedule.segments.is_empty();
-        if is_better {
-            schedule.segments.truncate(player.segment + 1);
-            self.best = schedule.segments;
+        let found = failure_of(self.machine, &schedule, self.should_stop);
+        let Some((_, length)) = found.filter(|(failure, _)| *failure == self.failure) else {
+            return false;
+        };
+        schedule.segments.truncate(length);
+        self.best = schedule.segments;
+        true
+    }
+
+    fn edit(&mut self) {
+        loop {
+            let before = self.cost();
+            for edit in [
+                without_rest_of_task,
+                joined_to_previous,
+                joined_to_next,
+                without_stint,
+                without_choices,
+            ] {
+                self.each_stint(edit);
+            }
+            if self.cost() == before {
+                return;
+            }
         }
-        is_better
     }
 
     /// Among thousands of tasks there is no time to try each. Most often, the last few to run are the culprits.

@@ -69,7 +69,15 @@ impl Steps {
         let pass = self.pass(activation, statement).id;
         if self.drafts.last().is_none_or(|last| (last.pass, last.step.segment) != (pass, segment)) {
             let (task, reads, writes) = (activation.0, Vec::new(), Vec::new());
-            let step = Step { task, segment, span: statement, reads, writes, event: None };
+            let step = Step {
+                task,
+                segment,
+                span: statement,
+                reads,
+                writes,
+                shared: Vec::new(),
+                event: None,
+            };
             self.drafts.push(Draft { step, is_essential: false, is_scaffolding: false, pass });
         }
         self.drafts.last_mut().expect("there is a step")

@@ -9,6 +9,8 @@ pub struct Trace {
     pub tasks: Vec<String>,
     /// What happened. The last step is the statement in which the failure lies.
     pub steps: Vec<Step>,
+    /// What the source calls the shared locations that the steps touch.
+    pub locations: Vec<String>,
     /// What went wrong.
     pub failure: Failure,
     /// The conditions that could not be decided and were taken to hold, each once.
@@ -28,8 +30,21 @@ pub struct Step {
     pub reads: Vec<(String, String)>,
     /// The variables and cells that it wrote; at a call, the parameters.
     pub writes: Vec<(String, String)>,
+    /// Those of its reads and writes that are of shared state, in order.
+    pub shared: Vec<SharedValue>,
     /// What it did besides.
     pub event: Option<Event>,
+}
+
+/// What a step found or left in a shared location.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SharedValue {
+    /// A position in [`Trace::locations`].
+    pub location: usize,
+    /// The value.
+    pub value: String,
+    /// Whether the step put it there.
+    pub is_written: bool,
 }
 
 /// What a step does that its reads and writes do not show.

@@ -16,6 +16,7 @@ mod program;
 mod source;
 mod stmt;
 pub mod text;
+mod theory;
 mod trie;
 mod types;
 mod validate;
@@ -30,10 +31,11 @@ pub use expr::{BinOp, Expr, ExprKind, Guard, UnOp};
 pub use names::{Namer, comment_text};
 pub use outcome::{Outcome, Record, RunCommand, Tag};
 pub use program::{Origin, Proc, ProcId, Program, Scope, Var};
-pub use source::{FileId, Location, SourceFile, Sources, Span};
+pub use source::{Attribution, FileId, Location, SourceFile, Sources, Span};
 pub use stmt::{
     Block, Claim, Label, Loop, LoopBound, Place, Property, Stmt, StmtKind, walk, walk_mut,
 };
+pub use theory::Theory;
 pub use trie::Trie;
 pub use types::Type;
 pub use validate::{Invalid, Stage, validate};

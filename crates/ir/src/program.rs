@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::{cmp, fmt, ops};
 
-use crate::{AddressBook, Block, Builder, Expr, ExprKind, Place, Span, Stmt, StmtKind, Type};
+use crate::{
+    AddressBook, Block, Builder, Expr, ExprKind, Place, Span, Stmt, StmtKind, Theory, Type,
+};
 
 /// A whole program.
 ///
@@ -35,6 +37,8 @@ pub struct Program {
     pub max_active: Option<u32>,
     /// What a trace calls the values of pointers.
     pub addresses: AddressBook,
+    /// What a Boogie source declares beside its variables and procedures.
+    pub theory: Arc<Theory>,
 }
 
 /// A procedure's position in [`Program::procs`].
@@ -114,6 +118,7 @@ impl Program {
             atomic_depth: None,
             max_active: None,
             addresses: AddressBook::default(),
+            theory: Arc::default(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The user's files, and positions in them.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// A file's position in [`Sources`].
@@ -81,9 +82,32 @@ impl SourceFile {
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: Vec<SourceFile>,
+    attributions: BTreeMap<Span, Attribution>,
+}
+
+/// The place in another file that a statement was generated from. seqc never reads that file.
+#[derive(Clone, Debug)]
+pub struct Attribution {
+    /// Its name.
+    pub file: String,
+    /// From 1.
+    pub line: usize,
+    /// From 1.
+    pub column: usize,
 }
 
 impl Sources {
+    /// Notes where the statement at `span` was generated from.
+    pub fn attribute(&mut self, span: Span, attribution: Attribution) {
+        self.attributions.insert(span, attribution);
+    }
+
+    /// Where the statement at `span` was generated from, if it says so.
+    pub fn attribution(&self, span: Span) -> Option<Location<'_>> {
+        let Attribution { file, line, column } = self.attributions.get(&span)?;
+        Some(Location { file, line: *line, column: *column })
+    }
+
     /// Adds a file. A byte-order mark is dropped and every line break becomes `\n`, so that spans do not
     /// depend on the editor that saved it.
     pub fn add(&mut self, name: impl Into<String>, text: &str) -> FileId {

@@ -22,6 +22,9 @@ pub fn explain(
     with_deep_stack(|| {
         let subject = Subject::compile(&map.input, map.reading.clone(), None, &Silent)?;
         let (verifier, expected) = match map.target {
+            Target::Boogie if seqc_backend_boogie::is_from_corral(verifier_output) => {
+                ("corral", "Corral")
+            }
             Target::Boogie => ("boogie", "Boogie or Corral"),
             Target::C => ("cbmc", "CBMC"),
         };

@@ -16,7 +16,8 @@ const MAX_DATA_BYTES: u64 = 1 << 30;
 
 /// The text of a concurrent program, and the names that results give its files.
 ///
-/// A name that ends in `.c` is C, one that ends in `.i` is preprocessed C, and any other is `.cp`.
+/// A name that ends in `.c` is C, one that ends in `.i` is preprocessed C, one that ends in `.bpl` is
+/// Boogie, and any other is `.cp`.
 #[derive(Clone, Debug)]
 pub struct Input {
     pub(crate) files: Vec<InputFile>,
@@ -30,6 +31,7 @@ pub enum Language {
     #[value(name = "i")]
     #[serde(rename = "i")]
     Preprocessed,
+    Bpl,
 }
 
 #[derive(Clone, Debug)]
@@ -76,7 +78,14 @@ impl Input {
     }
 
     pub(crate) fn is_c(&self) -> bool {
-        self.files.iter().all(|file| file.language != Language::Cp)
+        self.files.iter().all(|file| matches!(file.language, Language::C | Language::Preprocessed))
+    }
+
+    pub(crate) fn file_for_witness(&self) -> Result<&InputFile, Diagnostics> {
+        match &self.files[..] {
+            [only] if self.is_c() => Ok(only),
+            _ => Err(Diagnostics::message("a witness needs a C program of one file")),
+        }
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {

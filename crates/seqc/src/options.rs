@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -42,7 +43,9 @@ pub struct Options {
     pub properties: Vec<Property>,
     /// Whether tasks may also switch at every access to shared state.
     pub preempt: bool,
-    /// The procedure that the first task runs, if not `main`.
+    /// For Boogie, whether tasks switch only at `yield`.
+    pub cooperative: bool,
+    /// The procedure that the first task runs, if not `main` or Boogie's `{:entrypoint}`.
     pub entry: Option<String>,
     /// For C, the width of `long` and of pointers: 32 or 64, as the flags `--32` and `--64`.
     pub pointer_bits: Option<u8>,
@@ -62,6 +65,10 @@ pub struct Options {
     pub part: Option<Part>,
     /// Whether to tell the observer the time and the sizes of each phase.
     pub stats: bool,
+    /// A folder in which to leave what each verifier was given, and what it printed.
+    pub keep: Option<PathBuf>,
+    /// Whether to tell the observer, in notes, each command that is run.
+    pub verbose: bool,
 }
 
 /// A kind of bug.
@@ -98,8 +105,10 @@ pub enum Verifier {
     Builtin,
     /// CBMC, on PATH or named by SEQC_CBMC
     Cbmc,
-    /// Boogie 3, on PATH or named by SEQC_BOOGIE
+    /// Boogie 3 or 2.4, on PATH or named by SEQC_BOOGIE
     Boogie,
+    /// Corral, on PATH or named by SEQC_CORRAL
+    Corral,
 }
 
 /// The bound of the loops that start on one line. It parses from `FILE:LINE=N`.
@@ -177,6 +186,14 @@ impl Property {
 /// What a value is called on the command line.
 pub fn name_of(value: &impl ValueEnum) -> String {
     value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}
+
+/// What `--help` says of a value.
+pub fn help_of(value: &impl ValueEnum) -> String {
+    value
+        .to_possible_value()
+        .and_then(|value| Some(value.get_help()?.to_string()))
+        .unwrap_or_default()
 }
 
 /// A bound on schedules.

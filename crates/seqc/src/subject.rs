@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use seqc_frontend::{Compiled, compile_boogie, compile_cp};
 use seqc_frontend_c::CompiledC;
 use seqc_interp::{Divergence, Schedule};
 use seqc_ir::{
@@ -12,14 +13,22 @@ use seqc_ir::{
 use seqc_seqtrans::{Legend, Preemption, Scheme, Unwinding};
 use serde::{Deserialize, Serialize};
 
+use crate::check::within;
+use crate::input::Language;
 use crate::report::{Bug, Context, Finding};
 use crate::{Diagnostics, Input, LoopUnwind, Observer, Options, c};
+
+/// The instructions that shrinking a schedule may take: so many, and so many more for each of its segments.
+const SHRINKING: (u64, u64) = (150_000, 20);
 
 /// The options that say what a source text means, and what in it is a bug. Stored files carry them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reading {
-    pub entry: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entry: Option<String>,
     pub preempt: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cooperative: bool,
     pub properties: Vec<crate::Property>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pointer_bits: Option<u8>,
@@ -35,10 +44,14 @@ impl Reading {
         }
         properties.sort_unstable();
         properties.dedup();
-        let entry = options.entry.as_deref().unwrap_or("main").to_owned();
+        let entry = options.entry.clone();
         let preempt = options.preempt || properties.contains(&crate::Property::Race);
-        let Options { pointer_bits, malloc_may_fail, .. } = *options;
-        Reading { entry, preempt, properties, pointer_bits, malloc_may_fail }
+        let Options { cooperative, pointer_bits, malloc_may_fail, .. } = *options;
+        Reading { entry, preempt, cooperative, properties, pointer_bits, malloc_may_fail }
+    }
+
+    pub fn entry(&self) -> &str {
+        self.entry.as_deref().unwrap_or("main")
     }
 }
 
@@ -67,17 +80,30 @@ impl Subject {
             }
             [only] => {
                 let file = sources.add(&only.name, &only.text);
-                let cp = seqc_frontend::compile_cp(&sources, file, &reading.entry);
-                let (program, diagnostics) = (cp.program, cp.diagnostics);
+                let (Compiled { program, diagnostics }, is_cooperative) =
+                    if only.language == Language::Bpl {
+                        let boogie = compile_boogie(
+                            &mut sources,
+                            file,
+                            reading.entry.as_deref(),
+                            reading.cooperative,
+                        );
+                        (boogie.compiled, boogie.is_cooperative)
+                    } else {
+                        (compile_cp(&sources, file, reading.entry()), true)
+                    };
                 let compiled =
                     CompiledC { program, diagnostics, unmodelled: Vec::new(), opaque: Vec::new() };
-                let preemption =
-                    if reading.preempt { Preemption::EveryAccess } else { Preemption::Cooperative };
+                let preemption = match (reading.preempt, is_cooperative) {
+                    (true, _) => Preemption::EveryAccess,
+                    (false, true) => Preemption::Cooperative,
+                    (false, false) => Preemption::Stated,
+                };
                 (compiled, None, preemption)
             }
             _ => {
                 return Err(Diagnostics::message(
-                    "only C files can be linked; a .cp program is one file",
+                    "only C files can be linked; a .cp or .bpl program is one file",
                 ));
             }
         };
@@ -97,6 +123,7 @@ impl Subject {
             reading,
             unmodelled: unmodelled.into(),
             opaque: opaque.into(),
+            axioms: program.theory.unstated.clone().into(),
         };
         Ok(Subject { context, program, properties, preprocessed })
     }
@@ -172,7 +199,7 @@ impl Subject {
         scheme: &Scheme,
         legend: &Legend,
         records: &[Record],
-        stop: &dyn Fn() -> bool,
+        stop: &(dyn Fn() -> bool + Sync),
     ) -> Finding {
         let refuted =
             |why: String| Finding::Unknown(format!("the counterexample did not replay: {why}"));
@@ -182,13 +209,31 @@ impl Subject {
         };
         seqc_interp::follow(&self.program, &self.properties, &witness, stop).map_or_else(
             |divergence| refuted(self.describe(&divergence)),
-            |schedule| self.replay(schedule, stop),
+            |schedule| self.present(schedule, stop),
         )
+    }
+
+    /// Replays a failing schedule, or one with fewer switches that fails in the same place.
+    pub fn present(&self, mut schedule: Schedule, stop: &(dyn Fn() -> bool + Sync)) -> Finding {
+        // Another schedule would read values that no verifier has checked against the axioms.
+        if self.context.axioms.is_empty() {
+            let effort = SHRINKING.0 + SHRINKING.1 * schedule.segments.len() as u64;
+            schedule = seqc_interp::shrink(
+                &self.program,
+                &self.properties,
+                schedule,
+                &within(effort, stop),
+            );
+        }
+        self.replay(schedule, stop)
     }
 
     pub fn replay(&self, schedule: Schedule, stop: &dyn Fn() -> bool) -> Finding {
         match seqc_interp::replay(&self.program, &self.properties, &schedule, stop) {
-            Ok(trace) => Finding::Bug(Box::new(Bug { trace, schedule })),
+            Ok(mut trace) => {
+                trace.assumed.extend(self.context.axioms.iter());
+                Finding::Bug(Box::new(Bug { trace, schedule }))
+            }
             Err(divergence) => Finding::Unknown(format!(
                 "the trace did not replay: {}",
                 self.describe(&divergence)

@@ -126,6 +126,11 @@ impl Target {
     ) -> Result<String, Diagnostic> {
         match self {
             Target::Boogie => seqc_backend_boogie::emit(program, sources, header),
+            Target::C if let Some(&axiom) = program.theory.unstated.first() => {
+                Err(Diagnostic::error("C cannot express this")
+                    .at(axiom)
+                    .help("use `--emit boogie` or `--verifier boogie`"))
+            }
             Target::C => seqc_backend_c::emit(program, sources, header, int_bits),
         }
     }

@@ -36,7 +36,7 @@ pub fn read(stdout: &str) -> Option<Outcome> {
     let lines: Vec<&str> = stdout.lines().map(str::trim).collect();
     let outcome = if let Some(reason) = malfunction(&lines) {
         Err(reason)
-    } else if lines.iter().copied().any(corral::is_own) {
+    } else if is_from_corral(stdout) {
         corral::outcome(&lines)
     } else if lines.iter().copied().any(boogie::is_own) {
         boogie::outcome(&lines)
@@ -44,6 +44,11 @@ pub fn read(stdout: &str) -> Option<Outcome> {
         return None;
     };
     Some(outcome.unwrap_or_else(Outcome::Unknown))
+}
+
+/// Whether the text is Corral's, and not Boogie's.
+pub fn is_from_corral(stdout: &str) -> bool {
+    stdout.lines().map(str::trim).any(corral::is_own)
 }
 
 fn malfunction(lines: &[&str]) -> Option<String> {

@@ -57,7 +57,19 @@ impl<'a> Lowerer<'a> {
         let (Some((id, (unit, function), span)), None) = (entry, &fault) else {
             return self.diagnostics.push(match fault {
                 Some(fault) => Diagnostic::error(fault.message).at(fault.span),
-                None => Diagnostic::error(format!("there is no function `{name}` to start in")),
+                None => {
+                    let defined = (0..self.symbols.len())
+                        .filter(|&id| self.defined_at(SymbolId(id)).is_some());
+                    let other = seqc_frontend::closest(
+                        name,
+                        defined.map(|id| self.symbols[id].name.as_ref()),
+                    );
+                    let help = other.map(|other| format!("did you mean `--entry {other}`?"));
+                    Diagnostic {
+                        help,
+                        ..Diagnostic::error(format!("there is no function `{name}` to start in"))
+                    }
+                }
             });
         };
         self.reserve_proc();

@@ -5,7 +5,7 @@ mod lower;
 mod parse;
 mod types;
 
-use seqc_ir::{FileId, Program, Sources, Stage, validate};
+use seqc_ir::{FileId, Program, Sources};
 
 use crate::Compiled;
 use crate::errors::{Errors, Fallible};
@@ -16,12 +16,7 @@ use crate::errors::{Errors, Fallible};
 pub fn compile_cp(sources: &Sources, file: FileId, entry: &str) -> Compiled {
     let mut errors = Errors::default();
     let program = compile(sources.file(file).text(), file, entry, &mut errors).ok();
-    if cfg!(debug_assertions)
-        && let Some(Err(invalid)) = program.as_ref().map(|program| validate(program, Stage::Source))
-    {
-        panic!("{invalid}");
-    }
-    Compiled { program, diagnostics: errors.into_sorted() }
+    Compiled::new(program, errors)
 }
 
 fn compile(text: &str, file: FileId, entry: &str, errors: &mut Errors) -> Fallible<Program> {

@@ -11,6 +11,7 @@ use seqc_frontend_c::{COptions, CompiledC};
 use seqc_ir::Sources;
 
 use self::preprocess::Preprocessor;
+pub use self::preprocess::compiler;
 use crate::input::{InputFile, Language, read_source};
 use crate::subject::Reading;
 use crate::{Diagnostics, Input};
@@ -53,7 +54,7 @@ pub fn compile(
     }
     let options = COptions {
         pointer_bits,
-        entry: reading.entry.clone(),
+        entry: reading.entry().to_owned(),
         malloc_may_fail: reading.malloc_may_fail,
     };
     Ok((seqc_frontend_c::compile_c(&units, sources, &options), Input { files }))

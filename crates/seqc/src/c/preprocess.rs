@@ -29,8 +29,7 @@ impl Preprocessor {
     }
 
     pub fn run(&mut self, file: &InputFile) -> Result<String, Diagnostics> {
-        let named = env::var("CC").ok().and_then(|words| shlex::split(&words));
-        let words = named.filter(|words| !words.is_empty()).unwrap_or(vec!["cc".to_owned()]);
+        let words = compiler();
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).args(["-E", "-w"]).args(&file.flags);
         command.args((self.pointer_bits == 32).then_some("-m32"));
@@ -87,4 +86,10 @@ impl Preprocessor {
         }
         Ok(scratch.path().display().to_string())
     }
+}
+
+/// The command of the C compiler, word by word.
+pub fn compiler() -> Vec<String> {
+    let named = env::var("CC").ok().and_then(|words| shlex::split(&words));
+    named.filter(|words| !words.is_empty()).unwrap_or(vec!["cc".to_owned()])
 }

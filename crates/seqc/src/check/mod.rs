@@ -14,6 +14,7 @@ use std::time::Duration;
 use seqc_seqtrans::{Tuning, Unwinding};
 
 use self::meter::Stop;
+pub use self::meter::within;
 use self::raise::{Raising, raise_bounds};
 use self::search::{STATES_ALONE, STATES_BESIDE, Search};
 use self::solve::Solver;
@@ -22,6 +23,7 @@ use crate::options::Limit;
 use crate::report::{Bounds, Coverage, Finding, Method, Proof, unbounded_places};
 use crate::stats::Stats;
 use crate::subject::{Reading, Subject, has_int};
+use crate::verifier::Session;
 use crate::{Diagnostics, Input, Observer, Options, Report, Verifier, with_deep_stack};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -37,6 +39,7 @@ struct Job<'a> {
     tuning: Tuning<'static>,
     clock: Clock<'a>,
     stats: Stats<'a>,
+    session: Session,
 }
 
 impl<'a> Job<'a> {
@@ -64,7 +67,17 @@ impl<'a> Job<'a> {
             )));
         }
         let clock = clock.limited_to(options.timeout.or((!all_given).then_some(DEFAULT_TIMEOUT)));
-        Ok(Job { subject, options, limit, unwinding, raises_unwind, tuning, clock, stats })
+        Ok(Job {
+            subject,
+            options,
+            limit,
+            unwinding,
+            raises_unwind,
+            tuning,
+            clock,
+            stats,
+            session: Session::new(options),
+        })
     }
 
     fn given_bounds(&self) -> Bounds {
@@ -117,19 +130,16 @@ pub fn check(
         };
         let raising = Raising { limit: job.limit.is_none(), unwind: job.raises_unwind };
         let solve = |stop: Stop| {
-            raise_bounds(
-                &job,
-                &mut Solver::new(&job, scheme, verifier),
-                first.clone(),
-                raising,
-                stop,
-            )
+            raise_bounds(&job, &mut Solver::new(&job, scheme), first.clone(), raising, stop)
         };
         let method_is_free = options.scheme.is_none() && options.verifier.is_none();
         if method_is_free && job.is_harmless() {
             let finding = Finding::Safe(Proof::NothingIsLeft, Coverage::default());
             Ok(job.report(Method::Analysis, job.given_bounds(), finding))
-        } else if method_is_free && (raising.limit || raising.unwind) {
+        } else if method_is_free
+            && (raising.limit || raising.unwind)
+            && job.subject.context.axioms.is_empty()
+        {
             portfolio::run(&job, solve)
         } else {
             solve(&|| job.clock.is_up()).result

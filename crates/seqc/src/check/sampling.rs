@@ -1,12 +1,9 @@
 //! Random runs of the source.
 
 use super::Job;
-use super::meter::{Stop, within};
+use super::meter::Stop;
 use crate::Report;
 use crate::report::{Finding, Method};
-
-/// The instructions that shrinking a schedule may take: so many, and so many more for each of its segments.
-const SHRINKING: (u64, u64) = (150_000, 20);
 
 /// A bug that random runs come upon. They keep to the unwinding bounds that the user gave, but could not keep to
 /// one on schedules.
@@ -22,9 +19,6 @@ pub fn sample(job: &Job, seed: u64, stop: Stop) -> Option<Report> {
         job.stats.timed("random runs", || seqc_interp::sample(program, properties, seed, stop))?;
 
     // A bug that is in hand is reported even if time has just run out.
-    let interrupted = || job.clock.observer.interrupted();
-    let effort = SHRINKING.0 + SHRINKING.1 * schedule.segments.len() as u64;
-    let schedule = seqc_interp::shrink(program, properties, schedule, &within(effort, interrupted));
-    let finding = subject.replay(schedule, &interrupted);
+    let finding = subject.present(schedule, &|| job.clock.observer.interrupted());
     matches!(finding, Finding::Bug(_)).then(|| job.report(Method::Search, bounds, finding))
 }

@@ -58,7 +58,8 @@ impl<'a> Search<'a> {
         });
         match explored.finding {
             Found::Bug(schedule) => {
-                Attempt::Final(subject.replay(schedule, &|| self.job.clock.observer.interrupted()))
+                let observer = self.job.clock.observer;
+                Attempt::Final(subject.present(schedule, &|| observer.interrupted()))
             }
             Found::Incomplete(gap) => Attempt::Final(Finding::Unknown(format!(
                 "the search found no bug, but is not complete: {}",

@@ -12,24 +12,22 @@ use super::Job;
 use super::coverage::Inquiry;
 use super::meter::Stop;
 use super::raise::{Attempt, Engine};
+use crate::Diagnostics;
 use crate::options::{Limit, name_of};
 use crate::report::{Bounds, Coverage, Finding, Method, Proof};
 use crate::verifier::Answer;
-use crate::{Diagnostics, Verifier};
 
 pub struct Solver<'a> {
     job: &'a Job<'a>,
     scheme: &'static Scheme,
-    verifier: Verifier,
     /// About the latest bounds without a bug.
     inquiry: Option<Inquiry<'a>>,
 }
 
-/// The program at one set of bounds, and who decides it.
+/// The program at one set of bounds.
 pub struct Bounded<'a> {
     pub job: &'a Job<'a>,
     pub scheme: &'static Scheme,
-    verifier: Verifier,
     pub program: Program,
     pub limit: Limit,
     pub bounds: Bounds,
@@ -51,14 +49,14 @@ impl Bounded<'_> {
     pub fn ask(&self, goal: &Goal, stop: Stop) -> Result<Asked, Failed> {
         let Translation { program, legend, enough, work } =
             self.translate(goal, stop).map_err(Failed::ToUnroll)?;
-        let Job { subject, options, stats, .. } = self.job;
+        let Job { subject, session, clock, stats, .. } = self.job;
         stats.translation(&self.bounds, goal, &work);
         let started = Instant::now();
         // A hurried translation may be of another part of the schedules.
         let answer = if stop() {
             Ok(Answer::Stopped)
         } else {
-            self.verifier.ask(&program, subject.sources(), options.int_bits(), stop)
+            session.ask(&program, subject.sources(), clock.observer, stop)
         };
         let answer = answer.map_err(Failed::ToExpress)?;
         stats.verification(
@@ -116,8 +114,8 @@ impl Bounded<'_> {
 }
 
 impl<'a> Solver<'a> {
-    pub fn new(job: &'a Job<'a>, scheme: &'static Scheme, verifier: Verifier) -> Solver<'a> {
-        Solver { job, scheme, verifier, inquiry: None }
+    pub fn new(job: &'a Job<'a>, scheme: &'static Scheme) -> Solver<'a> {
+        Solver { job, scheme, inquiry: None }
     }
 }
 
@@ -125,19 +123,19 @@ impl Engine for Solver<'_> {
     fn method(&self) -> Method {
         Method::Translation {
             scheme: self.scheme.name.to_owned(),
-            verifier: name_of(&self.verifier),
+            verifier: name_of(&self.job.session.verifier),
         }
     }
 
     fn attempt(&mut self, bounds: &Bounds, stop: Stop) -> Result<Attempt, Diagnostics> {
-        let Solver { job, scheme, verifier, .. } = *self;
+        let Solver { job, scheme, .. } = *self;
         let (subject, started) = (&job.subject, Instant::now());
         let mut unwinding = job.unwinding_at(bounds);
         // With no bound in force nothing depends on this one, but a scheme needs it set.
         unwinding.depth.get_or_insert(1);
         let limit = bounds.limit.unwrap_or(Limit::least(scheme.bound));
         let (program, bounds) = (subject.bounded(&unwinding), bounds.clone());
-        let bounded = Bounded { job, scheme, verifier, program, limit, bounds };
+        let bounded = Bounded { job, scheme, program, limit, bounds };
 
         let Asked { answer, legend, is_for_any_schedule } =
             match bounded.ask(&Goal::Bugs(&subject.properties), stop) {

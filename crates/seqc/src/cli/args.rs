@@ -9,6 +9,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use seqc_seqtrans::{Pass, SCHEMES};
 
 use super::compare::CompareArgs;
+use super::examples;
+use super::outputs::{Format, OutputArgs};
 use super::suite::Expected;
 use crate::input::{Language, has_ending};
 use crate::options::{ALL_PASSES, name_of};
@@ -16,7 +18,7 @@ use crate::{LoopUnwind, Options, Part, Property, Target, Verifier};
 
 /// Finds concurrency bugs by turning a concurrent program into a sequential one
 #[derive(Parser)]
-#[command(name = "seqc", version, after_help = EXIT_STATUSES)]
+#[command(name = "seqc", version, after_help = examples::SEQC)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -27,12 +29,11 @@ pub struct Cli {
 
 pub const BOUNDS: &str = "Bounds";
 const C: &str = "C";
-const EXIT_STATUSES: &str =
-    "Exit status: 0 translated, safe or bounded; 10 bug; 2 bad usage or input; 3 unknown";
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Look for a bug, and show the interleaving that leads to it
+    #[command(after_help = examples::CHECK)]
     Check {
         #[command(flatten)]
         program: ProgramArgs,
@@ -48,8 +49,13 @@ pub enum Command {
         /// The most threads to work on [default: one for each core]
         #[arg(long, value_name = "N")]
         jobs: Option<NonZeroUsize>,
+        #[command(flatten)]
+        inspect: InspectArgs,
+        #[command(flatten)]
+        outputs: OutputArgs,
     },
     /// Print the sequential program, for a verifier of your own
+    #[command(after_help = examples::TRANSLATE)]
     Translate {
         #[command(flatten)]
         program: ProgramArgs,
@@ -68,6 +74,7 @@ pub enum Command {
         map: Option<PathBuf>,
     },
     /// Turn a verifier's output on a translation into a result about the source
+    #[command(after_help = examples::EXPLAIN)]
     Explain {
         /// The source map that `translate --map` wrote
         #[arg(long, value_name = "FILE")]
@@ -75,14 +82,20 @@ pub enum Command {
         /// What the verifier printed
         #[arg(default_value = "-", value_name = "VERIFIER-OUTPUT")]
         output: PathBuf,
+        #[command(flatten)]
+        outputs: OutputArgs,
     },
     /// Run the trace of a saved result again on the source
+    #[command(after_help = examples::REPLAY)]
     Replay {
         /// What `--format json` printed for a bug
         #[arg(value_name = "RESULT.json")]
         result: PathBuf,
+        #[command(flatten)]
+        outputs: OutputArgs,
     },
     /// Look for a bug by explicit search, with no translation
+    #[command(after_help = examples::EXPLORE)]
     Explore {
         #[command(flatten)]
         program: ProgramArgs,
@@ -90,17 +103,30 @@ pub enum Command {
         bounds: BoundArgs,
         #[command(flatten)]
         time: TimeArgs,
+        #[command(flatten)]
+        outputs: OutputArgs,
     },
     /// Measure the least bound, size and time of each scheme on each program
+    #[command(after_help = examples::COMPARE)]
     Compare(CompareArgs),
     /// Check a list of tasks with known answers, and count the right ones
+    #[command(after_help = examples::SUITE)]
     Suite(SuiteArgs),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Format {
-    Text,
-    Json,
+    /// List the verifiers that are installed, and how to get the others
+    Doctor,
+    /// Print the completions for a shell
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    #[command(after_help = examples::MAN)]
+    Man {
+        /// Instead, write it and one for each command into this folder
+        #[arg(long, value_name = "DIR")]
+        into: Option<PathBuf>,
+    },
 }
 
 #[derive(Clone)]
@@ -117,7 +143,7 @@ enum MemoryModel {
 
 #[derive(Args, Clone)]
 pub struct ProgramArgs {
-    /// The concurrent program: a .cp file, .c and .i files, a compile_commands.json, an SV-COMP .yml, or - for
+    /// The concurrent program: a .cp or .bpl file, .c and .i files, a compile_commands.json, an SV-COMP .yml, or - for
     /// the standard input
     #[arg(value_name = "INPUT", required = true)]
     pub inputs: Vec<PathBuf>,
@@ -137,7 +163,7 @@ pub struct ProgramArgs {
     /// When a write becomes visible to other tasks: at once, under sequential consistency
     #[arg(long, value_name = "MODEL", default_value = "sc")]
     memory_model: MemoryModel,
-    /// The procedure that the first task runs [default: main]
+    /// The procedure that the first task runs [default: main, or Boogie's entry point]
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
     /// Also look for headers in this folder
@@ -243,6 +269,16 @@ pub struct PassArgs {
 }
 
 #[derive(Args)]
+pub struct InspectArgs {
+    /// Leave each file that the verifier was given, and its output, in this folder
+    #[arg(long, value_name = "DIR")]
+    pub keep: Option<PathBuf>,
+    /// Show each command that runs a verifier
+    #[arg(short, long)]
+    pub verbose: bool,
+}
+
+#[derive(Args)]
 pub struct TimeArgs {
     /// Give up after this long [default: 30, unless all bounds are given]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
@@ -256,7 +292,13 @@ fn property(text: &str) -> Result<PropertyArg, String> {
         Err(_) if has_ending(text.as_ref(), "prp") => Ok(PropertyArg::File(text.into())),
         Err(_) => {
             let names: Vec<String> = Property::value_variants().iter().map(name_of).collect();
-            Err(format!("expected {}, all, or a .prp file", names.join(", ")))
+            let tip = seqc_frontend::closest(text, names.iter().map(String::as_str))
+                .map(|name| format!("; did you mean `{name}`?"));
+            Err(format!(
+                "expected {}, all, or a .prp file{}",
+                names.join(", "),
+                tip.unwrap_or_default()
+            ))
         }
     }
 }
@@ -281,6 +323,7 @@ impl ProgramArgs {
             pointer_bits: self.ilp32.then_some(32).or(self.lp64.then_some(64)),
             malloc_may_fail: self.malloc_may_fail,
             preempt: self.preempt,
+            cooperative: self.cooperative,
             entry: self.entry.clone(),
             rounds: bounds.rounds,
             delays: bounds.delays,

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 
-use super::args::{BOUNDS, BoundArgs, Format, PassArgs, ProgramArgs, scheme_names, seconds};
+use super::args::{BOUNDS, BoundArgs, PassArgs, ProgramArgs, scheme_names, seconds};
 use super::terminal::Terminal;
 use super::{BAD_INPUT, cannot_write, print, program, refuse_to_overwrite, write};
 use crate::compare::{Candidate, Plan};
@@ -53,7 +53,7 @@ pub struct CompareArgs {
 
 type Render = fn(&Comparison) -> String;
 
-pub fn run(args: CompareArgs, format: Format, terminal: &Terminal) -> Result<u8, Diagnostics> {
+pub fn run(args: CompareArgs, is_json: bool, terminal: &Terminal) -> Result<u8, Diagnostics> {
     let CompareArgs {
         verifier, timeout, int_bits, program, passes: PassArgs { no_optimize }, ..
     } = args;
@@ -63,7 +63,7 @@ pub fn run(args: CompareArgs, format: Format, terminal: &Terminal) -> Result<u8,
     let plan = Plan::new(&schemes, &options, args.max_bound)?;
 
     let outputs: [(Option<PathBuf>, Render); 3] = [
-        ((format == Format::Json).then(|| "-".into()), Comparison::to_json),
+        (is_json.then(|| "-".into()), Comparison::to_json),
         (args.csv, Comparison::to_csv),
         (args.svg, Comparison::to_svg),
     ];

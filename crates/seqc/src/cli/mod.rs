@@ -3,6 +3,8 @@
 mod args;
 mod compare;
 mod compile_commands;
+mod examples;
+mod outputs;
 mod program;
 mod suite;
 mod svcomp;
@@ -15,12 +17,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
-use self::args::{Cli, Command, Format, ProgramArgs};
+use self::args::{Cli, Command, InspectArgs, ProgramArgs};
 use self::suite::Score;
 use self::terminal::Terminal;
 use crate::input::{has_ending, is_stdin, read_data};
+use crate::verifier::Diagnosis;
 use crate::{Diagnostics, Options, Target, Verifier};
 
 /// A task of a suite got a wrong verdict, or crashed.
@@ -47,7 +50,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
 }
 
 fn execute(cli: Cli, terminal: &Terminal) -> Result<u8, Diagnostics> {
-    let report = match cli.command {
+    let (report, outputs) = match cli.command {
         Command::Translate { program, bounds, scheme, emit, output, map } => {
             let output = output.filter(|path| !is_stdin(path));
             let emit =
@@ -56,44 +59,84 @@ fn execute(cli: Cli, terminal: &Terminal) -> Result<u8, Diagnostics> {
             translate(&program, options, output.as_deref(), map.as_deref(), terminal)?;
             return Ok(0);
         }
-        Command::Check { program, bounds, scheme, verifier, time, jobs } => {
+        Command::Check { program, bounds, scheme, verifier, time, jobs, inspect, outputs } => {
+            let InspectArgs { keep, verbose } = inspect;
             let (timeout, jobs) = (time.timeout, jobs.map(usize::from));
-            let options =
-                Options { verifier, timeout, jobs, ..scheme.added_to(program.options(bounds)) };
+            let options = Options {
+                verifier,
+                timeout,
+                jobs,
+                keep,
+                verbose,
+                ..scheme.added_to(program.options(bounds))
+            };
             let (input, options) = program::read(&program, options, terminal)?;
+            outputs.check(&input)?;
             if verifier.is_some_and(|verifier| verifier != Verifier::Builtin) {
                 terminal.defer_signals();
             }
-            crate::check(&input, &options, terminal)?
+            (crate::check(&input, &options, terminal)?, outputs)
         }
-        Command::Explore { program, bounds, time } => {
+        Command::Explore { program, bounds, time, outputs } => {
             let options = Options { timeout: time.timeout, ..program.options(bounds) };
             let (input, options) = program::read(&program, options, terminal)?;
-            crate::explore(&input, &options, terminal)?
+            outputs.check(&input)?;
+            (crate::explore(&input, &options, terminal)?, outputs)
         }
-        Command::Compare(args) => return compare::run(args, cli.format, terminal),
+        Command::Compare(args) => {
+            return compare::run(args, cli.format.is_json("compare")?, terminal);
+        }
         Command::Suite(args) => {
+            let is_json = cli.format.is_json("suite")?;
             terminal.defer_signals();
             let table = suite::run(&args, terminal)?;
             terminal.finish();
-            let text = if cli.format == Format::Json { table.to_json() } else { table.to_text() };
+            let text = if is_json { table.to_json() } else { table.to_text() };
             print(io::stdout(), &text)?;
             let failures = table.count(Score::Wrong) + table.count(Score::Crashed);
             return Ok(if failures > 0 { SUITE_FAILED } else { 0 });
         }
-        Command::Explain { map, output } => {
-            crate::explain(&read_data(&map)?, &read_data(&output)?, terminal)?
+        Command::Explain { map, output, outputs } => {
+            outputs.keep_clear_of([&*map, &*output].into_iter())?;
+            (crate::explain(&read_data(&map)?, &read_data(&output)?, terminal)?, outputs)
         }
-        Command::Replay { result } => {
-            crate::replay(&read_data(&result)?, result.parent().unwrap_or(Path::new("")), terminal)?
+        Command::Replay { result, outputs } => {
+            outputs.keep_clear_of([&*result].into_iter())?;
+            let folder = result.parent().unwrap_or(Path::new(""));
+            (crate::replay(&read_data(&result)?, folder, terminal)?, outputs)
         }
+        Command::Doctor => return doctor(cli.format.is_json("doctor")?, terminal).map(|()| 0),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "seqc", &mut script);
+            return print(io::stdout(), script).map(|()| 0);
+        }
+        Command::Man { into } => return man_pages(into.as_deref()).map(|()| 0),
     };
     terminal.finish();
-    match cli.format {
-        Format::Text => print(anstream::stdout(), &report.styled())?,
-        Format::Json => print(io::stdout(), &report.to_json())?,
-    }
+    outputs.deliver(&report, cli.format, terminal)?;
     Ok(report.verdict().exit_status())
+}
+
+fn doctor(is_json: bool, terminal: &Terminal) -> Result<(), Diagnostics> {
+    terminal.defer_signals();
+    let diagnosis = Diagnosis::of_this_machine(terminal);
+    terminal.finish();
+    print(
+        io::stdout(),
+        if is_json { crate::stored::print(&diagnosis) } else { diagnosis.to_string() },
+    )
+}
+
+fn man_pages(folder: Option<&Path>) -> Result<(), Diagnostics> {
+    let Some(folder) = folder else {
+        let mut page = Vec::new();
+        clap_mangen::Man::new(Cli::command()).render(&mut page).expect("memory takes any text");
+        return print(io::stdout(), page);
+    };
+    let written =
+        fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Cli::command(), folder));
+    written.map_err(|error| cannot_write(folder, &error))
 }
 
 fn translate(
@@ -146,8 +189,8 @@ fn cannot_write(path: &Path, error: &io::Error) -> Diagnostics {
     Diagnostics::message(format!("cannot write `{}`: {error}", path.display()))
 }
 
-fn print(mut stdout: impl Write, text: &str) -> Result<(), Diagnostics> {
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+fn print(mut stdout: impl Write, text: impl AsRef<[u8]>) -> Result<(), Diagnostics> {
+    match stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Diagnostics::message(format!("cannot write to the standard output: {error}")))
         }

@@ -61,8 +61,8 @@ fn language_of(path: &Path, given: Option<Language>) -> Result<Language, Diagnos
         // Reading it will say what is wrong.
         None if !is_stdin(path) && !path.is_file() => Ok(Language::Cp),
         None => Err(Diagnostics::message(format!(
-            "cannot tell the language of `{}`: seqc reads .cp, .c and .i files; if this is one, add \
-             --lang cp, --lang c or --lang i",
+            "cannot tell the language of `{}`: seqc reads .cp, .c, .i and .bpl files; if this is one, add \
+             --lang cp, c, i or bpl",
             path.display()
         ))),
     }

@@ -11,6 +11,7 @@ use super::Candidate;
 use crate::report::{Bounds, unbounded_places, words};
 use crate::subject::{Reading, Subject, has_int};
 use crate::translate::DEFAULT_UNWIND;
+use crate::verifier::Session;
 use crate::{Diagnostics, Input, LoopUnwind, Observer, Options, Verifier};
 
 /// A program that is ready for any scheme.
@@ -20,8 +21,7 @@ pub struct Entrant {
     pub program: Program,
     /// All bounds in force but that on schedules.
     pub fixed: Bounds,
-    pub verifier: Verifier,
-    pub int_bits: u8,
+    pub session: Session,
     pub tuning: Tuning<'static>,
 }
 
@@ -97,7 +97,8 @@ fn compile(
     let int_bits = int_bits.filter(|_| has_int(&program));
     let fixed = Bounds { limit: None, unwind, loops, int_bits, part: None };
     let tuning = Tuning { part: None, ..options.tuning()? };
-    Ok(Entrant { subject, program, fixed, verifier, int_bits: options.int_bits(), tuning })
+    let session = Session::new(&Options { verifier: Some(verifier), ..options.clone() });
+    Ok(Entrant { subject, program, fixed, session, tuning })
 }
 
 fn first_message(errors: &Diagnostics) -> String {

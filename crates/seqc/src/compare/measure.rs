@@ -8,7 +8,7 @@ use seqc_seqtrans::{Goal, Scheme, sequentialize};
 use super::entrant::Entrant;
 use crate::Verdict;
 use crate::observer::Clock;
-use crate::options::{Limit, flag_of};
+use crate::options::{Limit, flag_of, name_of};
 use crate::report::{Context, Finding, words};
 use crate::verifier::Answer;
 
@@ -71,7 +71,7 @@ pub fn raise(
 impl Cell {
     /// Succeeds if there is no bug at this bound.
     fn attempt(&mut self, entrant: &Entrant, bound: u32, clock: Clock) -> Result<(), Ending> {
-        let Entrant { subject, fixed, verifier, int_bits, .. } = entrant;
+        let Entrant { subject, fixed, session, .. } = entrant;
         let because = |error: Diagnostic| sentence(&error, &subject.context);
         if clock.is_up() {
             return Err(Ending::TimedOut);
@@ -83,7 +83,7 @@ impl Cell {
         });
         let translation = translation.map_err(because).map_err(Ending::TooLarge)?;
         let (answer, solving) = self.timed(|_| {
-            verifier.ask(&translation.program, subject.sources(), *int_bits, &|| clock.is_up())
+            session.ask(&translation.program, subject.sources(), clock.observer, &|| clock.is_up())
         });
         let measured =
             Measurement { bound, size: translation.work.statements, translating, solving };
@@ -102,7 +102,8 @@ impl Cell {
         };
         // A bug that is in hand is replayed even if time has just run out.
         let interrupted = || clock.observer.interrupted();
-        Err(match subject.confirm(self.scheme, &translation.legend, &records, &interrupted) {
+        let finding = subject.confirm(self.scheme, &translation.legend, &records, &interrupted);
+        Err(match subject.context.heeding_axioms(finding, &name_of(&session.verifier)) {
             Finding::Bug(bug) => {
                 self.finished.push(measured);
                 let failure = &bug.trace.failure;

@@ -1,7 +1,11 @@
 //! The result of a run.
 
 mod interleaving;
+mod page;
+pub mod rows;
+mod sarif;
 mod text;
+mod witness;
 pub mod words;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,7 +17,7 @@ use seqc_ir::{Claim, LoopBound, Program, Sources, Span, StmtKind};
 
 use crate::options::{Limit, flag_of};
 use crate::subject::Reading;
-use crate::{Input, LoopUnwind, Part};
+use crate::{Diagnostics, Input, LoopUnwind, Part};
 
 /// What a run found, and how. [`fmt::Display`] gives the text report.
 #[derive(Clone, Debug)]
@@ -66,7 +70,9 @@ impl Report {
         bounds: Bounds,
         finding: Finding,
     ) -> Report {
-        let finding = match finding {
+        let verifier =
+            if let Method::Translation { verifier, .. } = &method { verifier } else { "" };
+        let finding = match context.heeding_axioms(finding, verifier) {
             // What stands in for a missing body may leave out what the function does.
             Finding::Safe(_, coverage) if !context.opaque.is_empty() => Finding::Bounded(coverage),
             Finding::Safe(_, coverage) if bounds.part.is_some() => Finding::Bounded(coverage),
@@ -94,6 +100,21 @@ impl Report {
     pub fn to_json(&self) -> String {
         crate::stored::result::write(self)
     }
+
+    /// What `--format sarif` prints.
+    pub fn to_sarif(&self) -> String {
+        sarif::write(self)
+    }
+
+    /// What `--html` writes.
+    pub fn to_html(&self) -> String {
+        page::write(self)
+    }
+
+    /// What `--witness` writes, if there is a bug. It is an error unless the program is one C file.
+    pub fn to_witness(&self) -> Result<Option<String>, Diagnostics> {
+        witness::write(self)
+    }
 }
 
 impl fmt::Display for Report {
@@ -112,9 +133,24 @@ pub struct Context {
     pub unmodelled: Arc<[(Span, String)]>,
     /// A call of each function that has neither a body nor a model, and its name.
     pub opaque: Arc<[(Span, String)]>,
+    /// The axioms that only Boogie and Corral take into account.
+    pub axioms: Arc<[Span]>,
 }
 
 impl Context {
+    /// A failure that was found without the axioms may be one that they rule out.
+    pub fn heeding_axioms(&self, finding: Finding, verifier: &str) -> Finding {
+        match (&finding, self.axioms.first()) {
+            (Finding::Bug(_), Some(&axiom)) if !["boogie", "corral"].contains(&verifier) => {
+                Finding::Unknown(format!(
+                    "the answer may rest on the axiom at {}, which only `--verifier boogie` can decide",
+                    self.place(axiom)
+                ))
+            }
+            _ => finding,
+        }
+    }
+
     /// What is not modelled at a place, if anything.
     pub fn unmodelled_at(&self, span: Span) -> Option<String> {
         let here = self.unmodelled.iter().filter(|(place, _)| *place == span);

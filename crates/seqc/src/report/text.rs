@@ -4,10 +4,10 @@ use std::fmt::{self, Display, Formatter};
 
 use anstyle::{AnsiColor, Style};
 use seqc_interp::Trace;
-use seqc_ir::{Diagnostic, Span};
+use seqc_ir::{Diagnostic, Location, Span};
 
 use super::interleaving::Interleaving;
-use super::{Cut, CutKind, Finding, Method, Report, words};
+use super::{Context, Cut, CutKind, Finding, Method, Report, Verdict, words};
 use crate::diagnostics::render;
 use crate::excerpt::printable;
 use crate::options::name_of;
@@ -22,129 +22,130 @@ pub struct Text<'a>(pub &'a Report);
 
 impl Display for Text<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Report { context, finding, .. } = self.0;
-        let properties: Vec<String> = context.reading.properties.iter().map(name_of).collect();
-        match finding {
-            Finding::Bug(bug) => {
-                self.headline(f, AnsiColor::Red, &words::failure(&bug.trace.failure))?;
-                self.failure_in_source(f, &bug.trace)?;
-                writeln!(f, "{}", Interleaving { trace: &bug.trace, sources: &context.sources })?;
-                for &span in &bug.trace.assumed {
-                    field(
-                        f,
-                        "assumed",
-                        format!("{}, which the replay cannot evaluate", self.quote(span)),
-                    )?;
-                }
-                self.bounds(f, "bounds")?;
-            }
-            Finding::Safe(proof, _) => {
-                self.headline(f, AnsiColor::Green, "no execution has a bug")?;
-                field(f, "checked", properties.join(", "))?;
-                field(f, "because", words::proof(*proof))?;
-            }
-            Finding::Bounded(coverage) => {
-                let part =
-                    self.0.bounds.part.map(|it| format!(", in part {} of {}", it.index, it.count));
-                self.headline(
-                    f,
-                    AnsiColor::Green,
-                    &format!("no bug within the bounds{}", part.unwrap_or_default()),
-                )?;
-                field(f, "checked", properties.join(", "))?;
-                self.bounds(f, "bounds")?;
-                self.cuts(f, &coverage.cuts)?;
-            }
-            Finding::Unknown(reason) => {
-                self.headline(f, AnsiColor::Yellow, reason)?;
-                self.bounds(f, "at")?;
-            }
+        let (Text(report), verdict) = (self, self.0.verdict());
+        let colour = match verdict {
+            Verdict::Bug => AnsiColor::Red,
+            Verdict::Safe | Verdict::Bounded => AnsiColor::Green,
+            Verdict::Unknown => AnsiColor::Yellow,
+        };
+        let style = colour.on_default().bold();
+        writeln!(f, "{style}{verdict}{style:#}{BOLD}: {}{BOLD:#}", printable(&headline(report)))?;
+        if let Finding::Bug(bug) = &report.finding {
+            failure_in_source(f, &report.context, &bug.trace)?;
+            writeln!(
+                f,
+                "{}",
+                Interleaving { trace: &bug.trace, sources: &report.context.sources }
+            )?;
         }
-        for (index, (span, name)) in context.opaque.iter().enumerate() {
-            let text = format!("`{name}`, called at {}, {}", context.place(*span), words::OPAQUE);
-            field(f, if index == 0 { "opaque" } else { "" }, text)?;
-        }
-        match &self.0.method {
-            Method::Translation { scheme, verifier } => {
-                field(f, "method", format!("scheme {scheme}, verifier {verifier}"))?;
-            }
-            Method::Search => field(f, "method", "explicit search")?,
-            Method::Analysis => field(f, "method", "static analysis")?,
+        for (name, value) in facts(report) {
+            writeln!(f, "  {DIM}{name:<7}{DIM:#}  {}", printable(&value))?;
         }
         let yellow = AnsiColor::Yellow.on_default().bold();
-        words::warning(self.0)
+        words::warning(report)
             .map_or(Ok(()), |warning| writeln!(f, "{yellow}warning{yellow:#}: {warning}"))
     }
 }
 
-fn field(f: &mut Formatter<'_>, name: &str, value: impl AsRef<str>) -> fmt::Result {
-    writeln!(f, "  {DIM}{name:<7}{DIM:#}  {}", printable(value.as_ref()))
+/// What follows the verdict.
+pub fn headline(Report { finding, bounds, .. }: &Report) -> String {
+    match (finding, bounds.part) {
+        (Finding::Bug(bug), _) => words::failure(&bug.trace.failure),
+        (Finding::Safe(..), _) => "no execution has a bug".to_owned(),
+        (Finding::Bounded(_), None) => "no bug within the bounds".to_owned(),
+        (Finding::Bounded(_), Some(part)) => {
+            format!("no bug within the bounds, in part {} of {}", part.index, part.count)
+        }
+        (Finding::Unknown(reason), _) => reason.clone(),
+    }
 }
 
-impl Text<'_> {
-    fn headline(&self, f: &mut Formatter<'_>, colour: AnsiColor, text: &str) -> fmt::Result {
-        let (style, verdict) = (colour.on_default().bold(), self.0.verdict());
-        writeln!(f, "{style}{verdict}{style:#}{BOLD}: {}{BOLD:#}", printable(text))
-    }
-
-    fn bounds(&self, f: &mut Formatter<'_>, name: &str) -> fmt::Result {
-        let bounds = self.0.bounds.to_string();
-        if bounds.is_empty() { Ok(()) } else { field(f, name, bounds) }
-    }
-
-    fn quote(&self, span: Span) -> String {
-        format!("`{}` at {}", self.0.context.sources.excerpt(span, 40), self.0.context.place(span))
-    }
-
-    fn cuts(&self, f: &mut Formatter<'_>, cuts: &[Cut]) -> fmt::Result {
-        if cuts.is_empty() {
-            return field(f, "cut", "nothing: no loop or recursion met a bound");
+/// What a verdict rests on, line by line. A line without a name goes on from the one before.
+pub fn facts(Report { context, method, bounds, finding }: &Report) -> Vec<(&'static str, String)> {
+    let mut facts = Vec::new();
+    let mut list = |name: &'static str, lines: Vec<String>| {
+        let names = [name].into_iter().chain(std::iter::repeat(""));
+        facts.extend(names.zip(lines).filter(|(_, line)| !line.is_empty()));
+    };
+    let checked = vec![Vec::from_iter(context.reading.properties.iter().map(name_of)).join(", ")];
+    let bounds = vec![bounds.to_string()];
+    match finding {
+        Finding::Bug(bug) => {
+            let origin = context.sources.attribution(bug.trace.failure.span);
+            list(
+                "source",
+                Vec::from_iter(
+                    origin.map(|Location { file, line, column }| format!("{file}:{line}:{column}")),
+                ),
+            );
+            let assumed = |&span: &Span| {
+                format!("{}, which the replay cannot evaluate", quote(context, span))
+            };
+            list("assumed", shortened(bug.trace.assumed.iter().map(assumed)));
+            list("bounds", bounds);
         }
-        for (index, cut) in cuts.iter().take(MAX_LISTED).enumerate() {
-            let maybe = if cut.is_certain { "" } else { "perhaps " };
-            field(f, if index == 0 { "cut" } else { "" }, format!("{maybe}{}", self.cut(cut)))?;
+        Finding::Safe(proof, _) => {
+            list("checked", checked);
+            list("because", vec![words::proof(*proof)]);
         }
-        match cuts.len().saturating_sub(MAX_LISTED) {
-            0 => Ok(()),
-            more => field(f, "", format!("and {more} more, which --format json lists")),
+        Finding::Bounded(coverage) => {
+            list("checked", checked);
+            list("bounds", bounds);
+            let nothing = coverage
+                .cuts
+                .is_empty()
+                .then(|| "nothing: no loop or recursion met a bound".to_owned());
+            list("cut", shortened(coverage.cuts.iter().map(|it| cut(context, it)).chain(nothing)));
         }
+        Finding::Unknown(_) => list("at", bounds),
     }
+    let opaque = |(span, name): &(Span, String)| {
+        format!("`{name}`, called at {}, {}", context.place(*span), words::OPAQUE)
+    };
+    list("opaque", context.opaque.iter().map(opaque).collect());
+    let method = match method {
+        Method::Translation { scheme, verifier } => format!("scheme {scheme}, verifier {verifier}"),
+        Method::Search => "explicit search".to_owned(),
+        Method::Analysis => "static analysis".to_owned(),
+    };
+    list("method", vec![method]);
+    facts
+}
 
-    fn cut(&self, cut: &Cut) -> String {
-        let (place, unmodelled) = (self.quote(cut.span), self.0.context.unmodelled_at(cut.span));
-        let unmodelled = unmodelled.map(|what| format!("not modelled: {what}"));
-        let (what, bound, one, many) = match cut.kind {
-            CutKind::Loop(bound) => ("the loop", bound, "iteration", "iterations"),
-            CutKind::Recursion(bound) => ("the recursion of", bound, "activation", "activations"),
-            CutKind::Error => return format!("{place}, a run-time error: see --property runtime"),
-            CutKind::Unmodelled => {
-                return format!("{place}, {}", unmodelled.as_deref().unwrap_or("not modelled"));
-            }
-        };
-        let after = bound.map(|n| format!(", after {}", words::counted(n as usize, one, many)));
-        let or = unmodelled.map(|unmodelled| format!(", or {unmodelled}"));
-        format!("{what} {place}{}{}", after.unwrap_or_default(), or.unwrap_or_default())
-    }
+fn shortened(mut lines: impl Iterator<Item = String>) -> Vec<String> {
+    let mut first: Vec<String> = lines.by_ref().take(MAX_LISTED).collect();
+    let more = lines.count();
+    first.extend((more > 0).then(|| format!("and {more} more, which --format json lists")));
+    first
+}
 
-    fn failure_in_source(&self, f: &mut Formatter<'_>, trace: &Trace) -> fmt::Result {
-        let failure = &trace.failure;
-        let mut places = Diagnostic::error("");
-        if let Some([first, second]) = &failure.race {
-            for access in [second, first] {
-                let (task, verb) = (&trace.tasks[access.task], words::verb(access));
-                places = places.label(access.span, format!("{task} {verb} {}", access.name));
-            }
-        } else if failure.blocked.is_empty() {
-            let with = if failure.values.is_empty() { "" } else { ", with " };
-            let (task, values) = (&trace.tasks[failure.task], words::values(&failure.values));
-            places = places.label(failure.span, format!("in {task}{with}{values}"));
+fn quote(context: &Context, span: Span) -> String {
+    format!("`{}` at {}", context.sources.excerpt(span, 40), context.place(span))
+}
+
+fn cut(context: &Context, cut: &Cut) -> String {
+    let (maybe, place) = (if cut.is_certain { "" } else { "perhaps " }, quote(context, cut.span));
+    let unmodelled = context.unmodelled_at(cut.span).map(|what| format!("not modelled: {what}"));
+    let (what, bound, one, many) = match cut.kind {
+        CutKind::Loop(bound) => ("the loop", bound, "iteration", "iterations"),
+        CutKind::Recursion(bound) => ("the recursion of", bound, "activation", "activations"),
+        CutKind::Error => return format!("{place}, a run-time error: see --property runtime"),
+        CutKind::Unmodelled => {
+            return format!("{maybe}{place}, {}", unmodelled.as_deref().unwrap_or("not modelled"));
         }
-        for blocked in failure.blocked.iter().take(MAX_LISTED) {
-            let (task, awaited) = (&trace.tasks[blocked.task], words::awaited(blocked, trace));
-            places = places.label(blocked.span, format!("{task} waits for {awaited}"));
-        }
-        let rendered = render(&self.0.context.sources, &places, LINES_BEFORE_FAILURE);
-        // The headline stands in for the diagnostic's own.
-        f.write_str(rendered.split_once('\n').map_or("", |(_, source)| source))
-    }
+    };
+    let after = bound.map(|n| format!(", after {}", words::counted(n as usize, one, many)));
+    let or = unmodelled.map(|unmodelled| format!(", or {unmodelled}"));
+    format!("{maybe}{what} {place}{}{}", after.unwrap_or_default(), or.unwrap_or_default())
+}
+
+fn failure_in_source(f: &mut Formatter<'_>, context: &Context, trace: &Trace) -> fmt::Result {
+    let labels = words::culprits(trace).into_iter().take(MAX_LISTED).collect();
+    let rendered = render(
+        &context.sources,
+        &Diagnostic { labels, ..Diagnostic::error("") },
+        LINES_BEFORE_FAILURE,
+    );
+    // The headline stands in for the diagnostic's own.
+    f.write_str(rendered.split_once('\n').map_or("", |(_, source)| source))
 }

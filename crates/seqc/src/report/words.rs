@@ -1,7 +1,7 @@
 //! The phrases that the text and JSON reports share.
 
 use seqc_interp::{Blocked, Event, Failure, RaceAccess, Trace, WaitsFor};
-use seqc_ir::Claim;
+use seqc_ir::{Claim, Span};
 
 use super::{Finding, Proof, Report};
 
@@ -16,7 +16,26 @@ pub fn failure(failure: &Failure) -> String {
     }
 }
 
-pub fn verb(access: &RaceAccess) -> &'static str {
+/// The places that a failure involves, the main one first, each with what happens there.
+pub fn culprits(trace: &Trace) -> Vec<(Span, String)> {
+    let (failure, tasks) = (&trace.failure, &trace.tasks);
+    let races = |it: &RaceAccess| (it.span, format!("{} {} {}", tasks[it.task], verb(it), it.name));
+    let waits =
+        |it: &Blocked| (it.span, format!("{} waits for {}", tasks[it.task], awaited(it, trace)));
+    match &failure.race {
+        Some([first, second]) => vec![races(second), races(first)],
+        None if !failure.blocked.is_empty() => failure.blocked.iter().map(waits).collect(),
+        None if failure.values.is_empty() => {
+            vec![(failure.span, format!("in {}", tasks[failure.task]))]
+        }
+        None => vec![(
+            failure.span,
+            format!("in {}, with {}", tasks[failure.task], values(&failure.values)),
+        )],
+    }
+}
+
+fn verb(access: &RaceAccess) -> &'static str {
     if access.writes { "writes" } else { "reads" }
 }
 

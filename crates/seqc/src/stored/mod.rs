@@ -32,7 +32,7 @@ fn parse<T: DeserializeOwned>(json: &str, what: &str, version: u32) -> Result<T,
     serde_json::from_str(json).map_err(malformed)
 }
 
-fn print(value: &impl Serialize) -> String {
+pub fn print(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).expect("every key is a string") + "\n"
 }
 

@@ -8,6 +8,7 @@ use seqc_ir::{Sources, Span, TaskPath};
 use serde::{Deserialize, Serialize};
 
 use super::{StoredBounds, StoredFile};
+use crate::report::rows::origin;
 use crate::report::{Bounds, Bug, Context, CutKind, Finding, Method, words};
 use crate::subject::Reading;
 use crate::{Diagnostics, Input, Property, Report};
@@ -78,6 +79,15 @@ struct Location<'a> {
     file: &'a str,
     line: usize,
     column: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    generated: Option<Generated<'a>>,
+}
+
+/// The statement that seqc read, where that says it was generated from another.
+#[derive(Serialize)]
+struct Generated<'a> {
+    file: &'a str,
+    line: usize,
 }
 
 #[derive(Serialize)]
@@ -119,6 +129,8 @@ struct Step<'a> {
     task: &'a str,
     file: &'a str,
     line: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    generated: Option<Generated<'a>>,
     writes: IndexMap<&'a str, &'a str>,
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     reads: IndexMap<&'a str, &'a str>,
@@ -225,8 +237,14 @@ fn with_bug<'a>(
 }
 
 fn locate(sources: &Sources, span: Span) -> Location<'_> {
-    let seqc_ir::Location { file, line, column } = sources.locate(span);
-    Location { file, line, column }
+    let seqc_ir::Location { file, line, column } = origin(sources, span);
+    Location { file, line, column, generated: generated(sources, span) }
+}
+
+fn generated(sources: &Sources, span: Span) -> Option<Generated<'_>> {
+    sources
+        .attribution(span)
+        .map(|_| Generated { file: sources.file(span.file).name(), line: sources.line(span) })
 }
 
 fn steps<'a>(trace: &'a Trace, sources: &'a Sources) -> Vec<Step<'a>> {
@@ -234,8 +252,11 @@ fn steps<'a>(trace: &'a Trace, sources: &'a Sources) -> Vec<Step<'a>> {
         |values: &'a [(String, String)]| values.iter().map(|(n, v)| (&n[..], &v[..])).collect();
     let steps = trace.steps.iter().map(|step| Step {
         task: &trace.tasks[step.task],
-        file: sources.file(step.span.file).name(),
-        line: sources.line(step.span),
+        file: sources
+            .attribution(step.span)
+            .map_or(sources.file(step.span.file).name(), |it| it.file),
+        line: sources.attribution(step.span).map_or(sources.line(step.span), |it| it.line),
+        generated: generated(sources, step.span),
         writes: by_name(&step.writes),
         reads: by_name(&step.reads),
         event: step.event.map(|event| words::event(event, trace)),

@@ -45,7 +45,10 @@ pub fn unroll(
         tasks.push(unroller.task(ProcId(tasks.len()), posted)?);
     }
     let globals = program.globals.iter().filter(|var| var.scope() == Scope::Global);
-    Ok(Program::new(globals.cloned().collect(), tasks, FIRST))
+    Ok(Program {
+        theory: program.theory.clone(),
+        ..Program::new(globals.cloned().collect(), tasks, FIRST)
+    })
 }
 
 /// The number of the task that runs this procedure of an unrolled program.

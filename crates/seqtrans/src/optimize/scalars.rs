@@ -19,6 +19,7 @@ pub fn split_maps(program: &mut Program) -> bool {
     });
     let mut uses = Uses::default();
     program.procs.iter().flat_map(|proc| &proc.params).for_each(|param| uses.note(param, None));
+    program.theory.symbols.keys().for_each(|symbol| uses.note(symbol, None));
     program.walk(&mut |stmt| uses.stmt(stmt));
     let split: IndexMap<Var, Parts> =
         uses.0.into_iter().filter_map(|(map, parts)| Some((map, parts?))).collect();

@@ -73,7 +73,7 @@ fn translate(mut program: Program, rounds: u32, numbers: &Type, tuning: Tuning) 
     while prunes && turns.pop_if(|(_, task)| !encoding.tasks[*task].can_fail).is_some() {}
     procs.push(encoding.main(&turns, &stops, tuning.part));
     let main = ProcId(procs.len() - 1);
-    Program { max_active: Some(1), ..Program::new(program.globals, procs, main) }
+    Program { procs, main, max_active: Some(1), ..program }
 }
 
 impl Task {

@@ -1,0 +1,181 @@
+//! From the syntax tree to the IR. Only what the entry point can reach is looked at.
+
+mod axioms;
+mod builtins;
+mod calls;
+mod expr;
+mod index;
+mod procs;
+mod stmt;
+mod theory;
+mod types;
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashSet;
+use seqc_ir::{Diagnostic, Origin, Proc, ProcId, Program, Scope, Sources, Span, Theory, Var};
+
+use self::calls::Threads;
+use self::index::Index;
+use super::ast::{File, Name, Variable};
+use crate::errors::{Errors, Fallible, Reported, closest, quote};
+use crate::limits::MAX_EXPANSION;
+
+/// Corral keeps one copy of the global of this name, and switches no thread for it.
+const ALLOCATOR: &str = "alloc";
+
+struct Lowerer<'a> {
+    file: &'a File<'a>,
+    index: &'a Index<'a>,
+    is_cooperative: bool,
+    sources: &'a mut Sources,
+    errors: &'a mut Errors,
+    program: Program,
+    theory: Theory,
+    threads: Threads,
+    /// The variables, constants and functions that have been used. A function's name ends in `(`.
+    globals: IndexMap<String, Var>,
+    /// The variables at whose use a thread may be switched.
+    shared: FxHashSet<Var>,
+    /// The constants and functions that have been used, and those that an axiom ties to them.
+    relevant: IndexSet<&'a str>,
+    /// The uninterpreted types that have been used.
+    modelled_types: IndexSet<&'a str>,
+    /// The procedures that have been called or posted.
+    procs: IndexMap<&'a str, ProcId>,
+    /// The operands and operators so far, with each function written out, and how many there may be.
+    size: usize,
+    max_size: usize,
+}
+
+pub fn lower(
+    file: &File,
+    entry: Option<&str>,
+    is_cooperative: bool,
+    sources: &mut Sources,
+    errors: &mut Errors,
+) -> Fallible<Program> {
+    let index = Index::of(file, errors)?;
+    let bytes: usize = sources.files().iter().map(|file| file.text().len()).sum();
+    let mut lowerer = Lowerer {
+        file,
+        index: &index,
+        is_cooperative,
+        sources,
+        errors,
+        program: Program::new(Vec::new(), Vec::new(), ProcId::default()),
+        theory: Theory::default(),
+        threads: Threads::default(),
+        globals: IndexMap::new(),
+        shared: FxHashSet::default(),
+        relevant: IndexSet::new(),
+        modelled_types: IndexSet::new(),
+        procs: IndexMap::new(),
+        size: 0,
+        max_size: MAX_EXPANSION + 4 * bytes,
+    };
+    lowerer.program(entry)?;
+    lowerer.errors.none()?;
+    Ok(Program { theory: lowerer.theory.into(), ..lowerer.program })
+}
+
+impl<'a> Lowerer<'a> {
+    fn program(&mut self, entry: Option<&str>) -> Fallible<()> {
+        self.declare_thread_ids()?;
+        let entry = self.entry(entry)?;
+        let first = self.proc_id(entry)?;
+        let mut next = 0;
+        while let Some((&name, &id)) = self.procs.get_index(next) {
+            // Its errors have been reported, and other procedures may have more.
+            _ = self.define(name, id);
+            next += 1;
+        }
+        self.errors.none()?;
+        self.program.main = self.start_threads(first, entry.span);
+        let assumptions = self.state_theory()?;
+
+        let setup = Proc::generated("setup", vec![], |b| {
+            for (name, var) in &self.globals {
+                b.span = Some(self.index.declaration_of(name).unwrap_or(entry.span));
+                b.havoc(var);
+            }
+            b.keep_all(assumptions);
+        });
+        self.program.setup = Some(self.program.add_proc(setup));
+        Ok(())
+    }
+
+    fn entry(&mut self, given: Option<&str>) -> Fallible<Name<'a>> {
+        let signatures = self.file.procedures.iter().map(|it| &it.signature);
+        let signatures = signatures.chain(self.file.implementations.iter().map(|it| &it.signature));
+        let marked =
+            signatures.filter(|it| given.is_none() && it.attributes.get("entrypoint").is_some());
+        let marked: IndexMap<&str, Name> = marked.map(|it| (it.name.text, it.name)).collect();
+        if let Some((_, second)) = marked.get_index(1) {
+            let error = Diagnostic::error("several procedures are marked `{:entrypoint}`");
+            return Err(self.errors.report(error.at(second.span).help("choose one with --entry")));
+        }
+        let usual = given.map_or(vec!["main", "Main"], |given| vec![given]);
+        let named = usual.iter().find_map(|name| self.index.procedures.get(name));
+        marked.into_values().next().or(named.map(|it| it.signature.name)).ok_or_else(|| {
+            let error = Diagnostic::error(format!("there is no procedure {}", quote(usual[0])));
+            let help = match closest(usual[0], self.index.procedures.keys().copied()) {
+                Some(other) => format!("did you mean `--entry {other}`?"),
+                None => {
+                    "mark the first thread's procedure `{:entrypoint}`, or name it with --entry"
+                        .to_owned()
+                }
+            };
+            self.errors.report(error.help(help))
+        })
+    }
+
+    /// The IR's variable for a global one of the source.
+    fn global(&mut self, variable: &'a Variable<'a>) -> Fallible<Var> {
+        let name = variable.name.text;
+        if let Some(var) = self.globals.get(name) {
+            return Ok(var.clone());
+        }
+        let is_own = variable.attributes.get("thread_local").is_some();
+        let var = self.variable(variable, if is_own { Scope::Task } else { Scope::Global })?;
+        if !is_own && name != ALLOCATOR && self.index.modified.contains(name) {
+            self.shared.insert(var.clone());
+        }
+        Ok(self.make_arbitrary(name.to_owned(), var))
+    }
+
+    /// Declares a global that the set-up gives any value.
+    fn make_arbitrary(&mut self, key: String, var: Var) -> Var {
+        self.program.globals.push(var.clone());
+        self.globals.insert(key, var.clone());
+        var
+    }
+
+    fn variable(&mut self, variable: &'a Variable<'a>, scope: Scope) -> Fallible<Var> {
+        if let Some(clause) = variable.where_clause {
+            return Err(self.unsupported("a `where` clause", clause));
+        }
+        Ok(Var::new(variable.name.text, self.ty(&variable.ty)?, scope, Origin::Source))
+    }
+
+    fn error(&mut self, message: impl Into<String>, span: Span) -> Reported {
+        self.errors.report(Diagnostic::error(message).at(span))
+    }
+
+    fn unsupported(&mut self, what: &str, span: Span) -> Reported {
+        self.error(format!("{what} is not supported"), span)
+    }
+
+    fn undeclared<'n>(
+        &mut self,
+        what: &str,
+        name: Name,
+        known: impl Iterator<Item = &'n str>,
+    ) -> Reported {
+        let error =
+            Diagnostic::error(format!("there is no {what} {}", quote(name.text))).at(name.span);
+        self.errors.report(match closest(name.text, known) {
+            Some(other) => error.help(format!("did you mean `{other}`?")),
+            None => error,
+        })
+    }
+}

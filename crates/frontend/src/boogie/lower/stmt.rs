@@ -1,0 +1,282 @@
+//! Statements, with a switch point before each that touches shared state.
+
+use rustc_hash::FxHashMap;
+use seqc_ir::{
+    Attribution, Block, Builder, Claim, Expr, Label, Loop, LoopBound, Place, Stmt, StmtKind, Type,
+    Var,
+};
+
+use super::Lowerer;
+use super::expr::Names;
+use super::procs::havoc;
+use crate::boogie::ast::{self, Attributes, Name, Target};
+use crate::errors::{Fallible, count, quote};
+
+/// The attributes that seqc acts on, or that would change how a verifier treats its output.
+const CONSUMED: [&str; 8] =
+    ["async", "yield", "entrypoint", "inline", "verify", "print", "cexpr", "extern"];
+/// The attributes of c2s that change the meaning of a program in ways that seqc does not follow.
+const REFUSED: [&str; 3] = ["wait", "node", "dispatch"];
+
+/// What is known within one implementation.
+pub struct Frame<'a> {
+    pub names: Names<'a>,
+    labels: FxHashMap<&'a str, Label>,
+    /// The end of each enclosing `if` and loop, with its label, and whether it is a loop.
+    ends: Vec<(Label, Option<&'a str>, bool)>,
+    /// Where the postconditions are checked.
+    pub exit: Option<Label>,
+    /// The identifier of the latest thread that it has started.
+    pub child_id: Option<Var>,
+    /// The latest `{:sourceloc}` in its text.
+    attribution: Option<Attribution>,
+}
+
+impl<'a> Frame<'a> {
+    pub fn new(names: Names<'a>, labels: FxHashMap<&'a str, Label>) -> Frame<'a> {
+        Frame { names, labels, ends: Vec::new(), exit: None, child_id: None, attribution: None }
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn block(
+        &mut self,
+        b: &mut Builder,
+        block: &'a [ast::Stmt<'a>],
+        frame: &mut Frame<'a>,
+    ) {
+        // The attributes of an `assume true` go to the next statement that leaves a trace in the IR.
+        let (mut label, mut attributes) = (None, String::new());
+        for stmt in block {
+            frame.attribution = attribution(&stmt.attributes).or(frame.attribution.take());
+            frame.attribution.iter().for_each(|it| self.sources.attribute(stmt.span, it.clone()));
+            attributes.extend(carried(&stmt.attributes));
+            if !is_remark(stmt) && !attributes.is_empty() {
+                self.theory.attributes.insert(stmt.span, std::mem::take(&mut attributes));
+            }
+            b.span = Some(stmt.span);
+            // Its errors have been reported, and the next statement may have more.
+            _ = self.stmt(b, stmt, label, frame);
+            label = if let ast::StmtKind::Label(name) = stmt.kind { Some(name.text) } else { None };
+        }
+    }
+
+    fn stmt(
+        &mut self,
+        b: &mut Builder,
+        stmt: &'a ast::Stmt<'a>,
+        label: Option<&'a str>,
+        frame: &mut Frame<'a>,
+    ) -> Fallible<()> {
+        self.heed_attributes(b, &stmt.attributes)?;
+        match &stmt.kind {
+            ast::StmtKind::Label(name) => b.label(&frame.labels[name.text]),
+            _ if is_remark(stmt) => {}
+            ast::StmtKind::Assert(claim) => {
+                let cond = self.condition(claim, &mut frame.names)?;
+                self.step(b, |b| b.assert(cond, Claim::Assertion));
+            }
+            ast::StmtKind::Assume(claim) => {
+                let cond = self.condition(claim, &mut frame.names)?;
+                self.step(b, |b| b.assume(cond));
+            }
+            ast::StmtKind::Assign(targets, values) => {
+                self.assign(b, targets, values, &mut frame.names)?
+            }
+            ast::StmtKind::Havoc(names) => {
+                let vars: Vec<Var> =
+                    names.iter().map(|&it| self.var(it, &frame.names)).collect::<Fallible<_>>()?;
+                self.step(b, |b| vars.iter().for_each(|var| havoc(b, var)));
+            }
+            ast::StmtKind::Call(call) => self.call(b, call, frame)?,
+            ast::StmtKind::Goto(targets) => self.goto(b, targets, frame)?,
+            ast::StmtKind::Break(name) => {
+                let is_meant = |(_, label, is_loop): &&(Label, Option<&str>, bool)| {
+                    name.map_or(*is_loop, |it| *label == Some(it.text))
+                };
+                let Some((end, ..)) = frame.ends.iter().rfind(is_meant) else {
+                    return Err(self
+                        .error("this `break` is in no statement that it could leave", stmt.span));
+                };
+                b.goto(end);
+            }
+            ast::StmtKind::Return => {
+                b.push(frame.exit.clone().map_or(StmtKind::Return, StmtKind::Goto))
+            }
+            ast::StmtKind::Yield => b.switch_point(),
+            ast::StmtKind::If(cond, then, otherwise) => {
+                let cond = self.guard(b, cond.as_ref(), &mut frame.names);
+                frame.ends.push((Label::new("fi"), label, false));
+                let [then, otherwise] =
+                    [then, otherwise].map(|side| b.block(|b| self.block(b, side, frame)));
+                let (end, ..) = frame.ends.pop().expect("it was pushed");
+                b.push(StmtKind::If(cond?, then, otherwise));
+                b.label(&end);
+            }
+            ast::StmtKind::While(test, invariants, body) => {
+                let mut cond = Ok(true.into());
+                let head = b.block(|b| {
+                    self.checked(b, invariants, Claim::Invariant, &mut frame.names);
+                    b.span = Some(stmt.span);
+                    cond = self.guard(b, test.as_ref(), &mut frame.names);
+                });
+                frame.ends.push((Label::new("done"), label, true));
+                let body = b.block(|b| self.block(b, body, frame));
+                let (end, ..) = frame.ends.pop().expect("it was pushed");
+                b.push(StmtKind::Loop(Box::new(Loop {
+                    head,
+                    cond: cond?,
+                    body,
+                    bound: LoopBound::Open,
+                })));
+                b.label(&end);
+            }
+        }
+        Ok(())
+    }
+
+    fn heed_attributes(&mut self, b: &mut Builder, attributes: &Attributes) -> Fallible<()> {
+        if let Some(refused) = REFUSED.iter().find_map(|name| attributes.get(name)) {
+            return Err(
+                self.unsupported(&format!("`{{:{}}}`", refused.name.text), refused.name.span)
+            );
+        }
+        match attributes.get("yield") {
+            Some(it) if !it.args.is_empty() => {
+                return Err(self.unsupported("`{:yield}` with arguments", it.name.span));
+            }
+            Some(_) => b.switch_point(),
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// Appends what `build` makes of one statement of the source.
+    pub(super) fn step(&self, b: &mut Builder, build: impl FnOnce(&mut Builder)) {
+        let step = b.block(build);
+        self.one_step(b, step);
+    }
+
+    pub(super) fn one_step(&self, b: &mut Builder, step: Block) {
+        let touches = |stmt: &Stmt| {
+            stmt.written().iter().any(|var| self.shared.contains(var))
+                || stmt.exprs().any(|it| self.reads_shared(it))
+        };
+        let writes = |stmt: &Stmt| stmt.written().iter().any(Var::is_global);
+        if self.is_cooperative {
+            return b.keep_all(step);
+        }
+        if step.iter().any(touches) {
+            b.switch_point();
+        }
+        // Otherwise a switch point might be put between a write and what follows it.
+        match step.split_last() {
+            Some((_, before)) if before.iter().any(writes) => b.push(StmtKind::Atomic(step)),
+            _ => b.keep_all(step),
+        }
+    }
+
+    fn reads_shared(&self, expr: &Expr) -> bool {
+        expr.any(&|part| part.as_var().is_some_and(|var| self.shared.contains(var)))
+    }
+
+    fn guard(
+        &mut self,
+        b: &mut Builder,
+        cond: Option<&'a ast::Expr<'a>>,
+        names: &mut Names<'a>,
+    ) -> Fallible<Expr> {
+        let Some(cond) = cond else { return Ok(b.choose("*", Type::Bool).get()) };
+        let cond = self.condition(cond, names)?;
+        if !self.is_cooperative && self.reads_shared(&cond) {
+            b.switch_point();
+        }
+        Ok(cond)
+    }
+
+    fn assign(
+        &mut self,
+        b: &mut Builder,
+        targets: &'a [Target<'a>],
+        values: &'a [ast::Expr<'a>],
+        names: &mut Names<'a>,
+    ) -> Fallible<()> {
+        if targets.len() != values.len() {
+            let message = format!(
+                "{} for {}",
+                count(values.len(), "value"),
+                count(targets.len(), "variable")
+            );
+            return Err(self.error(message, values[0].span));
+        }
+        let mut writes = Vec::new();
+        for (Target { name, keys }, value) in targets.iter().zip(values) {
+            let var = self.var(*name, names)?;
+            let place = Place { keys: self.keys(var.ty(), keys, names)?, var };
+            writes.push((self.typed(value, &place.ty(), names)?, place));
+        }
+        self.step(b, |b| {
+            if writes.len() > 1 {
+                let operands = writes
+                    .iter_mut()
+                    .flat_map(|(value, place)| place.keys.iter_mut().chain([value]));
+                operands
+                    .filter(|it| it.as_const().is_none())
+                    .for_each(|it| *it = b.save("value", &*it).get());
+            }
+            writes.into_iter().for_each(|(value, place)| b.assign(place, value));
+        });
+        Ok(())
+    }
+
+    fn goto(&mut self, b: &mut Builder, targets: &[Name<'a>], frame: &Frame) -> Fallible<()> {
+        for (position, target) in targets.iter().enumerate() {
+            let Some(label) = frame.labels.get(target.text) else {
+                return Err(self.undeclared("label", *target, frame.labels.keys().copied()));
+            };
+            let is_last = position + 1 == targets.len();
+            let is_taken = if is_last {
+                true.into()
+            } else {
+                b.choose(format!("to {}", quote(target.text)), Type::Bool).get()
+            };
+            b.when(is_taken, |b| b.goto(label));
+        }
+        Ok(())
+    }
+}
+
+/// Whether it is there only for its attributes. An assertion that holds by itself says nothing either.
+fn is_remark(stmt: &ast::Stmt) -> bool {
+    match &stmt.kind {
+        ast::StmtKind::Assume(claim) | ast::StmtKind::Assert(claim) => {
+            matches!(claim.kind, ast::ExprKind::Literal("true"))
+        }
+        kind => matches!(kind, ast::StmtKind::Label(_)),
+    }
+}
+
+/// Where SMACK's `{:sourceloc}`, or HAVOC's `{:sourcefile}` and `{:sourceline}`, point.
+fn attribution(attributes: &Attributes) -> Option<Attribution> {
+    let named = ["sourceloc", "sourcefile", "sourceFile", "sourceline", "sourceLine"];
+    let mut args = named.iter().filter_map(|name| attributes.get(name)).flat_map(|it| &it.args);
+    let file = args.next()?.strip_prefix('"')?.strip_suffix('"')?.to_owned();
+    let mut numbers = args.map(|number| number.parse().ok());
+    Some(Attribution {
+        file,
+        line: numbers.next()??,
+        column: numbers.next().flatten().unwrap_or(1),
+    })
+}
+
+/// The text of the attributes that mean the same in any file, each with a blank behind it.
+pub fn carried(attributes: &Attributes) -> Option<String> {
+    let is_literal = |arg: &&str| {
+        arg.starts_with('"') || arg.parse::<u64>().is_ok() || arg.parse::<bool>().is_ok()
+    };
+    let kept = attributes
+        .0
+        .iter()
+        .filter(|it| !CONSUMED.contains(&it.name.text) && it.args.iter().all(is_literal));
+    Some(kept.map(|it| format!("{} ", it.text)).collect::<String>()).filter(|text| !text.is_empty())
+}

@@ -1,0 +1,297 @@
+//! From text to the syntax tree: declarations and statements.
+
+mod expr;
+mod scan;
+
+use pest::Parser as _;
+use pest::error::InputLocation;
+use pest::pratt_parser::PrattParser;
+use seqc_ir::{Diagnostic, FileId, Span};
+
+pub use self::scan::blank_comments;
+use super::ast::*;
+use crate::errors::quote;
+use crate::limits::MAX_NESTING;
+
+#[derive(pest_derive::Parser)]
+#[grammar = "boogie/parse/grammar.pest"]
+struct Grammar;
+
+type Pair<'a> = pest::iterators::Pair<'a, Rule>;
+
+/// Parses text that has been through [`blank_comments`].
+pub fn parse(code: &str, file: FileId) -> Result<File<'_>, Diagnostic> {
+    let pairs = Grammar::parse(Rule::file, code).map_err(|_| explain(code, file))?;
+    let reader = Reader { file, operators: expr::precedence() };
+    let mut syntax = File::default();
+    for pair in pairs {
+        reader.declaration(pair, &mut syntax)?;
+    }
+    for implementation in &syntax.implementations {
+        walk(&implementation.body, &mut |Stmt { attributes, .. }| {
+            syntax.is_for_c2s |= attributes.get("async").or(attributes.get("yield")).is_some();
+        });
+    }
+    Ok(syntax)
+}
+
+/// Parses again, this time tracking the furthest token that any alternative wanted.
+fn explain(code: &str, file: FileId) -> Diagnostic {
+    pest::set_error_detail(true);
+    let error = Grammar::parse(Rule::file, code).expect_err("it failed before");
+    let (InputLocation::Pos(furthest) | InputLocation::Span((furthest, _))) = error.location;
+    let attempts = error.parse_attempts();
+    let wanted = attempts.iter().flat_map(|it| it.expected_tokens()).map(|it| it.to_string());
+    let closers: Vec<String> =
+        wanted.filter(|it| [";", ")", "]", "}"].contains(&&it[..])).collect();
+
+    let is_word = |c: char| c.is_alphanumeric() || "_$#.".contains(c);
+    let at = code.floor_char_boundary(attempts.map_or(furthest, |it| it.max_position));
+    let rest = code[at..].trim_start();
+    let Some(first) = rest.chars().next() else {
+        let end = code.trim_end().len();
+        return Diagnostic::error("the file ends too early").at(Span::new(file, end..end));
+    };
+    let length = rest.find(|c| !is_word(c)).unwrap_or(rest.len()).max(first.len_utf8());
+    let (start, found) = (code.len() - rest.len(), quote(&rest[..length]));
+    let remark = closers.first().map(|closer| format!("is a `{closer}` missing before it?"));
+    Diagnostic::error(format!("unexpected {found}"))
+        .label(Span::new(file, start..start + length), remark.unwrap_or_default())
+}
+
+struct Reader {
+    file: FileId,
+    operators: PrattParser<Rule>,
+}
+
+/// The parts of a phrase that are of one kind.
+fn all<'a>(pair: &Pair<'a>, rule: Rule) -> impl Iterator<Item = Pair<'a>> + use<'a> {
+    pair.clone().into_inner().filter(move |part| part.as_rule() == rule)
+}
+
+fn find<'a>(pair: &Pair<'a>, rule: Rule) -> Option<Pair<'a>> {
+    all(pair, rule).next()
+}
+
+fn part<'a>(pair: &Pair<'a>, rule: Rule) -> Pair<'a> {
+    find(pair, rule).expect("the grammar demands it")
+}
+
+impl Reader {
+    /// A phrase that ends in something optional takes the blanks behind it.
+    fn span(&self, pair: &Pair) -> Span {
+        let start = pair.as_span().start();
+        Span::new(self.file, start..start + pair.as_str().trim_end().len())
+    }
+
+    fn name<'a>(&self, pair: Pair<'a>) -> Name<'a> {
+        Name { text: pair.as_str(), span: self.span(&pair) }
+    }
+
+    fn own_name<'a>(&self, pair: &Pair<'a>) -> Name<'a> {
+        self.name(part(pair, Rule::name))
+    }
+
+    fn names<'a>(&self, pair: &Pair<'a>) -> Vec<Name<'a>> {
+        all(pair, Rule::names).flat_map(Pair::into_inner).map(|name| self.name(name)).collect()
+    }
+
+    fn attributes<'a>(&self, pair: &Pair<'a>) -> Attributes<'a> {
+        let each = all(pair, Rule::attributes).flat_map(Pair::into_inner).map(|one| Attribute {
+            name: self.name(part(&one, Rule::word)),
+            args: all(&one, Rule::argument).map(|arg| arg.as_str().trim_end()).collect(),
+            text: one.as_str(),
+        });
+        Attributes(each.collect())
+    }
+
+    fn types<'a>(&self, pair: &Pair<'a>) -> Vec<Type<'a>> {
+        let read = |part: Pair<'a>| match part.as_rule() {
+            Rule::named_type | Rule::simple_type => {
+                Some(Type::Named(self.own_name(&part), self.types(&part)))
+            }
+            Rule::map_type if find(&part, Rule::type_params).is_some() => {
+                Some(Type::Polymorphic(self.span(&part)))
+            }
+            Rule::map_type => {
+                let mut keys = self.types(&part);
+                keys.pop().map(|value| Type::Map(keys, Box::new(value), self.span(&part)))
+            }
+            _ => None,
+        };
+        pair.clone().into_inner().filter_map(read).collect()
+    }
+
+    /// The variables of a list, or of one group in it. They also get the attributes of the whole `declaration`.
+    fn variables<'a>(&self, groups: &Pair<'a>, declaration: &Attributes<'a>) -> Vec<Variable<'a>> {
+        let mut variables = Vec::new();
+        for group in all(groups, Rule::typed) {
+            let attributes = Attributes([&declaration.0[..], &self.attributes(&group).0].concat());
+            let where_clause = find(&group, Rule::where_clause).map(|clause| self.span(&clause));
+            let ty = self.types(&group).remove(0);
+            variables.extend(self.names(&group).into_iter().map(|name| Variable {
+                name,
+                ty: ty.clone(),
+                attributes: attributes.clone(),
+                where_clause,
+            }));
+        }
+        variables
+    }
+
+    fn declared<'a>(&self, declaration: &Pair<'a>) -> Vec<Variable<'a>> {
+        self.variables(&part(declaration, Rule::variables), &self.attributes(declaration))
+    }
+
+    fn declaration<'a>(&self, pair: Pair<'a>, file: &mut File<'a>) -> Result<(), Diagnostic> {
+        let (rule, attributes) = (pair.as_rule(), self.attributes(&pair));
+        if matches!(rule, Rule::const_decl | Rule::function | Rule::axiom) {
+            file.theory.push(pair.as_str());
+        }
+        match rule {
+            Rule::type_decl => file.types.extend(all(&pair, Rule::one_type).map(|one| TypeDecl {
+                name: self.own_name(&one),
+                params: all(&one, Rule::name).skip(1).map(|param| param.as_str()).collect(),
+                synonym: self.types(&one).pop(),
+                attributes: attributes.clone(),
+                text: one.as_str().trim_end(),
+            })),
+            Rule::const_decl => {
+                let is_unique = find(&pair, Rule::unique).is_some();
+                let variables = self.variables(&pair, &attributes).into_iter();
+                file.constants.extend(variables.map(|variable| Constant { variable, is_unique }));
+            }
+            Rule::function => file.functions.push(self.function(&pair)),
+            Rule::axiom => {
+                file.axioms.push(Axiom { claim: self.own_expr(&pair), span: self.span(&pair) });
+            }
+            Rule::var_decl => file.globals.extend(self.declared(&pair)),
+            Rule::procedure | Rule::implementation => self.procedure(&pair, file)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn function<'a>(&self, pair: &Pair<'a>) -> Function<'a> {
+        let param = |param: Pair<'a>| Variable {
+            name: find(&param, Rule::name)
+                .map_or(Name { text: "", span: self.span(&param) }, |name| self.name(name)),
+            ty: self.types(&param).remove(0),
+            attributes: Attributes::default(),
+            where_clause: None,
+        };
+        let mut params: Vec<Variable> = part(pair, Rule::params).into_inner().map(param).collect();
+        // In `(x, y: int)`, what looks like a type is the name of another `int`.
+        for at in (1..params.len()).rev() {
+            if let ("", &Type::Named(name, _)) = (params[at - 1].name.text, &params[at - 1].ty)
+                && !params[at].name.text.is_empty()
+            {
+                params[at - 1] = Variable { name, ..params[at].clone() };
+            }
+        }
+        Function {
+            name: self.own_name(pair),
+            attributes: self.attributes(pair),
+            is_polymorphic: find(pair, Rule::type_params).is_some(),
+            result: param(part(pair, Rule::param)).ty,
+            params,
+            body: self.exprs(pair).pop(),
+            span: self.span(pair),
+        }
+    }
+
+    fn procedure<'a>(&self, pair: &Pair<'a>, file: &mut File<'a>) -> Result<(), Diagnostic> {
+        let head = part(pair, Rule::signature);
+        let mut lists =
+            all(&head, Rule::variables).map(|it| self.variables(&it, &Attributes::default()));
+        let signature = Signature {
+            name: self.own_name(&head),
+            attributes: self.attributes(&head),
+            is_polymorphic: find(&head, Rule::type_params).is_some(),
+            params: lists.next().unwrap_or_default(),
+            results: lists.next().unwrap_or_default(),
+        };
+        if let Some(body) = find(pair, Rule::body) {
+            let locals = all(&body, Rule::var_decl).flat_map(|it| self.declared(&it)).collect();
+            let (signature, body) = (signature.clone(), self.block(body)?);
+            file.implementations.push(Implementation { signature, locals, body });
+        }
+        if pair.as_rule() == Rule::procedure {
+            file.procedures.push(Procedure {
+                signature,
+                requires: self.clauses(pair, Rule::requires),
+                ensures: self.clauses(pair, Rule::ensures),
+                modifies: all(pair, Rule::modifies).flat_map(|it| self.names(&it)).collect(),
+            });
+        }
+        Ok(())
+    }
+
+    fn clauses<'a>(&self, pair: &Pair<'a>, rule: Rule) -> Vec<Clause<'a>> {
+        let clause = |clause: Pair<'a>| Clause {
+            is_free: find(&clause, Rule::free).is_some(),
+            claim: self.own_expr(&clause),
+            span: self.span(&clause),
+        };
+        all(pair, rule).map(clause).collect()
+    }
+
+    fn block<'a>(&self, pair: Pair<'a>) -> Result<Vec<Stmt<'a>>, Diagnostic> {
+        let statements = pair.into_inner().filter(|part| part.as_rule() != Rule::var_decl);
+        statements.map(|stmt| self.stmt(stmt)).collect()
+    }
+
+    fn stmt<'a>(&self, pair: Pair<'a>) -> Result<Stmt<'a>, Diagnostic> {
+        let header = find(&pair, Rule::while_header).unwrap_or_else(|| pair.clone());
+        let kind = match pair.as_rule() {
+            Rule::if_stmt => return self.branches(&pair),
+            Rule::while_stmt => {
+                let body = self.block(part(&pair, Rule::block))?;
+                StmtKind::While(
+                    self.exprs(&header).pop(),
+                    self.clauses(&pair, Rule::invariant),
+                    body,
+                )
+            }
+            Rule::label => StmtKind::Label(self.own_name(&pair)),
+            Rule::assert => StmtKind::Assert(self.own_expr(&pair)),
+            Rule::assume => StmtKind::Assume(self.own_expr(&pair)),
+            Rule::havoc => StmtKind::Havoc(self.names(&pair)),
+            Rule::goto => StmtKind::Goto(self.names(&pair)),
+            Rule::break_stmt => StmtKind::Break(find(&pair, Rule::name).map(|it| self.name(it))),
+            Rule::return_stmt => StmtKind::Return,
+            Rule::yield_stmt => StmtKind::Yield,
+            Rule::call => StmtKind::Call(Call {
+                is_async: find(&pair, Rule::is_async).is_some()
+                    || self.attributes(&pair).get("async").is_some(),
+                results: self.names(&pair),
+                callee: self.own_name(&pair),
+                args: self.exprs(&pair),
+            }),
+            _ => {
+                let target =
+                    |it: Pair<'a>| Target { name: self.own_name(&it), keys: self.exprs(&it) };
+                StmtKind::Assign(all(&pair, Rule::target).map(target).collect(), self.exprs(&pair))
+            }
+        };
+        Ok(Stmt { kind, attributes: self.attributes(&header), span: self.span(&header) })
+    }
+
+    /// An `if`, with each `else if` nested in the one before.
+    fn branches<'a>(&self, pair: &Pair<'a>) -> Result<Stmt<'a>, Diagnostic> {
+        let headers: Vec<Pair> = all(pair, Rule::if_header).collect();
+        if let Some(excess) = headers.get(MAX_NESTING) {
+            let message = format!("an `if` has more than {MAX_NESTING} branches");
+            return Err(Diagnostic::error(message).at(self.span(excess)));
+        }
+        let blocks = all(pair, Rule::block).map(|block| self.block(block));
+        let mut blocks: Vec<Vec<Stmt>> = blocks.collect::<Result<_, _>>()?;
+        let mut otherwise = blocks.drain(headers.len()..).next().unwrap_or_default();
+        for (header, then) in headers.iter().zip(blocks).rev() {
+            let kind = StmtKind::If(self.exprs(header).pop(), then, otherwise);
+            otherwise =
+                vec![Stmt { kind, attributes: self.attributes(header), span: self.span(header) }];
+        }
+        Ok(otherwise.remove(0))
+    }
+}

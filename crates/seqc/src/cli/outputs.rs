@@ -1,0 +1,83 @@
+//! Where a result goes: the standard output, and the files that were asked for.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+
+use super::{print, refuse_to_overwrite, write};
+use crate::{Diagnostics, Input, Observer, Report};
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    /// For people
+    Text,
+    /// One object, which `replay` takes
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Reports")]
+pub struct OutputArgs {
+    /// Also write the result as a page on which to step through the trace
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// For a bug in C, also write an SV-COMP violation witness
+    #[arg(long, value_name = "FILE")]
+    witness: Option<PathBuf>,
+}
+
+impl OutputArgs {
+    /// Refuses at once what could only fail once the work is done.
+    pub fn check(&self, input: &Input) -> Result<(), Diagnostics> {
+        self.witness.iter().try_for_each(|_| input.file_for_witness().map(drop))?;
+        self.keep_clear_of(input.names().map(Path::new))
+    }
+
+    pub fn keep_clear_of<'a>(
+        &'a self,
+        inputs: impl Iterator<Item = &'a Path>,
+    ) -> Result<(), Diagnostics> {
+        let inputs = std::collections::BTreeSet::from_iter(inputs);
+        refuse_to_overwrite(
+            inputs.into_iter().chain(self.html.as_deref()).chain(self.witness.as_deref()),
+        )
+    }
+
+    pub fn deliver(
+        &self,
+        report: &Report,
+        format: Format,
+        observer: &dyn Observer,
+    ) -> Result<(), Diagnostics> {
+        // First, so that a long run is not lost to a mistyped folder.
+        match format {
+            Format::Text => print(anstream::stdout(), report.styled())?,
+            Format::Json => print(io::stdout(), report.to_json())?,
+            Format::Sarif => print(io::stdout(), report.to_sarif())?,
+        }
+        self.keep_clear_of(report.context.input.names().map(Path::new))?;
+        self.html.iter().try_for_each(|file| write(file, &report.to_html()))?;
+        let Some(file) = &self.witness else { return Ok(()) };
+        match report.to_witness()? {
+            Some(witness) => write(file, &witness)?,
+            None => observer
+                .note(&format!("`{}` was not written, as there is no bug to show", file.display())),
+        }
+        Ok(())
+    }
+}
+
+impl Format {
+    /// For a command that has no trace to report.
+    pub fn is_json(self, command: &str) -> Result<bool, Diagnostics> {
+        match self {
+            Format::Sarif => {
+                Err(Diagnostics::message(format!("`{command}` has no --format sarif")))
+            }
+            format => Ok(format == Format::Json),
+        }
+    }
+}
