@@ -5,27 +5,25 @@ use seqc_backend_boogie::read;
 const BOOGIE_3_FAILS: &str = include_str!("output/boogie3-fails.txt");
 const BOOGIE_2_FAILS: &str = include_str!("output/boogie2-fails.txt");
 const BOOGIE_2_HOLDS: &str = include_str!("output/boogie2-holds.txt");
+/// Of another program, which records its values under names of its own.
+const CORRAL_CAPTURE: &str = include_str!("output/corral-fails.txt");
 
-/// Not captured: it has the layout of a real trace of Corral, and the names that seqc emits.
-const CORRAL_FAILS: &str = "\
-Single threaded program detected
-Program has a potential bug: False bug
-Program has a potential bug: True bug
-Execution trace:
-(1,0)    out.bpl(47,3): anon0  (CALL seqc.record.int)
-(1,0)     out.bpl(17,3): anon0  (seqc.tag = -1)
-(1,0)     out.bpl(18,3): anon0  (seqc.value.int = 0)
-(1,0)    out.bpl(47,3): anon0  (RETURN from seqc.record.int )
-(1,0)     out.bpl(17,3): anon0  (seqc.tag = 1)
-(1,0)     out.bpl(18,3): anon0  (seqc.value.int = -5)
-(1,0)     out.bpl(27,3): anon0  (seqc.tag = 2)
-(1,0)     out.bpl(28,3): anon0  (seqc.value.i32 = 4294967294bv32)
-(1,0)     out.bpl(37,3): anon0  (seqc.tag = 3)
-(1,0)     out.bpl(38,3): anon0  (seqc.value.bool = true)
-(1,0)    out.bpl(60,3): anon2  (ASSERTION FAILS assert !g_err;
- )
-(1,0)    out.bpl(60,3): anon2  (Done)
-";
+/// The capture, with each value under the names that seqc emits, and tagged by its position from -1 on.
+fn corral_fails() -> String {
+    let mut tags = -1..;
+    let renamed = CORRAL_CAPTURE.lines().map(|line| {
+        let Some((start, value)) = line.split_once(" = ") else { return format!("{line}\n") };
+        let (place, name) = start.rsplit_once('(').unwrap();
+        let kind = match name {
+            "w" => "i32",
+            "err" => "bool",
+            _ => "int",
+        };
+        let tag = tags.next().unwrap();
+        format!("{place}(seqc.tag = {tag})\n{place}(seqc.value.{kind} = {value}\n")
+    });
+    renamed.collect()
+}
 
 /// The outcome on one line.
 fn describe(stdout: &str) -> String {
@@ -57,7 +55,7 @@ fn check(stdout: &str, expected: &str) {
 fn failures_bring_their_records() {
     check(BOOGIE_3_FAILS, "fails 2=2 3=-3 4=0 3=4 1=14");
     check(BOOGIE_2_FAILS, "fails 2=2 3=-3 4=0 3=4 1=14");
-    check(CORRAL_FAILS, "fails 1=-5 2=-2 3=1");
+    check(&corral_fails(), "fails 0=1 1=1 2=0 3=1 4=-5 5=-2 6=1");
 }
 
 #[test]
@@ -76,14 +74,14 @@ fn a_value_that_does_not_matter_is_zero_and_a_garbled_one_is_no_value() {
         &BOOGIE_3_FAILS.replace("1 14", "1 x@0"),
         "unknown: cannot read the recorded int `x@0`..",
     );
-    check(&CORRAL_FAILS.replace("(seqc.tag = 2)", ""), "unknown: cannot read the recorded i32..");
+    check(&corral_fails().replace("(seqc.tag = 5)", ""), "unknown: cannot read the recorded i32..");
 }
 
 #[test]
 fn a_failure_without_values_names_the_flag() {
     check(include_str!("output/boogie3-no-values.txt"), "unknown: ..with /enhancedErrorMessages:1");
     check(include_str!("output/boogie2-no-values.txt"), "unknown: ..with /printModel:1");
-    check(&CORRAL_FAILS.replace(" = ", ""), "unknown: ..with /printDataValues:1");
+    check(CORRAL_CAPTURE, "unknown: ..with /printDataValues:1");
 }
 
 #[test]
@@ -126,7 +124,7 @@ fn trouble_is_unknown_with_its_line() {
 
 #[test]
 fn cut_output_gives_the_right_outcome_or_none() {
-    for output in [BOOGIE_3_FAILS, BOOGIE_2_FAILS, BOOGIE_2_HOLDS, CORRAL_FAILS] {
+    for output in [BOOGIE_3_FAILS, BOOGIE_2_FAILS, BOOGIE_2_HOLDS, &corral_fails()] {
         let whole = describe(output);
         for end in 0..output.len() {
             let part = describe(&output[..end]);

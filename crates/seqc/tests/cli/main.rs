@@ -1,6 +1,7 @@
 //! The `seqc` binary, used as a user does. This is one test binary, because linking is slow.
 
 mod bad_input;
+mod boogie_input;
 mod c_input;
 mod c_reports;
 mod compare;
@@ -18,6 +19,7 @@ mod sandbox;
 mod stored;
 mod suite;
 mod testsuite;
+mod toolchain;
 mod tools;
 mod tuning;
 mod usage;

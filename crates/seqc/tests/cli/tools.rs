@@ -7,7 +7,7 @@ pub fn cbmc() -> Option<String> {
     find("CBMC", env::var("SEQC_CBMC").ok().or(Some("cbmc".to_owned())), "--version", "")
 }
 
-/// A `boogie` on `PATH` may well be Debian's Boogie 2, which `check` does not drive.
+/// A `boogie` on `PATH` may well be Debian's Boogie 2.
 pub fn boogie3() -> Option<String> {
     let program = env::var("SEQC_BOOGIE").ok().or(Some("boogie".to_owned()));
     find("Boogie 3", program, "/version", "version 3.")

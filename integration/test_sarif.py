@@ -1,0 +1,47 @@
+"""`--format sarif`, against the schema that SEQC_SARIF_SCHEMA names."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+
+@pytest.fixture
+def run_of(seqc):
+    schema = json.loads(Path(os.environ["SEQC_SARIF_SCHEMA"]).read_text())
+
+    def checked(*args, exits):
+        log = json.loads(seqc("check", *args, "--format", "sarif", exits=exits))
+        jsonschema.validate(log, schema, format_checker=jsonschema.FormatChecker())
+        return log["runs"][0]
+
+    return checked
+
+
+def test_thread_flows_give_the_interleaving(run_of, examples):
+    [result] = run_of(examples / "lost_update.cp", exits=10)["results"]
+    steps = sorted(
+        (step["executionOrder"], flow["id"], step["location"]["physicalLocation"]["region"]["startLine"])
+        for flow in result["codeFlows"][0]["threadFlows"]
+        for step in flow["locations"]
+    )
+    assert result["ruleId"] == "assert"
+    assert steps[2:6] == [(3, "increment#1", 7), (4, "increment#2", 7), (5, "increment#2", 9), (6, "increment#1", 9)]
+
+
+def test_a_deadlock_in_a_file_with_an_odd_name(run_of, examples, tmp_path):
+    shutil.copy(examples / "transfer.c", tmp_path / "a b#é.c")
+    [result] = run_of("a b#é.c", exits=10)["results"]
+    assert result["ruleId"] == "deadlock"
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "a%20b%23%C3%A9.c"
+
+
+def test_no_bug_and_no_answer_differ(run_of, examples, monkeypatch):
+    bounded = run_of(examples / "lost_update.cp", "--rounds", "1", exits=0)
+    monkeypatch.setenv("SEQC_CBMC", "missing")
+    unknown = run_of(examples / "lost_update.cp", "--verifier", "cbmc", exits=3)
+    assert bounded["results"] == unknown["results"] == []
+    assert [run["invocations"][0]["executionSuccessful"] for run in (bounded, unknown)] == [True, False]
