@@ -60,7 +60,7 @@ pub enum Entry {
 }
 
 /// A variable, or a row or cell of one.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Location {
     pub var: Var,
     pub keys: Vec<Scalar>,

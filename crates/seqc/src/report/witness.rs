@@ -55,7 +55,7 @@ pub fn write(Report { context, finding, .. }: &Report) -> Result<Option<String>,
         ("architecture", format!("{}bit", context.reading.pointer_bits.unwrap_or(64))),
         ("creationtime", humantime::format_rfc3339_seconds(SystemTime::now()).to_string()),
     ];
-    let mut xml = Writer::new_with_indent(Vec::new(), b' ', 2);
+    let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
     document(&mut xml, &graph, &edges(&bug.trace, &context.sources, &file.name))
         .expect("memory takes any text");
     Ok(Some(String::from_utf8(xml.into_inner()).expect("it was all text") + "\n"))

@@ -68,7 +68,7 @@ impl Session {
     ) -> Result<Answer, Diagnostic> {
         let question = self.asked.fetch_add(1, Ordering::Relaxed) + 1;
         let Some(external) = self.verifier.external() else {
-            let kept = self.keep(question, "ir", || program.to_string())?;
+            let kept = self.keep(question, "ir", || seqc_ir::text::print(program))?;
             if self.is_verbose {
                 let file = kept.map(|file| format!(" on {}", file.display())).unwrap_or_default();
                 observer.note(&format!("running the built-in verifier{file}"));

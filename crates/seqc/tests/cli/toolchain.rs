@@ -47,7 +47,8 @@ fn boogie_2_is_a_verifier_too() {
     let Some(boogie) = tools::boogie2() else { return };
     let sandbox = Sandbox::with(LOST_UPDATE);
     for (rounds, status) in [(2, OK), (3, BUG)] {
-        let mut command = sandbox.command(&format!("check in.cp --verifier boogie --rounds {rounds}"));
+        let mut command =
+            sandbox.command(&format!("check in.cp --verifier boogie --rounds {rounds}"));
         command.env("SEQC_BOOGIE", &boogie);
         Run::of(command).exits(status);
     }
@@ -68,7 +69,8 @@ fn corral_gets_its_own_flags() {
 #[test]
 fn the_doctor_tells_versions_and_remedies() {
     let report = without_corral(Sandbox::with("").command("doctor --format json")).exits(OK).json();
-    let tool = |name: &str| report["tools"].as_array().unwrap().iter().find(|it| it["name"] == name);
+    let tool =
+        |name: &str| report["tools"].as_array().unwrap().iter().find(|it| it["name"] == name);
     assert!(tool("corral").unwrap()["remedy"].as_str().unwrap().contains("SEQC_CORRAL"));
     if tools::boogie3().is_some() {
         assert!(tool("boogie").unwrap()["status"].as_str().unwrap().contains("version 3."));
