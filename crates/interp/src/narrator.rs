@@ -148,11 +148,15 @@ impl Narrator {
                     access.name.split('[').next() == show.name.text.split('[').next()
                 };
                 if let Some((access, keys)) = self.accessed.get(&who).filter(|it| is_shown(it)) {
-                    found.push((
-                        Identity::Object(access.object, keys.clone()),
-                        shown(player, show),
-                        show.written,
-                    ));
+                    let (mut name, value) = shown(player, show);
+                    // What a pointer leads to has the same name wherever it is.
+                    if let [Scalar::Number(address)] = keys[..]
+                        && (name.contains("->") || name.contains('*'))
+                    {
+                        name += &format!(" at {}", player.machine.program.addresses.describe(address));
+                    }
+                    let identity = Identity::Object(access.object, keys.clone());
+                    found.push((identity, (name, value), show.written));
                 }
             }
             _ => {}

@@ -187,7 +187,7 @@ fn bad_input_is_refused_at_its_cause() {
         ("goto nowhere;", "no label `nowhere`"),
         ("call mian();", "did you mean `main`?"),
         ("assert (lambda x: int :: x)[1] == 1;", "not supported"),
-        ("assert 1.5 > 1.0;", "not supported"),
+        ("assert 1.5 > 1.0;", "must be an integer"),
         ("assume {:wait} true;", "not supported"),
         ("/* open", "comment"),
         (&nested, "nest"),

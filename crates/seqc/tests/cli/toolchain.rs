@@ -24,7 +24,7 @@ fn a_witness_is_one_path_through_the_interleaving() {
 
     sandbox.seqc("check a&b.c --rounds 1 --witness none.graphml").exits(OK);
     assert!(!sandbox.path("none.graphml").exists());
-    sandbox.seqc("check in.cp --witness w.graphml").refuses("C file");
+    sandbox.seqc("check in.cp --witness w.graphml").refuses("a C program of one file");
     sandbox.seqc("check in.cp --html in.cp").refuses("named twice");
 }
 
@@ -34,10 +34,10 @@ fn the_command_that_is_shown_runs_on_the_file_that_is_kept() {
         return;
     }
     let sandbox = Sandbox::with(LOST_UPDATE);
-    let run = sandbox.seqc("check in.cp --rounds 3 --verifier cbmc --keep it's -v").exits(BUG);
+    let run = sandbox.seqc("check in.cp --rounds 3 --verifier cbmc --keep a&b -v").exits(BUG);
     let (_, command) = run.stderr.lines().next().unwrap().split_once("running ").unwrap();
     let again = sandbox.run("sh", &["-c", command]).exits(BUG);
-    for output in [again.stdout, sandbox.read("it's/sequential-1.out")] {
+    for output in [again.stdout, sandbox.read("a&b/sequential-1.out")] {
         assert!(output.contains("VERIFICATION FAILED"));
     }
 }

@@ -115,6 +115,7 @@ function showTrace({ extent, tasks, locations, steps, files, culprits }) {
     current = Math.max(0, Math.min(steps.length - 1, index));
     const step = steps[current];
     byId("position").textContent = `step ${current + 1} of ${extent}`;
+    byId("detail").textContent = [tasks[step.task], step.statement, step.effects].filter(Boolean).join(" · ");
     byId("file").textContent = files[step.file].name;
     // Each list needs its height before it can scroll.
     drawSteps();
