@@ -153,7 +153,8 @@ impl Narrator {
                     if let [Scalar::Number(address)] = keys[..]
                         && (name.contains("->") || name.contains('*'))
                     {
-                        name += &format!(" at {}", player.machine.program.addresses.describe(address));
+                        name +=
+                            &format!(" at {}", player.machine.program.addresses.describe(address));
                     }
                     let identity = Identity::Object(access.object, keys.clone());
                     found.push((identity, (name, value), show.written));
