@@ -60,10 +60,8 @@ impl<'a> Lowerer<'a> {
                 None => {
                     let defined = (0..self.symbols.len())
                         .filter(|&id| self.defined_at(SymbolId(id)).is_some());
-                    let other = seqc_frontend::closest(
-                        name,
-                        defined.map(|id| self.symbols[id].name.as_ref()),
-                    );
+                    let other =
+                        seqc_frontend::closest(name, defined.map(|id| self.symbols[id].name));
                     let help = other.map(|other| format!("did you mean `--entry {other}`?"));
                     Diagnostic {
                         help,

@@ -85,8 +85,8 @@ pub fn run(args: CompareArgs, is_json: bool, terminal: &Terminal) -> Result<u8, 
     let comparison = plan.run(candidates, terminal)?;
     terminal.finish();
     match printed.first() {
-        Some((_, render)) => print(io::stdout(), &render(&comparison))?,
-        None => print(anstream::stdout(), &comparison.styled())?,
+        Some((_, render)) => print(io::stdout(), render(&comparison))?,
+        None => print(anstream::stdout(), comparison.styled())?,
     }
     files.iter().try_for_each(|(path, render)| write(path, &render(&comparison)))?;
     Ok(match (comparison.has_refused_input(), comparison.has_failed_verifier()) {

@@ -90,9 +90,9 @@ fn binary(name: &str, a: &Expr, b: &Expr) -> Option<Expr> {
         "bvashr" => {
             resized(&with_sign(BinOp::Shr, &is_short.ite(b, constant(i128::from(bits) - 1))), bits)
         }
-        _ => match OPERATORS.iter().find(|(known, ..)| *known == name)? {
-            &(_, op, true) => with_sign(op, b),
-            &(_, op, false) => a.binary(op, b),
+        _ => match *OPERATORS.iter().find(|(known, ..)| *known == name)? {
+            (_, op, true) => with_sign(op, b),
+            (_, op, false) => a.binary(op, b),
         },
     })
 }
