@@ -6,7 +6,7 @@
  *   shared: Access[], fails: boolean}} Step
  * @typedef {{extent: string, tasks: string[], locations: string[], steps: Step[], culprits: [string, string][],
  *   files: Record<number, {name: string, text: string}>}} Trace
- * @typedef {{verdict: string, headline: string, facts: [string, string][], warning: ?string, trace?: Trace}} Report
+ * @typedef {{verdict: string, headline: string, facts: [string, string][], warning: ?string, trace?: Trace}} Result
  */
 
 const STEP_HEIGHT = 38;
@@ -156,7 +156,7 @@ function showTrace({ extent, tasks, locations, steps, files, culprits }) {
   goTo(Number(location.hash.slice(1)) - 1 >= 0 ? Math.floor(Number(location.hash.slice(1))) - 1 : current);
 }
 
-/** @type {Report} */
+/** @type {Result} */
 const report = JSON.parse(byId("data").textContent ?? "");
 document.title = `seqc: ${report.verdict}: ${report.headline}`;
 Object.assign(byId("verdict"), { textContent: `${report.verdict}:`, className: report.verdict });
