@@ -83,7 +83,7 @@ fn no_file_or_a_directory() {
 fn another_language() {
     let sandbox = Sandbox::with("");
     sandbox.write("in.java", "class Main {}");
-    sandbox.seqc("check in.java").refuses("seqc reads .cp, .c and .i files");
+    sandbox.seqc("check in.java").refuses("seqc reads .cp, .c, .i and .bpl files");
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn every_row_is_scored() {
     };
     assert_eq!(details.lines().count(), TASKS.lines().count());
     assert_eq!((row("missed")[5], row("missed")[7]), ("bounded", "--rounds 1 --int-bits 32"));
-    assert!(row("refused")[8].contains("cannot tell the language"), "{details}");
+    assert!(row("refused")[8].contains("there is no procedure `main`"), "{details}");
 }
 
 #[test]
