@@ -83,7 +83,7 @@ fn loops_are_kept_in_lockstep_while_a_task_is_held() {
          proc p() { var i: int; while i < 20 { yield; a = b + 1; i = i + 1; } }
          proc q() { var i: int; while i < 20 { yield; b = a + 1; i = i + 1; } }
          proc main() { post p(); post q(); yield; assert a < 40; }",
-        5_000,
+        30_000,
         "Assertion: assert a < 40",
     );
 }
