@@ -42,7 +42,7 @@ impl Printer<'_> {
             }
             Record(tag, value) => self.record(d, tag.0.into(), value),
             Post { .. }
-            | Yield
+            | Yield | Store(..) | Fence | StoreBarrier
             | Await(_)
             | Lock(_)
             | Unlock(_)

@@ -17,4 +17,4 @@ mod placeholder;
 mod plan;
 mod progression;
 
-pub use memory::{Address, How, Index, Memory, ObjectId, Resolved, Storage};
+pub use memory::{Address, How, Index, Memory, ObjectId, Order, Resolved, Storage};

@@ -17,6 +17,8 @@ use crate::{analysis, emit};
 #[derive(Debug)]
 pub struct Memory {
     pub(crate) pointer_bits: u8,
+    /// Whether stores are buffered, and so fences matter.
+    pub is_weak: bool,
     pub(crate) objects: Vec<Object>,
     pub(crate) placeholders: Placeholders,
     /// The locals that receive the addresses of automatic objects.
@@ -86,13 +88,26 @@ pub struct Index {
     pub length: Option<u64>,
 }
 
-/// What the race check needs to know of an access.
+/// What the race check and a store buffer need to know of an access.
 #[derive(Clone, Debug)]
 pub struct How {
     /// What the source calls the location.
     pub name: Arc<str>,
     /// Whether the access is atomic.
     pub atomic: bool,
+    /// How a store is ordered.
+    pub order: Order,
+}
+
+/// What a store waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// Nothing but what the memory model says.
+    Relaxed,
+    /// All earlier stores of its task.
+    Release,
+    /// The same, and the task waits for it.
+    SeqCst,
 }
 
 /// A program without placeholders.
@@ -155,7 +170,7 @@ impl Memory {
     /// An empty memory, for pointers of 32 or 64 bits.
     pub fn new(pointer_bits: u8) -> Memory {
         let (objects, placeholders, frame_pointers) = Default::default();
-        Memory { pointer_bits, objects, placeholders, frame_pointers }
+        Memory { pointer_bits, is_weak: false, objects, placeholders, frame_pointers }
     }
 
     /// The unsigned type of pointers and sizes.

@@ -35,7 +35,7 @@ int pthread_cond_wait(void *cond, void *mutex) {
   seats seat = __seqc_sit_down(cond, mutex);
   if (!seat)
     return EPERM;
-  int spurious = __seqc_choose(1);
+  int spurious = __seqc_may_be_spurious() ? __seqc_choose(1) : 0;
   __seqc_await(spurious | !(__seqc_ghost(cond, COND_ASLEEP) & seat));
   if (__seqc_ghost(cond, COND_ASLEEP) & seat)
     __seqc_show("spurious wake-up", 1);

@@ -5,7 +5,10 @@
    of the library is one switch point followed by them. A check may get a switch point of its own, so it comes
    first, or stands in a branch that only a failing execution takes. */
 
+/* A switch point. The first also drains the store buffer, as does all else that synchronises. */
 void __seqc_yield(void);
+void __seqc_switch(void);
+void __seqc_fence(void);
 void __seqc_atomic_begin(void);
 void __seqc_atomic_end(void);
 /* A switch point, from which the thread resumes only when the pure condition holds. */
@@ -44,8 +47,9 @@ void *__seqc_alloc(unsigned long size, int zeroed);
 void __seqc_free(void *pointer);
 unsigned long __seqc_size_of(void *pointer);
 
-/* Constants: the option, and whether the user's program calls the function or takes its address. */
+/* Constants: the options, and whether the user's program calls the function or takes its address. */
 int __seqc_malloc_may_fail(void);
+int __seqc_may_be_spurious(void);
 int __seqc_uses(const char *literal_name);
 
 void __seqc_show(const char *literal_name, long value);

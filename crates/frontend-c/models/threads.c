@@ -35,6 +35,7 @@ void __seqc_main_begin(void) {
 void __seqc_thread_end(void *result) {
   if (__seqc_uses("pthread_setspecific") || __seqc_uses("tss_set"))
     __seqc_run_destructors();
+  __seqc_fence();
   if (__seqc_joins() && __seqc_self) {
     __seqc_set_ghost(__seqc_self, THREAD_RESULT, (unsigned long)result);
     if (__seqc_asks_self())

@@ -12,7 +12,7 @@ enum { BILLION = 1000000000 };
 static char __seqc_clock;
 
 static long __seqc_read_seconds(void) {
-  __seqc_yield();
+  __seqc_switch();
   unsigned long seconds = __seqc_ghost(&__seqc_clock, CLOCK_SECONDS) + __seqc_choose(16);
   __seqc_set_ghost(&__seqc_clock, CLOCK_SECONDS, seconds);
   return BILLION + seconds;

@@ -27,11 +27,15 @@ pub struct COptions {
     pub entry: String,
     /// Whether `malloc` and its family may return null.
     pub malloc_may_fail: bool,
+    /// Whether stores are buffered, so that fences and memory orders matter.
+    pub has_weak_memory: bool,
+    /// Whether a wait may end, and a weak compare-and-swap fail, for no reason.
+    pub has_spurious_events: bool,
 }
 
 impl Default for COptions {
     fn default() -> COptions {
-        COptions { pointer_bits: 64, entry: "main".to_owned(), malloc_may_fail: false }
+        COptions { pointer_bits: 64, entry: "main".to_owned(), malloc_may_fail: false, has_weak_memory: false, has_spurious_events: true }
     }
 }
 

@@ -88,7 +88,7 @@ pub fn flatten(proc: &Proc) -> Routine<'_> {
     let Flattener { mut instrs, variables, .. } = flattener;
 
     let mentions = mentions(proc, &instrs, variables);
-    let layout = Layout::new(&predecessors(&instrs), &mentions, proc.params.len());
+    let layout = Layout::new(&predecessors(&instrs), &mentions, proc.params.len(), vars.len());
     for instr in &mut instrs {
         if let Op::Reset { counter } | Op::Count { counter, .. } = &mut instr.op {
             *counter = layout.slots[*counter].expect("it is mentioned");

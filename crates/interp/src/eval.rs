@@ -4,7 +4,7 @@ use seqc_ir::{BinOp, Expr, ExprKind, Origin, Place, Span, TaskPath, Type, Var};
 
 use crate::domain::Domain;
 use crate::machine::Machine;
-use crate::state::State;
+use crate::state::{Phase, State};
 use crate::value::{Entry, Location, Part, Rest, Unchosen, Value};
 use crate::{Divergence, Scalar};
 
@@ -185,7 +185,14 @@ impl<'a> Eval<'a> {
     pub fn contents(&self, var: &Var) -> Option<Value> {
         match self.bound.iter().rfind(|(bound, _)| bound == var) {
             Some((_, scalar)) => Some(Value::Scalar(scalar.clone())),
-            None => self.machine.get(self.state, self.task, var).cloned(),
+            None => {
+                let held = self.machine.get(self.state, self.task, var)?.clone();
+                // Invariants are about memory.
+                Some(match self.state.phase {
+                    Phase::Monitor => held,
+                    _ => self.state.tasks[self.task].buffer.over(var, held),
+                })
+            }
         }
     }
 

@@ -12,6 +12,7 @@ use crate::code::Op;
 use crate::describe::{ByPath, Describe};
 use crate::domain::landmarks;
 use crate::eval::{Eval, NoValue, Unknown};
+use crate::lasso::graph::{Move, StateGraph};
 use crate::machine::{Effect, Machine, Stop};
 use crate::scheduler::{Pick, Stack};
 use crate::state::{Phase, State};
@@ -78,6 +79,7 @@ pub fn explore(
         landmarks: landmarks(program),
         states: IndexMap::default(),
         nodes: Vec::new(),
+        graph: properties.contains(&Property::Nontermination).then(StateGraph::default),
         limited: BTreeSet::new(),
         gap: None,
         cuts: BTreeSet::new(),
@@ -108,6 +110,8 @@ struct Route {
     from: Option<usize>,
     /// The task whose segment it starts, if it starts one.
     resumes: Option<usize>,
+    /// If that segment is the arrival of a store, the number of older ones.
+    arrival: Option<usize>,
     /// The values that it then chooses.
     choices: Vec<(String, Scalar)>,
     /// The price of all switches since the start.
@@ -119,6 +123,8 @@ struct Node {
     state: usize,
     /// How many values it took to store the state.
     size: usize,
+    /// Its number in the graph, if there is one.
+    vertex: usize,
     route: Route,
 }
 
@@ -131,6 +137,8 @@ struct Search<'a> {
     states: IndexMap<(State, Rc<Stack>), u64, FxBuildHasher>,
     /// The queue, never emptied. A state is queued again when it is reached for less.
     nodes: Vec<Node>,
+    /// Kept if lassos are sought.
+    graph: Option<StateGraph>,
     /// The states in which the scheduler cannot afford a task that might run.
     limited: BTreeSet<usize>,
     /// The first reason why the search misses executions.
@@ -148,8 +156,43 @@ impl Search<'_> {
         while next < self.nodes.len() {
             self.expand(next)?;
             next += 1;
+            if next.is_power_of_two() || next == self.nodes.len() {
+                self.look_for_lasso()?;
+            }
+        }
+        if let Some(state) = self.graph.as_ref().and_then(|graph| graph.endless_atomic(self.machine)) {
+            let span = self.machine.last_span(state.tasks[state.current].frame());
+            self.gap = Some(Divergence { reason: "an atomic section may never end".to_owned(), span });
         }
         Ok(())
+    }
+
+    fn look_for_lasso(&self) -> Progress {
+        let Some((graph, cycle)) = self.graph.as_ref().and_then(|it| Some((it, it.fair_cycle(self.machine)?))) else {
+            return Ok(());
+        };
+        let stem = self.nodes.iter().find(|node| node.vertex == cycle.start).expect("each vertex was queued");
+        let mut schedule = self.schedule(&stem.route);
+        let tasks = &graph.state(cycle.start).tasks;
+        for Move { resumes, choices, .. } in cycle.moves {
+            let segments = &mut schedule.segments;
+            segments.extend(resumes.map(|task| Segment { task: tasks[task].path.clone(), ..Segment::default() }));
+            segments.last_mut().expect("there is a first segment").choices.extend_from_slice(choices);
+        }
+        Err(Finding::Bug(schedule))
+    }
+
+    /// To tell that a task is blocked throughout a cycle, what it waits for must have a value. Says whether the
+    /// state is left for those in which it has.
+    fn settle_waits(&mut self, state: &State, route: &Route) -> Result<bool, Finding> {
+        let open = state.unfinished().find_map(|task| Some((task, self.machine.wait(state, task).err()?)));
+        let Some((task, reason)) = open else { return Ok(false) };
+        let answers = self.answers(&reason, self.machine.next(state, task).span, state);
+        for &(unknown, ref value) in &answers {
+            let (state, route) = self.choose(state, route, (unknown, value.clone()));
+            self.enqueue(state, route)?;
+        }
+        Ok(!answers.is_empty())
     }
 
     fn expand(&mut self, node: usize) -> Progress {
@@ -161,6 +204,9 @@ impl Search<'_> {
         let onward = Route { from: Some(node), spent, stack, ..Route::default() };
         if state.phase != Phase::Idle {
             return self.advance(state, onward);
+        }
+        if self.graph.is_some() && self.settle_waits(&state, &onward)? {
+            return Ok(());
         }
         self.look_for_deadlock(&state, &onward)?;
         self.limited.remove(&id);
@@ -180,6 +226,11 @@ impl Search<'_> {
                 Pick::Refused => _ = self.limited.insert(id),
                 Pick::Starts => self.enqueue(state.clone(), route)?,
                 Pick::Runs => {
+                    for older in state.tasks[task].buffer.ready() {
+                        let mut state = state.clone();
+                        self.machine.arrive(&mut state, task, older);
+                        self.enqueue(state, Route { resumes: Some(task), arrival: Some(older), ..route.clone() })?;
+                    }
                     let mut state = state.clone();
                     state.resume(task);
                     self.advance(state, Route { resumes: Some(task), ..route })?;
@@ -308,17 +359,27 @@ impl Search<'_> {
             state.current = 0;
         }
         let size = state.new_size() + route.stack.size();
+        let vertex = self.graph.as_mut().map_or(0, |graph| {
+            let to = graph.number(self.machine, &state);
+            let onward = Move { to, resumes: route.resumes, choices: route.choices.clone() };
+            route.from.into_iter().for_each(|node| graph.connect(self.nodes[node].vertex, onward.clone()));
+            to
+        });
         let entry = self.states.entry((state, route.stack.clone()));
         if matches!(&entry, Entry::Occupied(least) if *least.get() <= route.spent) {
             return Ok(());
         }
         self.budget.spend(cost(size))?;
         let state = entry.insert_entry(route.spent).index();
-        self.nodes.push(Node { state, size, route });
+        self.nodes.push(Node { state, size, vertex, route });
         Ok(())
     }
 
     fn bug(&self, last: &Route) -> Finding {
+        Finding::Bug(self.schedule(last))
+    }
+
+    fn schedule(&self, last: &Route) -> Schedule {
         let earlier = |route: &&Route| route.from.map(|node| &self.nodes[node].route);
         let routes: Vec<&Route> = std::iter::successors(Some(last), earlier).collect();
         // The set-up shares the first segment, which is always that of the first task.
@@ -328,12 +389,12 @@ impl Search<'_> {
             if let Some(task) = self.resumed(route)
                 && std::mem::replace(&mut has_started, true)
             {
-                segments.push(Segment { task: task.clone(), choices: Vec::new() });
+                segments.push(Segment { task: task.clone(), arrival: route.arrival, choices: Vec::new() });
             }
             let segment = segments.last_mut().expect("there is a first segment");
             segment.choices.extend_from_slice(&route.choices);
         }
-        Finding::Bug(Schedule { segments })
+        Schedule { segments }
     }
 
     fn resumed(&self, route: &Route) -> Option<&TaskPath> {

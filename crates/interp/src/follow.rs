@@ -10,6 +10,7 @@ use crate::describe::{ByPath, Describe};
 use crate::eval::{Eval, Home, NoValue, Unknown};
 use crate::machine::Machine;
 use crate::player::{Player, Script};
+use crate::replay::Replayer;
 use crate::value::{Unchosen, Value};
 use crate::{Divergence, Scalar, Schedule, Segment};
 
@@ -20,7 +21,7 @@ pub fn follow(
     witness: &Witness,
     should_stop: &dyn Fn() -> bool,
 ) -> Result<Schedule, Divergence> {
-    let segment = |task: &TaskPath| Segment { task: task.clone(), choices: Vec::new() };
+    let segment = |task: &TaskPath| Segment { task: task.clone(), ..Segment::default() };
     let mut segments: Vec<Segment> = witness.segments.iter().map(segment).collect();
     if segments.is_empty() {
         // The set-up may fail before any task has run.
@@ -32,9 +33,25 @@ pub fn follow(
         Follower { witness, open_maps, values, strangers: IndexSet::new(), segments };
     let machine = Machine::new(program, properties);
     let mut player = Player::new(&machine, should_stop);
-    player.play(witness.segments.iter(), &mut follower)?;
+    if let Err(divergence) = player.play(witness.segments.iter(), &mut follower) {
+        let is_lasso = machine.checks(Property::Nontermination);
+        return is_lasso.then(|| with_more_laps(&machine, &follower.segments, should_stop)).flatten().ok_or(divergence);
+    }
     follower.segments.truncate(player.segment + 1);
     Ok(Schedule { segments: follower.segments })
+}
+
+/// A verifier's state has all its values from the start, where a player's gets them as they are read or written.
+/// So that may repeat only after the lasso, which is some end of `segments`, has been run again.
+fn with_more_laps(machine: &Machine, segments: &[Segment], should_stop: &dyn Fn() -> bool) -> Option<Schedule> {
+    (1..segments.len()).rev().find_map(|start| {
+        let mut schedule = Schedule { segments: [segments, &segments[start..], &segments[start..]].concat() };
+        let mut player = Player::new(machine, should_stop);
+        let tasks = schedule.segments.iter().map(|segment| &segment.task);
+        player.play(tasks, &mut Replayer::new(&schedule, None)).ok()?;
+        schedule.segments.truncate(player.segment + 1);
+        Some(schedule)
+    })
 }
 
 struct Follower<'a> {
@@ -48,6 +65,10 @@ struct Follower<'a> {
 }
 
 impl Follower<'_> {
+    fn is_at_end(&self, player: &Player) -> bool {
+        player.segment + 1 == self.segments.len()
+    }
+
     fn take(&mut self, player: &Player, task: usize, site: Site, ty: &Type) -> Option<Scalar> {
         let path = player.state.tasks[task].path.clone();
         let value = self.values.get_mut(&(path, site))?.pop_front()?;
@@ -91,6 +112,23 @@ impl Script for Follower<'_> {
             }
             _ => None,
         }
+    }
+
+    fn prepare_wait(&mut self, player: &mut Player, task: usize) {
+        if self.is_at_end(player) {
+            self.prepare(player, task);
+        }
+    }
+
+    fn knows(&self, player: &Player, _: &Unknown) -> bool {
+        self.is_at_end(player)
+    }
+
+    fn arrival(&mut self, player: &Player, task: usize) -> Option<usize> {
+        player.state.tasks[task].buffer.stores().first()?;
+        let Scalar::Number(rank) = self.take(player, task, Site::Arrivals, &Type::Int)? else { return None };
+        self.segments[player.segment].arrival = usize::try_from(rank - 1).ok();
+        self.segments[player.segment].arrival
     }
 
     fn choose(&mut self, player: &Player, unknown: &Unknown) -> Scalar {

@@ -22,11 +22,13 @@ pub struct Layout {
     pub first_owners: Vec<usize>,
     /// For each instruction and slot, whether what the slot holds may yet be read.
     live: FixedBitSet,
+    /// The same, for loop counters alone.
+    counting: FixedBitSet,
 }
 
 impl Layout {
-    /// The first `params` variables get the first slots.
-    pub fn new(predecessors: &[Vec<usize>], variables: &[Mentions], params: usize) -> Layout {
+    /// The first `params` variables get the first slots. Those from `counters` on count the trips of loops.
+    pub fn new(predecessors: &[Vec<usize>], variables: &[Mentions], params: usize, counters: usize) -> Layout {
         let mut extents = Vec::new();
         visit_live_ranges(predecessors, variables, |variable, live| {
             let entry = (variable < params).then_some(&0);
@@ -54,12 +56,18 @@ impl Layout {
 
         let width = first_owners.len();
         let mut live = FixedBitSet::with_capacity(predecessors.len() * width);
+        let mut counting = live.clone();
         visit_live_ranges(predecessors, variables, |variable, range| {
             if let Some(slot) = slots[variable] {
                 range.iter().for_each(|pc| live.insert(pc * width + slot));
+                counting.extend(range.iter().filter(|_| variable >= counters).map(|pc| pc * width + slot));
             }
         });
-        Layout { slots, first_owners, live }
+        Layout { slots, first_owners, live, counting }
+    }
+
+    pub fn is_counting(&self, pc: usize, slot: usize) -> bool {
+        self.counting[pc * self.first_owners.len() + slot]
     }
 
     pub fn is_live(&self, pc: usize, slot: usize) -> bool {

@@ -1,11 +1,12 @@
 //! The reference semantics of seqc: replay and explicit search, on programs at
 //! [`Stage::Prepared`](seqc_ir::Stage::Prepared). It knows no source language, scheme or verifier.
 //!
-//! The rules are in `machine` (statements and segments), `eval` (expressions), `deadlock`, `race` and
+//! The rules are in `machine` (statements and segments), `eval` (expressions), `buffer`, `deadlock`, `race`, `lasso` and
 //! `scheduler`. None of them makes a choice: they stop and ask. [`follow`] answers from a verifier's witness,
 //! [`replay`] from a stored schedule, [`explore`] with every answer in turn, and [`sample`] and
 //! [`survey`] at random.
 
+mod buffer;
 mod code;
 mod deadlock;
 mod describe;
@@ -13,6 +14,7 @@ mod domain;
 mod eval;
 mod explore;
 mod follow;
+mod lasso;
 mod layout;
 mod machine;
 mod memory_map;

@@ -13,6 +13,7 @@ use seqc_ir::{
 };
 
 use crate::Scalar;
+use crate::buffer::Buffer;
 use crate::code::{Instr, Op, Routine, flatten, number_slots};
 use crate::eval::{Eval, Home, NoValue};
 use crate::race::{Footprint, Objects};
@@ -37,6 +38,9 @@ pub enum Effect {
     Nothing,
     Jump(usize),
     Write(Location, Value),
+    /// The write goes to the task's store buffer.
+    Buffer(Location, Value),
+    Barrier,
     Havoc(Var, Unchosen),
     SetCounter(usize, i128),
     /// Counts one more activation of the running procedure.
@@ -58,7 +62,7 @@ pub enum Stop {
     NoValue(NoValue),
     Waits(Wait),
     AssumptionFails,
-    /// A loop or a procedure would pass its bound.
+    /// A loop, a procedure or a store buffer would pass its bound.
     PastBound,
     /// What comes next is not modelled.
     Unmodelled,
@@ -165,6 +169,24 @@ impl<'p> Machine<'p> {
         }
     }
 
+    /// Clears what counts a task's trips and activations.
+    pub fn forget_counters(&self, task: &mut Task) {
+        task.active.clear();
+        for frame in &mut task.stack {
+            let layout = &self.routines[frame.proc.0].layout;
+            let counters = (0..frame.slots.len()).filter(|&slot| layout.is_counting(frame.pc, slot));
+            counters.for_each(|slot| frame.slots[slot] = Value::number(0));
+        }
+    }
+
+    /// Runs the segment in which one of the [ready](Buffer::ready) stores of `task` reaches memory.
+    pub fn arrive(&self, state: &mut State, task: usize, position: usize) {
+        state.current = task;
+        let store = state.task_mut(task).buffer.take(position);
+        self.write(state, &store.location, store.value);
+        self.start_monitor(state);
+    }
+
     /// What the next instruction of the evaluator's task would do.
     pub fn effect(&self, eval: &mut Eval) -> Result<Effect, Stop> {
         let task = &eval.state.tasks[eval.task];
@@ -204,6 +226,17 @@ impl<'p> Machine<'p> {
         use StmtKind::*;
         match &stmt.kind {
             Assign(place, value) => Ok(Effect::Write(eval.locate(place)?, eval.value(value)?)),
+            Store(place, value) => {
+                let (location, value) = (eval.locate(place)?, eval.value(value)?);
+                let task = &eval.state.tasks[eval.task];
+                match self.program.store_buffers.filter(|_| !self.is_atomic(task)) {
+                    None => Ok(Effect::Write(location, value)),
+                    Some(it) if task.buffer.stores().len() < it.capacity as usize => Ok(Effect::Buffer(location, value)),
+                    Some(_) => Err(Stop::PastBound),
+                }
+            }
+            Fence => require(eval.state.tasks[eval.task].buffer.is_empty(), Stop::AssumptionFails),
+            StoreBarrier => Ok(Effect::Barrier),
             Havoc(var, range) => {
                 Ok(Effect::Havoc(var.clone(), Unchosen { range: *range, recorded: None }))
             }
@@ -290,6 +323,13 @@ impl<'p> Machine<'p> {
             Effect::SetCounter(slot, runs) => task.frame_mut().slots[slot] = Value::number(runs),
             Effect::Activate => *task.active.entry(task.frame().proc).or_default() += 1,
             Effect::Write(location, value) => self.write(state, &location, value),
+            Effect::Buffer(location, value) => {
+                if self.program.store_buffers.is_some_and(|it| !it.per_location) {
+                    task.buffer.add_barrier();
+                }
+                task.buffer.push(location, value);
+            }
+            Effect::Barrier => task.buffer.add_barrier(),
             Effect::Havoc(var, unchosen) => {
                 *self.get_mut(state, current, &var) = match var.ty() {
                     Type::Map(..) => state.arbitrary.add(),
@@ -361,7 +401,7 @@ impl<'p> Machine<'p> {
         active: BTreeMap<ProcId, u32>,
     ) -> Task {
         let stack = vec![self.frame(proc, args, false)];
-        Task { path, stack, own: self.blank_task.clone(), posted: 0, active }
+        Task { path, stack, own: self.blank_task.clone(), buffer: Buffer::default(), posted: 0, active }
     }
 
     fn frame(&self, proc: ProcId, mut slots: Vec<Value>, atomic: bool) -> Frame {
@@ -382,7 +422,7 @@ impl<'p> Machine<'p> {
         frame.atomic || self.instr(frame).atomic
     }
 
-    fn is_atomic(&self, task: &Task) -> bool {
+    pub fn is_atomic(&self, task: &Task) -> bool {
         let is_open = |depth| task.own[self.globals[depth]] != Value::number(0);
         self.is_in_atomic_block(task.frame())
             || self.program.atomic_depth.as_ref().is_some_and(is_open)

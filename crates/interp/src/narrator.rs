@@ -35,6 +35,8 @@ pub struct Narrator {
     memory: MemoryMap,
     /// For each task, its latest `Access`, with the keys.
     accessed: FxHashMap<usize, (Access, Vec<Scalar>)>,
+    /// For each task and each of its pending stores: the step that made it, and what it will do to memory.
+    buffered: FxHashMap<usize, Vec<(usize, Vec<SharedValue>)>>,
 }
 
 impl Narrator {
@@ -83,6 +85,7 @@ impl Narrator {
         }
         let (writes, shared) =
             (writes(player, instr, effect), self.shared_values(player, who, instr, &reads, effect));
+        let shared = self.withhold(player, who, effect, shared);
         if let Some(statement) = statement.filter(|_| is_shown(player, instr) || !writes.is_empty())
         {
             let draft = self.draft(player, task, statement, &reads);
@@ -98,11 +101,41 @@ impl Narrator {
                 self.steps.pass(here, statement).shown.push(binding);
             }
         }
+        if let (Effect::Buffer(..), Some((step, _))) = (effect, self.buffered.entry(who).or_default().last_mut()) {
+            *step = self.steps.len().saturating_sub(1);
+        }
         if matches!(effect, Effect::Return) {
             if depth == 1 {
                 self.end_task(player, task);
             }
             self.steps.end_pass(here);
+        }
+    }
+
+    /// Keeps back what a pending store will write, and drops what is read from one. The rest is about memory.
+    fn withhold(&mut self, player: &Player, who: usize, effect: &Effect, mut shared: Vec<SharedValue>) -> Vec<SharedValue> {
+        let pending = self.buffered.entry(who).or_default();
+        let is_buffering = matches!(effect, Effect::Buffer(..));
+        pending.extend(is_buffering.then(Default::default));
+        // In C, what names the location comes later in the segment.
+        if let Some((step, writes)) = pending.last_mut()
+            && (is_buffering || self.steps.step(*step).segment == player.segment)
+        {
+            writes.extend(shared.extract_if(.., |it| it.is_written));
+        }
+        let is_pending = |location| pending.iter().flat_map(|(_, writes)| writes).any(|it| it.location == location);
+        shared.retain(|it| !is_pending(it.location));
+        shared
+    }
+
+    /// Called before a pending store of `task` reaches memory.
+    pub fn observe_arrival(&mut self, player: &Player, task: usize, older: usize) {
+        let (made, shared) = self.buffered.entry(position(player, task)).or_default().remove(older);
+        let made = self.steps.step(made);
+        // The library's own stores, and the end of a local, have no name.
+        if let Some(written) = made.writes.last().filter(|_| made.event == Some(Event::Buffers)) {
+            let (reads, writes, event) = (Vec::new(), vec![written.clone()], Some(Event::Arrives));
+            self.steps.push(Step { segment: player.segment, reads, writes, shared, event, ..*made });
         }
     }
 
@@ -118,7 +151,7 @@ impl Narrator {
         let mut found: Vec<(Identity, Binding, bool)> = Vec::new();
         let holder = |path: Option<TaskPath>| Value::Scalar(Scalar::Task(path));
         let write = match effect {
-            Effect::Write(location, value) => Some((location, value.clone())),
+            Effect::Write(location, value) | Effect::Buffer(location, value) => Some((location, value.clone())),
             Effect::Lock(mutex) => {
                 Some((mutex, holder(Some(player.state.tasks[task].path.clone()))))
             }
@@ -229,6 +262,7 @@ impl Narrator {
     pub fn finish(mut self, player: &Player, ending: Ending) -> Trace {
         let (task, claim, blocked) = match ending {
             Ending::Fails(claim) => (player.state.current, claim, Vec::new()),
+            Ending::Lasso(start) => return self.finish_lasso(player, start),
             Ending::Deadlock(deadlock) => {
                 let tasks = deadlock.iter().map(|(task, _)| *task);
                 let last = tasks.max_by_key(|&task| self.latest.get(&position(player, task)));
@@ -254,6 +288,7 @@ impl Narrator {
             writes: Vec::new(),
             shared: Vec::new(),
             event: Some(Event::Races),
+            is_in_cycle: false,
         });
         let mut steps = self.steps.finish();
         steps.splice(steps.len() - 1..steps.len() - 1, standing);
@@ -263,6 +298,31 @@ impl Narrator {
             steps,
             locations: self.memory.into_names(),
             failure: Failure { claim, span, task: here.0, values, blocked, race },
+            assumed: player.assumed.iter().copied().collect(),
+        }
+    }
+
+    fn finish_lasso(mut self, player: &Player, start: usize) -> Trace {
+        let (machine, state) = (player.machine, &player.state);
+        let runs = |task: &usize| self.latest.get(&position(player, *task)).is_some_and(|&at| at >= start);
+        let (running, waiting): (Vec<usize>, Vec<usize>) = state.unfinished().partition(runs);
+        for task in running {
+            // Even a loop that does nothing gets a step.
+            if self.steps.latest(position(player, task)).is_none_or(|step| step.segment < start) {
+                let statement = self.outline(player, task).statement(player.span(task));
+                self.draft(player, task, statement, &[]).is_essential = true;
+            }
+        }
+        let waits = waiting.into_iter().filter_map(|task| Some((task, machine.wait(state, task).ok()??)));
+        let mut steps = self.steps.finish();
+        steps.iter_mut().for_each(|step| step.is_in_cycle = step.segment >= start);
+        let first = steps.iter().find(|step| step.is_in_cycle).expect("a task runs in the cycle");
+        let (span, task, blocked) = (first.span, first.task, blocked(player, waits.collect()));
+        Trace {
+            tasks: player.cast.names.values().cloned().collect(),
+            steps,
+            locations: self.memory.into_names(),
+            failure: Failure { claim: Claim::Terminates, span, task, values: Vec::new(), blocked, race: None },
             assumed: player.assumed.iter().copied().collect(),
         }
     }
@@ -293,7 +353,7 @@ fn reads(player: &Player, task: usize) -> Vec<(Location, Value)> {
 fn is_shown(player: &Player, instr: &Instr) -> bool {
     match instr.op {
         Op::Simple(stmt) => match stmt.kind {
-            StmtKind::Havoc(..) | StmtKind::Yield | StmtKind::Access(_) | StmtKind::Record(..) => {
+            StmtKind::Havoc(..) | StmtKind::Yield | StmtKind::Access(_) | StmtKind::Record(..) | StmtKind::Fence | StmtKind::StoreBarrier => {
                 false
             }
             StmtKind::Assert(_, claim) => {
@@ -318,7 +378,7 @@ fn is_shown(player: &Player, instr: &Instr) -> bool {
 fn writes(player: &Player, instr: &Instr, effect: &Effect) -> Vec<Binding> {
     let (machine, state) = (player.machine, &player.state);
     let written: Vec<(Location, Value)> = match (effect, instr.op) {
-        (Effect::Write(location, value), _) => vec![(location.clone(), value.clone())],
+        (Effect::Write(location, value) | Effect::Buffer(location, value), _) => vec![(location.clone(), value.clone())],
         (Effect::Call(proc, args), _) => {
             machine.program[*proc].params.iter().map(Location::from).zip(args.clone()).collect()
         }
@@ -343,6 +403,7 @@ fn event(player: &Player, outline: &Outline, instr: &Instr, effect: &Effect) -> 
         (Effect::Post(..), _) => {
             player.cast.position(&state.tasks[state.current].next_child()).map(Event::Posts)
         }
+        (Effect::Buffer(..), _) => Some(Event::Buffers),
         (Effect::Lock(_), _) => Some(Event::Locks),
         (Effect::Unlock(_), _) => Some(Event::Unlocks),
         (Effect::Join(task), _) => player.cast.position(task).map(Event::Joins),

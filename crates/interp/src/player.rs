@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use seqc_ir::{Claim, FileId, ProcId, Program, Span, StmtKind, TaskPath};
+use seqc_ir::{Claim, FileId, ProcId, Program, Property, Span, StmtKind, TaskPath};
 
 use crate::deadlock::Deadlock;
 use crate::describe::Describe;
 use crate::eval::{Eval, NoValue, Unknown};
+use crate::lasso::History;
 use crate::machine::{Effect, Machine, Stop, Wait};
 use crate::state::{Phase, State};
 use crate::{Divergence, Scalar};
@@ -29,8 +30,20 @@ pub trait Script {
         None
     }
 
+    /// Called for each unfinished task after each segment, if lassos are sought.
+    fn prepare_wait(&mut self, _player: &mut Player, _task: usize) {}
+
     /// The value of `unknown`, which is read for the first time.
     fn choose(&mut self, player: &Player, unknown: &Unknown) -> Scalar;
+
+    /// Whether to choose `unknown` between segments, to tell if a task is blocked.
+    fn knows(&self, player: &Player, unknown: &Unknown) -> bool;
+
+    /// If the segment of `task` that starts is an arrival, the number of older stores.
+    fn arrival(&mut self, player: &Player, task: usize) -> Option<usize>;
+
+    /// Called just before that arrival.
+    fn observe_arrival(&mut self, _player: &Player, _task: usize, _older: usize) {}
 
     /// Called just before the current task's next instruction takes effect.
     fn observe(&mut self, _player: &Player, _effect: &Effect) {}
@@ -40,6 +53,8 @@ pub trait Script {
 pub enum Ending {
     Fails(Claim),
     Deadlock(Deadlock),
+    /// The segments from this one on can be repeated for ever.
+    Lasso(usize),
 }
 
 /// The names of the tasks, in order of posting.
@@ -104,6 +119,7 @@ impl<'a> Player<'a> {
         if let Some(ending) = self.run_until_idle(script)? {
             return Ok(ending);
         }
+        let mut history = self.machine.checks(Property::Nontermination).then(History::default);
         for (segment, path) in tasks.enumerate() {
             if S::STOPS_AT_FIRST_DEADLOCK
                 && segment % self.state.tasks.len().div_ceil(TASKS_PER_SEGMENT) == 0
@@ -113,8 +129,15 @@ impl<'a> Player<'a> {
             }
             self.segment = segment;
             self.resume(path)?;
+            self.let_store_arrive(script)?;
             if let Some(ending) = self.run_until_idle(script)? {
                 return Ok(ending);
+            }
+            if let Some(history) = &mut history {
+                self.settle_state(script)?;
+                if let Some(start) = history.close_cycle(self.machine, &self.state) {
+                    return Ok(Ending::Lasso(start));
+                }
             }
         }
         self.final_deadlock(script)
@@ -130,6 +153,32 @@ impl<'a> Player<'a> {
             None => "a task that has not been posted".to_owned(),
         };
         Err(Divergence { reason: format!("segment {} runs {who}", self.segment + 1), span: None })
+    }
+
+    fn let_store_arrive(&mut self, script: &mut impl Script) -> Result<(), Divergence> {
+        let task = self.state.current;
+        let Some(older) = script.arrival(self, task) else { return Ok(()) };
+        if !self.state.tasks[task].buffer.ready().any(|ready| ready == older) {
+            return Err(self.diverge("has no such store that can reach memory"));
+        }
+        script.observe_arrival(self, task, older);
+        self.machine.arrive(&mut self.state, task, older);
+        Ok(())
+    }
+
+    /// Makes the state fit to be compared, and to tell who is blocked.
+    fn settle_state(&mut self, script: &mut impl Script) -> Result<(), Divergence> {
+        for task in self.state.unfinished().collect::<Vec<_>>() {
+            script.prepare_wait(self, task);
+            while let Err(NoValue::Needs(unknown)) = self.machine.wait(&self.state, task)
+                && script.knows(self, &unknown)
+            {
+                self.choose(script, &unknown, None)?;
+            }
+        }
+        self.machine.forget_dead_locals(&mut self.state);
+        self.state.collect_garbage();
+        Ok(())
     }
 
     fn run_until_idle(&mut self, script: &mut impl Script) -> Played {

@@ -10,7 +10,7 @@ use crate::eval::Unknown;
 use crate::machine::{Effect, Machine};
 use crate::narrator::Narrator;
 use crate::player::{Player, Script};
-use crate::{Divergence, Scalar, Schedule, Trace};
+use crate::{Divergence, Scalar, Schedule, Segment, Trace};
 
 /// Runs a schedule on a prepared program, and tells what happens up to the first failure.
 ///
@@ -37,6 +37,7 @@ pub fn replay(
 pub struct Replayer<'a> {
     /// The values that have not been taken, by segment and name.
     choices: FxHashMap<(usize, String), VecDeque<&'a Scalar>>,
+    segments: &'a [Segment],
     narrator: Option<&'a mut Narrator>,
 }
 
@@ -48,7 +49,7 @@ impl<'a> Replayer<'a> {
                 choices.entry((position, name.clone())).or_default().push_back(value);
             }
         }
-        Replayer { choices, narrator }
+        Replayer { choices, segments: &schedule.segments, narrator }
     }
 }
 
@@ -63,6 +64,18 @@ impl Script for Replayer<'_> {
             narrator.chose(player, unknown, &value);
         }
         value
+    }
+
+    fn knows(&self, player: &Player, unknown: &Unknown) -> bool {
+        self.choices.get(&(player.segment, ByPath.unknown(unknown))).is_some_and(|it| !it.is_empty())
+    }
+
+    fn arrival(&mut self, player: &Player, _: usize) -> Option<usize> {
+        self.segments[player.segment].arrival
+    }
+
+    fn observe_arrival(&mut self, player: &Player, task: usize, older: usize) {
+        self.narrator.iter_mut().for_each(|narrator| narrator.observe_arrival(player, task, older));
     }
 
     fn observe(&mut self, player: &Player, effect: &Effect) {

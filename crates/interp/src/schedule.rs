@@ -14,6 +14,8 @@ pub struct Schedule {
 pub struct Segment {
     /// Who runs.
     pub task: TaskPath,
+    /// If set, the task does not go on. One of its pending stores reaches memory: that with so many older ones.
+    pub arrival: Option<usize>,
     /// Arbitrary values by name (`x`, `*`, `m[3]`), in the order first read. The set-up's go with the
     /// first segment, and those that only a deadlock depends on with the last.
     pub choices: Vec<(String, Scalar)>,

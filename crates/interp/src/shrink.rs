@@ -26,14 +26,15 @@ pub fn shrink(
     shrinker.drop_bystanders();
     shrinker.edit();
     // No single edit may lead to an order that takes fewer contexts.
-    while let contexts @ 2.. = shrinker.cost().1 as u32 - 1 {
+    while let contexts @ 2.. = stints(&shrinker.best) as u32 - 1 {
         let budget = Budget { max_states: MAX_STATES, should_stop };
         let Finding::Bug(found) =
             explore(program, properties, Scheduler::Contexts(contexts), budget).finding
         else {
             break;
         };
-        if !shrinker.accept(found.segments) {
+        // A lasso may come with more.
+        if stints(&found.segments) > contexts as usize || !shrinker.accept(found.segments) {
             break;
         }
         shrinker.edit();
@@ -41,7 +42,7 @@ pub fn shrink(
     Schedule { segments: shrinker.best }
 }
 
-/// What is broken and where, or `None` for a deadlock.
+/// What is broken and where, or `None` for a deadlock or a lasso.
 type Failure = Option<(Claim, Span)>;
 
 /// Also gives the number of segments that it takes.
@@ -54,7 +55,7 @@ fn failure_of(
     let tasks = schedule.segments.iter().map(|segment| &segment.task);
     let failure = match player.play(tasks, &mut Replayer::new(schedule, None)).ok()? {
         Ending::Fails(claim) => Some((claim, player.span(player.state.current))),
-        Ending::Deadlock(_) => None,
+        Ending::Deadlock(_) | Ending::Lasso(_) => None,
     };
     (player.assumed.is_empty() && !schedule.segments.is_empty())
         .then_some((failure, player.segment + 1))
@@ -62,6 +63,10 @@ fn failure_of(
 
 /// The segments of a maximal run of one task.
 type Stint = Range<usize>;
+
+fn stints(segments: &[Segment]) -> usize {
+    segments.chunk_by(|a, b| a.task == b.task).count()
+}
 
 struct Shrinker<'a> {
     machine: &'a Machine<'a>,
@@ -74,7 +79,7 @@ impl Shrinker<'_> {
     /// No edit raises this.
     fn cost(&self) -> (usize, usize, usize) {
         let choices = self.best.iter().map(|segment| segment.choices.len()).sum();
-        (self.best.len(), self.best.chunk_by(|a, b| a.task == b.task).count(), choices)
+        (self.best.len(), stints(&self.best), choices)
     }
 
     /// Takes as much of `segments` as it needs to fail, if it does.

@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 
 use seqc_ir::{ProcId, TaskPath};
 
+use crate::buffer::Buffer;
 use crate::race::Footprint;
 use crate::shared::Shared;
 use crate::value::{ArbitraryMaps, Value};
@@ -65,6 +66,7 @@ pub struct Task {
     pub stack: Vec<Frame>,
     /// Its variables of [`Scope::Task`](seqc_ir::Scope::Task).
     pub own: Vec<Value>,
+    pub buffer: Buffer,
     pub posted: u32,
     /// How often each procedure is active along the chain of calls and posts, where that is bounded.
     pub active: BTreeMap<ProcId, u32>,
@@ -130,7 +132,7 @@ impl State {
     pub fn new_size(&self) -> usize {
         let page = |page: &Vec<Value>| page.iter().map(Value::new_size).sum();
         let task = |task: &Task| {
-            task.path.0.len() + task.stack.len() + task.values().map(Value::new_size).sum::<usize>()
+            task.path.0.len() + task.stack.len() + 4 * task.buffer.stores().len() + task.values().map(Value::new_size).sum::<usize>()
         };
         let globals = self.globals.0.iter().map(|it| 1 + it.new_size(page));
         let tasks = self.tasks.iter().map(|it| 1 + it.new_size(task));

@@ -77,10 +77,25 @@ impl Steps {
                 writes,
                 shared: Vec::new(),
                 event: None,
+is_in_cycle: false,
             };
             self.drafts.push(Draft { step, is_essential: false, is_scaffolding: false, pass });
         }
         self.drafts.last_mut().expect("there is a step")
+    }
+
+    pub fn len(&self) -> usize {
+        self.drafts.len()
+    }
+
+    pub fn step(&self, position: usize) -> &Step {
+        &self.drafts[position].step
+    }
+
+    /// Adds a step that is a pass by itself.
+    pub fn push(&mut self, step: Step) {
+        self.started += 1;
+        self.drafts.push(Draft { step, is_essential: true, is_scaffolding: false, pass: self.started });
     }
 
     /// The latest step of `task`, not counting scaffolding that shows nothing.

@@ -34,6 +34,8 @@ pub struct Step {
     pub shared: Vec<SharedValue>,
     /// What it did besides.
     pub event: Option<Event>,
+    /// Whether it is in the cycle that a lasso repeats for ever.
+    pub is_in_cycle: bool,
 }
 
 /// What a step found or left in a shared location.
@@ -60,6 +62,10 @@ pub enum Event {
     Unlocks,
     /// It sees that this task has ended.
     Joins(usize),
+    /// What it writes goes to the task's store buffer.
+    Buffers,
+    /// What the task wrote earlier, at this step's span, reaches memory.
+    Arrives,
     /// The task ends. Where no statement can carry this, the step's span is the procedure's name.
     Ends,
     /// The task waits here for good. Only the last step of a deadlock.
@@ -79,7 +85,8 @@ pub struct Failure {
     pub task: usize,
     /// The source's variables and cells that the failed condition read, and what its statement showed.
     pub values: Vec<(String, String)>,
-    /// For a deadlock, all unfinished tasks in task order, or else a cycle in order of waiting.
+    /// For a deadlock, all unfinished tasks in task order, or else a cycle in order of waiting. For a lasso, those
+    /// that are blocked throughout.
     pub blocked: Vec<Blocked>,
     /// For a race, the access at which a task stands, and then the one that another task makes.
     pub race: Option<[RaceAccess; 2]>,

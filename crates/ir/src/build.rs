@@ -172,6 +172,14 @@ impl Builder {
         self.push(StmtKind::Record(tag, value.into()));
     }
 
+    /// Goes before an access of many cells, which no store buffer can serve. The buffer is drained for it. That
+    /// leaves executions out, so one is also cut here.
+    pub fn bypass_store_buffer(&mut self) {
+        let is_cut = self.choose("is_cut", Type::Bool);
+        self.assert(!is_cut.get(), Claim::Modelled);
+        self.push(StmtKind::Fence);
+    }
+
     /// `yield`.
     pub fn switch_point(&mut self) {
         self.push(StmtKind::Yield);

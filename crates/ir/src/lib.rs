@@ -8,6 +8,7 @@ mod arithmetic;
 mod build;
 mod call_graph;
 mod cells;
+mod contract;
 mod diagnostic;
 mod expr;
 mod names;
@@ -26,11 +27,12 @@ pub use access::{Access, AddressBook, Phrase, Show};
 pub use build::Builder;
 pub use call_graph::{CallGraph, Edges, VarSet};
 pub use cells::{CellRead, OpenMaps};
+pub use contract::{Contract, Contracts, Guarded, Relation};
 pub use diagnostic::{Diagnostic, Severity};
 pub use expr::{BinOp, Expr, ExprKind, Guard, UnOp};
 pub use names::{Namer, comment_text};
 pub use outcome::{Outcome, Record, RunCommand, Tag};
-pub use program::{Origin, Proc, ProcId, Program, Scope, Var};
+pub use program::{Origin, Proc, ProcId, Program, Scope, StoreBuffers, Var};
 pub use source::{Attribution, FileId, Location, SourceFile, Sources, Span};
 pub use stmt::{
     Block, Claim, Label, Loop, LoopBound, Place, Property, Stmt, StmtKind, walk, walk_mut,

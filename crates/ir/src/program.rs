@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::{cmp, fmt, ops};
 
 use crate::{
-    AddressBook, Block, Builder, Expr, ExprKind, Place, Span, Stmt, StmtKind, Theory, Type,
+    AddressBook, Block, Builder, Contracts, Expr, ExprKind, Place, Span, Stmt, StmtKind, Theory, Type,
 };
 
 /// A whole program.
@@ -39,6 +39,21 @@ pub struct Program {
     pub addresses: AddressBook,
     /// What a Boogie source declares beside its variables and procedures.
     pub theory: Arc<Theory>,
+    /// The memory model, unless that is sequential consistency. Only in concurrent programs.
+    pub store_buffers: Option<StoreBuffers>,
+    /// Whether it is searched for [`Property::Nontermination`](crate::Property::Nontermination), and for nothing else.
+    pub seeks_lassos: bool,
+    /// What it declares for a thread-modular proof.
+    pub contracts: Contracts,
+}
+
+/// How a `Store` waits in its task's buffer until it reaches memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StoreBuffers {
+    /// Whether it may overtake the stores to other locations: PSO, and not TSO.
+    pub per_location: bool,
+    /// An execution in which more stores of one task would wait is cut.
+    pub capacity: u32,
 }
 
 /// A procedure's position in [`Program::procs`].
@@ -119,7 +134,15 @@ impl Program {
             max_active: None,
             addresses: AddressBook::default(),
             theory: Arc::default(),
+            store_buffers: None,
+            seeks_lassos: false,
+            contracts: Contracts::default(),
         }
+    }
+
+    /// What a bound on schedules or on unwinding comes to. A stem and a lasso each get all of it.
+    pub fn allowance(&self, bound: u32) -> u32 {
+        if self.seeks_lassos { 2 * bound } else { bound }
     }
 
     /// Declares a generated global.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::{Access, Expr, ProcId, Show, Span, Tag, Type, Var};
+use crate::{Access, Expr, ExprKind, ProcId, Show, Span, Tag, Type, Var};
 
 /// Statements in order.
 pub type Block = Vec<Stmt>;
@@ -76,6 +76,13 @@ pub enum StmtKind {
     Access(Box<Access>),
     /// Does nothing but tell a trace what the source read or wrote. It never makes a value be chosen.
     Show(Box<Show>),
+    /// An `Assign` of a shared scalar that, outside `Atomic`, goes to the task's [buffer](crate::StoreBuffers).
+    /// Any other write of the variable, and any read of more than a cell of it, must find that empty.
+    Store(Place, Expr),
+    /// A switch point, from which the task resumes only when all its stores have reached memory.
+    Fence,
+    /// No later `Store` of the task reaches memory before an earlier one.
+    StoreBarrier,
 }
 
 /// Runs `head`, leaves unless `cond` holds, runs `body`, and starts over.
@@ -140,6 +147,16 @@ impl Place {
     }
 }
 
+impl Expr {
+    /// The place that this reads, if it is a variable or a cell or row of one.
+    pub fn as_place(&self) -> Option<Place> {
+        match self.kind() {
+            ExprKind::Select(map, key) => Some(map.as_place()?.at(key)),
+            _ => self.as_var().map(Place::from),
+        }
+    }
+}
+
 impl From<&Var> for Place {
     fn from(var: &Var) -> Place {
         Place { var: var.clone(), keys: Vec::new() }
@@ -193,9 +210,11 @@ pub enum Claim {
     ValidCall,
     /// No other task stands at a conflicting [`Access`].
     NoRace,
+    /// No fair execution goes on for ever.
+    Terminates,
     /// The execution meets nothing that seqc does not model. A failure is a cut, never a bug.
     Modelled,
-    /// A loop or recursion stays within its bound. A failure is a cut, never a bug.
+    /// A loop, recursion or store buffer stays within its bound. A failure is a cut, never a bug.
     WithinBound,
 }
 
@@ -210,6 +229,7 @@ impl Claim {
             }
             NoDeadlock => Some(Property::Deadlock),
             NoRace => Some(Property::Race),
+            Terminates => Some(Property::Nontermination),
             Modelled | WithinBound => None,
         }
     }
@@ -227,6 +247,8 @@ pub enum Property {
     /// A task makes an [`Access`] while another stands at one that is not atomic, both cover one location,
     /// and at least one writes.
     Race,
+    /// A state repeats, and each unfinished task has run since, or has been blocked all along.
+    Nontermination,
 }
 
 /// The same match, once for `&` and once for `&mut`.
@@ -234,7 +256,7 @@ macro_rules! own_exprs {
     ($kind:expr, $iter:ident $(, $mut:tt)?) => {{
         use StmtKind::*;
         let (list, last) = match $kind {
-            Assign(place, value) => (place.keys.$iter(), Some(value)),
+            Assign(place, value) | Store(place, value) => (place.keys.$iter(), Some(value)),
             Lock(place) | Unlock(place) => (place.keys.$iter(), None),
             Call { args, .. } | Post { args, .. } => (args.$iter(), None),
             Assume(e) | Assert(e, _) | If(e, ..) | Record(_, e) | Await(e) | Join(e) => {
@@ -243,7 +265,7 @@ macro_rules! own_exprs {
             Access(access) => (access.keys.$iter(), Some(& $($mut)? access.happens)),
             Show(show) => (show.name.values.$iter(), Some(& $($mut)? show.value)),
             Loop(repeat) => (Default::default(), Some(& $($mut)? repeat.cond)),
-            Havoc(..) | Label(_) | Goto(_) | Return | Yield | Atomic(_) => Default::default(),
+            Havoc(..) | Label(_) | Goto(_) | Return | Yield | Atomic(_) | Fence | StoreBarrier => Default::default(),
         };
         list.chain(last)
     }};
@@ -286,7 +308,7 @@ impl Stmt {
     pub fn written(&self) -> &[Var] {
         use StmtKind::*;
         match &self.kind {
-            Assign(place, _) | Lock(place) | Unlock(place) => std::slice::from_ref(&place.var),
+            Assign(place, _) | Store(place, _) | Lock(place) | Unlock(place) => std::slice::from_ref(&place.var),
             Havoc(var, _) => std::slice::from_ref(var),
             Call { results, .. } => results,
             Post { handle, .. } => handle.as_slice(),
@@ -298,7 +320,7 @@ impl Stmt {
     pub fn written_mut(&mut self) -> &mut [Var] {
         use StmtKind::*;
         match &mut self.kind {
-            Assign(place, _) | Lock(place) | Unlock(place) => std::slice::from_mut(&mut place.var),
+            Assign(place, _) | Store(place, _) | Lock(place) | Unlock(place) => std::slice::from_mut(&mut place.var),
             Havoc(var, _) => std::slice::from_mut(var),
             Call { results, .. } => results,
             Post { handle, .. } => handle.as_mut_slice(),
@@ -326,7 +348,7 @@ impl Stmt {
 
     /// Whether another task may run just before this, outside `Atomic`.
     pub fn is_switch_point(&self) -> bool {
-        self.is_wait() || matches!(self.kind, StmtKind::Yield | StmtKind::Access(_))
+        self.is_wait() || matches!(self.kind, StmtKind::Yield | StmtKind::Access(_) | StmtKind::Fence)
     }
 }
 

@@ -105,14 +105,14 @@ impl<'a> Validator<'a> {
         use StmtKind::*;
         stmt.written().iter().try_for_each(|var| self.var(var))?;
         stmt.exprs().try_for_each(|expr| self.expr(expr, matches!(stmt.kind, Assume(_))))?;
-        if matches!(stmt.kind, Post { .. } | Unlock(_) | Atomic(_) | Show(_))
+        if matches!(stmt.kind, Post { .. } | Unlock(_) | Atomic(_) | Show(_) | Store(..) | StoreBarrier)
             || stmt.is_switch_point()
         {
             self.concurrent()?;
         }
         let is_bool = |cond: &Expr| require(*cond.ty() == Type::Bool, "a condition is a bool");
         match &stmt.kind {
-            Assign(place, value) => place_holds(place, value.ty())?,
+            Assign(place, value) | Store(place, value) => place_holds(place, value.ty())?,
             Lock(place) | Unlock(place) => place_holds(place, &Type::Task)?,
             Havoc(var, Some((low, high))) => {
                 require(*var.ty() == Type::Int && low <= high, "a range is of int, and not empty")?;
@@ -138,7 +138,7 @@ impl<'a> Validator<'a> {
             }
             Record(_, value) => require(value.ty().is_scalar(), "a record is a scalar")?,
             Join(task) => require(*task.ty() == Type::Task, "one joins a task")?,
-            Havoc(_, None) | Return | Yield | Atomic(_) | Show(_) => {}
+            Havoc(_, None) | Return | Yield | Atomic(_) | Show(_) | Fence | StoreBarrier => {}
             Access(access) => is_bool(&access.happens)?,
         }
         stmt.blocks().try_for_each(|nested| self.block(nested))

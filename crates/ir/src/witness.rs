@@ -28,6 +28,8 @@ pub enum Site {
     ///
     /// A wait's are recorded when it resumes, and once more if it ends up blocked in a deadlock.
     Reads(FileId, u32),
+    /// What each segment of a task with pending stores is: the arrival of the n-th oldest, or else 0.
+    Arrivals,
 }
 
 impl Site {

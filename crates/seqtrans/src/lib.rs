@@ -14,7 +14,7 @@ mod schemes;
 use std::mem;
 use std::time::{Duration, Instant};
 
-use seqc_ir::{Claim, Diagnostic, Program, Property, Stage, StmtKind, Type};
+use seqc_ir::{Claim, Diagnostic, Program, Property, Stage, Stmt, StmtKind, Type};
 
 use self::lower::Staying;
 use self::schemes::Translate;
@@ -86,6 +86,7 @@ pub fn sequentialize(
     tuning: Tuning,
 ) -> Result<Translation, Diagnostic> {
     (scheme.admit)(&program)?;
+    let limit = program.allowance(limit);
     let mut started = Instant::now();
     let mut lap = || mem::replace(&mut started, Instant::now()).elapsed();
     let staying = if scheme.unrolls() { Staying::Apart } else { Staying::Flagged };
@@ -120,7 +121,9 @@ pub fn sequentialize(
 
 /// Whether the passes leave nothing of a prepared program that could break one of `properties`, under any bound.
 pub fn cannot_fail(program: &Program, properties: &[Property], passes: Passes) -> bool {
-    if program.any(|stmt| matches!(stmt.kind, StmtKind::Assert(_, Claim::Modelled))) {
+    let is_unmodelled = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Assert(_, Claim::Modelled));
+    // Only explicit search and bounds that cover everything tell that no buffer fills, or that all loops end.
+    if program.any(is_unmodelled) || program.store_buffers.is_some() || program.seeks_lassos {
         return false;
     }
     let (mut program, goal) = (program.clone(), Goal::Bugs(properties));

@@ -5,7 +5,7 @@ use seqc_ir::{Access, BinOp, Block, Builder, Claim, Expr, StmtKind, Var};
 use super::dispatch::{Case, Dispatch, Request};
 use super::offset::Offset;
 use super::{Emitter, first_of, require};
-use crate::How;
+use crate::{How, Order};
 use crate::analysis::{Spot, cell_bytes};
 use crate::fold;
 use crate::patch::Plane;
@@ -40,6 +40,9 @@ impl Emitter<'_> {
         expected: Option<&Expr>,
         result: &Var,
     ) {
+        if intent != Intent::Read {
+            self.fence(b);
+        }
         let step = self.step(spot, &result.get(), intent != Intent::Read);
         let value =
             self.plan.constant(&result.get()).unwrap_or_else(|| step.dispatch.read(result.ty()));
@@ -62,17 +65,38 @@ impl Emitter<'_> {
     pub(super) fn store(&mut self, b: &mut Builder, spot: &Spot, how: Option<&How>, value: &Expr) {
         let step = self.step(spot, value, true);
         let value = self.operand(b, value);
+        let mut is_buffered = false;
         if let Some(how) = how {
+            is_buffered = self.order_store(b, &step, how.order);
             self.announce(b, &step, how, true, true.into());
             self.validate(b, &step);
         }
         let cases = step.dispatch.cases.iter();
-        let mut arms: Vec<(Expr, Block)> =
-            cases.map(|case| (case.applies.clone(), writes(b, case, &value))).collect();
+        let mut arm = |case: &Case| match case.writes(&value).pop() {
+            Some((place, part)) if is_buffered && case.class().is_some() => b.block(|b| b.push(StmtKind::Store(place, part))),
+            _ => writes(b, case, &value),
+        };
+        let mut arms: Vec<(Expr, Block)> = cases.map(|case| (case.applies.clone(), arm(case))).collect();
         if let Some((applies, _)) = arms.last_mut() {
             *applies = true.into();
         }
         first_of(b, arms);
+    }
+
+    /// Emits what has to go before a store, and says whether that is then buffered.
+    fn order_store(&mut self, b: &mut Builder, step: &Step, order: Order) -> bool {
+        let is_wide = |case: &Case| case.class().is_some() && case.cells.len() > 1;
+        match order {
+            _ if !self.is_weak() => return false,
+            Order::SeqCst => self.fence(b),
+            _ if step.dispatch.cases.iter().any(is_wide) => self.bypass_store_buffer(b),
+            Order::Release => {
+                b.push(StmtKind::StoreBarrier);
+                return true;
+            }
+            Order::Relaxed => return true,
+        }
+        false
     }
 
     /// The switch point, if another task may race with this one.

@@ -1,6 +1,6 @@
 //! The start and end of objects, and what treats one as a whole.
 
-use seqc_ir::{BinOp, Builder, Claim, Expr, Proc, Program, Scope, Var};
+use seqc_ir::{BinOp, Builder, Claim, Expr, Proc, Program, Scope, StmtKind, Var};
 
 use super::dispatch::{cell, of_instance, points_to};
 use super::offset::Offset;
@@ -131,8 +131,15 @@ impl Emitter<'_> {
     pub(super) fn release(&self, b: &mut Builder, id: ObjectId, pointer: &Expr) {
         let home = &self.plan[id];
         if let Some(ended) = &home.ended {
-            self.switch_point(b, home.life.scope == Scope::Global);
-            b.assign(of_instance(home, ended, pointer), true);
+            let (is_shared, ended) = (home.life.scope == Scope::Global, of_instance(home, ended, pointer));
+            self.switch_point(b, is_shared);
+            // What reuses the stack comes after the task's earlier stores.
+            if is_shared && self.is_weak() {
+                b.push(StmtKind::StoreBarrier);
+                b.push(StmtKind::Store(ended, true.into()));
+            } else {
+                b.assign(ended, true);
+            }
         }
     }
 
@@ -151,6 +158,7 @@ impl Emitter<'_> {
             arms.push((is_start, b.block(|b| b.assign(ended, true))));
             is_shared |= plan[id].life.scope == Scope::Global;
         }
+        self.fence(b);
         self.switch_point(b, is_shared);
         require(b, fold::any(valid), Claim::ValidFree);
         first_of(b, arms);
@@ -178,6 +186,9 @@ impl Emitter<'_> {
                 }
             });
             arms.push((points_to(plan, &spot.base, id, Progression::ANY), block));
+        }
+        if is_shared {
+            self.bypass_store_buffer(b);
         }
         self.switch_point(b, is_shared);
         first_of(b, arms);

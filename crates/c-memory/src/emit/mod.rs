@@ -167,6 +167,24 @@ impl Emitter<'_> {
         }
     }
 
+    fn is_weak(&self) -> bool {
+        self.plan.facts.memory.is_weak && !self.in_setup
+    }
+
+    fn fence(&self, b: &mut Builder) {
+        if self.is_weak() {
+            b.push(StmtKind::Fence);
+        }
+    }
+
+    fn bypass_store_buffer(&mut self, b: &mut Builder) {
+        if self.is_weak() {
+            let reason = "the delay of a store to memory that is also used in smaller parts";
+            self.unmodelled.extend(b.span.map(|span| (span, reason.to_owned())));
+            b.bypass_store_buffer();
+        }
+    }
+
     fn switch_point(&self, b: &mut Builder, is_needed: bool) {
         if is_needed && !self.in_setup {
             b.switch_point();

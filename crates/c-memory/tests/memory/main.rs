@@ -33,7 +33,7 @@ fn cast(value: &Expr, ty: &Type) -> Expr {
 }
 
 fn how(atomic: bool) -> How {
-    How { name: "it".into(), atomic }
+    How { name: "it".into(), atomic, order: seqc_c_memory::Order::Relaxed }
 }
 
 fn at(base: &Expr, offset: i64) -> Address {

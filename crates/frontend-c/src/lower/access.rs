@@ -1,6 +1,6 @@
 //! Reads and writes lvalues, and tells the trace.
 
-use seqc_c_memory::{Address, How};
+use seqc_c_memory::{Address, How, Order};
 use seqc_ir::{BinOp, Expr, Show, StmtKind, Type, UnOp};
 
 use super::lvalues::{Location, Lvalue, displaced};
@@ -119,12 +119,14 @@ impl Lowerer<'_> {
             Some(name) => name.written(),
             None => self.sources.excerpt(span, MAX_EXCERPT).into(),
         };
-        let how = How { name, atomic: lvalue.ty.qualifiers.atomic };
+        let atomic = lvalue.ty.qualifiers.atomic;
+let how = How { name, atomic, order: if atomic { self.order } else { Order::Relaxed } };
         self.at(span, |this| {
             if !how.atomic || count == 1 || this.mode == Mode::Static {
                 return access(this, &how);
             }
             let (step, result) = this.nested(|this| access(this, &how));
+            this.fence();
             this.b().push(StmtKind::Atomic(step.block));
             result
         })

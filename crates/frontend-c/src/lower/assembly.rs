@@ -8,7 +8,7 @@ use super::lvalues::Lvalue;
 use crate::failure::{Result, unmodelled};
 use crate::literals::Text;
 
-/// What has no effect on sequentially consistent memory, as [`spelling`] gives it.
+/// What changes no value, as [`spelling`] gives it.
 const IDLE: [&str; 7] = ["", "nop", "pause", "rep nop", "mfence", "lfence", "sfence"];
 
 /// The widths in bytes that the suffix of a mnemonic stands for.
@@ -33,7 +33,14 @@ impl<'a> Lowerer<'a> {
             SUFFIXES.iter().find(|(letter, _)| *letter == suffix).map(|(_, width)| *width)
         };
         match (outputs, inputs, operands) {
-            _ if IDLE.contains(&text.as_str()) => self.pass_operands(outputs, inputs),
+            _ if IDLE.contains(&text.as_str()) => {
+                match mnemonic {
+                    "mfence" => self.fence(),
+                    "sfence" => self.store_barrier(),
+                    _ => {}
+                }
+                self.pass_operands(outputs, inputs)
+            }
             ([to], [from], "%1 %0") | ([], [from, to], "%0 %1") if width("mov").is_some() => {
                 // A register that is only an input is not written back.
                 if outputs.is_empty() && self.constraint(to) != "m" {

@@ -1,7 +1,7 @@
-//! `__atomic_*`, `__sync_*` and the updates of `_Atomic` objects. All are sequentially consistent.
+//! `__atomic_*`, `__sync_*` and the updates of `_Atomic` objects.
 
-use seqc_c_memory::Address;
-use seqc_ir::{BinOp, Diagnostic, Expr, Type, UnOp, Var};
+use seqc_c_memory::{Address, Order};
+use seqc_ir::{BinOp, Diagnostic, Expr, StmtKind, Type, UnOp, Var};
 
 use super::Lowerer;
 use super::calls::Special;
@@ -11,8 +11,8 @@ use crate::failure::{Result, unmodelled};
 use crate::fold;
 use crate::types::{CType, Int};
 
-/// `__ATOMIC_SEQ_CST`.
-const SEQ_CST: i128 = 5;
+/// `__ATOMIC_RELAXED` to `__ATOMIC_SEQ_CST`. A store buffer leaves loads in order, so to acquire takes nothing.
+const ORDERS: [Order; 6] = [Order::Relaxed, Order::Relaxed, Order::Relaxed, Order::Release, Order::Release, Order::SeqCst];
 
 /// The operator of `fetch_add` and its kin, and whether its result is then inverted.
 fn operator(name: &str) -> Option<(BinOp, bool)> {
@@ -45,7 +45,13 @@ impl<'a> Lowerer<'a> {
                 return Ok(Some(Value::int([1, 2, 4, 8].contains(&size).into(), Int::BOOL)));
             }
             "thread_fence" | "signal_fence" => {
-                return self.orders(call, 0).map(|()| Some(Value::void()));
+                match self.orders(call, 0)? {
+                    _ if name == "signal_fence" => {}
+                    Order::Relaxed => {}
+                    Order::Release => self.store_barrier(),
+                    Order::SeqCst => self.fence(),
+                }
+                return Ok(Some(Value::void()));
             }
             "load_n" | "test_and_set" | "clear" => 1,
             "load" | "store_n" | "store" | "exchange_n" => 2,
@@ -53,14 +59,14 @@ impl<'a> Lowerer<'a> {
             "compare_exchange_n" | "compare_exchange" => 4,
             _ => return Ok(None),
         };
-        self.orders(call, first_order)?;
+        let order = self.orders(call, first_order)?;
         let mut object = self.atomic_object(call)?;
         let by_value = name.ends_with("_n");
         let value = match name {
             "load_n" | "load" => self.read(&object)?,
             "store_n" | "store" => {
                 let value = self.passed(call, 1, by_value)?;
-                self.write(&object, value).map(|_| Value::void())?
+                self.write_in_order(&object, value, order)?
             }
             "exchange_n" | "exchange" => {
                 let value = self.passed(call, 1, by_value)?;
@@ -70,9 +76,11 @@ impl<'a> Lowerer<'a> {
                 if self.target.size(&object.ty)? != 1 || !object.ty.is_word() {
                     object.ty = CType::from(Int::CHAR).atomic();
                 }
-                let is_set = name == "test_and_set";
-                let (old, _) = self.modify(&object, |_, _| Ok(Value::number(is_set, Int::INT)))?;
-                if is_set { self.convert(old, &Int::BOOL.into())? } else { Value::void() }
+                if name == "clear" {
+                    return self.write_in_order(&object, Value::number(0, Int::INT), order).map(Some);
+                }
+                let (old, _) = self.modify(&object, |_, _| Ok(Value::number(1, Int::INT)))?;
+                self.convert(old, &Int::BOOL.into())?
             }
             _ => self.compare_exchange(&object, call, by_value)?,
         };
@@ -92,10 +100,13 @@ impl<'a> Lowerer<'a> {
             return self.fetch_and_update(call, op, gives_old).map(Some);
         }
         Ok(Some(match name {
-            "synchronize" => Value::void(),
+            "synchronize" => {
+ self.fence();
+ Value::void()
+}
             "lock_release" => {
                 let object = self.atomic_object(call)?;
-                self.write(&object, Value::number(0, Int::INT)).map(|_| Value::void())?
+                self.write_in_order(&object, Value::number(0, Int::INT), Order::Release)?
             }
             "lock_test_and_set" => {
                 let (object, value) = (self.atomic_object(call)?, self.passed(call, 1, true)?);
@@ -113,18 +124,42 @@ impl<'a> Lowerer<'a> {
         }))
     }
 
-    /// Evaluates the operands from `first` on, which are memory orders.
-    fn orders(&mut self, call: Special<'a>, first: usize) -> Result<()> {
-        for order in call.operands.iter().skip(first) {
-            let is_weak = self.value(order)?.as_const() != Some(SEQ_CST);
+    fn write_in_order(&mut self, object: &Lvalue, value: Value, order: Order) -> Result<Value> {
+        let outer = std::mem::replace(&mut self.order, order);
+        let written = self.write(object, value);
+        self.order = outer;
+        written.map(|_| Value::void())
+    }
+
+    /// Drains the thread's store buffer.
+    pub(super) fn fence(&mut self) {
+        if self.options.has_weak_memory && !self.is_unevaluated() {
+            self.b().push(StmtKind::Fence);
+        }
+    }
+
+    pub(super) fn store_barrier(&mut self) {
+        if self.options.has_weak_memory && !self.is_unevaluated() {
+            self.b().push(StmtKind::StoreBarrier);
+        }
+    }
+
+    /// Evaluates the operands from `first` on, which are memory orders, and gives the last. As in gcc, one that is not
+    /// constant is `seq_cst`.
+    fn orders(&mut self, call: Special<'a>, first: usize) -> Result<Order> {
+        let mut order = Order::SeqCst;
+        for operand in call.operands.iter().skip(first) {
+            let known = self.value(operand)?.as_const().and_then(|it| ORDERS.get(usize::try_from(it).ok()?));
+            order = known.copied().unwrap_or(Order::SeqCst);
+            let is_weak = known != Some(&Order::SeqCst) && !self.options.has_weak_memory;
             if is_weak && !self.is_unevaluated() && !self.in_model() && !self.warned_of_weak_order {
                 self.warned_of_weak_order = true;
                 let warning = Diagnostic::warning("weaker memory orders are treated as `seq_cst`")
-                    .help("a bug that needs the processor or the compiler to reorder accesses is not found");
+                    .help("a bug that needs the processor or the compiler to reorder accesses is not found; see --memory-model");
                 self.diagnostics.push(warning.at(self.span(call.syntax)));
             }
         }
-        Ok(())
+        Ok(order)
     }
 
     fn pointed_to(&mut self, call: Special<'a>, index: usize) -> Result<Lvalue> {
@@ -236,6 +271,7 @@ impl<'a> Lowerer<'a> {
         let (expected, desired) =
             (self.single_word(expected, object)?, self.single_word(desired, object)?);
         let fails = match is_weak.as_bool() {
+            _ if !self.options.has_spurious_events => false.into(),
             Some(false) => is_weak,
             _ => is_weak.and(&self.b().choose("fails_spuriously", Type::Bool)),
         };

@@ -3,7 +3,7 @@
 use std::mem;
 
 use lang_c::ast::FunctionDefinition;
-use seqc_c_memory::{How, Storage};
+use seqc_c_memory::{How, Storage, Order};
 use seqc_c_syntax::Unit;
 use seqc_ir::{
     Builder, Diagnostic, Origin, Proc, ProcId, Program, Severity, Sources, Span, Stmt, StmtKind,
@@ -129,7 +129,7 @@ impl<'a> Lowerer<'a> {
         if let Some(text) = only {
             let first =
                 self.text_object(&format!("*{name}"), &Text::narrow(text), Storage::Static, span);
-            let how = How { name: name.into(), atomic: false };
+            let how = How { name: name.into(), atomic: false, order: Order::Relaxed };
             self.memory.store(&mut self.setup, &list.clone().into(), first, &how);
         }
         Value::new(CType::void().pointer(), Repr::Pointer(list.into()))

@@ -16,11 +16,15 @@ use crate::types::{CType, Int};
 const HOLDER_SLOT: u32 = 0;
 pub const THREAD_SLOT: u32 = 1;
 
+/// Those before which a thread drains its store buffer. Any other that synchronises follows one of these.
+const SYNCHRONISING: [&str; 7] = ["fence", "yield", "atomic_begin", "await", "lock", "reset", "spawn"];
+
 impl<'a> Lowerer<'a> {
     pub(super) fn intrinsic(&mut self, name: &str, call: Special<'a>) -> Result<Option<Value>> {
         let size_t = self.target.size_t();
         Ok(Some(match name {
             "malloc_may_fail" => Value::flag(self.options.malloc_may_fail.into()),
+            "may_be_spurious" => Value::flag(self.options.has_spurious_events.into()),
             "uses" => {
                 let (name, units) = (self.text_operand(call, 0)?, &self.units[..self.user_units]);
                 let asts = units.iter().map(|unit| &unit.ast);
@@ -62,8 +66,12 @@ impl<'a> Lowerer<'a> {
 
     /// Gives whether `name` is one.
     fn intrinsic_statement(&mut self, name: &str, call: Special<'a>) -> Result<bool> {
+        if SYNCHRONISING.contains(&name) {
+            self.fence();
+        }
         let kind = match name {
-            "yield" => StmtKind::Yield,
+            "fence" => return Ok(true),
+            "yield" | "switch" => StmtKind::Yield,
             "atomic_begin" | "atomic_end" => self.sections.boundary(name == "atomic_begin"),
             "assert" => StmtKind::Assert(self.condition(call.operand(0)?)?, Claim::Assertion),
             "require" => StmtKind::Assert(self.condition(call.operand(0)?)?, Claim::ValidCall),

@@ -43,7 +43,7 @@ use indexmap::IndexMap;
 use lang_c::ast::Expression;
 use lang_c::span::Node;
 use rustc_hash::{FxHashMap, FxHashSet};
-use seqc_c_memory::Memory;
+use seqc_c_memory::{Memory, Order};
 use seqc_c_syntax::Unit;
 use seqc_ir::{Builder, Diagnostic, Expr, ProcId, Sources, Span, Var};
 
@@ -103,6 +103,8 @@ struct Lowerer<'a> {
     object_sizes: FxHashMap<Expr, u64>,
 
     mode: Mode,
+    /// Of the atomic store that is being lowered.
+    order: Order,
     /// Stands for every address and length in unevaluated code. It is in no procedure.
     never_computed: Var,
     frame: Frame<'a>,
@@ -132,7 +134,8 @@ impl<'a> Lowerer<'a> {
         sources: &'a Sources,
         options: &'a COptions,
     ) -> Lowerer<'a> {
-        let memory = Memory::new(options.pointer_bits);
+        let mut memory = Memory::new(options.pointer_bits);
+ memory.is_weak = options.has_weak_memory;
         Lowerer {
             options,
             sources,
@@ -151,6 +154,7 @@ impl<'a> Lowerer<'a> {
             strings: FxHashMap::default(),
             object_sizes: FxHashMap::default(),
             mode: Mode::Run,
+order: Order::SeqCst,
             frame: Frame::default(),
             body: Body::new(None),
             jobs: VecDeque::new(),

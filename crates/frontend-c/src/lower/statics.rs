@@ -2,7 +2,7 @@
 
 use lang_c::ast::Initializer;
 use lang_c::span::Node;
-use seqc_c_memory::{Address, How, Storage};
+use seqc_c_memory::{Address, How, Storage, Order};
 use seqc_ir::{Expr, Span};
 
 use super::emit::append;
@@ -218,7 +218,7 @@ impl<'a> Lowerer<'a> {
         let stride = usize::from(text.element.bits / 8);
         let size = (text.units.len() + 1) * stride;
         let base = self.static_object(name, storage, Some(size as u64), span);
-        let how = How { name: name.into(), atomic: false };
+        let how = How { name: name.into(), atomic: false, order: Order::Relaxed };
         self.setup.span = Some(span);
         for (&unit, offset) in text.units.iter().zip((0..).step_by(stride)) {
             let address = Address { offset, ..base.clone().into() };

@@ -117,7 +117,7 @@ impl Project {
         }
         let run = |entry: &str| {
             let (pointer_bits, entry) = (self.pointer_bits, entry.to_owned());
-            let options = COptions { pointer_bits, entry, malloc_may_fail };
+            let options = COptions { pointer_bits, entry, malloc_may_fail, ..COptions::default() };
             search(&units, &sources, &options, &properties)
         };
 

@@ -15,7 +15,7 @@ const MAX_REACH: u32 = 11;
 const RUNS_PER_REACH: u32 = 32;
 
 pub struct Dice {
-    rng: Rng,
+    pub rng: Rng,
     landmarks: Vec<Scalar>,
     candidates: FxHashMap<Domain, Vec<Scalar>>,
     /// The number that each site drew last.

@@ -39,7 +39,8 @@ pub struct Execution {
 #[derive(Clone, Default)]
 pub struct Log {
     earlier: Option<Rc<Log>>,
-    pub turns: Vec<Member>,
+    /// With each, the number of older stores if the segment is an arrival.
+    pub turns: Vec<(Member, Option<usize>)>,
     /// Each with the position of its segment in `turns`.
     pub choices: Vec<(usize, (String, Scalar))>,
 }
@@ -104,8 +105,9 @@ impl Execution {
         let mut segments = Vec::new();
         for log in logs.into_iter().rev() {
             let first = segments.len();
-            let paths = log.turns.iter().map(|&member| self.task(member).path.clone());
-            segments.extend(paths.map(|task| Segment { task, choices: Vec::new() }));
+            segments.extend(log.turns.iter().map(|&(member, arrival)| {
+                Segment { task: self.task(member).path.clone(), arrival, choices: Vec::new() }
+            }));
             // The set-up may fail before any task has run.
             segments.resize_with(segments.len().max(1), Segment::default);
             for (at, choice) in &log.choices {

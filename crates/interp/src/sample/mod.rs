@@ -29,13 +29,16 @@ const PATIENCE: u64 = 32;
 
 /// Runs a prepared program at random until it fails, or `should_stop` says so.
 ///
-/// The seed decides the runs. `should_stop` is asked once in a fixed number of instructions.
+/// The seed decides the runs. `should_stop` is asked once in a fixed number of instructions. It finds no lasso.
 pub fn sample(
     program: &Program,
     properties: &[Property],
     seed: u64,
     should_stop: &dyn Fn() -> bool,
 ) -> Option<Schedule> {
+    if program.seeks_lassos {
+        return None;
+    }
     let machine = Machine::new(program, properties);
     let mut rng = Rng::with_seed(seed);
     let mut runner = Runner::new(&machine, rng.fork(), should_stop);

@@ -117,12 +117,18 @@ impl<'a> Runner<'a> {
     /// Runs a segment of an unfinished task, for at most `limit` instructions.
     pub fn take_turn(&mut self, execution: &mut Execution, member: Member, limit: u64) -> Turn {
         let task = execution.position(member);
+        if let Some(older) = self.arrival(execution, task) {
+            self.marks = Marks { is_visible: true, ..Marks::default() };
+            execution.log.turns.push((member, Some(older)));
+            self.machine.arrive(&mut execution.state, task, older);
+            return self.run_until_idle(execution, &mut Undo::default(), limit);
+        }
         let before = execution.state.tasks[task].clone();
         self.work += (before.stack.len() + before.path.0.len()) as u64;
         self.marks = Marks { route: (site_of(&before), 0), ..Marks::default() };
         let mut undo = Undo { task: Some(before), ..Undo::default() };
         let earlier_choices = execution.log.choices.len();
-        execution.log.turns.push(member);
+        execution.log.turns.push((member, None));
         execution.state.resume(task);
 
         let turn = self.run_until_idle(execution, &mut undo, limit);
@@ -146,6 +152,17 @@ impl<'a> Runner<'a> {
         }
         undo.throws.into_iter().for_each(|site| self.dice.forget(site));
         Turn::TakenBack(obstacle)
+    }
+
+    /// Sometimes picks a pending store to reach memory, and always if the task cannot go on without.
+    fn arrival(&mut self, execution: &Execution, task: usize) -> Option<usize> {
+        let (machine, state) = (self.machine, &execution.state);
+        let buffer = &state.tasks[task].buffer;
+        buffer.stores().first()?;
+        let is_full = machine.program.store_buffers.is_some_and(|it| buffer.stores().len() == it.capacity as usize);
+        let is_held = matches!(machine.effect(&mut Eval::new(machine, state, task)), Err(Stop::Waits(_) | Stop::AssumptionFails));
+        let rng = &mut self.dice.rng;
+        (is_full || is_held || rng.u32(..4) == 0).then(|| rng.choice(Vec::from_iter(buffer.ready())))?
     }
 
     fn run_until_idle(&mut self, execution: &mut Execution, undo: &mut Undo, limit: u64) -> Turn {

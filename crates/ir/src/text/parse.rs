@@ -171,6 +171,9 @@ impl<'t> Reader<'t> {
                 StmtKind::Post { proc, args, handle: handles.pop() }
             }
             Rule::switch_point => StmtKind::Yield,
+            Rule::store => StmtKind::Store(variables.place(&parts.required())?, variables.expr(&parts.required())?),
+            Rule::fence => StmtKind::Fence,
+            Rule::barrier => StmtKind::StoreBarrier,
             Rule::wait => StmtKind::Await(variables.expr(&parts.required())?),
             Rule::lock => StmtKind::Lock(variables.place(&parts.required())?),
             Rule::unlock => StmtKind::Unlock(variables.place(&parts.required())?),

@@ -59,7 +59,7 @@ pub(super) const INFIXES: [&[(BinOp, &str)]; 10] = {
     ]
 };
 
-pub(super) const CLAIMS: [(Claim, &str); 14] = [
+pub(super) const CLAIMS: [(Claim, &str); 15] = [
     (Claim::Assertion, "assertion"),
     (Claim::Precondition, "precondition"),
     (Claim::Postcondition, "postcondition"),
@@ -72,6 +72,7 @@ pub(super) const CLAIMS: [(Claim, &str); 14] = [
     (Claim::ValidFree, "valid_free"),
     (Claim::ValidCall, "valid_call"),
     (Claim::NoRace, "no_race"),
+    (Claim::Terminates, "terminates"),
     (Claim::Modelled, "modelled"),
     (Claim::WithinBound, "within_bound"),
 ];

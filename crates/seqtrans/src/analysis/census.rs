@@ -92,6 +92,8 @@ fn of_stmt(stmt: &Stmt, per_call: &[Census]) -> Census {
             let head = of_block(&repeat.head, per_call);
             head.plus(of_block(&repeat.body, per_call)).times(trips).plus(head)
         }
+        // Its arrival in memory.
+        StmtKind::Store(..) => Census::ONE_SEGMENT,
         _ if stmt.is_switch_point() => Census::ONE_SEGMENT,
         _ => stmt.blocks().map(|b| of_block(b, per_call)).fold(Census::default(), Census::plus),
     }

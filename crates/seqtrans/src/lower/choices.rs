@@ -1,6 +1,6 @@
 //! Records each value that the source leaves open, so that a replay can choose the same.
 
-use seqc_ir::{Builder, CellRead, OpenMaps, Program, Site, Stmt, StmtKind};
+use seqc_ir::{Builder, CellRead, OpenMaps, Program, Site, Stmt, StmtKind, Tag};
 
 use crate::Legend;
 
@@ -36,6 +36,10 @@ impl Recorder {
         for CellRead { happens, cell } in reads {
             b.when(happens, |b| b.record(self.legend.tag(Site::reads(span)), cell));
         }
+    }
+
+    pub fn tag(&mut self, site: Site) -> Tag {
+        self.legend.tag(site)
     }
 
     pub fn finish(self) -> Legend {

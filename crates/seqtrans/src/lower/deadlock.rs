@@ -7,7 +7,7 @@
 use indexmap::IndexMap;
 use seqc_ir::{Builder, CellRead, Claim, Expr, Proc, ProcId, Program, Type, Var, VarSet};
 
-use super::Staying;
+use super::{Staying, count_down, count_up};
 use super::choices::Recorder;
 use super::waits::{Wait, extend_setup, self_task};
 use crate::analysis::mentions;
@@ -80,8 +80,8 @@ impl Detector {
         Detector { guesses, runnable, stick, check, check_at_yields }
     }
 
-    /// The switch point of a wait.
-    pub fn at_wait(&self, b: &mut Builder, wait: &Wait, staying: Staying, recorder: &mut Recorder) {
+    /// The switch point of a wait. Only a task that `is_idle` can be stuck: one that has no store on its way.
+    pub fn at_wait(&self, b: &mut Builder, wait: &Wait, is_idle: Expr, staying: Staying, recorder: &mut Recorder) {
         self.at_yield(b);
         let stuck = b.choose("stuck", Type::Bool);
         staying.switch_point(b, &stuck, |b| {
@@ -90,7 +90,7 @@ impl Detector {
                 cell: self.in_deadlock(&read.cell),
             });
             recorder.record_reads(b, reads.collect());
-            b.assume(!self.in_deadlock(&wait.ready));
+            b.assume(is_idle.and(!self.in_deadlock(&wait.ready)));
             b.call(self.stick, vec![self.in_deadlock(&wait.blocker)]);
         });
     }
@@ -102,9 +102,7 @@ impl Detector {
     }
 
     pub fn at_post(&self, b: &mut Builder) {
-        let most = self.runnable.ty().range().map_or(0, |range| *range.end());
-        b.assume(self.runnable.get().below(Expr::constant(most, self.runnable.ty())));
-        b.increment(&self.runnable);
+        count_up(b, &self.runnable);
     }
 
     pub fn at_task_end(&self, b: &mut Builder) {
@@ -115,12 +113,6 @@ impl Detector {
     fn in_deadlock(&self, expr: &Expr) -> Expr {
         expr.substitute(&mut |part| self.guesses.get(part.as_var()?).map(Var::get))
     }
-}
-
-/// The assumption always holds in a real state. It keeps the index in range in one that a scheme guessed.
-fn count_down(b: &mut Builder, counter: &Var) {
-    b.assume(Expr::zero(counter.ty()).below(counter));
-    b.assign(counter, counter.get().predecessor());
 }
 
 impl Cycle {

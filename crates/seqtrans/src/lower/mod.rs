@@ -4,7 +4,9 @@ pub mod choices;
 
 pub mod waits;
 
+mod buffers;
 mod deadlock;
+mod lasso;
 
 pub mod task_numbers;
 
@@ -15,7 +17,19 @@ pub mod goal;
 
 pub mod race;
 
-use seqc_ir::{Builder, Var};
+use seqc_ir::{Builder, Expr, Var};
+
+/// The assumption always holds in a real state. It keeps the index in range in one that a scheme guessed.
+fn count_up(b: &mut Builder, counter: &Var) {
+    let most = counter.ty().range().map_or(0, |range| *range.end());
+    b.assume(counter.get().below(Expr::constant(most, counter.ty())));
+    b.increment(counter);
+}
+
+fn count_down(b: &mut Builder, counter: &Var) {
+    b.assume(Expr::zero(counter.ty()).below(counter));
+    b.assign(counter, counter.get().predecessor());
+}
 
 /// How a task declares that it will never leave a switch point.
 #[derive(Clone, Copy)]

@@ -1,4 +1,4 @@
-//! Lowers `await`, mutexes, `join`, `atomic`, accesses and the monitor to `yield`, `assume` and `assert`.
+//! Lowers `await`, mutexes, `join`, `atomic`, accesses, stores and the monitor to `yield`, `assume` and `assert`.
 //! When races are sought, accesses stay as marks for [`lower_races`](super::race::lower_races).
 //!
 //! Afterwards `main` is a procedure that nothing calls. It calls the set-up first, and no posted procedure
@@ -8,14 +8,16 @@ use std::mem;
 
 use indexmap::IndexMap;
 use seqc_ir::{
-    Block, Builder, CallGraph, Claim, Edges, Expr, ExprKind, Proc, ProcId, Program, Property, Stmt,
-    StmtKind, Type, Var, walk,
+    Block, Builder, CallGraph, Claim, Edges, Expr, ExprKind, Proc, ProcId, Program, Property, Site, Stmt,
+    StmtKind, Type, Var, walk, walk_mut,
 };
 
 use super::Staying;
+use super::buffers::Buffers;
 use super::choices::Recorder;
 use super::deadlock::Detector;
 use super::goal::Goal;
+use super::lasso::Lasso;
 
 /// What a task waits for.
 pub struct Wait<'a> {
@@ -52,6 +54,8 @@ pub fn lower_waits(
         Detector::install(program, &waits, &mutable, tasks)
     });
 
+    let lasso = (goal.includes(Property::Nontermination)).then(|| Lasso::install(program, &waits, finished.as_ref(), tasks));
+
     let marks_accesses = goal.includes(Property::Race);
     if marks_accesses {
         extend_setup(program, |_| {});
@@ -60,6 +64,8 @@ pub fn lower_waits(
     let mut pass = Lowering {
         finished,
         detector,
+        lasso,
+        buffers: None,
         marks_accesses,
         staying,
         monitor: program.monitor.take(),
@@ -67,11 +73,23 @@ pub fn lower_waits(
         atomic_depth: program.atomic_depth.take(),
         recorder,
     };
+    pass.buffers = Buffers::install(program).map(|buffers| {
+        let tag = pass.recorder.tag(Site::Arrivals);
+        let arrivals = buffers.arrivals(tag, |b| pass.end_segment(b, StmtKind::Yield));
+        (buffers, program.add_proc(arrivals))
+    });
     for id in source_procs {
         let atomic = pass.atomic_flags.get(&id).map_or(false.into(), Var::get);
         program[id].rebuild(|b, body| pass.block(b, body, &atomic));
+        // Invariants are about memory.
+        if let Some((buffers, _)) = &pass.buffers
+            && ![program.setup, pass.monitor].contains(&Some(id))
+        {
+            walk_mut(&mut program[id].body, &mut |stmt| stmt.map_exprs(|it| buffers.look_through(it)));
+        }
     }
     pass.wrap_tasks(program);
+    pass.lasso.iter().for_each(|lasso| lasso.close_at_yields(program, staying));
 }
 
 /// Adds statements to the end of the set-up.
@@ -96,7 +114,7 @@ fn wait_of<'a>(stmt: &'a Stmt, finished: Option<&Var>) -> Option<Wait<'a>> {
     Some(Wait { stmt, ready, blocker })
 }
 
-/// Gives a flag parameter to each procedure that has switch points, but may be called within `atomic`.
+/// Gives a flag parameter to each procedure that has switch points or stores, but may be called within `atomic`.
 fn add_atomic_flags(program: &mut Program) -> IndexMap<ProcId, Var> {
     let mut called_atomically = Vec::new();
     program.walk(&mut |stmt| {
@@ -109,7 +127,8 @@ fn add_atomic_flags(program: &mut Program) -> IndexMap<ProcId, Var> {
     });
     let graph = CallGraph::new(program, Edges::Calls);
     let within_atomic = graph.reachable(called_atomically);
-    let switches = graph.reaches(|id| program[id].any(Stmt::is_switch_point));
+    let cares = |stmt: &Stmt| stmt.is_switch_point() || matches!(stmt.kind, StmtKind::Store(..));
+    let switches = graph.reaches(|id| program[id].any(cares));
     let flagged = program.proc_ids().filter(|id| within_atomic[id.0] && switches[id.0]);
     flagged
         .map(|id| {
@@ -123,6 +142,9 @@ fn add_atomic_flags(program: &mut Program) -> IndexMap<ProcId, Var> {
 struct Lowering<'a> {
     finished: Option<Var>,
     detector: Option<Detector>,
+    lasso: Option<Lasso>,
+    /// With the procedure that lets stores arrive.
+    buffers: Option<(Buffers, ProcId)>,
     marks_accesses: bool,
     staying: Staying,
     monitor: Option<ProcId>,
@@ -158,6 +180,15 @@ impl Lowering<'_> {
             StmtKind::Yield | StmtKind::Access(_) => {
                 b.when(self.may_switch(atomic), |b| self.switch(b, StmtKind::Yield))
             }
+            StmtKind::Store(place, value) => {
+                let (buffers, _) = self.buffers.as_ref().expect("a program with stores has buffers");
+                b.branch(self.may_switch(atomic), |b| buffers.store(b, place, value), |b| b.assign(place.clone(), &*value));
+            }
+            StmtKind::Fence => {
+                b.when(self.may_switch(atomic), |b| self.switch(b, StmtKind::Yield));
+                self.buffers.iter().for_each(|(buffers, _)| buffers.fence(b));
+            }
+            StmtKind::StoreBarrier => self.buffers.iter().for_each(|(buffers, _)| buffers.store_barrier(b)),
             StmtKind::Atomic(body) => self.block(b, mem::take(body), &true.into()),
             StmtKind::Call { proc, args, .. } => {
                 args.extend(self.atomic_flags.contains_key(proc).then(|| atomic.clone()));
@@ -167,6 +198,7 @@ impl Lowering<'_> {
                 args.extend(self.atomic_flags.contains_key(proc).then(|| false.into()));
                 b.keep(stmt);
                 self.detector.iter().for_each(|detector| detector.at_post(b));
+                self.lasso.iter().for_each(|lasso| lasso.at_post(b));
             }
             _ => {
                 for nested in stmt.blocks_mut() {
@@ -185,6 +217,15 @@ impl Lowering<'_> {
     }
 
     fn switch(&self, b: &mut Builder, switch_point: StmtKind) {
+        self.let_stores_arrive(b);
+        self.end_segment(b, switch_point);
+    }
+
+    fn let_stores_arrive(&self, b: &mut Builder) {
+        self.buffers.iter().for_each(|&(_, arrivals)| b.call(arrivals, vec![]));
+    }
+
+    fn end_segment(&self, b: &mut Builder, switch_point: StmtKind) {
         self.check_invariants(b);
         self.detector.iter().for_each(|detector| detector.at_yield(b));
         b.push(switch_point);
@@ -192,10 +233,13 @@ impl Lowering<'_> {
 
     fn wait(&mut self, b: &mut Builder, wait: &Wait, atomic: &Expr) {
         b.when(self.may_switch(atomic), |b| {
+            self.let_stores_arrive(b);
             self.check_invariants(b);
-            match &self.detector {
-                Some(detector) => detector.at_wait(b, wait, self.staying, self.recorder),
-                None => b.switch_point(),
+            let is_idle = self.buffers.as_ref().map_or(true.into(), |(buffers, _)| buffers.is_empty());
+            match (&self.detector, &self.lasso) {
+                (Some(detector), _) => detector.at_wait(b, wait, is_idle, self.staying, self.recorder),
+                (None, Some(lasso)) => lasso.at_wait(b, wait, self.staying, self.recorder),
+                (None, None) => b.switch_point(),
             }
         });
         self.recorder.record_reads(b, self.recorder.reads(wait.stmt));
@@ -210,17 +254,19 @@ impl Lowering<'_> {
     fn run_task(&self, b: &mut Builder, program: &Program, id: ProcId, args: Vec<Expr>) {
         let results =
             program[id].results.iter().map(|r| b.local("unused", r.ty().clone())).collect();
+        self.lasso.iter().for_each(|lasso| lasso.in_stem(b));
         b.push(StmtKind::Call { proc: id, args, results });
         if let Some(finished) = &self.finished {
             b.assign(finished.at(self_task()), true);
         }
         self.check_invariants(b);
         self.detector.iter().for_each(|detector| detector.at_task_end(b));
+        self.lasso.iter().for_each(|lasso| lasso.at_task_end(b));
     }
 
     fn wrap_tasks(&self, program: &mut Program) {
         let has_epilogue =
-            self.finished.is_some() || self.monitor.is_some() || self.detector.is_some();
+            self.finished.is_some() || self.monitor.is_some() || self.detector.is_some() || self.lasso.is_some();
         let mut wrappers = IndexMap::new();
         for id in program.posted() {
             if has_epilogue || !program[id].results.is_empty() {

@@ -60,7 +60,7 @@ impl Shared {
     fn mark(&self, b: &mut Builder, stmt: Stmt) {
         b.keep_after(stmt, |b, stmt| {
             self.mark_reads(b, stmt, Marks::Silent);
-            if let StmtKind::Assign(place, _) = &stmt.kind
+            if let StmtKind::Assign(place, _) | StmtKind::Store(place, _) = &stmt.kind
                 && self.0.contains_key(&place.var)
             {
                 let keys = place.keys.iter().map(|key| in_local(b, key)).collect();
@@ -79,7 +79,7 @@ impl Shared {
             self.mark_reads(b, stmt, Marks::Switch);
         }
         match &mut stmt.kind {
-            StmtKind::Assign(place, value) if writes => {
+            StmtKind::Assign(place, value) | StmtKind::Store(place, value) if writes => {
                 place.keys.iter_mut().for_each(|key| *key = in_local(b, key));
                 // A task whose value fails a check never gets to the write.
                 if value.any(&is_checked) {

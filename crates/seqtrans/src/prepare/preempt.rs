@@ -5,11 +5,12 @@ use std::mem;
 
 use rustc_hash::FxHashMap;
 use seqc_ir::{
-    Block, Builder, CallGraph, Edges, Expr, Label, Loop, Program, Property, Scope, Stmt, StmtKind,
+    Block, CallGraph, Edges, Expr, Label, Loop, Program, Property, Scope, Stmt, StmtKind,
     Var,
 };
 
 use super::accesses::{Shared, is_checked};
+use super::rebuild_tasks;
 use crate::analysis::may_outgrow;
 
 /// Puts a switch point before every single access to a shared variable, too.
@@ -30,15 +31,6 @@ pub fn at_stated_accesses(program: &mut Program) {
         pass.block(&mut body, Touched::Written);
         b.keep_all(body);
     });
-}
-
-/// The set-up and the monitor have no switch points.
-fn rebuild_tasks(program: &mut Program, mut build: impl FnMut(&mut Builder, Block)) {
-    for id in program.proc_ids() {
-        if ![program.setup, program.monitor].contains(&Some(id)) {
-            program[id].rebuild(&mut build);
-        }
-    }
 }
 
 /// The most that a task may have done to shared state since its last switch point.

@@ -24,6 +24,7 @@ pub struct Unwinding {
 /// Sets [`Program::max_active`] and the bound of each loop.
 pub fn bound(program: &mut Program, unwinding: &Unwinding) {
     let after_setup = Constants::after_setup(program);
+    let laps = program.allowance(1);
     for id in program.proc_ids() {
         let known = if program.setup == Some(id) { &Constants::default() } else { &after_setup };
         let body = &mut program[id].body;
@@ -32,18 +33,18 @@ pub fn bound(program: &mut Program, unwinding: &Unwinding) {
             let StmtKind::Loop(repeat) = &mut stmt.kind else { return };
             let own = stmt.span.and_then(|span| unwinding.loops.get(&span).copied());
             let in_full = own.is_none() && unwinding.constant_loops_in_full;
-            match (repeat.bound, own.or(unwinding.depth)) {
+            match (repeat.bound, own.or(unwinding.depth).map(|limit| laps * limit)) {
                 (LoopBound::Proven(trips), Some(limit)) if in_full || trips <= limit => {}
                 (_, Some(limit)) => repeat.bound = LoopBound::Cut(limit),
                 (_, None) => {}
             }
         });
     }
-    program.max_active = unwinding.depth.map(|depth| depth.max(1));
+    program.max_active = unwinding.depth.map(|depth| laps * depth.max(1));
 }
 
-/// The loops and recursive procedures of a program from [`bound`] that may not run in full, and the
-/// places that are not modelled.
+/// The loops and recursive procedures of a program from [`bound`] that may not run in full, the
+/// places that are not modelled, and the stores that may find their buffer full.
 pub fn open_places(program: &Program) -> Vec<Span> {
     let graph = CallGraph::new(program, Edges::CallsAndPosts);
     let recursive = program
@@ -54,7 +55,7 @@ pub fn open_places(program: &Program) -> Vec<Span> {
         StmtKind::Loop(repeat) if !matches!(repeat.bound, LoopBound::Proven(_)) => {
             places.extend(stmt.span);
         }
-        StmtKind::Assert(_, Claim::Modelled) => places.extend(stmt.span),
+        StmtKind::Assert(_, Claim::Modelled) | StmtKind::Store(..) => places.extend(stmt.span),
         _ => {}
     });
     places.sort_unstable();

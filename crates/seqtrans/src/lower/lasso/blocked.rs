@@ -1,0 +1,82 @@
+//! The table of tasks that claim to be blocked throughout the lasso.
+
+use indexmap::{IndexMap, IndexSet};
+use seqc_ir::{
+    Builder, Expr, ExprKind, Loop, LoopBound, Proc, Program, Scope, StmtKind, Type, Var, VarSet,
+};
+
+use crate::analysis::mentions;
+use crate::lower::count_up;
+use crate::lower::waits::{Wait, extend_setup};
+
+/// Has a part for each condition that the lasso can change.
+pub struct Blocked(IndexMap<Expr, Waiters>);
+
+/// The tasks that wait for one condition.
+struct Waiters {
+    count: Var,
+    /// For each operand that differs between tasks, the value that each waiter has.
+    columns: Vec<(Expr, Var)>,
+}
+
+/// The locals, the task's variables and `self` in `cond`.
+fn own_operands(cond: &Expr) -> IndexSet<Expr> {
+    let mut operands = IndexSet::new();
+    cond.visit(&mut |part| match part.kind() {
+        ExprKind::Var(var) if var.scope() == Scope::Global => {}
+        ExprKind::Var(_) | ExprKind::SelfTask => _ = operands.insert(part.clone()),
+        ExprKind::Forall(bound, _) => bound.iter().for_each(|var| _ = operands.shift_remove(&var.get())),
+        _ => {}
+    });
+    operands
+}
+
+impl Blocked {
+    pub fn install(program: &mut Program, waits: &[Wait], changing: &VarSet, tasks: &Type) -> Blocked {
+        let mut table = IndexMap::new();
+        for wait in waits.iter().filter(|wait| mentions(&wait.ready, changing)) {
+            table.entry(wait.ready.clone()).or_insert_with(|| {
+                let column = |operand: Expr| {
+                    let ty = Type::map(tasks.clone(), operand.ty().clone());
+                    (operand, program.add_global("blocked_with", ty))
+                };
+                let columns = own_operands(&wait.ready).into_iter().map(column).collect();
+                Waiters { columns, count: program.add_global("blocked", tasks.clone()) }
+            });
+        }
+        extend_setup(program, |b| {
+            for Waiters { count, columns } in table.values() {
+                columns.iter().map(|(_, column)| column).chain([count]).for_each(|var| b.clear(var));
+            }
+        });
+        Blocked(table)
+    }
+
+    pub fn enter(&self, b: &mut Builder, wait: &Wait) {
+        if let Some(Waiters { count, columns }) = self.0.get(&wait.ready) {
+            columns.iter().for_each(|(operand, column)| b.assign(column.at(count), operand));
+            count_up(b, count);
+        }
+    }
+
+    /// A procedure that assumes that none of the tasks can go on.
+    pub fn checker(&self) -> Proc {
+        Proc::generated("keep_blocked", vec![], |b| {
+            for (ready, Waiters { count, columns }) in &self.0 {
+                let row = b.save("row", Expr::zero(count.ty()));
+                let of_row = ready.substitute(&mut |part| {
+                    columns.iter().find(|(operand, _)| operand == part).map(|(_, column)| column.get().at(&row))
+                });
+                let body = b.block(|b| {
+                    b.when(row.get().below(count), |b| b.assume(!of_row));
+                    b.increment(&row);
+                });
+                // One task runs, so it is not among them.
+                let most = count.ty().range().map_or(0, |numbers| *numbers.end() as u32 - 1);
+                let rows = if columns.is_empty() { most.min(1) } else { most };
+                let cond = row.get().below(Expr::constant(rows, row.ty()));
+                b.push(StmtKind::Loop(Box::new(Loop { head: vec![], cond, body, bound: LoopBound::Proven(rows) })));
+            }
+        })
+    }
+}
