@@ -5,10 +5,11 @@ use std::path::Path;
 use seqc_ir::Outcome;
 use seqc_seqtrans::open_places;
 
+use crate::options::{MODULAR, scheme_named};
 use crate::report::{Coverage, Finding, Method};
 use crate::stored::{result, source_map};
 use crate::subject::Subject;
-use crate::{Diagnostics, Observer, Report, Silent, Target, with_deep_stack};
+use crate::{Diagnostics, Observer, Report, Silent, Target, prove, with_deep_stack};
 
 /// Turns what a verifier printed for a translation into a result about the source.
 ///
@@ -28,21 +29,22 @@ pub fn explain(
             Target::Boogie => ("boogie", "Boogie or Corral"),
             Target::C => ("cbmc", "CBMC"),
         };
-        let finding = match map.target.read(verifier_output) {
-            Some(Outcome::Fails(records)) => {
-                subject.confirm(map.scheme, &map.legend, &records, &|| observer.interrupted())
-            }
-            Some(Outcome::Holds) => Finding::Bounded(coverage(&subject, &map)?),
-            Some(Outcome::Unknown(reason)) => Finding::Unknown(reason),
-            None if verifier_output.trim().is_empty() => {
-                Finding::Unknown("the verifier's output is empty".to_owned())
-            }
-            None => {
-                Finding::Unknown(format!("the text cannot be read as the output of {expected}"))
-            }
-        };
+let outcome = map.target.read(verifier_output).unwrap_or_else(|| match verifier_output.trim() {
+    "" => Outcome::Unknown("the verifier's output is empty".to_owned()),
+    _ => Outcome::Unknown(format!("the text cannot be read as the output of {expected}")),
+});
+let finding = match outcome {
+    _ if map.scheme == MODULAR => {
+        prove::finding(&prove::obligations(&subject)?, outcome, map.target)
+    }
+    Outcome::Fails(records) => {
+        subject.confirm(scheme_named(&map.scheme)?, &map.legend, &records, &|| observer.interrupted())
+    }
+    Outcome::Holds => Finding::Bounded(coverage(&subject, &map)?),
+    Outcome::Unknown(reason) => Finding::Unknown(reason),
+};
         let method = Method::Translation {
-            scheme: map.scheme.name.to_owned(),
+            scheme: map.scheme.clone(),
             verifier: verifier.to_owned(),
         };
         Ok(Report::new(subject.context, method, map.bounds.clone(), finding))

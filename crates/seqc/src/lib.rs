@@ -28,6 +28,8 @@ mod input;
 mod observer;
 mod options;
 mod process;
+mod prove;
+mod reading;
 mod report;
 mod stats;
 mod stored;
@@ -41,7 +43,8 @@ pub use diagnostics::Diagnostics;
 pub use explain::{explain, replay};
 pub use input::Input;
 pub use observer::{Observer, Silent};
-pub use options::{LoopUnwind, Options, Part, Property, Target, Verifier};
+pub use options::{LoopUnwind, MemoryModel, Options, Part, Property, Target, Verifier};
+pub use prove::prove;
 pub use report::{Report, Verdict};
 pub use translate::{Translation, translate};
 

@@ -30,6 +30,27 @@ pub struct Silent;
 
 impl Observer for Silent {}
 
+/// An observer that has been told the warnings about this input already.
+pub struct Unwarned<'a>(pub &'a dyn Observer);
+
+impl Observer for Unwarned<'_> {
+    fn note(&self, note: &str) {
+        self.0.note(note);
+    }
+
+    fn stats(&self, line: &str) {
+        self.0.stats(line);
+    }
+
+    fn progress(&self, bounds: &str) {
+        self.0.progress(bounds);
+    }
+
+    fn interrupted(&self) -> bool {
+        self.0.interrupted()
+    }
+}
+
 /// Tells work when to give up.
 #[derive(Clone, Copy)]
 pub struct Clock<'a> {

@@ -14,8 +14,12 @@ use crate::Diagnostics;
 
 pub const MAX_LIMIT: u32 = 1000;
 pub const MAX_UNWIND: u32 = 1_000_000;
+/// The scheme of `prove`, which unlike the others has no bound.
+pub const MODULAR: &str = "modular";
 pub const ALL_PASSES: &str = "all";
 const DEFAULT_INT_BITS: u8 = 32;
+pub const DEFAULT_STORE_BUFFER: u32 = 4;
+const MAX_STORE_BUFFER: u32 = 64;
 
 /// The options of all commands. Each field is the flag of the same name, and the default is no flag.
 #[derive(Clone, Debug, Default)]
@@ -45,6 +49,10 @@ pub struct Options {
     pub preempt: bool,
     /// For Boogie, whether tasks switch only at `yield`.
     pub cooperative: bool,
+    /// When a store becomes visible to other tasks.
+    pub memory_model: MemoryModel,
+    /// Under a weak memory model, the most stores of one task that wait at a time.
+    pub store_buffer: Option<u32>,
     /// The procedure that the first task runs, if not `main` or Boogie's `{:entrypoint}`.
     pub entry: Option<String>,
     /// For C, the width of `long` and of pointers: 32 or 64, as the flags `--32` and `--64`.
@@ -84,6 +92,28 @@ pub enum Property {
     Runtime,
     /// Two tasks that are about to access one location, one of them to write, and not both atomically.
     Race,
+    /// An endless execution in which every unfinished task keeps running, or stays blocked.
+    Nontermination,
+}
+
+/// When a store becomes visible to other tasks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum MemoryModel {
+    /// At once: sequential consistency
+    #[default]
+    Sc,
+    /// At any later moment, but in order, as on x86
+    Tso,
+    /// At any later moment, and in order only for each location
+    Pso,
+}
+
+impl MemoryModel {
+    pub(crate) fn is_sc(&self) -> bool {
+        *self == MemoryModel::Sc
+    }
 }
 
 /// A language to emit.
@@ -170,6 +200,7 @@ impl Property {
             Property::Deadlock => seqc_ir::Property::Deadlock,
             Property::Runtime => seqc_ir::Property::Runtime,
             Property::Race => seqc_ir::Property::Race,
+Property::Nontermination => seqc_ir::Property::Nontermination,
         }
     }
 
@@ -179,6 +210,7 @@ impl Property {
             seqc_ir::Property::Deadlock => Property::Deadlock,
             seqc_ir::Property::Runtime => Property::Runtime,
             seqc_ir::Property::Race => Property::Race,
+seqc_ir::Property::Nontermination => Property::Nontermination,
         }
     }
 }
@@ -282,6 +314,9 @@ impl Options {
 
     /// The scheme that was named, or else that the bound picks: for rounds, the one named `for_rounds`.
     pub(crate) fn scheme(&self, for_rounds: &str) -> Result<&'static Scheme, Diagnostics> {
+        if self.scheme.as_deref() == Some(MODULAR) {
+return Err(Diagnostics::message("the scheme `modular` looks for no bug; run it with `seqc prove`"));
+}
         let kind = self.limit()?.map(|limit| limit.kind);
         let scheme = scheme_named(match (&self.scheme, kind) {
             (Some(name), _) => name,
@@ -319,6 +354,16 @@ impl Options {
         let part =
             self.part.map(|Part { index, count }| seqc_seqtrans::Part { index: index - 1, count });
         Ok(Tuning { passes, part, ..Tuning::default() })
+    }
+
+    /// The size of a store buffer, if the memory model has any.
+    pub(crate) fn store_buffer(&self) -> Result<Option<u32>, Diagnostics> {
+        require_within("store-buffer", self.store_buffer, 1..=MAX_STORE_BUFFER)?;
+        match (self.memory_model, self.store_buffer) {
+            (MemoryModel::Sc, None) => Ok(None),
+            (MemoryModel::Sc, Some(_)) => Err(Diagnostics::message("--store-buffer needs --memory-model tso or pso")),
+            (_, size) => Ok(size.or(Some(DEFAULT_STORE_BUFFER))),
+        }
     }
 
     pub(crate) fn int_bits(&self) -> u8 {

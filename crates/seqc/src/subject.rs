@@ -11,49 +11,15 @@ use seqc_ir::{
     Claim, Diagnostic, Expr, Program, Property, Record, Sources, Span, Stmt, StmtKind, Type,
 };
 use seqc_seqtrans::{Legend, Preemption, Scheme, Unwinding};
-use serde::{Deserialize, Serialize};
 
 use crate::check::within;
 use crate::input::Language;
+use crate::reading::Reading;
 use crate::report::{Bug, Context, Finding};
 use crate::{Diagnostics, Input, LoopUnwind, Observer, Options, c};
 
 /// The instructions that shrinking a schedule may take: so many, and so many more for each of its segments.
 const SHRINKING: (u64, u64) = (150_000, 20);
-
-/// The options that say what a source text means, and what in it is a bug. Stored files carry them.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Reading {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub entry: Option<String>,
-    pub preempt: bool,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub cooperative: bool,
-    pub properties: Vec<crate::Property>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pointer_bits: Option<u8>,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub malloc_may_fail: bool,
-}
-
-impl Reading {
-    pub fn of(options: &Options) -> Reading {
-        let mut properties = options.properties.clone();
-        if properties.is_empty() {
-            properties.extend(crate::Property::DEFAULT);
-        }
-        properties.sort_unstable();
-        properties.dedup();
-        let entry = options.entry.clone();
-        let preempt = options.preempt || properties.contains(&crate::Property::Race);
-        let Options { cooperative, pointer_bits, malloc_may_fail, .. } = *options;
-        Reading { entry, preempt, cooperative, properties, pointer_bits, malloc_may_fail }
-    }
-
-    pub fn entry(&self) -> &str {
-        self.entry.as_deref().unwrap_or("main")
-    }
-}
 
 pub struct Subject {
     pub context: Context,
@@ -82,7 +48,10 @@ impl Subject {
                 let file = sources.add(&only.name, &only.text);
                 let (Compiled { program, diagnostics }, is_cooperative) =
                     if only.language == Language::Bpl {
-                        let boogie = compile_boogie(
+if reading.store_buffers().is_some() || reading.seeks_lassos() {
+return Err(Diagnostics::message("weak memory and `nontermination` are for .cp and C programs, not for Boogie"));
+}
+let boogie = compile_boogie(
                             &mut sources,
                             file,
                             reading.entry.as_deref(),
@@ -107,11 +76,18 @@ impl Subject {
                 ));
             }
         };
-        let CompiledC { program, mut diagnostics, unmodelled, opaque } = compiled;
-        let Some(program) = program else {
+        let CompiledC { program, mut diagnostics, mut unmodelled, opaque } = compiled;
+        let Some(mut program) = program else {
             return Err(Diagnostics::new(&sources, diagnostics));
         };
+(program.store_buffers, program.seeks_lassos) = (reading.store_buffers(), reading.seeks_lassos());
         let program = seqc_seqtrans::prepare(program, preemption);
+if !input.is_c() && program.store_buffers.is_some() {
+    program.walk(&mut |stmt| {
+        let place = stmt.span.filter(|_| matches!(stmt.kind, StmtKind::Assert(_, Claim::Modelled)));
+        unmodelled.extend(place.map(|span| (span, "a whole map in a store buffer".to_owned())));
+    });
+}
         diagnostics.extend(seqc_seqtrans::lint(&program, preemption, int_bits));
         if !diagnostics.is_empty() {
             observer.warn(&Diagnostics::new(&sources, diagnostics));
@@ -154,7 +130,7 @@ impl Subject {
             matches!(stmt.kind, StmtKind::Assert(_, Claim::Modelled))
                 || at_stake(stmt).is_some_and(|broken| self.properties.contains(&broken))
         };
-        !self.context.opaque.is_empty() || self.program.any(may_fail)
+        !self.context.opaque.is_empty() || self.program.seeks_lassos || self.program.any(may_fail)
     }
 
     /// What `--unwind` and `--unwind-loop` ask for.

@@ -3,11 +3,12 @@
 use seqc_ir::{Diagnostic, Outcome, Program, RunCommand, Sources};
 use seqc_seqtrans::Goal;
 
-use crate::options::{Limit, name_of};
-use crate::report::{Bounds, unbounded_places, words};
+use crate::options::{Limit, MODULAR, name_of};
+use crate::report::{Bounds, Context, unbounded_places, words};
 use crate::stats::Stats;
 use crate::stored::source_map;
-use crate::subject::{Reading, Subject, has_int};
+use crate::reading::Reading;
+use crate::subject::{Subject, has_int};
 use crate::{Diagnostics, Input, Observer, Options, Target, with_deep_stack};
 
 pub const DEFAULT_UNWIND: u32 = 3;
@@ -15,8 +16,8 @@ pub const DEFAULT_UNWIND: u32 = 3;
 /// A sequential program, as text.
 #[derive(Debug)]
 pub struct Translation {
-    text: String,
-    source_map: source_map::SourceMap,
+    pub(crate) text: String,
+    pub(crate) source_map: source_map::SourceMap,
 }
 
 impl Translation {
@@ -38,13 +39,16 @@ pub fn translate(
     observer: &dyn Observer,
 ) -> Result<Translation, Diagnostics> {
     let target = options.emit.unwrap_or(Target::Boogie);
+    if options.scheme.as_deref() == Some(MODULAR) {
+return crate::prove::translate(input, options, target, observer);
+}
     let scheme = options.scheme(if target == Target::C { "lazy" } else { "eager" })?;
     let limit = options.limit()?.unwrap_or(Limit::usual(scheme.bound));
     let int_bits = target.is_bit_precise().then(|| options.int_bits());
     with_deep_stack(|| {
         let stats = Stats::new(options, observer);
         let subject = stats.timed("front end", || {
-            Subject::compile(input, Reading::of(options), int_bits, observer)
+            Subject::compile(input, Reading::of(options, observer)?, int_bits, observer)
         })?;
         let mut unwinding = subject.unwinding(options.unwind, &options.unwind_loops)?;
         let Subject { context, mut program, properties, preprocessed } = subject;
@@ -73,6 +77,7 @@ pub fn translate(
             unwind,
             loops: options.unwind_loops.clone(),
             int_bits,
+store_buffer: context.reading.store_buffer,
             part: options.part,
         };
 
@@ -87,14 +92,7 @@ pub fn translate(
         )
         .map_err(error)?;
         stats.translation(&bounds, &goal, &sequential.work);
-        let checked: Vec<String> = context.reading.properties.iter().map(name_of).collect();
-        let files: Vec<&str> = input.names().collect();
-        let header = [
-            format!("Made by seqc {} from {}", env!("CARGO_PKG_VERSION"), files.join(", ")),
-            format!("scheme: {}", scheme.name),
-            format!("bounds: {bounds}"),
-            format!("properties: {}", checked.join(", ")),
-        ];
+        let header = header(&context, scheme.name, &bounds);
         let text = stats.timed("back end", || {
             target.emit(&sequential.program, &context.sources, &header, options.int_bits())
         });
@@ -102,13 +100,27 @@ pub fn translate(
             input: preprocessed.unwrap_or_else(|| input.clone()),
             reading: context.reading.clone(),
             target,
-            scheme,
+            scheme: scheme.name.to_owned(),
             bounds,
             constant_loops_in_full: unwinding.constant_loops_in_full,
             legend: sequential.legend,
         };
         Ok(Translation { text: text.map_err(error)?, source_map: source_map.into() })
     })
+}
+
+/// The lines that an emitted file starts with.
+pub fn header(Context { input, reading, .. }: &Context, scheme: &str, bounds: &Bounds) -> Vec<String> {
+    let checked: Vec<String> = reading.properties.iter().map(name_of).collect();
+    let (files, bounds) = (Vec::from_iter(input.names()), bounds.to_string());
+    let mut lines = vec![
+        format!("Made by seqc {} from {}", env!("CARGO_PKG_VERSION"), files.join(", ")),
+        format!("scheme: {scheme}"),
+        format!("bounds: {}", if bounds.is_empty() { "none" } else { &bounds }),
+        format!("properties: {}", checked.join(", ")),
+    ];
+    lines.extend(reading.store_buffer.map(|_| format!("memory model: {}", name_of(&reading.memory_model))));
+    lines
 }
 
 /// The back ends, behind one face.

@@ -31,6 +31,14 @@ pub struct Variables<'a> {
     pub names: Vec<Name<'a>>,
     pub ty: Type<'a>,
     pub value: Option<Expr<'a>>,
+    pub guard: Option<Guard<'a>>,
+    pub span: Span,
+}
+
+/// `guarded_by mutex`.
+#[derive(Clone, Copy, Debug)]
+pub struct Guard<'a> {
+    pub mutex: Name<'a>,
     pub span: Span,
 }
 
@@ -56,11 +64,14 @@ pub struct Proc<'a> {
     pub results: Vec<Slot<'a>>,
     pub requires: Vec<Clause<'a>>,
     pub ensures: Vec<Clause<'a>>,
+    pub relies: Vec<Clause<'a>>,
+    /// The `atomic` clauses.
+    pub step: Vec<Clause<'a>>,
     pub locals: Vec<Variables<'a>>,
     pub body: Vec<Stmt<'a>>,
 }
 
-/// `requires e`, `ensures e` or `invariant e`.
+/// A keyword and a condition, such as `requires e`.
 #[derive(Debug)]
 pub struct Clause<'a> {
     pub cond: Expr<'a>,

@@ -171,7 +171,11 @@ impl<'t> Reader<'t> {
                 StmtKind::Post { proc, args, handle: handles.pop() }
             }
             Rule::switch_point => StmtKind::Yield,
-            Rule::store => StmtKind::Store(variables.place(&parts.required())?, variables.expr(&parts.required())?),
+            Rule::store => {
+ let place = variables.place(&parts.required())?;
+ let value = variables.expr_of(&place.ty(), &parts.required())?;
+ StmtKind::Store(place, value)
+}
             Rule::fence => StmtKind::Fence,
             Rule::barrier => StmtKind::StoreBarrier,
             Rule::wait => StmtKind::Await(variables.expr(&parts.required())?),

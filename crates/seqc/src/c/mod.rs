@@ -13,7 +13,7 @@ use seqc_ir::Sources;
 use self::preprocess::Preprocessor;
 pub use self::preprocess::compiler;
 use crate::input::{InputFile, Language, read_source};
-use crate::subject::Reading;
+use crate::reading::Reading;
 use crate::{Diagnostics, Input};
 
 const DEFAULT_POINTER_BITS: u8 = 64;
@@ -56,6 +56,9 @@ pub fn compile(
         pointer_bits,
         entry: reading.entry().to_owned(),
         malloc_may_fail: reading.malloc_may_fail,
+has_weak_memory: !reading.memory_model.is_sc(),
+// With them, any loop around a wait could go on for ever.
+has_spurious_events: !reading.seeks_lassos(),
     };
     Ok((seqc_frontend_c::compile_c(&units, sources, &options), Input { files }))
 }

@@ -66,7 +66,7 @@ impl<'a> Depths<'a> {
         let depth = match cut.kind {
             CutKind::Loop(_) => self.open.get(&line_of(self.sources, cut.span)).copied(),
             CutKind::Recursion(_) => self.recursion,
-            CutKind::Unmodelled | CutKind::Error => None,
+            CutKind::Buffer(_) | CutKind::Unmodelled | CutKind::Error => None,
         };
         depth.is_some_and(|depth| depth < MAX_UNWIND)
     }

@@ -2,6 +2,7 @@
 
 mod coverage;
 mod depths;
+mod in_turn;
 mod meter;
 mod portfolio;
 mod raise;
@@ -13,6 +14,7 @@ use std::time::Duration;
 
 use seqc_seqtrans::{Tuning, Unwinding};
 
+use self::in_turn::look_in_turn;
 use self::meter::Stop;
 pub use self::meter::within;
 use self::raise::{Raising, raise_bounds};
@@ -22,7 +24,8 @@ use crate::observer::Clock;
 use crate::options::Limit;
 use crate::report::{Bounds, Coverage, Finding, Method, Proof, unbounded_places};
 use crate::stats::Stats;
-use crate::subject::{Reading, Subject, has_int};
+use crate::reading::Reading;
+use crate::subject::{Subject, has_int};
 use crate::verifier::Session;
 use crate::{Diagnostics, Input, Observer, Options, Report, Verifier, with_deep_stack};
 
@@ -52,7 +55,7 @@ impl<'a> Job<'a> {
         let (clock, limit) = (Clock::start(observer), options.limit()?);
         let (tuning, stats) = (options.tuning()?, Stats::new(options, observer));
         let subject = stats.timed("front end", || {
-            Subject::compile(input, Reading::of(options), int_bits, observer)
+            Subject::compile(input, Reading::of(options, observer)?, int_bits, observer)
         })?;
         let unwinding = subject.unwinding(options.unwind, &options.unwind_loops)?;
         let raises_unwind = options.unwind.is_none()
@@ -87,6 +90,7 @@ impl<'a> Job<'a> {
             unwind: self.options.unwind,
             loops,
             int_bits: None,
+store_buffer: self.subject.context.reading.store_buffer,
             part: self.options.part,
         }
     }
@@ -117,6 +121,10 @@ pub fn check(
     options: &Options,
     observer: &dyn Observer,
 ) -> Result<Report, Diagnostics> {
+    look_in_turn(options, observer, |options, observer| check_once(input, options, observer))
+}
+
+fn check_once(input: &Input, options: &Options, observer: &dyn Observer) -> Result<Report, Diagnostics> {
     let verifier = options.verifier.unwrap_or(Verifier::Builtin);
     let scheme = options.scheme("lazy")?;
     let int_bits = verifier.is_bit_precise().then(|| options.int_bits());
@@ -153,6 +161,10 @@ pub fn explore(
     options: &Options,
     observer: &dyn Observer,
 ) -> Result<Report, Diagnostics> {
+    look_in_turn(options, observer, |options, observer| explore_once(input, options, observer))
+}
+
+fn explore_once(input: &Input, options: &Options, observer: &dyn Observer) -> Result<Report, Diagnostics> {
     with_deep_stack(|| {
         let job = Job::new(input, options, None, observer)?;
         let stop = || job.clock.is_up();

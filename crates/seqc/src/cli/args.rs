@@ -13,8 +13,8 @@ use super::examples;
 use super::outputs::{Format, OutputArgs};
 use super::suite::Expected;
 use crate::input::{Language, has_ending};
-use crate::options::{ALL_PASSES, name_of};
-use crate::{LoopUnwind, Options, Part, Property, Target, Verifier};
+use crate::options::{ALL_PASSES, MODULAR, name_of};
+use crate::{LoopUnwind, MemoryModel, Options, Part, Property, Target, Verifier};
 
 /// Finds concurrency bugs by turning a concurrent program into a sequential one
 #[derive(Parser)]
@@ -106,6 +106,17 @@ pub enum Command {
         #[command(flatten)]
         outputs: OutputArgs,
     },
+    /// Prove a .cp program safe for any number of tasks, from its relies and invariants
+    #[command(after_help = examples::PROVE)]
+    Prove {
+        #[command(flatten)]
+        program: ProgramArgs,
+        /// Give up after this long
+        #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+        timeout: Option<Duration>,
+        #[command(flatten)]
+        inspect: InspectArgs,
+    },
     /// Measure the least bound, size and time of each scheme on each program
     #[command(after_help = examples::COMPARE)]
     Compare(CompareArgs),
@@ -136,11 +147,6 @@ pub enum PropertyArg {
     File(PathBuf),
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum MemoryModel {
-    Sc,
-}
-
 #[derive(Args, Clone)]
 pub struct ProgramArgs {
     /// The concurrent program: a .cp or .bpl file, .c and .i files, a compile_commands.json, an SV-COMP .yml, or - for
@@ -150,8 +156,8 @@ pub struct ProgramArgs {
     /// The input's language, where its name does not tell
     #[arg(long)]
     pub lang: Option<Language>,
-    /// The kinds of bug to look for: assert, deadlock, runtime, race, all, or an SV-COMP FILE.prp
-    /// [default: assert,deadlock,runtime]
+    /// The kinds of bug to look for: assert, deadlock, runtime, race, nontermination, all, or an SV-COMP
+    /// FILE.prp [default: assert,deadlock,runtime]
     #[arg(long = "property", value_name = "P,..", value_delimiter = ',', value_parser = property)]
     pub properties: Vec<PropertyArg>,
     /// Also switch tasks at every read and write of shared state
@@ -160,7 +166,7 @@ pub struct ProgramArgs {
     /// Switch tasks only where the program says so (the default for .cp)
     #[arg(long)]
     pub cooperative: bool,
-    /// When a write becomes visible to other tasks: at once, under sequential consistency
+    /// When a store becomes visible to other tasks
     #[arg(long, value_name = "MODEL", default_value = "sc")]
     memory_model: MemoryModel,
     /// The procedure that the first task runs [default: main, or Boogie's entry point]
@@ -217,7 +223,7 @@ pub struct SuiteArgs {
     pub check_flags: Vec<String>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct BoundArgs {
     /// The most passes over the tasks, in task order
     #[arg(long, value_name = "K", help_heading = BOUNDS)]
@@ -240,6 +246,9 @@ pub struct BoundArgs {
     /// The bound of one loop; may be repeated
     #[arg(long, value_name = "FILE:LINE=N", help_heading = BOUNDS)]
     unwind_loop: Vec<LoopUnwind>,
+    /// Under tso and pso, the most stores of one task that wait at a time [default: 4]
+    #[arg(long, value_name = "N", help_heading = BOUNDS)]
+    store_buffer: Option<u32>,
 }
 
 #[derive(Args)]
@@ -248,7 +257,7 @@ pub struct SchemeArgs {
     #[arg(long, value_name = "N", help_heading = BOUNDS)]
     int_bits: Option<u8>,
     /// The sequentialization [default: by the bound]
-    #[arg(long, value_name = "NAME", value_parser = scheme_names())]
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(SCHEMES.iter().map(|it| it.name).chain([MODULAR])))]
     scheme: Option<String>,
     /// Cover only the I-th of N disjoint parts of the schedules
     #[arg(long, value_name = "I/N", help_heading = BOUNDS)]
@@ -324,6 +333,8 @@ impl ProgramArgs {
             malloc_may_fail: self.malloc_may_fail,
             preempt: self.preempt,
             cooperative: self.cooperative,
+memory_model: self.memory_model,
+store_buffer: bounds.store_buffer,
             entry: self.entry.clone(),
             rounds: bounds.rounds,
             delays: bounds.delays,

@@ -32,6 +32,11 @@ pub const EXPLORE: &str = "\
 Example:
   seqc explore --contexts 4 in.cp";
 
+pub const PROVE: &str = "\
+Examples:
+  seqc prove spin_lock.cp
+  seqc translate --scheme modular spin_lock.cp > out.bpl";
+
 pub const COMPARE: &str = "\
 Example:
   seqc compare --scheme lazy,eager,interface --svg times.svg a.cp b.c";

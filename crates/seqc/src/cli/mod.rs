@@ -19,7 +19,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use self::args::{Cli, Command, InspectArgs, ProgramArgs};
+use self::args::{BoundArgs, Cli, Command, InspectArgs, ProgramArgs};
+use self::outputs::OutputArgs;
 use self::suite::Score;
 use self::terminal::Terminal;
 use crate::input::{has_ending, is_stdin, read_data};
@@ -83,6 +84,12 @@ fn execute(cli: Cli, terminal: &Terminal) -> Result<u8, Diagnostics> {
             outputs.check(&input)?;
             (crate::explore(&input, &options, terminal)?, outputs)
         }
+Command::Prove { program, timeout, inspect: InspectArgs { keep, verbose } } => {
+    let options = Options { timeout, keep, verbose, ..program.options(BoundArgs::default()) };
+    let (input, options) = program::read(&program, options, terminal)?;
+    terminal.defer_signals();
+    (crate::prove(&input, &options, terminal)?, OutputArgs::default())
+}
         Command::Compare(args) => {
             return compare::run(args, cli.format.is_json("compare")?, terminal);
         }

@@ -9,7 +9,8 @@ use seqc_seqtrans::Tuning;
 
 use super::Candidate;
 use crate::report::{Bounds, unbounded_places, words};
-use crate::subject::{Reading, Subject, has_int};
+use crate::reading::Reading;
+use crate::subject::{Subject, has_int};
 use crate::translate::DEFAULT_UNWIND;
 use crate::verifier::Session;
 use crate::{Diagnostics, Input, LoopUnwind, Observer, Options, Verifier};
@@ -75,7 +76,7 @@ fn compile(
     observer: &dyn Observer,
 ) -> Result<Entrant, Diagnostics> {
     let int_bits = verifier.is_bit_precise().then(|| options.int_bits());
-    let subject = Subject::compile(input, Reading::of(options), int_bits, observer)?;
+    let subject = Subject::compile(input, Reading::of(options, observer)?, int_bits, observer)?;
     let context = &subject.context;
     for (span, name) in context.opaque.iter() {
         observer.note(&format!("`{name}`, called at {}, {}", context.place(*span), words::OPAQUE));
@@ -95,7 +96,7 @@ fn compile(
         Some(DEFAULT_UNWIND)
     });
     let int_bits = int_bits.filter(|_| has_int(&program));
-    let fixed = Bounds { limit: None, unwind, loops, int_bits, part: None };
+    let fixed = Bounds { limit: None, unwind, loops, int_bits, store_buffer: subject.context.reading.store_buffer, part: None };
     let tuning = Tuning { part: None, ..options.tuning()? };
     let session = Session::new(&Options { verifier: Some(verifier), ..options.clone() });
     Ok(Entrant { subject, program, fixed, session, tuning })

@@ -8,6 +8,7 @@ use seqc_ir::Sources;
 use unicode_width::UnicodeWidthStr;
 
 use super::rows::{Row, extent, rows};
+use super::words::CYCLE;
 
 const DIM: Style = Style::new().dimmed();
 const FAILED: Style = AnsiColor::Red.on_default().bold();
@@ -34,9 +35,13 @@ impl Display for Interleaving<'_> {
             (widest(&|row| row.line.width()), widest(&|row| row.statement.width()));
 
         for (index, row @ Row { step, line, statement, .. }) in rows.iter().enumerate() {
+let starts_cycle = step.is_in_cycle && (index == 0 || !rows[index - 1].step.is_in_cycle);
             if index == gap && left_out > 0 {
                 writeln!(f, "  ... {left_out} more steps, which --format json lists ...")?;
-            } else if index > 0 && rows[index - 1].step.task != step.task {
+            }
+if starts_cycle {
+    writeln!(f, "  {FAILED}══ {CYCLE} ══{FAILED:#}")?;
+} else if index > 0 && rows[index - 1].step.task != step.task {
                 writeln!(
                     f,
                     "  {DIM}{}{DIM:#}",

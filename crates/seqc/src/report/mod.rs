@@ -15,9 +15,11 @@ use std::sync::Arc;
 use seqc_interp::{Schedule, Trace};
 use seqc_ir::{Claim, LoopBound, Program, Sources, Span, StmtKind};
 
+use seqc_seqtrans::modular::Unproved;
+
 use crate::options::{Limit, flag_of};
-use crate::subject::Reading;
-use crate::{Diagnostics, Input, LoopUnwind, Part};
+use crate::reading::Reading;
+use crate::{Diagnostics, Input, LoopUnwind, Part, Property};
 
 /// What a run found, and how. [`fmt::Display`] gives the text report.
 #[derive(Clone, Debug)]
@@ -26,6 +28,8 @@ pub struct Report {
     pub(crate) method: Method,
     pub(crate) bounds: Bounds,
     pub(crate) finding: Finding,
+    /// A run for other properties, whose verdict is at least as good.
+    pub(crate) also: Option<Box<Report>>,
 }
 
 /// The answer in one word.
@@ -78,7 +82,18 @@ impl Report {
             Finding::Safe(_, coverage) if bounds.part.is_some() => Finding::Bounded(coverage),
             finding => finding,
         };
-        Report { context, method, bounds, finding }
+        Report { context, method, bounds, finding, also: None }
+    }
+
+    pub(crate) fn beside(self, other: Report) -> Report {
+        Report { also: Some(Box::new(other)), ..self }
+    }
+
+    /// All that the verdict is about.
+    pub(crate) fn properties(&self) -> Vec<Property> {
+        let runs = [self].into_iter().chain(self.also.as_deref());
+        let all = runs.flat_map(|run| run.context.reading.properties.iter().copied());
+        Vec::from_iter(BTreeSet::from_iter(all))
     }
 
     /// The answer in one word.
@@ -87,7 +102,7 @@ impl Report {
             Finding::Bug(_) => Verdict::Bug,
             Finding::Safe(..) => Verdict::Safe,
             Finding::Bounded(_) => Verdict::Bounded,
-            Finding::Unknown(_) => Verdict::Unknown,
+            Finding::Unknown(_) | Finding::Unproved(_) => Verdict::Unknown,
         }
     }
 
@@ -172,12 +187,13 @@ pub enum Method {
 }
 
 /// The bounds in force.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Bounds {
     pub limit: Option<Limit>,
     pub unwind: Option<u32>,
     pub loops: Vec<LoopUnwind>,
     pub int_bits: Option<u8>,
+    pub store_buffer: Option<u32>,
     pub part: Option<Part>,
 }
 
@@ -192,6 +208,7 @@ impl fmt::Display for Bounds {
             flags.push(format!("--unwind-loop {file}:{line}={unwind}"));
         }
         flags.extend(self.int_bits.map(|bits| format!("--int-bits {bits}")));
+flags.extend(self.store_buffer.map(|size| format!("--store-buffer {size}")));
         flags.extend(self.part.map(|part| format!("--part {part}")));
         f.write_str(&flags.join(" "))
     }
@@ -203,6 +220,7 @@ pub enum Finding {
     Safe(Proof, Coverage),
     Bounded(Coverage),
     Unknown(String),
+    Unproved(Box<Unproved>),
 }
 
 #[derive(Clone, Debug)]
@@ -218,6 +236,7 @@ pub enum Proof {
     NothingIsLeft,
     BoundsCoverAll,
     AllStates(usize),
+    Modular,
 }
 
 /// How much a search that found no bug left out.
@@ -243,6 +262,8 @@ pub enum CutKind {
     Loop(Option<u32>),
     /// After this many activations.
     Recursion(Option<u32>),
+    /// With this many stores waiting.
+    Buffer(u32),
     Unmodelled,
     /// A run-time error, while those are not looked for.
     Error,
@@ -285,6 +306,9 @@ impl Coverage {
                     if let LoopBound::Cut(trips) = repeat.bound { Some(trips) } else { None };
                 kinds.insert(span, CutKind::Loop(bound));
             }
+(StmtKind::Store(..), Some(span)) if !matches!(kinds.get(&span), Some(CutKind::Loop(_))) => {
+kinds.extend(program.store_buffers.map(|it| (span, CutKind::Buffer(it.capacity))));
+}
             (StmtKind::Assert(_, Claim::Modelled), Some(span)) => {
                 kinds.entry(span).or_insert(CutKind::Unmodelled);
             }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use seqc_interp::{Event, Step, Trace};
-use seqc_ir::{Location, Sources, Span};
+use seqc_ir::{Claim, Location, Sources, Span};
 
 use super::words;
 use crate::excerpt::printable;
@@ -57,7 +57,8 @@ pub fn rows(trace: &Trace, sources: &Sources) -> Vec<Row> {
         Row { step, line, statement, reads, effects, fails: false }
     };
     let mut rows: Vec<Row> = steps.into_iter().map(row).collect();
-    rows.last_mut().into_iter().for_each(|last| last.fails = trace.failure.blocked.is_empty());
+    let ends_in_failure = trace.failure.blocked.is_empty() && trace.failure.claim != Claim::Terminates;
+rows.last_mut().into_iter().for_each(|last| last.fails = ends_in_failure);
     rows
 }
 
@@ -97,7 +98,8 @@ fn joined(steps: &[Step]) -> Vec<Step> {
             && (step.writes.is_empty() || next.reads.len() + next.writes.len() == 0);
         let continues = (step.task, step.span) == (next.task, next.span)
             && step.segment != next.segment
-            && is_in_order;
+            && step.is_in_cycle == next.is_in_cycle
+ && next.event != Some(Event::Arrives) && is_in_order;
         if continues {
             step.reads.append(&mut next.reads);
             step.writes.append(&mut next.writes);

@@ -8,7 +8,7 @@ use seqc_ir::{Location, Sources, Span};
 use serde_json::{Value, json};
 
 use super::rows::{origin, rows};
-use super::{Finding, Report, words};
+use super::{Finding, Report, Verdict, words};
 use crate::Property;
 use crate::options::{help_of, name_of};
 
@@ -27,16 +27,22 @@ pub fn write(report: &Report) -> String {
     match finding {
         Finding::Bug(bug) => results.push(result(&bug.trace, &context.sources)),
         Finding::Unknown(reason) => notifications.push(notification("error", reason)),
+Finding::Unproved(failed) => {
+let mut notification = notification("error", &words::unproved(failed));
+let places = words::obligation(failed).into_iter();
+notification["locations"] = places.map(|(span, remark)| location(&context.sources, span, &remark)).collect();
+notifications.push(notification);
+}
         Finding::Safe(..) | Finding::Bounded(_) => {}
     }
     let run = json!({
         "tool": {"driver": {
             "name": "seqc",
             "version": env!("CARGO_PKG_VERSION"),
-            "rules": Vec::from_iter(context.reading.properties.iter().map(rule)),
+            "rules": Vec::from_iter(report.properties().iter().map(rule)),
         }},
         "invocations": [{
-            "executionSuccessful": !matches!(finding, Finding::Unknown(_)),
+            "executionSuccessful": report.verdict() != Verdict::Unknown,
             "toolExecutionNotifications": notifications,
         }],
         "columnKind": "unicodeCodePoints",
@@ -49,7 +55,8 @@ pub fn write(report: &Report) -> String {
 fn result(trace: &Trace, sources: &Sources) -> Value {
     let mut flows: BTreeMap<usize, Vec<Value>> = BTreeMap::new();
     for (order, row) in rows(trace, sources).iter().enumerate() {
-        let text = [row.statement.clone(), row.summary()].into_iter().filter(|it| !it.is_empty());
+        let repeats = if row.step.is_in_cycle { "for ever" } else { "" }.to_owned();
+let text = [repeats, row.statement.clone(), row.summary()].into_iter().filter(|it| !it.is_empty());
         let location = location(sources, row.step.span, &Vec::from_iter(text).join(": "));
         flows
             .entry(row.step.task)

@@ -3,7 +3,6 @@
 use std::fmt::{self, Display, Formatter};
 
 use anstyle::{AnsiColor, Style};
-use seqc_interp::Trace;
 use seqc_ir::{Diagnostic, Location, Span};
 
 use super::interleaving::Interleaving;
@@ -31,13 +30,16 @@ impl Display for Text<'_> {
         let style = colour.on_default().bold();
         writeln!(f, "{style}{verdict}{style:#}{BOLD}: {}{BOLD:#}", printable(&headline(report)))?;
         if let Finding::Bug(bug) = &report.finding {
-            failure_in_source(f, &report.context, &bug.trace)?;
+            in_source(f, &report.context, words::culprits(&bug.trace))?;
             writeln!(
                 f,
                 "{}",
                 Interleaving { trace: &bug.trace, sources: &report.context.sources }
             )?;
         }
+if let Finding::Unproved(failed) = &report.finding {
+in_source(f, &report.context, words::obligation(failed))?;
+}
         for (name, value) in facts(report) {
             writeln!(f, "  {DIM}{name:<7}{DIM:#}  {}", printable(&value))?;
         }
@@ -57,17 +59,19 @@ pub fn headline(Report { finding, bounds, .. }: &Report) -> String {
             format!("no bug within the bounds, in part {} of {}", part.index, part.count)
         }
         (Finding::Unknown(reason), _) => reason.clone(),
+(Finding::Unproved(failed), _) => words::unproved(failed),
     }
 }
 
 /// What a verdict rests on, line by line. A line without a name goes on from the one before.
-pub fn facts(Report { context, method, bounds, finding }: &Report) -> Vec<(&'static str, String)> {
+pub fn facts(report: &Report) -> Vec<(&'static str, String)> {
+let Report { context, method, bounds, finding, also } = report;
     let mut facts = Vec::new();
     let mut list = |name: &'static str, lines: Vec<String>| {
         let names = [name].into_iter().chain(std::iter::repeat(""));
         facts.extend(names.zip(lines).filter(|(_, line)| !line.is_empty()));
     };
-    let checked = vec![Vec::from_iter(context.reading.properties.iter().map(name_of)).join(", ")];
+    let checked = vec![checked(context)];
     let bounds = vec![bounds.to_string()];
     match finding {
         Finding::Bug(bug) => {
@@ -98,7 +102,10 @@ pub fn facts(Report { context, method, bounds, finding }: &Report) -> Vec<(&'sta
             list("cut", shortened(coverage.cuts.iter().map(|it| cut(context, it)).chain(nothing)));
         }
         Finding::Unknown(_) => list("at", bounds),
+Finding::Unproved(_) => list("note", vec![words::UNPROVED.to_owned()]),
     }
+let memory_model = Some(context.reading.memory_model).filter(|it| !it.is_sc());
+list("memory", Vec::from_iter(memory_model.as_ref().map(name_of)));
     let opaque = |(span, name): &(Span, String)| {
         format!("`{name}`, called at {}, {}", context.place(*span), words::OPAQUE)
     };
@@ -109,7 +116,21 @@ pub fn facts(Report { context, method, bounds, finding }: &Report) -> Vec<(&'sta
         Method::Analysis => "static analysis".to_owned(),
     };
     list("method", vec![method]);
+    list("also", Vec::from_iter(also.as_deref().map(in_brief)));
     facts
+}
+
+fn checked(context: &Context) -> String {
+    Vec::from_iter(context.reading.properties.iter().map(name_of)).join(", ")
+}
+
+fn in_brief(report: &Report) -> String {
+    let (verdict, checked) = (report.verdict(), checked(&report.context));
+    match &report.finding {
+        Finding::Bounded(_) => format!("{verdict} for {checked}, within {}", report.bounds),
+        Finding::Unknown(reason) => format!("{verdict} for {checked}: {reason}"),
+        _ => format!("{verdict} for {checked}"),
+    }
 }
 
 fn shortened(mut lines: impl Iterator<Item = String>) -> Vec<String> {
@@ -129,6 +150,7 @@ fn cut(context: &Context, cut: &Cut) -> String {
     let (what, bound, one, many) = match cut.kind {
         CutKind::Loop(bound) => ("the loop", bound, "iteration", "iterations"),
         CutKind::Recursion(bound) => ("the recursion of", bound, "activation", "activations"),
+CutKind::Buffer(size) => ("the store", Some(size), "other that still waits", "others that still wait"),
         CutKind::Error => return format!("{place}, a run-time error: see --property runtime"),
         CutKind::Unmodelled => {
             return format!("{maybe}{place}, {}", unmodelled.as_deref().unwrap_or("not modelled"));
@@ -139,8 +161,8 @@ fn cut(context: &Context, cut: &Cut) -> String {
     format!("{maybe}{what} {place}{}{}", after.unwrap_or_default(), or.unwrap_or_default())
 }
 
-fn failure_in_source(f: &mut Formatter<'_>, context: &Context, trace: &Trace) -> fmt::Result {
-    let labels = words::culprits(trace).into_iter().take(MAX_LISTED).collect();
+fn in_source(f: &mut Formatter<'_>, context: &Context, mut labels: Vec<(Span, String)>) -> fmt::Result {
+    labels.truncate(MAX_LISTED);
     let rendered = render(
         &context.sources,
         &Diagnostic { labels, ..Diagnostic::error("") },

@@ -100,6 +100,8 @@ pub struct StoredBounds {
     #[serde(skip_serializing_if = "Option::is_none")]
     int_bits: Option<u8>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    store_buffer: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     part: Option<Part>,
 }
 
@@ -115,6 +117,7 @@ impl From<&Bounds> for StoredBounds {
             unwind: bounds.unwind,
             unwind_loops: bounds.loops.clone(),
             int_bits: bounds.int_bits,
+store_buffer: bounds.store_buffer,
             part: bounds.part,
         }
     }
@@ -131,7 +134,7 @@ impl From<StoredBounds> for Bounds {
         ];
         let limit =
             limits.into_iter().find_map(|(kind, value)| Some(Limit { kind, value: value? }));
-        let StoredBounds { unwind, unwind_loops, int_bits, part, .. } = stored;
-        Bounds { limit, unwind, loops: unwind_loops, int_bits, part }
+        let StoredBounds { unwind, unwind_loops, int_bits, store_buffer, part, .. } = stored;
+        Bounds { limit, unwind, loops: unwind_loops, int_bits, store_buffer, part }
     }
 }

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::{StoredBounds, StoredFile};
 use crate::report::rows::origin;
 use crate::report::{Bounds, Bug, Context, CutKind, Finding, Method, words};
-use crate::subject::Reading;
-use crate::{Diagnostics, Input, Property, Report};
+use crate::reading::Reading;
+use crate::{Diagnostics, Input, MemoryModel, Property, Report};
 
 const VERSION: u32 = 1;
 
@@ -55,7 +55,14 @@ struct Written<'a> {
     reason: Option<String>,
     #[serde(flatten)]
     provenance: Provenance,
-    properties: &'a [Property],
+    properties: Vec<Property>,
+    #[serde(skip_serializing_if = "MemoryModel::is_sc")]
+    memory_model: MemoryModel,
+    /// The result of a second run, for other properties.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    also: Option<Box<Written<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    segment: Option<Unproved<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     cuts: Option<Vec<Cut<'a>>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -70,6 +77,9 @@ struct Written<'a> {
     assumed: Vec<Location<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     trace: Option<Vec<Step<'a>>>,
+    /// The position in `trace` from which the steps repeat for ever.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cycle: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     replay: Option<Replay>,
 }
@@ -88,6 +98,14 @@ struct Location<'a> {
 struct Generated<'a> {
     file: &'a str,
     line: usize,
+}
+
+/// The segment in which a proof fails.
+#[derive(Serialize)]
+struct Unproved<'a> {
+    task: &'a str,
+    from: Location<'a>,
+    to: Location<'a>,
 }
 
 #[derive(Serialize)]
@@ -149,6 +167,8 @@ struct Replay {
 #[derive(Serialize, Deserialize)]
 struct StoredSegment {
     task: Vec<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    arrival: Option<usize>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     choices: Vec<(String, StoredScalar)>,
 }
@@ -162,7 +182,11 @@ enum StoredScalar {
 }
 
 pub fn write(report: &Report) -> String {
-    let Report { context, method, bounds, finding } = report;
+    super::print(&written(report))
+}
+
+fn written(report: &Report) -> Written<'_> {
+    let Report { context, method, bounds, finding, also } = report;
     let (scheme, verifier) = match method {
         Method::Translation { scheme, verifier } => (Some(scheme.clone()), Some(verifier.clone())),
         Method::Search | Method::Analysis => (None, None),
@@ -175,20 +199,28 @@ pub fn write(report: &Report) -> String {
         version: VERSION,
         verdict: report.verdict().to_string(),
         provenance: Provenance { scheme, verifier, bounds: bounds.into() },
-        properties: &context.reading.properties,
+        properties: report.properties(),
+memory_model: context.reading.memory_model,
+also: also.as_deref().map(|it| Box::new(written(it))),
         opaque: opaque.collect(),
         warnings: words::warning(report).into_iter().collect(),
         ..Written::default()
     };
-    super::print(&match finding {
+    match finding {
         Finding::Bug(bug) => with_bug(common, bug, context),
         Finding::Safe(proof, _) => Written { reason: Some(words::proof(*proof)), ..common },
         Finding::Unknown(reason) => Written { reason: Some(reason.clone()), ..common },
+Finding::Unproved(failed) => {
+    let at = |span: Span| locate(&context.sources, span);
+    let segment = failed.segment.as_ref().map(|it| Unproved { task: &it.task, from: at(it.from), to: at(it.to) });
+    Written { reason: Some(words::unproved(failed)), location: Some(at(failed.span)), segment, ..common }
+}
         Finding::Bounded(coverage) => {
             let cuts = coverage.cuts.iter().map(|cut| Cut {
                 kind: match cut.kind {
                     CutKind::Loop(_) => "loop",
                     CutKind::Recursion(_) => "recursion",
+CutKind::Buffer(_) => "store_buffer",
                     CutKind::Unmodelled => "unmodelled",
                     CutKind::Error => "runtime",
                 },
@@ -198,7 +230,7 @@ pub fn write(report: &Report) -> String {
             });
             Written { cuts: Some(cuts.collect()), ..common }
         }
-    })
+    }
 }
 
 fn with_bug<'a>(
@@ -227,6 +259,7 @@ fn with_bug<'a>(
         blocked: blocked.collect(),
         assumed: trace.assumed.iter().map(|&span| locate(sources, span)).collect(),
         trace: Some(steps(trace, sources)),
+cycle: trace.steps.iter().position(|step| step.is_in_cycle),
         replay: Some(Replay {
             files: files.collect(),
             reading: context.reading.clone(),
@@ -288,20 +321,20 @@ pub fn read(json: &str, folder: &Path) -> Result<Saved, Diagnostics> {
 }
 
 impl From<&Segment> for StoredSegment {
-    fn from(Segment { task, choices }: &Segment) -> StoredSegment {
+    fn from(Segment { task, arrival, choices }: &Segment) -> StoredSegment {
         let stored = |value: &Scalar| match value {
             Scalar::Number(number) => StoredScalar::Number(number.to_string()),
             Scalar::Task(task) => StoredScalar::Task(task.clone().map(|path| path.0)),
         };
         let choices = choices.iter().map(|(name, value)| (name.clone(), stored(value)));
-        StoredSegment { task: task.0.clone(), choices: choices.collect() }
+        StoredSegment { task: task.0.clone(), arrival: *arrival, choices: choices.collect() }
     }
 }
 
 impl TryFrom<StoredSegment> for Segment {
     type Error = Diagnostics;
 
-    fn try_from(StoredSegment { task, choices }: StoredSegment) -> Result<Segment, Diagnostics> {
+    fn try_from(StoredSegment { task, arrival, choices }: StoredSegment) -> Result<Segment, Diagnostics> {
         let choices = choices.into_iter().map(|(name, value)| match value {
             StoredScalar::Task(task) => Ok((name, Scalar::Task(task.map(TaskPath)))),
             StoredScalar::Number(digits) => match digits.parse() {
@@ -311,6 +344,6 @@ impl TryFrom<StoredSegment> for Segment {
                 ))),
             },
         });
-        Ok(Segment { task: TaskPath(task), choices: choices.collect::<Result<_, _>>()? })
+        Ok(Segment { task: TaskPath(task), arrival, choices: choices.collect::<Result<_, _>>()? })
     }
 }

@@ -6,13 +6,12 @@
 use std::path::Path;
 
 use seqc_ir::{FileId, Site};
-use seqc_seqtrans::{Legend, Scheme};
+use seqc_seqtrans::Legend;
 use serde::{Deserialize, Serialize};
 
 use super::{StoredBounds, StoredFile};
-use crate::options::scheme_named;
 use crate::report::Bounds;
-use crate::subject::Reading;
+use crate::reading::Reading;
 use crate::{Diagnostics, Input, Target};
 
 const VERSION: u32 = 1;
@@ -21,7 +20,7 @@ pub struct Contents {
     pub input: Input,
     pub reading: Reading,
     pub target: Target,
-    pub scheme: &'static Scheme,
+    pub scheme: String,
     pub bounds: Bounds,
     pub constant_loops_in_full: bool,
     pub legend: Legend,
@@ -48,6 +47,7 @@ pub struct SourceMap {
 enum StoredSite {
     Havoc(u32, u32),
     Reads(u32, u32),
+    Arrivals,
 }
 
 impl SourceMap {
@@ -61,11 +61,12 @@ impl From<Contents> for SourceMap {
         let sites = contents.legend.sites().map(|site| match site {
             Site::Havoc(file, offset) => StoredSite::Havoc(file.0, offset),
             Site::Reads(file, offset) => StoredSite::Reads(file.0, offset),
+Site::Arrivals => StoredSite::Arrivals,
         });
         SourceMap {
             version: VERSION,
             emit: contents.target,
-            scheme: contents.scheme.name.to_owned(),
+            scheme: contents.scheme,
             bounds: (&contents.bounds).into(),
             constant_loops_in_full: contents.constant_loops_in_full,
             sites: sites.collect(),
@@ -80,13 +81,14 @@ pub fn read(json: &str) -> Result<Contents, Diagnostics> {
     let sites = map.sites.iter().map(|site| match *site {
         StoredSite::Havoc(file, offset) => Site::Havoc(FileId(file), offset),
         StoredSite::Reads(file, offset) => Site::Reads(FileId(file), offset),
+StoredSite::Arrivals => Site::Arrivals,
     });
     Ok(Contents {
         legend: Legend::from_sites(sites),
         input: super::input_of(map.files, Path::new(""))?,
         reading: map.reading,
         target: map.emit,
-        scheme: scheme_named(&map.scheme)?,
+        scheme: map.scheme,
         bounds: map.bounds.into(),
         constant_loops_in_full: map.constant_loops_in_full,
     })

@@ -102,7 +102,7 @@ impl<'a> Lowerer<'a> {
         span: Span,
     ) -> Fallible<Value> {
         if self.frame.context.old == Old::Forbidden {
-            return Err(self.error("`old` can be used only in an `ensures` clause", span));
+            return Err(self.error("`old` can be used only in `ensures`, `rely` and `atomic` clauses", span));
         }
         let context = Context { old: Old::Inside, ..self.frame.context };
         self.in_context(context, |this| this.infer(operand, hint))
@@ -165,7 +165,7 @@ impl<'a> Lowerer<'a> {
 }
 
 /// The expression without its run-time checks, which cannot stand under a quantifier.
-fn unchecked(expr: &Expr) -> Expr {
+pub fn unchecked(expr: &Expr) -> Expr {
     expr.substitute(&mut |part| match part.kind() {
         ExprKind::Checked(operand, ..) => Some(unchecked(operand)),
         _ => None,

@@ -102,7 +102,8 @@ impl<'a> Lowerer<'a> {
         for decl in decls {
             match decl {
                 Decl::Variables(group) => {
-                    group.names.iter().for_each(|&name| _ = self.lookup(name))
+                    group.names.iter().for_each(|&name| _ = self.lookup(name));
+ _ = self.guard(group);
                 }
                 Decl::Type(name, _) => _ = self.named_type(*name),
                 Decl::Func(func) => _ = self.func(func.name),

@@ -3,6 +3,7 @@
 //! A statement or declaration gives up at its first error, and the next one is still checked. A
 //! name whose declaration is at fault fails in silence wherever it is used.
 
+mod contracts;
 mod expr;
 mod frame;
 mod funcs;
@@ -17,7 +18,7 @@ mod typing;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use seqc_ir::{Block, Claim, Diagnostic, Expr, Proc, Program, Span, Var};
+use seqc_ir::{Block, Claim, Contracts, Diagnostic, Expr, Proc, Program, Span, Var};
 
 use super::ast::{self, Clause, Decl, Name};
 use super::types::Ty;
@@ -41,6 +42,7 @@ pub fn lower(file: &ast::File, entry: &str, errors: &mut Errors) -> Fallible<Pro
         globals: Vec::new(),
         setup: (Vec::new(), Vec::new()),
         generated: Vec::new(),
+        contracts: Contracts::default(),
         frame: Frame::default(),
         depth: 0,
         budget: MAX_EXPANSION + 2 * file.span.bytes().len(),
@@ -63,6 +65,7 @@ struct Lowerer<'a> {
     setup: (Block, Vec<Var>),
     /// The procedures that follow those of the source.
     generated: Vec<Proc>,
+    contracts: Contracts,
     frame: Frame<'a>,
     /// Of the expressions and definitions being lowered.
     depth: usize,
@@ -117,7 +120,7 @@ impl<'a> Lowerer<'a> {
         let main = self.entry(file, entry)?;
         self.errors.none()?;
         procs.append(&mut self.generated);
-        let mut program = Program::new(self.globals, procs, main);
+        let mut program = Program { contracts: self.contracts, ..Program::new(self.globals, procs, main) };
         let mut add = |name, code: (Block, Vec<Var>)| {
             (!code.0.is_empty()).then(|| program.add_proc(procs::generated(name, Vec::new(), code)))
         };

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 use seqc_ir::{
-    Block, Claim, Diagnostic, Expr, Label, Origin, Proc, ProcId, Scope, Span, Stmt, StmtKind, Var,
+    Block, Claim, Contract, Diagnostic, Expr, Label, Origin, Proc, ProcId, Scope, Span, Stmt, StmtKind, Var,
     walk,
 };
 
@@ -101,6 +101,8 @@ impl<'a> Lowerer<'a> {
         let ((params, results, havocs), (body, locals)) = self.in_frame(Frame::in_task(), |this| {
             let params = this.bind_params(decl, &signature.params);
             let (results, mut havocs) = this.bind_results(decl, &signature.results);
+            let contract = this.contract(decl, &[&params[..], &results].concat());
+            this.contracts.of.insert(signature.id, Contract { checker: signature.checker, ..contract });
             let interface = this.frame.scope.clone();
             havocs.extend(this.bind_locals(decl));
             this.frame.exit = (!decl.ensures.is_empty()).then(|| Label::new("exit"));
@@ -146,6 +148,9 @@ impl<'a> Lowerer<'a> {
     fn bind_locals(&mut self, decl: &'a ast::Proc<'a>) -> Block {
         let mut all = Vec::new();
         for group in &decl.locals {
+            if let Some(guard) = group.guard {
+                self.error("only a global variable can be guarded", guard.span);
+            }
             for &name in &group.names {
                 let binding =
                     self.define_variable(name, group, Scope::Local).map(|(binding, havocs)| {
@@ -223,8 +228,10 @@ impl<'a> Lowerer<'a> {
             let results = results.iter().map(|part| this.temporary("result", &part.ty)).collect();
             this.emit_at(callee.span, StmtKind::Call { proc: callee.id, args, results });
         });
-        Ok(self
-            .add_generated(Proc { span: Some(callee.span), ..generated(entry, Vec::new(), code) }))
+        let id = self.add_generated(Proc { span: Some(callee.span), ..generated(entry, Vec::new(), code) });
+let relies = self.contracts.of.get(&callee.id).map_or(Vec::new(), |it| it.relies.clone());
+self.contracts.of.insert(id, Contract { relies, ..Contract::default() });
+Ok(id)
     }
 
     fn no_entry(&mut self, file: &ast::File, entry: &str) -> Reported {

@@ -7,7 +7,7 @@ use seqc_ir::{BinOp, Diagnostic, FileId, Span};
 
 use super::Rule;
 use crate::cp::ast::{
-    Clause, Decl, Expr, ExprKind, Func, Invocation, Name, Proc, Quantifier, Slot, Stmt, StmtKind,
+    Clause, Decl, Expr, ExprKind, Func, Guard, Invocation, Name, Proc, Quantifier, Slot, Stmt, StmtKind,
     Type, TypeKind, Variables,
 };
 use crate::errors::quote;
@@ -74,12 +74,17 @@ impl Phrase {
         let name = self.name(&next(&mut parts));
         let params = each(next(&mut parts).into_inner(), |param| self.variables(param))?;
         let results = each(next(&mut parts).into_inner(), |slot| self.slot(slot))?;
-        let (mut requires, mut ensures) = (Vec::new(), Vec::new());
+        let [mut requires, mut ensures, mut relies, mut step] = Default::default();
         for part in parts {
-            let list = if part.as_rule() == Rule::requires { &mut requires } else { &mut ensures };
+            let list: &mut Vec<Clause> = match part.as_rule() {
+Rule::requires => &mut requires,
+Rule::ensures => &mut ensures,
+Rule::rely => &mut relies,
+_ => &mut step,
+};
             list.push(self.clause(part)?);
         }
-        Ok(Proc { name, params, results, requires, ensures, locals: Vec::new(), body: Vec::new() })
+        Ok(Proc { name, params, results, requires, ensures, relies, step, locals: Vec::new(), body: Vec::new() })
     }
 
     pub fn variables(self, pair: Pair<'_>) -> Built<Variables<'_>> {
@@ -88,8 +93,18 @@ impl Phrase {
         let mut parts = pair.into_inner();
         let names = self.names(next(&mut parts));
         let ty = self.ty(next(&mut parts))?;
-        let value = parts.next().map(|value| self.expr(value)).transpose()?;
-        Ok(Variables { mutable, names, ty, value, span })
+let (mut value, mut guard) = (None, None);
+for part in parts {
+    let span = self.span(&part);
+    match part.as_rule() {
+        Rule::guard if guard.is_some() => {
+            return Err(Diagnostic::error("a variable has only one guard").at(span));
+        }
+        Rule::guard => guard = Some(Guard { mutex: self.name(&next(&mut part.into_inner())), span }),
+        _ => value = Some(self.expr(part)?),
+    }
+}
+Ok(Variables { mutable, names, ty, value, guard, span })
     }
 
     fn slot(self, pair: Pair<'_>) -> Built<Slot<'_>> {

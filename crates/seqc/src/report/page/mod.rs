@@ -47,6 +47,7 @@ fn trace(trace: &Trace, sources: &Sources) -> Value {
             "effects": row.summary(),
             "shared": Vec::from_iter(row.step.shared.iter().map(|it| json!([it.location, it.value, it.is_written]))),
             "fails": row.fails,
+            "repeats": row.step.is_in_cycle,
         })
     });
     let place = |span: Span| format!("{}:{}", sources.file(span.file).name(), sources.line(span));

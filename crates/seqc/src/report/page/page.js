@@ -3,7 +3,7 @@
 /**
  * @typedef {[location: number, value: string, isWritten: boolean]} Access
  * @typedef {{task: number, file: number, line: number, label: string, statement: string, effects: string,
- *   shared: Access[], fails: boolean}} Step
+ *   shared: Access[], fails: boolean, repeats: boolean}} Step
  * @typedef {{extent: string, tasks: string[], locations: string[], steps: Step[], culprits: [string, string][],
  *   files: Record<number, {name: string, text: string}>}} Trace
  * @typedef {{verdict: string, headline: string, facts: [string, string][], warning: ?string, trace?: Trace}} Result
@@ -91,15 +91,16 @@ function showTrace({ extent, tasks, locations, steps, files, culprits }) {
 
   const isSwitch = (/** @type {number} */ index) => index > 0 && steps[index - 1].task !== steps[index].task;
   const drawSteps = windowed(byId("rows"), STEP_HEIGHT, () => steps.length, (index) => {
-    const { task, label, statement, effects, fails } = steps[index];
+    const { task, label, statement, effects, fails, repeats } = steps[index];
     const column = columns.get(task) ?? 0;
     const code = element("div", "", element("span", "label", label), statement);
     const cell = coloured(element("div", "step", code, element("div", "effects", effects || " ")), column);
     cell.style.marginLeft = `${column * width}px`;
-    const row = element("div", "row", element("div", "number", `${index + 1}`), cell);
+    const row = element("div", "row", element("div", "number", `${repeats ? "↻ " : ""}${index + 1}`), cell);
     row.classList.toggle("switch", isSwitch(index));
     row.classList.toggle("current", index === current);
     row.classList.toggle("fails", fails);
+    row.classList.toggle("cycle", repeats && !steps[index - 1]?.repeats);
     row.title = `${tasks[task]}: ${statement}\n${effects}`;
     row.addEventListener("click", () => goTo(index));
     return row;
@@ -114,7 +115,7 @@ function showTrace({ extent, tasks, locations, steps, files, culprits }) {
   function goTo(index) {
     current = Math.max(0, Math.min(steps.length - 1, index));
     const step = steps[current];
-    byId("position").textContent = `step ${current + 1} of ${extent}`;
+    byId("position").textContent = `step ${current + 1} of ${extent}${step.repeats ? "; it repeats for ever" : ""}`;
     byId("detail").textContent = [tasks[step.task], step.statement, step.effects].filter(Boolean).join(" · ");
     byId("file").textContent = files[step.file].name;
     // Each list needs its height before it can scroll.
