@@ -42,7 +42,10 @@ impl Printer<'_> {
             }
             Record(tag, value) => self.record(d, tag.0.into(), value),
             Post { .. }
-            | Yield | Store(..) | Fence | StoreBarrier
+            | Yield
+            | Store(..)
+            | Fence
+            | StoreBarrier
             | Await(_)
             | Lock(_)
             | Unlock(_)

@@ -35,7 +35,13 @@ pub struct COptions {
 
 impl Default for COptions {
     fn default() -> COptions {
-        COptions { pointer_bits: 64, entry: "main".to_owned(), malloc_may_fail: false, has_weak_memory: false, has_spurious_events: true }
+        COptions {
+            pointer_bits: 64,
+            entry: "main".to_owned(),
+            malloc_may_fail: false,
+            has_weak_memory: false,
+            has_spurious_events: true,
+        }
     }
 }
 

@@ -40,8 +40,11 @@ impl Buffer {
 
     /// The positions of the stores that may reach memory next.
     pub fn ready(&self) -> impl Iterator<Item = usize> {
-        let unfenced = (0..self.stores.len()).take_while(|&at| at == 0 || !self.stores[at].follows_barrier);
-        unfenced.filter(|&at| self.stores[..at].iter().all(|older| older.location != self.stores[at].location))
+        let unfenced =
+            (0..self.stores.len()).take_while(|&at| at == 0 || !self.stores[at].follows_barrier);
+        unfenced.filter(|&at| {
+            self.stores[..at].iter().all(|older| older.location != self.stores[at].location)
+        })
     }
 
     pub fn take(&mut self, position: usize) -> Pending {

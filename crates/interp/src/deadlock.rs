@@ -12,7 +12,9 @@ pub type Deadlock = Vec<(usize, Wait)>;
 impl Machine<'_> {
     /// What blocks an unfinished task, if anything. One with a pending store can still let that arrive.
     pub fn wait(&self, state: &State, task: usize) -> Evaluated<Option<Wait>> {
-        if !self.next(state, task).stmt().is_some_and(Stmt::is_wait) || !state.tasks[task].buffer.is_empty() {
+        if !self.next(state, task).stmt().is_some_and(Stmt::is_wait)
+            || !state.tasks[task].buffer.is_empty()
+        {
             return Ok(None);
         }
         match self.effect(&mut Eval::new(self, state, task)) {

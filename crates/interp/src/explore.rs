@@ -160,24 +160,40 @@ impl Search<'_> {
                 self.look_for_lasso()?;
             }
         }
-        if let Some(state) = self.graph.as_ref().and_then(|graph| graph.endless_atomic(self.machine)) {
+        if let Some(state) =
+            self.graph.as_ref().and_then(|graph| graph.endless_atomic(self.machine))
+        {
             let span = self.machine.last_span(state.tasks[state.current].frame());
-            self.gap = Some(Divergence { reason: "an atomic section may never end".to_owned(), span });
+            self.gap =
+                Some(Divergence { reason: "an atomic section may never end".to_owned(), span });
         }
         Ok(())
     }
 
     fn look_for_lasso(&self) -> Progress {
-        let Some((graph, cycle)) = self.graph.as_ref().and_then(|it| Some((it, it.fair_cycle(self.machine)?))) else {
+        let Some((graph, cycle)) =
+            self.graph.as_ref().and_then(|it| Some((it, it.fair_cycle(self.machine)?)))
+        else {
             return Ok(());
         };
-        let stem = self.nodes.iter().find(|node| node.vertex == cycle.start).expect("each vertex was queued");
+        let stem = self
+            .nodes
+            .iter()
+            .find(|node| node.vertex == cycle.start)
+            .expect("each vertex was queued");
         let mut schedule = self.schedule(&stem.route);
         let tasks = &graph.state(cycle.start).tasks;
         for Move { resumes, choices, .. } in cycle.moves {
             let segments = &mut schedule.segments;
-            segments.extend(resumes.map(|task| Segment { task: tasks[task].path.clone(), ..Segment::default() }));
-            segments.last_mut().expect("there is a first segment").choices.extend_from_slice(choices);
+            segments.extend(
+                resumes
+                    .map(|task| Segment { task: tasks[task].path.clone(), ..Segment::default() }),
+            );
+            segments
+                .last_mut()
+                .expect("there is a first segment")
+                .choices
+                .extend_from_slice(choices);
         }
         Err(Finding::Bug(schedule))
     }
@@ -185,7 +201,8 @@ impl Search<'_> {
     /// To tell that a task is blocked throughout a cycle, what it waits for must have a value. Says whether the
     /// state is left for those in which it has.
     fn settle_waits(&mut self, state: &State, route: &Route) -> Result<bool, Finding> {
-        let open = state.unfinished().find_map(|task| Some((task, self.machine.wait(state, task).err()?)));
+        let open =
+            state.unfinished().find_map(|task| Some((task, self.machine.wait(state, task).err()?)));
         let Some((task, reason)) = open else { return Ok(false) };
         let answers = self.answers(&reason, self.machine.next(state, task).span, state);
         for &(unknown, ref value) in &answers {
@@ -229,7 +246,10 @@ impl Search<'_> {
                     for older in state.tasks[task].buffer.ready() {
                         let mut state = state.clone();
                         self.machine.arrive(&mut state, task, older);
-                        self.enqueue(state, Route { resumes: Some(task), arrival: Some(older), ..route.clone() })?;
+                        self.enqueue(
+                            state,
+                            Route { resumes: Some(task), arrival: Some(older), ..route.clone() },
+                        )?;
                     }
                     let mut state = state.clone();
                     state.resume(task);
@@ -362,7 +382,10 @@ impl Search<'_> {
         let vertex = self.graph.as_mut().map_or(0, |graph| {
             let to = graph.number(self.machine, &state);
             let onward = Move { to, resumes: route.resumes, choices: route.choices.clone() };
-            route.from.into_iter().for_each(|node| graph.connect(self.nodes[node].vertex, onward.clone()));
+            route
+                .from
+                .into_iter()
+                .for_each(|node| graph.connect(self.nodes[node].vertex, onward.clone()));
             to
         });
         let entry = self.states.entry((state, route.stack.clone()));
@@ -389,7 +412,11 @@ impl Search<'_> {
             if let Some(task) = self.resumed(route)
                 && std::mem::replace(&mut has_started, true)
             {
-                segments.push(Segment { task: task.clone(), arrival: route.arrival, choices: Vec::new() });
+                segments.push(Segment {
+                    task: task.clone(),
+                    arrival: route.arrival,
+                    choices: Vec::new(),
+                });
             }
             let segment = segments.last_mut().expect("there is a first segment");
             segment.choices.extend_from_slice(&route.choices);

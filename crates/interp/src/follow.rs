@@ -35,7 +35,10 @@ pub fn follow(
     let mut player = Player::new(&machine, should_stop);
     if let Err(divergence) = player.play(witness.segments.iter(), &mut follower) {
         let is_lasso = machine.checks(Property::Nontermination);
-        return is_lasso.then(|| with_more_laps(&machine, &follower.segments, should_stop)).flatten().ok_or(divergence);
+        return is_lasso
+            .then(|| with_more_laps(&machine, &follower.segments, should_stop))
+            .flatten()
+            .ok_or(divergence);
     }
     follower.segments.truncate(player.segment + 1);
     Ok(Schedule { segments: follower.segments })
@@ -43,9 +46,14 @@ pub fn follow(
 
 /// A verifier's state has all its values from the start, where a player's gets them as they are read or written.
 /// So that may repeat only after the lasso, which is some end of `segments`, has been run again.
-fn with_more_laps(machine: &Machine, segments: &[Segment], should_stop: &dyn Fn() -> bool) -> Option<Schedule> {
+fn with_more_laps(
+    machine: &Machine,
+    segments: &[Segment],
+    should_stop: &dyn Fn() -> bool,
+) -> Option<Schedule> {
     (1..segments.len()).rev().find_map(|start| {
-        let mut schedule = Schedule { segments: [segments, &segments[start..], &segments[start..]].concat() };
+        let mut schedule =
+            Schedule { segments: [segments, &segments[start..], &segments[start..]].concat() };
         let mut player = Player::new(machine, should_stop);
         let tasks = schedule.segments.iter().map(|segment| &segment.task);
         player.play(tasks, &mut Replayer::new(&schedule, None)).ok()?;
@@ -126,7 +134,9 @@ impl Script for Follower<'_> {
 
     fn arrival(&mut self, player: &Player, task: usize) -> Option<usize> {
         player.state.tasks[task].buffer.stores().first()?;
-        let Scalar::Number(rank) = self.take(player, task, Site::Arrivals, &Type::Int)? else { return None };
+        let Scalar::Number(rank) = self.take(player, task, Site::Arrivals, &Type::Int)? else {
+            return None;
+        };
         self.segments[player.segment].arrival = usize::try_from(rank - 1).ok();
         self.segments[player.segment].arrival
     }

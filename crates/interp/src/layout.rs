@@ -28,7 +28,12 @@ pub struct Layout {
 
 impl Layout {
     /// The first `params` variables get the first slots. Those from `counters` on count the trips of loops.
-    pub fn new(predecessors: &[Vec<usize>], variables: &[Mentions], params: usize, counters: usize) -> Layout {
+    pub fn new(
+        predecessors: &[Vec<usize>],
+        variables: &[Mentions],
+        params: usize,
+        counters: usize,
+    ) -> Layout {
         let mut extents = Vec::new();
         visit_live_ranges(predecessors, variables, |variable, live| {
             let entry = (variable < params).then_some(&0);
@@ -60,7 +65,9 @@ impl Layout {
         visit_live_ranges(predecessors, variables, |variable, range| {
             if let Some(slot) = slots[variable] {
                 range.iter().for_each(|pc| live.insert(pc * width + slot));
-                counting.extend(range.iter().filter(|_| variable >= counters).map(|pc| pc * width + slot));
+                counting.extend(
+                    range.iter().filter(|_| variable >= counters).map(|pc| pc * width + slot),
+                );
             }
         });
         Layout { slots, first_owners, live, counting }

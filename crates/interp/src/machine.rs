@@ -174,7 +174,8 @@ impl<'p> Machine<'p> {
         task.active.clear();
         for frame in &mut task.stack {
             let layout = &self.routines[frame.proc.0].layout;
-            let counters = (0..frame.slots.len()).filter(|&slot| layout.is_counting(frame.pc, slot));
+            let counters =
+                (0..frame.slots.len()).filter(|&slot| layout.is_counting(frame.pc, slot));
             counters.for_each(|slot| frame.slots[slot] = Value::number(0));
         }
     }
@@ -231,7 +232,9 @@ impl<'p> Machine<'p> {
                 let task = &eval.state.tasks[eval.task];
                 match self.program.store_buffers.filter(|_| !self.is_atomic(task)) {
                     None => Ok(Effect::Write(location, value)),
-                    Some(it) if task.buffer.stores().len() < it.capacity as usize => Ok(Effect::Buffer(location, value)),
+                    Some(it) if task.buffer.stores().len() < it.capacity as usize => {
+                        Ok(Effect::Buffer(location, value))
+                    }
                     Some(_) => Err(Stop::PastBound),
                 }
             }
@@ -401,7 +404,14 @@ impl<'p> Machine<'p> {
         active: BTreeMap<ProcId, u32>,
     ) -> Task {
         let stack = vec![self.frame(proc, args, false)];
-        Task { path, stack, own: self.blank_task.clone(), buffer: Buffer::default(), posted: 0, active }
+        Task {
+            path,
+            stack,
+            own: self.blank_task.clone(),
+            buffer: Buffer::default(),
+            posted: 0,
+            active,
+        }
     }
 
     fn frame(&self, proc: ProcId, mut slots: Vec<Value>, atomic: bool) -> Frame {

@@ -101,7 +101,9 @@ impl Narrator {
                 self.steps.pass(here, statement).shown.push(binding);
             }
         }
-        if let (Effect::Buffer(..), Some((step, _))) = (effect, self.buffered.entry(who).or_default().last_mut()) {
+        if let (Effect::Buffer(..), Some((step, _))) =
+            (effect, self.buffered.entry(who).or_default().last_mut())
+        {
             *step = self.steps.len().saturating_sub(1);
         }
         if matches!(effect, Effect::Return) {
@@ -113,7 +115,13 @@ impl Narrator {
     }
 
     /// Keeps back what a pending store will write, and drops what is read from one. The rest is about memory.
-    fn withhold(&mut self, player: &Player, who: usize, effect: &Effect, mut shared: Vec<SharedValue>) -> Vec<SharedValue> {
+    fn withhold(
+        &mut self,
+        player: &Player,
+        who: usize,
+        effect: &Effect,
+        mut shared: Vec<SharedValue>,
+    ) -> Vec<SharedValue> {
         let pending = self.buffered.entry(who).or_default();
         let is_buffering = matches!(effect, Effect::Buffer(..));
         pending.extend(is_buffering.then(Default::default));
@@ -123,7 +131,9 @@ impl Narrator {
         {
             writes.extend(shared.extract_if(.., |it| it.is_written));
         }
-        let is_pending = |location| pending.iter().flat_map(|(_, writes)| writes).any(|it| it.location == location);
+        let is_pending = |location| {
+            pending.iter().flat_map(|(_, writes)| writes).any(|it| it.location == location)
+        };
         shared.retain(|it| !is_pending(it.location));
         shared
     }
@@ -135,7 +145,14 @@ impl Narrator {
         // The library's own stores, and the end of a local, have no name.
         if let Some(written) = made.writes.last().filter(|_| made.event == Some(Event::Buffers)) {
             let (reads, writes, event) = (Vec::new(), vec![written.clone()], Some(Event::Arrives));
-            self.steps.push(Step { segment: player.segment, reads, writes, shared, event, ..*made });
+            self.steps.push(Step {
+                segment: player.segment,
+                reads,
+                writes,
+                shared,
+                event,
+                ..*made
+            });
         }
     }
 
@@ -151,7 +168,9 @@ impl Narrator {
         let mut found: Vec<(Identity, Binding, bool)> = Vec::new();
         let holder = |path: Option<TaskPath>| Value::Scalar(Scalar::Task(path));
         let write = match effect {
-            Effect::Write(location, value) | Effect::Buffer(location, value) => Some((location, value.clone())),
+            Effect::Write(location, value) | Effect::Buffer(location, value) => {
+                Some((location, value.clone()))
+            }
             Effect::Lock(mutex) => {
                 Some((mutex, holder(Some(player.state.tasks[task].path.clone()))))
             }
@@ -304,7 +323,8 @@ impl Narrator {
 
     fn finish_lasso(mut self, player: &Player, start: usize) -> Trace {
         let (machine, state) = (player.machine, &player.state);
-        let runs = |task: &usize| self.latest.get(&position(player, *task)).is_some_and(|&at| at >= start);
+        let runs =
+            |task: &usize| self.latest.get(&position(player, *task)).is_some_and(|&at| at >= start);
         let (running, waiting): (Vec<usize>, Vec<usize>) = state.unfinished().partition(runs);
         for task in running {
             // Even a loop that does nothing gets a step.
@@ -313,7 +333,8 @@ impl Narrator {
                 self.draft(player, task, statement, &[]).is_essential = true;
             }
         }
-        let waits = waiting.into_iter().filter_map(|task| Some((task, machine.wait(state, task).ok()??)));
+        let waits =
+            waiting.into_iter().filter_map(|task| Some((task, machine.wait(state, task).ok()??)));
         let mut steps = self.steps.finish();
         steps.iter_mut().for_each(|step| step.is_in_cycle = step.segment >= start);
         let first = steps.iter().find(|step| step.is_in_cycle).expect("a task runs in the cycle");
@@ -322,7 +343,14 @@ impl Narrator {
             tasks: player.cast.names.values().cloned().collect(),
             steps,
             locations: self.memory.into_names(),
-            failure: Failure { claim: Claim::Terminates, span, task, values: Vec::new(), blocked, race: None },
+            failure: Failure {
+                claim: Claim::Terminates,
+                span,
+                task,
+                values: Vec::new(),
+                blocked,
+                race: None,
+            },
             assumed: player.assumed.iter().copied().collect(),
         }
     }
@@ -353,9 +381,12 @@ fn reads(player: &Player, task: usize) -> Vec<(Location, Value)> {
 fn is_shown(player: &Player, instr: &Instr) -> bool {
     match instr.op {
         Op::Simple(stmt) => match stmt.kind {
-            StmtKind::Havoc(..) | StmtKind::Yield | StmtKind::Access(_) | StmtKind::Record(..) | StmtKind::Fence | StmtKind::StoreBarrier => {
-                false
-            }
+            StmtKind::Havoc(..)
+            | StmtKind::Yield
+            | StmtKind::Access(_)
+            | StmtKind::Record(..)
+            | StmtKind::Fence
+            | StmtKind::StoreBarrier => false,
             StmtKind::Assert(_, claim) => {
                 claim.property() == Some(Property::Assert) && !player.machine.skips(claim)
             }
@@ -378,7 +409,9 @@ fn is_shown(player: &Player, instr: &Instr) -> bool {
 fn writes(player: &Player, instr: &Instr, effect: &Effect) -> Vec<Binding> {
     let (machine, state) = (player.machine, &player.state);
     let written: Vec<(Location, Value)> = match (effect, instr.op) {
-        (Effect::Write(location, value) | Effect::Buffer(location, value), _) => vec![(location.clone(), value.clone())],
+        (Effect::Write(location, value) | Effect::Buffer(location, value), _) => {
+            vec![(location.clone(), value.clone())]
+        }
         (Effect::Call(proc, args), _) => {
             machine.program[*proc].params.iter().map(Location::from).zip(args.clone()).collect()
         }

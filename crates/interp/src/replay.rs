@@ -67,7 +67,9 @@ impl Script for Replayer<'_> {
     }
 
     fn knows(&self, player: &Player, unknown: &Unknown) -> bool {
-        self.choices.get(&(player.segment, ByPath.unknown(unknown))).is_some_and(|it| !it.is_empty())
+        self.choices
+            .get(&(player.segment, ByPath.unknown(unknown)))
+            .is_some_and(|it| !it.is_empty())
     }
 
     fn arrival(&mut self, player: &Player, _: usize) -> Option<usize> {

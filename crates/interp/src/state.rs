@@ -132,7 +132,10 @@ impl State {
     pub fn new_size(&self) -> usize {
         let page = |page: &Vec<Value>| page.iter().map(Value::new_size).sum();
         let task = |task: &Task| {
-            task.path.0.len() + task.stack.len() + 4 * task.buffer.stores().len() + task.values().map(Value::new_size).sum::<usize>()
+            task.path.0.len()
+                + task.stack.len()
+                + 4 * task.buffer.stores().len()
+                + task.values().map(Value::new_size).sum::<usize>()
         };
         let globals = self.globals.0.iter().map(|it| 1 + it.new_size(page));
         let tasks = self.tasks.iter().map(|it| 1 + it.new_size(task));

@@ -77,7 +77,7 @@ impl Steps {
                 writes,
                 shared: Vec::new(),
                 event: None,
-is_in_cycle: false,
+                is_in_cycle: false,
             };
             self.drafts.push(Draft { step, is_essential: false, is_scaffolding: false, pass });
         }
@@ -95,7 +95,12 @@ is_in_cycle: false,
     /// Adds a step that is a pass by itself.
     pub fn push(&mut self, step: Step) {
         self.started += 1;
-        self.drafts.push(Draft { step, is_essential: true, is_scaffolding: false, pass: self.started });
+        self.drafts.push(Draft {
+            step,
+            is_essential: true,
+            is_scaffolding: false,
+            pass: self.started,
+        });
     }
 
     /// The latest step of `task`, not counting scaffolding that shows nothing.

@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::{cmp, fmt, ops};
 
 use crate::{
-    AddressBook, Block, Builder, Contracts, Expr, ExprKind, Place, Span, Stmt, StmtKind, Theory, Type,
+    AddressBook, Block, Builder, Contracts, Expr, ExprKind, Place, Span, Stmt, StmtKind, Theory,
+    Type,
 };
 
 /// A whole program.

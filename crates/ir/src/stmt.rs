@@ -308,7 +308,9 @@ impl Stmt {
     pub fn written(&self) -> &[Var] {
         use StmtKind::*;
         match &self.kind {
-            Assign(place, _) | Store(place, _) | Lock(place) | Unlock(place) => std::slice::from_ref(&place.var),
+            Assign(place, _) | Store(place, _) | Lock(place) | Unlock(place) => {
+                std::slice::from_ref(&place.var)
+            }
             Havoc(var, _) => std::slice::from_ref(var),
             Call { results, .. } => results,
             Post { handle, .. } => handle.as_slice(),
@@ -320,7 +322,9 @@ impl Stmt {
     pub fn written_mut(&mut self) -> &mut [Var] {
         use StmtKind::*;
         match &mut self.kind {
-            Assign(place, _) | Store(place, _) | Lock(place) | Unlock(place) => std::slice::from_mut(&mut place.var),
+            Assign(place, _) | Store(place, _) | Lock(place) | Unlock(place) => {
+                std::slice::from_mut(&mut place.var)
+            }
             Havoc(var, _) => std::slice::from_mut(var),
             Call { results, .. } => results,
             Post { handle, .. } => handle.as_mut_slice(),
@@ -348,7 +352,8 @@ impl Stmt {
 
     /// Whether another task may run just before this, outside `Atomic`.
     pub fn is_switch_point(&self) -> bool {
-        self.is_wait() || matches!(self.kind, StmtKind::Yield | StmtKind::Access(_) | StmtKind::Fence)
+        self.is_wait()
+            || matches!(self.kind, StmtKind::Yield | StmtKind::Access(_) | StmtKind::Fence)
     }
 }
 

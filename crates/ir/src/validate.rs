@@ -105,8 +105,10 @@ impl<'a> Validator<'a> {
         use StmtKind::*;
         stmt.written().iter().try_for_each(|var| self.var(var))?;
         stmt.exprs().try_for_each(|expr| self.expr(expr, matches!(stmt.kind, Assume(_))))?;
-        if matches!(stmt.kind, Post { .. } | Unlock(_) | Atomic(_) | Show(_) | Store(..) | StoreBarrier)
-            || stmt.is_switch_point()
+        if matches!(
+            stmt.kind,
+            Post { .. } | Unlock(_) | Atomic(_) | Show(_) | Store(..) | StoreBarrier
+        ) || stmt.is_switch_point()
         {
             self.concurrent()?;
         }

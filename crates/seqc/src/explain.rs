@@ -29,24 +29,27 @@ pub fn explain(
             Target::Boogie => ("boogie", "Boogie or Corral"),
             Target::C => ("cbmc", "CBMC"),
         };
-let outcome = map.target.read(verifier_output).unwrap_or_else(|| match verifier_output.trim() {
-    "" => Outcome::Unknown("the verifier's output is empty".to_owned()),
-    _ => Outcome::Unknown(format!("the text cannot be read as the output of {expected}")),
-});
-let finding = match outcome {
-    _ if map.scheme == MODULAR => {
-        prove::finding(&prove::obligations(&subject)?, outcome, map.target)
-    }
-    Outcome::Fails(records) => {
-        subject.confirm(scheme_named(&map.scheme)?, &map.legend, &records, &|| observer.interrupted())
-    }
-    Outcome::Holds => Finding::Bounded(coverage(&subject, &map)?),
-    Outcome::Unknown(reason) => Finding::Unknown(reason),
-};
-        let method = Method::Translation {
-            scheme: map.scheme.clone(),
-            verifier: verifier.to_owned(),
+        let outcome =
+            map.target.read(verifier_output).unwrap_or_else(|| match verifier_output.trim() {
+                "" => Outcome::Unknown("the verifier's output is empty".to_owned()),
+                _ => {
+                    Outcome::Unknown(format!("the text cannot be read as the output of {expected}"))
+                }
+            });
+        let finding = match outcome {
+            _ if map.scheme == MODULAR => {
+                prove::finding(&prove::obligations(&subject)?, outcome, map.target)
+            }
+            Outcome::Fails(records) => {
+                subject.confirm(scheme_named(&map.scheme)?, &map.legend, &records, &|| {
+                    observer.interrupted()
+                })
+            }
+            Outcome::Holds => Finding::Bounded(coverage(&subject, &map)?),
+            Outcome::Unknown(reason) => Finding::Unknown(reason),
         };
+        let method =
+            Method::Translation { scheme: map.scheme.clone(), verifier: verifier.to_owned() };
         Ok(Report::new(subject.context, method, map.bounds.clone(), finding))
     })
 }

@@ -200,7 +200,7 @@ impl Property {
             Property::Deadlock => seqc_ir::Property::Deadlock,
             Property::Runtime => seqc_ir::Property::Runtime,
             Property::Race => seqc_ir::Property::Race,
-Property::Nontermination => seqc_ir::Property::Nontermination,
+            Property::Nontermination => seqc_ir::Property::Nontermination,
         }
     }
 
@@ -210,7 +210,7 @@ Property::Nontermination => seqc_ir::Property::Nontermination,
             seqc_ir::Property::Deadlock => Property::Deadlock,
             seqc_ir::Property::Runtime => Property::Runtime,
             seqc_ir::Property::Race => Property::Race,
-seqc_ir::Property::Nontermination => Property::Nontermination,
+            seqc_ir::Property::Nontermination => Property::Nontermination,
         }
     }
 }
@@ -315,8 +315,10 @@ impl Options {
     /// The scheme that was named, or else that the bound picks: for rounds, the one named `for_rounds`.
     pub(crate) fn scheme(&self, for_rounds: &str) -> Result<&'static Scheme, Diagnostics> {
         if self.scheme.as_deref() == Some(MODULAR) {
-return Err(Diagnostics::message("the scheme `modular` looks for no bug; run it with `seqc prove`"));
-}
+            return Err(Diagnostics::message(
+                "the scheme `modular` looks for no bug; run it with `seqc prove`",
+            ));
+        }
         let kind = self.limit()?.map(|limit| limit.kind);
         let scheme = scheme_named(match (&self.scheme, kind) {
             (Some(name), _) => name,
@@ -361,7 +363,9 @@ return Err(Diagnostics::message("the scheme `modular` looks for no bug; run it w
         require_within("store-buffer", self.store_buffer, 1..=MAX_STORE_BUFFER)?;
         match (self.memory_model, self.store_buffer) {
             (MemoryModel::Sc, None) => Ok(None),
-            (MemoryModel::Sc, Some(_)) => Err(Diagnostics::message("--store-buffer needs --memory-model tso or pso")),
+            (MemoryModel::Sc, Some(_)) => {
+                Err(Diagnostics::message("--store-buffer needs --memory-model tso or pso"))
+            }
             (_, size) => Ok(size.or(Some(DEFAULT_STORE_BUFFER))),
         }
     }

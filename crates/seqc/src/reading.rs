@@ -29,9 +29,19 @@ impl Reading {
     pub fn of(options: &Options, observer: &dyn Observer) -> Result<Reading, Diagnostics> {
         let Options { cooperative, memory_model, pointer_bits, malloc_may_fail, .. } = *options;
         let properties = properties_for_one_run(options, observer)?;
-        let preempt = options.preempt || properties.contains(&Property::Race) || !memory_model.is_sc();
+        let preempt =
+            options.preempt || properties.contains(&Property::Race) || !memory_model.is_sc();
         let (entry, store_buffer) = (options.entry.clone(), options.store_buffer()?);
-        Ok(Reading { entry, preempt, cooperative, properties, memory_model, store_buffer, pointer_bits, malloc_may_fail })
+        Ok(Reading {
+            entry,
+            preempt,
+            cooperative,
+            properties,
+            memory_model,
+            store_buffer,
+            pointer_bits,
+            malloc_may_fail,
+        })
     }
 
     pub fn entry(&self) -> &str {
@@ -50,7 +60,10 @@ impl Reading {
     }
 }
 
-fn properties_for_one_run(options: &Options, observer: &dyn Observer) -> Result<Vec<Property>, Diagnostics> {
+fn properties_for_one_run(
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Vec<Property>, Diagnostics> {
     let mut properties = options.properties.clone();
     if properties.is_empty() {
         properties.extend(Property::DEFAULT);
@@ -59,12 +72,16 @@ fn properties_for_one_run(options: &Options, observer: &dyn Observer) -> Result<
     properties.dedup();
 
     let not_under_model = (!options.memory_model.is_sc()).then(|| {
-        format!("`nontermination` cannot be checked under --memory-model {}", name_of(&options.memory_model))
+        format!(
+            "`nontermination` cannot be checked under --memory-model {}",
+            name_of(&options.memory_model)
+        )
     });
     match (&properties[..], not_under_model) {
         ([Property::Nontermination], Some(reason)) => return Err(Diagnostics::message(reason)),
         ([_, .., Property::Nontermination], reason) => {
-            let reason = reason.as_deref().unwrap_or("`nontermination` needs a translation of its own");
+            let reason =
+                reason.as_deref().unwrap_or("`nontermination` needs a translation of its own");
             observer.note(&format!("{reason}, so it is left out"));
             properties.pop();
         }

@@ -46,21 +46,24 @@ impl Subject {
             }
             [only] => {
                 let file = sources.add(&only.name, &only.text);
-                let (Compiled { program, diagnostics }, is_cooperative) =
-                    if only.language == Language::Bpl {
-if reading.store_buffers().is_some() || reading.seeks_lassos() {
-return Err(Diagnostics::message("weak memory and `nontermination` are for .cp and C programs, not for Boogie"));
-}
-let boogie = compile_boogie(
-                            &mut sources,
-                            file,
-                            reading.entry.as_deref(),
-                            reading.cooperative,
-                        );
-                        (boogie.compiled, boogie.is_cooperative)
-                    } else {
-                        (compile_cp(&sources, file, reading.entry()), true)
-                    };
+                let (Compiled { program, diagnostics }, is_cooperative) = if only.language
+                    == Language::Bpl
+                {
+                    if reading.store_buffers().is_some() || reading.seeks_lassos() {
+                        return Err(Diagnostics::message(
+                            "weak memory and `nontermination` are for .cp and C programs, not for Boogie",
+                        ));
+                    }
+                    let boogie = compile_boogie(
+                        &mut sources,
+                        file,
+                        reading.entry.as_deref(),
+                        reading.cooperative,
+                    );
+                    (boogie.compiled, boogie.is_cooperative)
+                } else {
+                    (compile_cp(&sources, file, reading.entry()), true)
+                };
                 let compiled =
                     CompiledC { program, diagnostics, unmodelled: Vec::new(), opaque: Vec::new() };
                 let preemption = match (reading.preempt, is_cooperative) {
@@ -80,14 +83,17 @@ let boogie = compile_boogie(
         let Some(mut program) = program else {
             return Err(Diagnostics::new(&sources, diagnostics));
         };
-(program.store_buffers, program.seeks_lassos) = (reading.store_buffers(), reading.seeks_lassos());
+        (program.store_buffers, program.seeks_lassos) =
+            (reading.store_buffers(), reading.seeks_lassos());
         let program = seqc_seqtrans::prepare(program, preemption);
-if !input.is_c() && program.store_buffers.is_some() {
-    program.walk(&mut |stmt| {
-        let place = stmt.span.filter(|_| matches!(stmt.kind, StmtKind::Assert(_, Claim::Modelled)));
-        unmodelled.extend(place.map(|span| (span, "a whole map in a store buffer".to_owned())));
-    });
-}
+        if !input.is_c() && program.store_buffers.is_some() {
+            program.walk(&mut |stmt| {
+                let place =
+                    stmt.span.filter(|_| matches!(stmt.kind, StmtKind::Assert(_, Claim::Modelled)));
+                unmodelled
+                    .extend(place.map(|span| (span, "a whole map in a store buffer".to_owned())));
+            });
+        }
         diagnostics.extend(seqc_seqtrans::lint(&program, preemption, int_bits));
         if !diagnostics.is_empty() {
             observer.warn(&Diagnostics::new(&sources, diagnostics));

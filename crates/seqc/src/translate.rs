@@ -4,10 +4,10 @@ use seqc_ir::{Diagnostic, Outcome, Program, RunCommand, Sources};
 use seqc_seqtrans::Goal;
 
 use crate::options::{Limit, MODULAR, name_of};
+use crate::reading::Reading;
 use crate::report::{Bounds, Context, unbounded_places, words};
 use crate::stats::Stats;
 use crate::stored::source_map;
-use crate::reading::Reading;
 use crate::subject::{Subject, has_int};
 use crate::{Diagnostics, Input, Observer, Options, Target, with_deep_stack};
 
@@ -40,8 +40,8 @@ pub fn translate(
 ) -> Result<Translation, Diagnostics> {
     let target = options.emit.unwrap_or(Target::Boogie);
     if options.scheme.as_deref() == Some(MODULAR) {
-return crate::prove::translate(input, options, target, observer);
-}
+        return crate::prove::translate(input, options, target, observer);
+    }
     let scheme = options.scheme(if target == Target::C { "lazy" } else { "eager" })?;
     let limit = options.limit()?.unwrap_or(Limit::usual(scheme.bound));
     let int_bits = target.is_bit_precise().then(|| options.int_bits());
@@ -77,7 +77,7 @@ return crate::prove::translate(input, options, target, observer);
             unwind,
             loops: options.unwind_loops.clone(),
             int_bits,
-store_buffer: context.reading.store_buffer,
+            store_buffer: context.reading.store_buffer,
             part: options.part,
         };
 
@@ -110,7 +110,11 @@ store_buffer: context.reading.store_buffer,
 }
 
 /// The lines that an emitted file starts with.
-pub fn header(Context { input, reading, .. }: &Context, scheme: &str, bounds: &Bounds) -> Vec<String> {
+pub fn header(
+    Context { input, reading, .. }: &Context,
+    scheme: &str,
+    bounds: &Bounds,
+) -> Vec<String> {
     let checked: Vec<String> = reading.properties.iter().map(name_of).collect();
     let (files, bounds) = (Vec::from_iter(input.names()), bounds.to_string());
     let mut lines = vec![
@@ -119,7 +123,9 @@ pub fn header(Context { input, reading, .. }: &Context, scheme: &str, bounds: &B
         format!("bounds: {}", if bounds.is_empty() { "none" } else { &bounds }),
         format!("properties: {}", checked.join(", ")),
     ];
-    lines.extend(reading.store_buffer.map(|_| format!("memory model: {}", name_of(&reading.memory_model))));
+    lines.extend(
+        reading.store_buffer.map(|_| format!("memory model: {}", name_of(&reading.memory_model))),
+    );
     lines
 }
 

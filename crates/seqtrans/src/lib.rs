@@ -7,6 +7,7 @@
 mod analysis;
 mod legend;
 mod lower;
+pub mod modular;
 mod optimize;
 mod prepare;
 mod schemes;

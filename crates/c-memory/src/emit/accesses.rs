@@ -5,11 +5,11 @@ use seqc_ir::{Access, BinOp, Block, Builder, Claim, Expr, StmtKind, Var};
 use super::dispatch::{Case, Dispatch, Request};
 use super::offset::Offset;
 use super::{Emitter, first_of, require};
-use crate::{How, Order};
 use crate::analysis::{Spot, cell_bytes};
 use crate::fold;
 use crate::patch::Plane;
 use crate::placeholder::{Intent, Slot};
+use crate::{How, Order};
 
 /// An access to bytes.
 struct Step<'a> {
@@ -73,10 +73,13 @@ impl Emitter<'_> {
         }
         let cases = step.dispatch.cases.iter();
         let mut arm = |case: &Case| match case.writes(&value).pop() {
-            Some((place, part)) if is_buffered && case.class().is_some() => b.block(|b| b.push(StmtKind::Store(place, part))),
+            Some((place, part)) if is_buffered && case.class().is_some() => {
+                b.block(|b| b.push(StmtKind::Store(place, part)))
+            }
             _ => writes(b, case, &value),
         };
-        let mut arms: Vec<(Expr, Block)> = cases.map(|case| (case.applies.clone(), arm(case))).collect();
+        let mut arms: Vec<(Expr, Block)> =
+            cases.map(|case| (case.applies.clone(), arm(case))).collect();
         if let Some((applies, _)) = arms.last_mut() {
             *applies = true.into();
         }

@@ -131,7 +131,8 @@ impl Emitter<'_> {
     pub(super) fn release(&self, b: &mut Builder, id: ObjectId, pointer: &Expr) {
         let home = &self.plan[id];
         if let Some(ended) = &home.ended {
-            let (is_shared, ended) = (home.life.scope == Scope::Global, of_instance(home, ended, pointer));
+            let (is_shared, ended) =
+                (home.life.scope == Scope::Global, of_instance(home, ended, pointer));
             self.switch_point(b, is_shared);
             // What reuses the stack comes after the task's earlier stores.
             if is_shared && self.is_weak() {

@@ -12,7 +12,8 @@ use crate::fold;
 use crate::types::{CType, Int};
 
 /// `__ATOMIC_RELAXED` to `__ATOMIC_SEQ_CST`. A store buffer leaves loads in order, so to acquire takes nothing.
-const ORDERS: [Order; 6] = [Order::Relaxed, Order::Relaxed, Order::Relaxed, Order::Release, Order::Release, Order::SeqCst];
+const ORDERS: [Order; 6] =
+    [Order::Relaxed, Order::Relaxed, Order::Relaxed, Order::Release, Order::Release, Order::SeqCst];
 
 /// The operator of `fetch_add` and its kin, and whether its result is then inverted.
 fn operator(name: &str) -> Option<(BinOp, bool)> {
@@ -77,7 +78,9 @@ impl<'a> Lowerer<'a> {
                     object.ty = CType::from(Int::CHAR).atomic();
                 }
                 if name == "clear" {
-                    return self.write_in_order(&object, Value::number(0, Int::INT), order).map(Some);
+                    return self
+                        .write_in_order(&object, Value::number(0, Int::INT), order)
+                        .map(Some);
                 }
                 let (old, _) = self.modify(&object, |_, _| Ok(Value::number(1, Int::INT)))?;
                 self.convert(old, &Int::BOOL.into())?
@@ -101,9 +104,9 @@ impl<'a> Lowerer<'a> {
         }
         Ok(Some(match name {
             "synchronize" => {
- self.fence();
- Value::void()
-}
+                self.fence();
+                Value::void()
+            }
             "lock_release" => {
                 let object = self.atomic_object(call)?;
                 self.write_in_order(&object, Value::number(0, Int::INT), Order::Release)?
@@ -149,7 +152,10 @@ impl<'a> Lowerer<'a> {
     fn orders(&mut self, call: Special<'a>, first: usize) -> Result<Order> {
         let mut order = Order::SeqCst;
         for operand in call.operands.iter().skip(first) {
-            let known = self.value(operand)?.as_const().and_then(|it| ORDERS.get(usize::try_from(it).ok()?));
+            let known = self
+                .value(operand)?
+                .as_const()
+                .and_then(|it| ORDERS.get(usize::try_from(it).ok()?));
             order = known.copied().unwrap_or(Order::SeqCst);
             let is_weak = known != Some(&Order::SeqCst) && !self.options.has_weak_memory;
             if is_weak && !self.is_unevaluated() && !self.in_model() && !self.warned_of_weak_order {

@@ -3,7 +3,7 @@
 use std::mem;
 
 use lang_c::ast::FunctionDefinition;
-use seqc_c_memory::{How, Storage, Order};
+use seqc_c_memory::{How, Order, Storage};
 use seqc_c_syntax::Unit;
 use seqc_ir::{
     Builder, Diagnostic, Origin, Proc, ProcId, Program, Severity, Sources, Span, Stmt, StmtKind,

@@ -17,7 +17,8 @@ const HOLDER_SLOT: u32 = 0;
 pub const THREAD_SLOT: u32 = 1;
 
 /// Those before which a thread drains its store buffer. Any other that synchronises follows one of these.
-const SYNCHRONISING: [&str; 7] = ["fence", "yield", "atomic_begin", "await", "lock", "reset", "spawn"];
+const SYNCHRONISING: [&str; 7] =
+    ["fence", "yield", "atomic_begin", "await", "lock", "reset", "spawn"];
 
 impl<'a> Lowerer<'a> {
     pub(super) fn intrinsic(&mut self, name: &str, call: Special<'a>) -> Result<Option<Value>> {

@@ -135,7 +135,7 @@ impl<'a> Lowerer<'a> {
         options: &'a COptions,
     ) -> Lowerer<'a> {
         let mut memory = Memory::new(options.pointer_bits);
- memory.is_weak = options.has_weak_memory;
+        memory.is_weak = options.has_weak_memory;
         Lowerer {
             options,
             sources,
@@ -154,7 +154,7 @@ impl<'a> Lowerer<'a> {
             strings: FxHashMap::default(),
             object_sizes: FxHashMap::default(),
             mode: Mode::Run,
-order: Order::SeqCst,
+            order: Order::SeqCst,
             frame: Frame::default(),
             body: Body::new(None),
             jobs: VecDeque::new(),

@@ -2,7 +2,7 @@
 
 use lang_c::ast::Initializer;
 use lang_c::span::Node;
-use seqc_c_memory::{Address, How, Storage, Order};
+use seqc_c_memory::{Address, How, Order, Storage};
 use seqc_ir::{Expr, Span};
 
 use super::emit::append;

@@ -53,9 +53,14 @@ impl StateGraph {
 
     /// A state within an atomic section that may never end. No segment ends there, so no lasso shows it.
     pub fn endless_atomic(&self, machine: &Machine) -> Option<&State> {
-        let is_atomic = |state: &State| state.phase == Phase::Segment && machine.is_atomic(&state.tasks[state.current]);
+        let is_atomic = |state: &State| {
+            state.phase == Phase::Segment && machine.is_atomic(&state.tasks[state.current])
+        };
         let within = (0..self.states.len()).filter(|&state| is_atomic(&self.states[state]));
-        self.components(&within.collect()).first().and_then(BTreeSet::first).map(|&state| &self.states[state])
+        self.components(&within.collect())
+            .first()
+            .and_then(BTreeSet::first)
+            .map(|&state| &self.states[state])
     }
 
     /// Where a task that never runs in a component is enabled, no fair cycle can pass. So those states go, and what
@@ -66,12 +71,16 @@ impl StateGraph {
             let mut turns = BTreeMap::new();
             for &from in &component {
                 for onward in self.moves_within(&component, from) {
-                    onward.resumes.into_iter().for_each(|task| _ = turns.entry(task).or_insert((from, onward)));
+                    onward
+                        .resumes
+                        .into_iter()
+                        .for_each(|task| _ = turns.entry(task).or_insert((from, onward)));
                 }
             }
             let is_fair = |state: &&usize| {
                 let state = &self.states[**state];
-                state.phase != Phase::Idle || machine.enabled(state).iter().all(|task| turns.contains_key(task))
+                state.phase != Phase::Idle
+                    || machine.enabled(state).iter().all(|task| turns.contains_key(task))
             };
             let fair: Component = component.iter().filter(is_fair).copied().collect();
             if fair.len() < component.len() {
@@ -95,10 +104,17 @@ impl StateGraph {
 
     /// The strongly connected parts of `states` that have a cycle.
     fn components(&self, states: &Component) -> Vec<Component> {
-        let edges = states.iter().flat_map(|&from| self.moves_within(states, from).map(move |it| (from, it.to)));
+        let edges = states
+            .iter()
+            .flat_map(|&from| self.moves_within(states, from).map(move |it| (from, it.to)));
         let graph: DiGraphMap<usize, ()> = DiGraphMap::from_edges(edges);
-        let has_cycle = |members: &Vec<usize>| members.len() > 1 || graph.contains_edge(members[0], members[0]);
-        petgraph::algo::kosaraju_scc(&graph).into_iter().filter(has_cycle).map(BTreeSet::from_iter).collect()
+        let has_cycle =
+            |members: &Vec<usize>| members.len() > 1 || graph.contains_edge(members[0], members[0]);
+        petgraph::algo::kosaraju_scc(&graph)
+            .into_iter()
+            .filter(has_cycle)
+            .map(BTreeSet::from_iter)
+            .collect()
     }
 
     /// A shortest way between two states of a component.
@@ -112,7 +128,8 @@ impl StateGraph {
                 });
             }
         }
-        let back = std::iter::successors(reached_by.get(&to), |(earlier, _)| reached_by.get(earlier));
+        let back =
+            std::iter::successors(reached_by.get(&to), |(earlier, _)| reached_by.get(earlier));
         let mut moves: Vec<&Move> = back.map(|(_, onward)| *onward).collect();
         moves.reverse();
         moves

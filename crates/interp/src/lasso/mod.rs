@@ -41,7 +41,8 @@ impl History {
         self.segments.push((state.current, machine.enabled(state)));
         let visits = self.visits.entry(machine.essence(state)).or_default();
         // No task is posted between equal states, so positions mean the same throughout.
-        let (mut ran, mut was_enabled) = (vec![false; state.tasks.len()], vec![false; state.tasks.len()]);
+        let (mut ran, mut was_enabled) =
+            (vec![false; state.tasks.len()], vec![false; state.tasks.len()]);
         let mut end = self.segments.len();
         for start in visits.iter().rev().map(|visit| visit + 1) {
             for (task, enabled) in &self.segments[start..end] {

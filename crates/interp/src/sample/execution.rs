@@ -105,8 +105,10 @@ impl Execution {
         let mut segments = Vec::new();
         for log in logs.into_iter().rev() {
             let first = segments.len();
-            segments.extend(log.turns.iter().map(|&(member, arrival)| {
-                Segment { task: self.task(member).path.clone(), arrival, choices: Vec::new() }
+            segments.extend(log.turns.iter().map(|&(member, arrival)| Segment {
+                task: self.task(member).path.clone(),
+                arrival,
+                choices: Vec::new(),
             }));
             // The set-up may fail before any task has run.
             segments.resize_with(segments.len().max(1), Segment::default);

@@ -159,10 +159,17 @@ impl<'a> Runner<'a> {
         let (machine, state) = (self.machine, &execution.state);
         let buffer = &state.tasks[task].buffer;
         buffer.stores().first()?;
-        let is_full = machine.program.store_buffers.is_some_and(|it| buffer.stores().len() == it.capacity as usize);
-        let is_held = matches!(machine.effect(&mut Eval::new(machine, state, task)), Err(Stop::Waits(_) | Stop::AssumptionFails));
+        let is_full = machine
+            .program
+            .store_buffers
+            .is_some_and(|it| buffer.stores().len() == it.capacity as usize);
+        let is_held = matches!(
+            machine.effect(&mut Eval::new(machine, state, task)),
+            Err(Stop::Waits(_) | Stop::AssumptionFails)
+        );
         let rng = &mut self.dice.rng;
-        (is_full || is_held || rng.u32(..4) == 0).then(|| rng.choice(Vec::from_iter(buffer.ready())))?
+        (is_full || is_held || rng.u32(..4) == 0)
+            .then(|| rng.choice(Vec::from_iter(buffer.ready())))?
     }
 
     fn run_until_idle(&mut self, execution: &mut Execution, undo: &mut Undo, limit: u64) -> Turn {

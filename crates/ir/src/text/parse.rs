@@ -172,10 +172,10 @@ impl<'t> Reader<'t> {
             }
             Rule::switch_point => StmtKind::Yield,
             Rule::store => {
- let place = variables.place(&parts.required())?;
- let value = variables.expr_of(&place.ty(), &parts.required())?;
- StmtKind::Store(place, value)
-}
+                let place = variables.place(&parts.required())?;
+                let value = variables.expr_of(&place.ty(), &parts.required())?;
+                StmtKind::Store(place, value)
+            }
             Rule::fence => StmtKind::Fence,
             Rule::barrier => StmtKind::StoreBarrier,
             Rule::wait => StmtKind::Await(variables.expr(&parts.required())?),

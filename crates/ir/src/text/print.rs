@@ -171,7 +171,9 @@ impl Printer {
             Record(tag, value) => format!("record {}, {};", tag.0, self.expr(value, LOOSEST)),
             Post { proc, args, handle } => self.invocation("post", handle.as_slice(), *proc, args),
             Yield => "yield;".to_owned(),
-            Store(place, value) => format!("store {} = {};", self.place(place), self.expr(value, LOOSEST)),
+            Store(place, value) => {
+                format!("store {} = {};", self.place(place), self.expr(value, LOOSEST))
+            }
             Fence => "fence;".to_owned(),
             StoreBarrier => "barrier;".to_owned(),
             Await(cond) => format!("await {};", self.expr(cond, LOOSEST)),

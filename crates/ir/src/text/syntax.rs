@@ -32,9 +32,9 @@ impl ParseError {
 }
 
 /// Words that are not printed as names.
-pub(super) const KEYWORDS: &str = "access assert assume atomic await call cast else false fill forall \
-    generated goto havoc if join lock loop named none nonzero per_task post record return self show true \
-    unlock var while within yield";
+pub(super) const KEYWORDS: &str = "access assert assume atomic await barrier call cast else false fence fill \
+    forall generated goto havoc if join lock loop named none nonzero per_task post record return self show store \
+    true unlock var while within yield";
 
 pub(super) const ORIGINS: [(Origin, &str); 2] =
     [(Origin::Generated, "generated"), (Origin::Named, "named")];

@@ -56,9 +56,9 @@ pub fn compile(
         pointer_bits,
         entry: reading.entry().to_owned(),
         malloc_may_fail: reading.malloc_may_fail,
-has_weak_memory: !reading.memory_model.is_sc(),
-// With them, any loop around a wait could go on for ever.
-has_spurious_events: !reading.seeks_lassos(),
+        has_weak_memory: !reading.memory_model.is_sc(),
+        // With them, any loop around a wait could go on for ever.
+        has_spurious_events: !reading.seeks_lassos(),
     };
     Ok((seqc_frontend_c::compile_c(&units, sources, &options), Input { files }))
 }

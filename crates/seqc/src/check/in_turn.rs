@@ -28,9 +28,8 @@ pub fn look_in_turn(
     let second = look(&options, &Unwarned(observer))?;
     Ok(match (first.verdict(), second.verdict()) {
         (_, Verdict::Bug) => second,
-        (Verdict::Safe, Verdict::Bounded | Verdict::Unknown) | (Verdict::Bounded, Verdict::Unknown) => {
-            second.beside(first)
-        }
+        (Verdict::Safe, Verdict::Bounded | Verdict::Unknown)
+        | (Verdict::Bounded, Verdict::Unknown) => second.beside(first),
         _ => first.beside(second),
     })
 }

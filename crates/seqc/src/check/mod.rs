@@ -22,9 +22,9 @@ use self::search::{STATES_ALONE, STATES_BESIDE, Search};
 use self::solve::Solver;
 use crate::observer::Clock;
 use crate::options::Limit;
+use crate::reading::Reading;
 use crate::report::{Bounds, Coverage, Finding, Method, Proof, unbounded_places};
 use crate::stats::Stats;
-use crate::reading::Reading;
 use crate::subject::{Subject, has_int};
 use crate::verifier::Session;
 use crate::{Diagnostics, Input, Observer, Options, Report, Verifier, with_deep_stack};
@@ -90,7 +90,7 @@ impl<'a> Job<'a> {
             unwind: self.options.unwind,
             loops,
             int_bits: None,
-store_buffer: self.subject.context.reading.store_buffer,
+            store_buffer: self.subject.context.reading.store_buffer,
             part: self.options.part,
         }
     }
@@ -124,7 +124,11 @@ pub fn check(
     look_in_turn(options, observer, |options, observer| check_once(input, options, observer))
 }
 
-fn check_once(input: &Input, options: &Options, observer: &dyn Observer) -> Result<Report, Diagnostics> {
+fn check_once(
+    input: &Input,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Report, Diagnostics> {
     let verifier = options.verifier.unwrap_or(Verifier::Builtin);
     let scheme = options.scheme("lazy")?;
     let int_bits = verifier.is_bit_precise().then(|| options.int_bits());
@@ -164,7 +168,11 @@ pub fn explore(
     look_in_turn(options, observer, |options, observer| explore_once(input, options, observer))
 }
 
-fn explore_once(input: &Input, options: &Options, observer: &dyn Observer) -> Result<Report, Diagnostics> {
+fn explore_once(
+    input: &Input,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Report, Diagnostics> {
     with_deep_stack(|| {
         let job = Job::new(input, options, None, observer)?;
         let stop = || job.clock.is_up();

@@ -40,7 +40,10 @@ impl<'a> Search<'a> {
     fn search(&self, bounds: &Bounds, stop: &dyn Fn() -> bool) -> Attempt {
         let subject = &self.job.subject;
         let program = subject.bounded(&self.job.unwinding_at(bounds));
-        let scheduler = match bounds.limit.map(|it| Limit { value: program.allowance(it.value), ..it }) {
+        let scheduler = match bounds
+            .limit
+            .map(|it| Limit { value: program.allowance(it.value), ..it })
+        {
             None => Scheduler::Any,
             Some(Limit { kind: BoundKind::Rounds, value }) => Scheduler::Rounds(value),
             Some(Limit { kind: BoundKind::Delays, value }) => Scheduler::Delays(value),

@@ -84,12 +84,13 @@ fn execute(cli: Cli, terminal: &Terminal) -> Result<u8, Diagnostics> {
             outputs.check(&input)?;
             (crate::explore(&input, &options, terminal)?, outputs)
         }
-Command::Prove { program, timeout, inspect: InspectArgs { keep, verbose } } => {
-    let options = Options { timeout, keep, verbose, ..program.options(BoundArgs::default()) };
-    let (input, options) = program::read(&program, options, terminal)?;
-    terminal.defer_signals();
-    (crate::prove(&input, &options, terminal)?, OutputArgs::default())
-}
+        Command::Prove { program, timeout, inspect: InspectArgs { keep, verbose } } => {
+            let options =
+                Options { timeout, keep, verbose, ..program.options(BoundArgs::default()) };
+            let (input, options) = program::read(&program, options, terminal)?;
+            terminal.defer_signals();
+            (crate::prove(&input, &options, terminal)?, OutputArgs::default())
+        }
         Command::Compare(args) => {
             return compare::run(args, cli.format.is_json("compare")?, terminal);
         }

@@ -155,9 +155,9 @@ fn refuse_misplaced_flags(
             "the property `race` implies --preempt, so it cannot be used with --cooperative"
                 .to_owned()
         }
-_ if args.cooperative && !options.memory_model.is_sc() => {
-"weak memory implies --preempt, so it cannot be used with --cooperative".to_owned()
-}
+        _ if args.cooperative && !options.memory_model.is_sc() => {
+            "weak memory implies --preempt, so it cannot be used with --cooperative".to_owned()
+        }
         _ => return Ok(()),
     };
     Err(Diagnostics::message(message))

@@ -8,8 +8,8 @@ use seqc_ir::Program;
 use seqc_seqtrans::Tuning;
 
 use super::Candidate;
-use crate::report::{Bounds, unbounded_places, words};
 use crate::reading::Reading;
+use crate::report::{Bounds, unbounded_places, words};
 use crate::subject::{Subject, has_int};
 use crate::translate::DEFAULT_UNWIND;
 use crate::verifier::Session;
@@ -96,7 +96,14 @@ fn compile(
         Some(DEFAULT_UNWIND)
     });
     let int_bits = int_bits.filter(|_| has_int(&program));
-    let fixed = Bounds { limit: None, unwind, loops, int_bits, store_buffer: subject.context.reading.store_buffer, part: None };
+    let fixed = Bounds {
+        limit: None,
+        unwind,
+        loops,
+        int_bits,
+        store_buffer: subject.context.reading.store_buffer,
+        part: None,
+    };
     let tuning = Tuning { part: None, ..options.tuning()? };
     let session = Session::new(&Options { verifier: Some(verifier), ..options.clone() });
     Ok(Entrant { subject, program, fixed, session, tuning })

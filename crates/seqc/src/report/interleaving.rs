@@ -35,13 +35,14 @@ impl Display for Interleaving<'_> {
             (widest(&|row| row.line.width()), widest(&|row| row.statement.width()));
 
         for (index, row @ Row { step, line, statement, .. }) in rows.iter().enumerate() {
-let starts_cycle = step.is_in_cycle && (index == 0 || !rows[index - 1].step.is_in_cycle);
+            let starts_cycle =
+                step.is_in_cycle && (index == 0 || !rows[index - 1].step.is_in_cycle);
             if index == gap && left_out > 0 {
                 writeln!(f, "  ... {left_out} more steps, which --format json lists ...")?;
             }
-if starts_cycle {
-    writeln!(f, "  {FAILED}══ {CYCLE} ══{FAILED:#}")?;
-} else if index > 0 && rows[index - 1].step.task != step.task {
+            if starts_cycle {
+                writeln!(f, "  {FAILED}══ {CYCLE} ══{FAILED:#}")?;
+            } else if index > 0 && rows[index - 1].step.task != step.task {
                 writeln!(
                     f,
                     "  {DIM}{}{DIM:#}",

@@ -208,7 +208,7 @@ impl fmt::Display for Bounds {
             flags.push(format!("--unwind-loop {file}:{line}={unwind}"));
         }
         flags.extend(self.int_bits.map(|bits| format!("--int-bits {bits}")));
-flags.extend(self.store_buffer.map(|size| format!("--store-buffer {size}")));
+        flags.extend(self.store_buffer.map(|size| format!("--store-buffer {size}")));
         flags.extend(self.part.map(|part| format!("--part {part}")));
         f.write_str(&flags.join(" "))
     }
@@ -306,9 +306,11 @@ impl Coverage {
                     if let LoopBound::Cut(trips) = repeat.bound { Some(trips) } else { None };
                 kinds.insert(span, CutKind::Loop(bound));
             }
-(StmtKind::Store(..), Some(span)) if !matches!(kinds.get(&span), Some(CutKind::Loop(_))) => {
-kinds.extend(program.store_buffers.map(|it| (span, CutKind::Buffer(it.capacity))));
-}
+            (StmtKind::Store(..), Some(span))
+                if !matches!(kinds.get(&span), Some(CutKind::Loop(_))) =>
+            {
+                kinds.extend(program.store_buffers.map(|it| (span, CutKind::Buffer(it.capacity))));
+            }
             (StmtKind::Assert(_, Claim::Modelled), Some(span)) => {
                 kinds.entry(span).or_insert(CutKind::Unmodelled);
             }

@@ -57,8 +57,9 @@ pub fn rows(trace: &Trace, sources: &Sources) -> Vec<Row> {
         Row { step, line, statement, reads, effects, fails: false }
     };
     let mut rows: Vec<Row> = steps.into_iter().map(row).collect();
-    let ends_in_failure = trace.failure.blocked.is_empty() && trace.failure.claim != Claim::Terminates;
-rows.last_mut().into_iter().for_each(|last| last.fails = ends_in_failure);
+    let ends_in_failure =
+        trace.failure.blocked.is_empty() && trace.failure.claim != Claim::Terminates;
+    rows.last_mut().into_iter().for_each(|last| last.fails = ends_in_failure);
     rows
 }
 
@@ -99,7 +100,8 @@ fn joined(steps: &[Step]) -> Vec<Step> {
         let continues = (step.task, step.span) == (next.task, next.span)
             && step.segment != next.segment
             && step.is_in_cycle == next.is_in_cycle
- && next.event != Some(Event::Arrives) && is_in_order;
+            && next.event != Some(Event::Arrives)
+            && is_in_order;
         if continues {
             step.reads.append(&mut next.reads);
             step.writes.append(&mut next.writes);

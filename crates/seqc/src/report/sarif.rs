@@ -27,12 +27,13 @@ pub fn write(report: &Report) -> String {
     match finding {
         Finding::Bug(bug) => results.push(result(&bug.trace, &context.sources)),
         Finding::Unknown(reason) => notifications.push(notification("error", reason)),
-Finding::Unproved(failed) => {
-let mut notification = notification("error", &words::unproved(failed));
-let places = words::obligation(failed).into_iter();
-notification["locations"] = places.map(|(span, remark)| location(&context.sources, span, &remark)).collect();
-notifications.push(notification);
-}
+        Finding::Unproved(failed) => {
+            let mut notification = notification("error", &words::unproved(failed));
+            let places = words::obligation(failed).into_iter();
+            notification["locations"] =
+                places.map(|(span, remark)| location(&context.sources, span, &remark)).collect();
+            notifications.push(notification);
+        }
         Finding::Safe(..) | Finding::Bounded(_) => {}
     }
     let run = json!({
@@ -56,7 +57,8 @@ fn result(trace: &Trace, sources: &Sources) -> Value {
     let mut flows: BTreeMap<usize, Vec<Value>> = BTreeMap::new();
     for (order, row) in rows(trace, sources).iter().enumerate() {
         let repeats = if row.step.is_in_cycle { "for ever" } else { "" }.to_owned();
-let text = [repeats, row.statement.clone(), row.summary()].into_iter().filter(|it| !it.is_empty());
+        let text =
+            [repeats, row.statement.clone(), row.summary()].into_iter().filter(|it| !it.is_empty());
         let location = location(sources, row.step.span, &Vec::from_iter(text).join(": "));
         flows
             .entry(row.step.task)

@@ -37,9 +37,9 @@ impl Display for Text<'_> {
                 Interleaving { trace: &bug.trace, sources: &report.context.sources }
             )?;
         }
-if let Finding::Unproved(failed) = &report.finding {
-in_source(f, &report.context, words::obligation(failed))?;
-}
+        if let Finding::Unproved(failed) = &report.finding {
+            in_source(f, &report.context, words::obligation(failed))?;
+        }
         for (name, value) in facts(report) {
             writeln!(f, "  {DIM}{name:<7}{DIM:#}  {}", printable(&value))?;
         }
@@ -59,13 +59,13 @@ pub fn headline(Report { finding, bounds, .. }: &Report) -> String {
             format!("no bug within the bounds, in part {} of {}", part.index, part.count)
         }
         (Finding::Unknown(reason), _) => reason.clone(),
-(Finding::Unproved(failed), _) => words::unproved(failed),
+        (Finding::Unproved(failed), _) => words::unproved(failed),
     }
 }
 
 /// What a verdict rests on, line by line. A line without a name goes on from the one before.
 pub fn facts(report: &Report) -> Vec<(&'static str, String)> {
-let Report { context, method, bounds, finding, also } = report;
+    let Report { context, method, bounds, finding, also } = report;
     let mut facts = Vec::new();
     let mut list = |name: &'static str, lines: Vec<String>| {
         let names = [name].into_iter().chain(std::iter::repeat(""));
@@ -102,10 +102,10 @@ let Report { context, method, bounds, finding, also } = report;
             list("cut", shortened(coverage.cuts.iter().map(|it| cut(context, it)).chain(nothing)));
         }
         Finding::Unknown(_) => list("at", bounds),
-Finding::Unproved(_) => list("note", vec![words::UNPROVED.to_owned()]),
+        Finding::Unproved(_) => list("note", vec![words::UNPROVED.to_owned()]),
     }
-let memory_model = Some(context.reading.memory_model).filter(|it| !it.is_sc());
-list("memory", Vec::from_iter(memory_model.as_ref().map(name_of)));
+    let memory_model = Some(context.reading.memory_model).filter(|it| !it.is_sc());
+    list("memory", Vec::from_iter(memory_model.as_ref().map(name_of)));
     let opaque = |(span, name): &(Span, String)| {
         format!("`{name}`, called at {}, {}", context.place(*span), words::OPAQUE)
     };
@@ -150,7 +150,9 @@ fn cut(context: &Context, cut: &Cut) -> String {
     let (what, bound, one, many) = match cut.kind {
         CutKind::Loop(bound) => ("the loop", bound, "iteration", "iterations"),
         CutKind::Recursion(bound) => ("the recursion of", bound, "activation", "activations"),
-CutKind::Buffer(size) => ("the store", Some(size), "other that still waits", "others that still wait"),
+        CutKind::Buffer(size) => {
+            ("the store", Some(size), "other that still waits", "others that still wait")
+        }
         CutKind::Error => return format!("{place}, a run-time error: see --property runtime"),
         CutKind::Unmodelled => {
             return format!("{maybe}{place}, {}", unmodelled.as_deref().unwrap_or("not modelled"));
@@ -161,7 +163,11 @@ CutKind::Buffer(size) => ("the store", Some(size), "other that still waits", "ot
     format!("{maybe}{what} {place}{}{}", after.unwrap_or_default(), or.unwrap_or_default())
 }
 
-fn in_source(f: &mut Formatter<'_>, context: &Context, mut labels: Vec<(Span, String)>) -> fmt::Result {
+fn in_source(
+    f: &mut Formatter<'_>,
+    context: &Context,
+    mut labels: Vec<(Span, String)>,
+) -> fmt::Result {
     labels.truncate(MAX_LISTED);
     let rendered = render(
         &context.sources,

@@ -42,9 +42,11 @@ const KEYS: [(&str, &str, &[&str]); 4] = [
 pub fn write(Report { context, finding, .. }: &Report) -> Result<Option<String>, Diagnostics> {
     let file = context.input.file_for_witness()?;
     let Finding::Bug(bug) = finding else { return Ok(None) };
-if context.reading.seeks_lassos() || !context.reading.memory_model.is_sc() {
-return Err(Diagnostics::message("a witness cannot show store buffers, or the cycle of several threads"));
-}
+    if context.reading.seeks_lassos() || !context.reading.memory_model.is_sc() {
+        return Err(Diagnostics::message(
+            "a witness cannot show store buffers, or the cycle of several threads",
+        ));
+    }
     // The hash is of the bytes as they were saved.
     let saved = fs::read(&file.name).ok().filter(|_| !file.is_in_memory);
     let hash = Sha256::digest(saved.as_deref().unwrap_or(file.text.as_bytes()));

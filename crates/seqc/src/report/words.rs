@@ -12,7 +12,8 @@ use super::{Finding, Proof, Report};
 pub const OPAQUE: &str =
     "has no body: its result, and what it can write through its arguments, is arbitrary";
 
-pub const UNPROVED: &str = "this need not be a bug, as a clause may be too weak; `seqc check` looks for one";
+pub const UNPROVED: &str =
+    "this need not be a bug, as a clause may be too weak; `seqc check` looks for one";
 pub const CYCLE: &str = "from here on, it repeats for ever";
 
 pub fn failure(failure: &Failure) -> String {
@@ -30,12 +31,14 @@ pub fn culprits(trace: &Trace) -> Vec<(Span, String)> {
         |it: &Blocked| (it.span, format!("{} waits for {}", tasks[it.task], awaited(it, trace)));
     match &failure.race {
         Some([first, second]) => vec![races(second), races(first)],
-None if failure.claim == Claim::Terminates => {
-    let mut seen = BTreeSet::new();
-    let entries = trace.steps.iter().filter(|step| step.is_in_cycle && seen.insert(step.task));
-    let repeats = entries.map(|step| (step.span, format!("{} comes back here for ever", tasks[step.task])));
-    repeats.chain(failure.blocked.iter().map(waits)).collect()
-}
+        None if failure.claim == Claim::Terminates => {
+            let mut seen = BTreeSet::new();
+            let entries =
+                trace.steps.iter().filter(|step| step.is_in_cycle && seen.insert(step.task));
+            let repeats = entries
+                .map(|step| (step.span, format!("{} comes back here for ever", tasks[step.task])));
+            repeats.chain(failure.blocked.iter().map(waits)).collect()
+        }
         None if !failure.blocked.is_empty() => failure.blocked.iter().map(waits).collect(),
         None if failure.values.is_empty() => {
             vec![(failure.span, format!("in {}", tasks[failure.task]))]
@@ -65,7 +68,7 @@ fn broken(claim: Claim) -> &'static str {
         Claim::ValidCall => "misuse of a library function",
         Claim::NoRace => "data race",
         Claim::Modelled => "something that is not modelled",
-Claim::Terminates => "non-termination: a fair cycle repeats for ever",
+        Claim::Terminates => "non-termination: a fair cycle repeats for ever",
         Claim::NoDeadlock => "deadlock",
         Claim::WithinBound => "bound exceeded",
     }
@@ -96,8 +99,11 @@ pub fn unproved(failed: &Unproved) -> String {
 pub fn obligation(failed: &Unproved) -> Vec<(Span, String)> {
     let mut places = vec![(failed.span, "this may not hold".to_owned())];
     if let Some(segment) = &failed.segment {
-        places.push((segment.from, format!("in the segment of `{}` that starts here", segment.task)));
-        places.extend((segment.to != failed.span).then(|| (segment.to, "and gets to here".to_owned())));
+        places
+            .push((segment.from, format!("in the segment of `{}` that starts here", segment.task)));
+        places.extend(
+            (segment.to != failed.span).then(|| (segment.to, "and gets to here".to_owned())),
+        );
     }
     places
 }
@@ -109,7 +115,10 @@ pub fn proof(proof: Proof) -> String {
         }
         Proof::NothingIsLeft => "locks and the order of posts rule out every failure".to_owned(),
         Proof::BoundsCoverAll => "the bounds that were searched leave no execution out".to_owned(),
-Proof::Modular => "each task keeps the invariants and all relies, so any number of them do, with no bound".to_owned(),
+        Proof::Modular => {
+            "each task keeps the invariants and all relies, so any number of them do, with no bound"
+                .to_owned()
+        }
         Proof::AllStates(states) => format!("every reachable state was searched ({states} in all)"),
     }
 }
@@ -136,8 +145,8 @@ pub fn event(event: Event, trace: &Trace) -> String {
         Event::Locks => "locked".to_owned(),
         Event::Unlocks => "unlocked".to_owned(),
         Event::Joins(task) => format!("{} has ended", trace.tasks[task]),
-Event::Buffers => "buffered".to_owned(),
-Event::Arrives => "reaches memory".to_owned(),
+        Event::Buffers => "buffered".to_owned(),
+        Event::Arrives => "reaches memory".to_owned(),
         Event::Ends => "ends".to_owned(),
         Event::Blocks => "blocked".to_owned(),
         Event::Races => "is next, and races".to_owned(),

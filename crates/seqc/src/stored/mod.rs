@@ -117,7 +117,7 @@ impl From<&Bounds> for StoredBounds {
             unwind: bounds.unwind,
             unwind_loops: bounds.loops.clone(),
             int_bits: bounds.int_bits,
-store_buffer: bounds.store_buffer,
+            store_buffer: bounds.store_buffer,
             part: bounds.part,
         }
     }

@@ -8,9 +8,9 @@ use seqc_ir::{Sources, Span, TaskPath};
 use serde::{Deserialize, Serialize};
 
 use super::{StoredBounds, StoredFile};
+use crate::reading::Reading;
 use crate::report::rows::origin;
 use crate::report::{Bounds, Bug, Context, CutKind, Finding, Method, words};
-use crate::reading::Reading;
 use crate::{Diagnostics, Input, MemoryModel, Property, Report};
 
 const VERSION: u32 = 1;
@@ -200,8 +200,8 @@ fn written(report: &Report) -> Written<'_> {
         verdict: report.verdict().to_string(),
         provenance: Provenance { scheme, verifier, bounds: bounds.into() },
         properties: report.properties(),
-memory_model: context.reading.memory_model,
-also: also.as_deref().map(|it| Box::new(written(it))),
+        memory_model: context.reading.memory_model,
+        also: also.as_deref().map(|it| Box::new(written(it))),
         opaque: opaque.collect(),
         warnings: words::warning(report).into_iter().collect(),
         ..Written::default()
@@ -210,17 +210,26 @@ also: also.as_deref().map(|it| Box::new(written(it))),
         Finding::Bug(bug) => with_bug(common, bug, context),
         Finding::Safe(proof, _) => Written { reason: Some(words::proof(*proof)), ..common },
         Finding::Unknown(reason) => Written { reason: Some(reason.clone()), ..common },
-Finding::Unproved(failed) => {
-    let at = |span: Span| locate(&context.sources, span);
-    let segment = failed.segment.as_ref().map(|it| Unproved { task: &it.task, from: at(it.from), to: at(it.to) });
-    Written { reason: Some(words::unproved(failed)), location: Some(at(failed.span)), segment, ..common }
-}
+        Finding::Unproved(failed) => {
+            let at = |span: Span| locate(&context.sources, span);
+            let segment = failed.segment.as_ref().map(|it| Unproved {
+                task: &it.task,
+                from: at(it.from),
+                to: at(it.to),
+            });
+            Written {
+                reason: Some(words::unproved(failed)),
+                location: Some(at(failed.span)),
+                segment,
+                ..common
+            }
+        }
         Finding::Bounded(coverage) => {
             let cuts = coverage.cuts.iter().map(|cut| Cut {
                 kind: match cut.kind {
                     CutKind::Loop(_) => "loop",
                     CutKind::Recursion(_) => "recursion",
-CutKind::Buffer(_) => "store_buffer",
+                    CutKind::Buffer(_) => "store_buffer",
                     CutKind::Unmodelled => "unmodelled",
                     CutKind::Error => "runtime",
                 },
@@ -259,7 +268,7 @@ fn with_bug<'a>(
         blocked: blocked.collect(),
         assumed: trace.assumed.iter().map(|&span| locate(sources, span)).collect(),
         trace: Some(steps(trace, sources)),
-cycle: trace.steps.iter().position(|step| step.is_in_cycle),
+        cycle: trace.steps.iter().position(|step| step.is_in_cycle),
         replay: Some(Replay {
             files: files.collect(),
             reading: context.reading.clone(),
@@ -334,7 +343,9 @@ impl From<&Segment> for StoredSegment {
 impl TryFrom<StoredSegment> for Segment {
     type Error = Diagnostics;
 
-    fn try_from(StoredSegment { task, arrival, choices }: StoredSegment) -> Result<Segment, Diagnostics> {
+    fn try_from(
+        StoredSegment { task, arrival, choices }: StoredSegment,
+    ) -> Result<Segment, Diagnostics> {
         let choices = choices.into_iter().map(|(name, value)| match value {
             StoredScalar::Task(task) => Ok((name, Scalar::Task(task.map(TaskPath)))),
             StoredScalar::Number(digits) => match digits.parse() {

@@ -10,8 +10,8 @@ use seqc_seqtrans::Legend;
 use serde::{Deserialize, Serialize};
 
 use super::{StoredBounds, StoredFile};
-use crate::report::Bounds;
 use crate::reading::Reading;
+use crate::report::Bounds;
 use crate::{Diagnostics, Input, Target};
 
 const VERSION: u32 = 1;
@@ -61,7 +61,7 @@ impl From<Contents> for SourceMap {
         let sites = contents.legend.sites().map(|site| match site {
             Site::Havoc(file, offset) => StoredSite::Havoc(file.0, offset),
             Site::Reads(file, offset) => StoredSite::Reads(file.0, offset),
-Site::Arrivals => StoredSite::Arrivals,
+            Site::Arrivals => StoredSite::Arrivals,
         });
         SourceMap {
             version: VERSION,
@@ -81,7 +81,7 @@ pub fn read(json: &str) -> Result<Contents, Diagnostics> {
     let sites = map.sites.iter().map(|site| match *site {
         StoredSite::Havoc(file, offset) => Site::Havoc(FileId(file), offset),
         StoredSite::Reads(file, offset) => Site::Reads(FileId(file), offset),
-StoredSite::Arrivals => Site::Arrivals,
+        StoredSite::Arrivals => Site::Arrivals,
     });
     Ok(Contents {
         legend: Legend::from_sites(sites),

@@ -13,16 +13,20 @@ pub fn live_across_switches(body: &[Stmt]) -> VarSet {
             lasting.extend(live.iter().cloned());
         }
     };
-    Liveness { at_labels: FxHashMap::default(), at_exit: VarSet::new(), note: &mut note }.block(body, VarSet::new());
+    Liveness { at_labels: FxHashMap::default(), at_exit: VarSet::new(), note: &mut note }
+        .block(body, VarSet::new());
     lasting
 }
 
 /// For each simple statement that satisfies `test`, in the order of the text, the locals that are needed across it.
 pub fn live_at(proc: &Proc, test: impl Fn(&Stmt) -> bool) -> Vec<VarSet> {
     let mut found: FxHashMap<StmtId, VarSet> = FxHashMap::default();
-    let mut note = |stmt: &Stmt, live: &VarSet| found.extend(test(stmt).then(|| (stmt as StmtId, live.clone())));
+    let mut note = |stmt: &Stmt, live: &VarSet| {
+        found.extend(test(stmt).then(|| (stmt as StmtId, live.clone())))
+    };
     let at_exit: VarSet = proc.results.iter().cloned().collect();
-    Liveness { at_labels: FxHashMap::default(), at_exit: at_exit.clone(), note: &mut note }.block(&proc.body, at_exit);
+    Liveness { at_labels: FxHashMap::default(), at_exit: at_exit.clone(), note: &mut note }
+        .block(&proc.body, at_exit);
     let mut in_order = Vec::new();
     walk(&proc.body, &mut |stmt| in_order.extend(found.remove(&(stmt as StmtId))));
     in_order

@@ -37,13 +37,16 @@ fn operand_types(var: &Var) -> Vec<(usize, Type)> {
 impl Slot {
     /// The place in `var` that it is for, if it is for `var`, and the value.
     fn store(&self, var: &Var) -> (Place, Expr) {
-        let mut keys: Vec<Expr> = operand_types(var).iter().map(|it| self.operands[it].get()).collect();
+        let mut keys: Vec<Expr> =
+            operand_types(var).iter().map(|it| self.operands[it].get()).collect();
         let value = keys.pop().expect("the last operand is the value");
         (Place { var: var.clone(), keys }, value)
     }
 
     fn vars(&self) -> impl Iterator<Item = &Var> {
-        [&self.is_pending, &self.target, &self.follows_barrier].into_iter().chain(self.operands.values())
+        [&self.is_pending, &self.target, &self.follows_barrier]
+            .into_iter()
+            .chain(self.operands.values())
     }
 }
 
@@ -96,7 +99,8 @@ impl Buffers {
         };
         b.assert(!all_pending(&self.slots), Claim::WithinBound);
         for age in (1..self.slots.len()).rev() {
-            let moves = if self.is_per_location() { all_pending(&self.slots[..age]) } else { true.into() };
+            let moves =
+                if self.is_per_location() { all_pending(&self.slots[..age]) } else { true.into() };
             let copies = self.slots[age].vars().zip(self.slots[age - 1].vars());
             b.when(moves, |b| copies.for_each(|(to, from)| b.assign(to, from)));
         }
@@ -146,12 +150,19 @@ impl Buffers {
                     }
 
                     let chosen = b.choose("age", ages.clone());
-                    let is_chosen = |age: usize| chosen.get().equals(Expr::constant(age as u32, &ages));
+                    let is_chosen =
+                        |age: usize| chosen.get().equals(Expr::constant(age as u32, &ages));
                     let mut rank = Expr::zero(&count);
                     for (age, slot) in self.slots.iter().enumerate() {
                         b.assume(is_chosen(age).implies(self.may_arrive(age)));
-                        let counts = slot.is_pending.get().and(chosen.get().at_most(Expr::constant(age as u32, &ages)));
-                        rank = rank.binary(BinOp::Add, counts.ite(Expr::constant(1, &count), Expr::zero(&count)));
+                        let counts = slot
+                            .is_pending
+                            .get()
+                            .and(chosen.get().at_most(Expr::constant(age as u32, &ages)));
+                        rank = rank.binary(
+                            BinOp::Add,
+                            counts.ite(Expr::constant(1, &count), Expr::zero(&count)),
+                        );
                     }
                     b.record(tag, rank);
                     switch(b);
@@ -169,7 +180,11 @@ impl Buffers {
         let (mut may, mut is_fenced) = (own.is_pending.get(), own.follows_barrier.get());
         for older in &self.slots[age + 1..] {
             let same_place = self.targets.iter().fold(Expr::from(false), |any, var| {
-                any.or(own.target.get().equals(self.number(var)).and(self.is_for(older, &own.store(var).0)))
+                any.or(own
+                    .target
+                    .get()
+                    .equals(self.number(var))
+                    .and(self.is_for(older, &own.store(var).0)))
             });
             may = may.and(!same_place.or(older.is_pending.get().and(&is_fenced)));
             is_fenced = is_fenced.or(older.is_pending.get().and(&older.follows_barrier));
@@ -188,18 +203,25 @@ impl Buffers {
     /// `expr`, with each read of a cell giving the task's own latest store to it.
     pub fn look_through(&self, expr: &Expr) -> Expr {
         expr.substitute(&mut |part| {
-            let mut place = part.as_place().filter(|it| self.targets.contains(&it.var) && part.ty().is_scalar())?;
+            let mut place = part
+                .as_place()
+                .filter(|it| self.targets.contains(&it.var) && part.ty().is_scalar())?;
             place.keys.iter_mut().for_each(|key| *key = self.look_through(key));
-            let newer = |older: Expr, slot: &Slot| self.is_for(slot, &place).ite(slot.store(&place.var).1, older);
+            let newer = |older: Expr, slot: &Slot| {
+                self.is_for(slot, &place).ite(slot.store(&place.var).1, older)
+            };
             Some(self.slots.iter().rfold(place.get(), newer))
         })
     }
 
     /// Whether `slot` has a pending store to `place`.
     fn is_for(&self, slot: &Slot, place: &Place) -> Expr {
-        let is_to_var = slot.is_pending.get().and(slot.target.get().equals(self.number(&place.var)));
+        let is_to_var =
+            slot.is_pending.get().and(slot.target.get().equals(self.number(&place.var)));
         let keys = slot.store(&place.var).0.keys;
-        keys.iter().zip(&place.keys).fold(is_to_var, |all, (stored, key)| all.and(stored.equals(key)))
+        keys.iter()
+            .zip(&place.keys)
+            .fold(is_to_var, |all, (stored, key)| all.and(stored.equals(key)))
     }
 
     fn number(&self, target: &Var) -> Expr {

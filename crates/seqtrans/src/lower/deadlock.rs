@@ -7,9 +7,9 @@
 use indexmap::IndexMap;
 use seqc_ir::{Builder, CellRead, Claim, Expr, Proc, ProcId, Program, Type, Var, VarSet};
 
-use super::{Staying, count_down, count_up};
 use super::choices::Recorder;
 use super::waits::{Wait, extend_setup, self_task};
+use super::{Staying, count_down, count_up};
 use crate::analysis::mentions;
 
 pub struct Detector {
@@ -81,7 +81,14 @@ impl Detector {
     }
 
     /// The switch point of a wait. Only a task that `is_idle` can be stuck: one that has no store on its way.
-    pub fn at_wait(&self, b: &mut Builder, wait: &Wait, is_idle: Expr, staying: Staying, recorder: &mut Recorder) {
+    pub fn at_wait(
+        &self,
+        b: &mut Builder,
+        wait: &Wait,
+        is_idle: Expr,
+        staying: Staying,
+        recorder: &mut Recorder,
+    ) {
         self.at_yield(b);
         let stuck = b.choose("stuck", Type::Bool);
         staying.switch_point(b, &stuck, |b| {

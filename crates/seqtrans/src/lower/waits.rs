@@ -8,8 +8,8 @@ use std::mem;
 
 use indexmap::IndexMap;
 use seqc_ir::{
-    Block, Builder, CallGraph, Claim, Edges, Expr, ExprKind, Proc, ProcId, Program, Property, Site, Stmt,
-    StmtKind, Type, Var, walk, walk_mut,
+    Block, Builder, CallGraph, Claim, Edges, Expr, ExprKind, Proc, ProcId, Program, Property, Site,
+    Stmt, StmtKind, Type, Var, walk, walk_mut,
 };
 
 use super::Staying;
@@ -54,7 +54,8 @@ pub fn lower_waits(
         Detector::install(program, &waits, &mutable, tasks)
     });
 
-    let lasso = (goal.includes(Property::Nontermination)).then(|| Lasso::install(program, &waits, finished.as_ref(), tasks));
+    let lasso = (goal.includes(Property::Nontermination))
+        .then(|| Lasso::install(program, &waits, finished.as_ref(), tasks));
 
     let marks_accesses = goal.includes(Property::Race);
     if marks_accesses {
@@ -85,7 +86,9 @@ pub fn lower_waits(
         if let Some((buffers, _)) = &pass.buffers
             && ![program.setup, pass.monitor].contains(&Some(id))
         {
-            walk_mut(&mut program[id].body, &mut |stmt| stmt.map_exprs(|it| buffers.look_through(it)));
+            walk_mut(&mut program[id].body, &mut |stmt| {
+                stmt.map_exprs(|it| buffers.look_through(it))
+            });
         }
     }
     pass.wrap_tasks(program);
@@ -181,14 +184,21 @@ impl Lowering<'_> {
                 b.when(self.may_switch(atomic), |b| self.switch(b, StmtKind::Yield))
             }
             StmtKind::Store(place, value) => {
-                let (buffers, _) = self.buffers.as_ref().expect("a program with stores has buffers");
-                b.branch(self.may_switch(atomic), |b| buffers.store(b, place, value), |b| b.assign(place.clone(), &*value));
+                let (buffers, _) =
+                    self.buffers.as_ref().expect("a program with stores has buffers");
+                b.branch(
+                    self.may_switch(atomic),
+                    |b| buffers.store(b, place, value),
+                    |b| b.assign(place.clone(), &*value),
+                );
             }
             StmtKind::Fence => {
                 b.when(self.may_switch(atomic), |b| self.switch(b, StmtKind::Yield));
                 self.buffers.iter().for_each(|(buffers, _)| buffers.fence(b));
             }
-            StmtKind::StoreBarrier => self.buffers.iter().for_each(|(buffers, _)| buffers.store_barrier(b)),
+            StmtKind::StoreBarrier => {
+                self.buffers.iter().for_each(|(buffers, _)| buffers.store_barrier(b))
+            }
             StmtKind::Atomic(body) => self.block(b, mem::take(body), &true.into()),
             StmtKind::Call { proc, args, .. } => {
                 args.extend(self.atomic_flags.contains_key(proc).then(|| atomic.clone()));
@@ -235,9 +245,12 @@ impl Lowering<'_> {
         b.when(self.may_switch(atomic), |b| {
             self.let_stores_arrive(b);
             self.check_invariants(b);
-            let is_idle = self.buffers.as_ref().map_or(true.into(), |(buffers, _)| buffers.is_empty());
+            let is_idle =
+                self.buffers.as_ref().map_or(true.into(), |(buffers, _)| buffers.is_empty());
             match (&self.detector, &self.lasso) {
-                (Some(detector), _) => detector.at_wait(b, wait, is_idle, self.staying, self.recorder),
+                (Some(detector), _) => {
+                    detector.at_wait(b, wait, is_idle, self.staying, self.recorder)
+                }
                 (None, Some(lasso)) => lasso.at_wait(b, wait, self.staying, self.recorder),
                 (None, None) => b.switch_point(),
             }
@@ -265,8 +278,10 @@ impl Lowering<'_> {
     }
 
     fn wrap_tasks(&self, program: &mut Program) {
-        let has_epilogue =
-            self.finished.is_some() || self.monitor.is_some() || self.detector.is_some() || self.lasso.is_some();
+        let has_epilogue = self.finished.is_some()
+            || self.monitor.is_some()
+            || self.detector.is_some()
+            || self.lasso.is_some();
         let mut wrappers = IndexMap::new();
         for id in program.posted() {
             if has_epilogue || !program[id].results.is_empty() {

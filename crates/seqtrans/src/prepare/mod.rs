@@ -61,7 +61,9 @@ fn drop_unreachable_procs(program: &mut Program) {
     let roots = [Some(program.main), program.setup, program.monitor].into_iter().flatten();
     let reachable = CallGraph::new(program, Edges::CallsAndPosts).reachable(roots);
     let mut new_ids = Vec::new();
-    for (proc, keep) in std::mem::take(&mut program.procs).into_iter().zip(reachable.iter().copied()) {
+    for (proc, keep) in
+        std::mem::take(&mut program.procs).into_iter().zip(reachable.iter().copied())
+    {
         new_ids.push(ProcId(program.procs.len()));
         program.procs.extend(keep.then_some(proc));
     }

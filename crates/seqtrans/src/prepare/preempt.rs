@@ -5,8 +5,7 @@ use std::mem;
 
 use rustc_hash::FxHashMap;
 use seqc_ir::{
-    Block, CallGraph, Edges, Expr, Label, Loop, Program, Property, Scope, Stmt, StmtKind,
-    Var,
+    Block, CallGraph, Edges, Expr, Label, Loop, Program, Property, Scope, Stmt, StmtKind, Var,
 };
 
 use super::accesses::{Shared, is_checked};

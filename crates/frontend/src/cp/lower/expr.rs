@@ -102,7 +102,8 @@ impl<'a> Lowerer<'a> {
         span: Span,
     ) -> Fallible<Value> {
         if self.frame.context.old == Old::Forbidden {
-            return Err(self.error("`old` can be used only in `ensures`, `rely` and `atomic` clauses", span));
+            return Err(self
+                .error("`old` can be used only in `ensures`, `rely` and `atomic` clauses", span));
         }
         let context = Context { old: Old::Inside, ..self.frame.context };
         self.in_context(context, |this| this.infer(operand, hint))

@@ -60,8 +60,8 @@ impl<'a> Lowerer<'a> {
         span: Span,
     ) -> Fallible<Value> {
         if let Some(answer) = self.ask_of_mutex(name, args, span)? {
- return Ok(answer);
-}
+            return Ok(answer);
+        }
         let func = self.func(name)?;
         let args = self.check_arguments(name, func.decl.name.span, args, &func.params)?;
         let Some(body) = &func.decl.body else {

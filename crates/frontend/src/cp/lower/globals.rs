@@ -103,7 +103,7 @@ impl<'a> Lowerer<'a> {
             match decl {
                 Decl::Variables(group) => {
                     group.names.iter().for_each(|&name| _ = self.lookup(name));
- _ = self.guard(group);
+                    _ = self.guard(group);
                 }
                 Decl::Type(name, _) => _ = self.named_type(*name),
                 Decl::Func(func) => _ = self.func(func.name),

@@ -120,7 +120,8 @@ impl<'a> Lowerer<'a> {
         let main = self.entry(file, entry)?;
         self.errors.none()?;
         procs.append(&mut self.generated);
-        let mut program = Program { contracts: self.contracts, ..Program::new(self.globals, procs, main) };
+        let mut program =
+            Program { contracts: self.contracts, ..Program::new(self.globals, procs, main) };
         let mut add = |name, code: (Block, Vec<Var>)| {
             (!code.0.is_empty()).then(|| program.add_proc(procs::generated(name, Vec::new(), code)))
         };

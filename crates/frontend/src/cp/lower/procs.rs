@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 use seqc_ir::{
-    Block, Claim, Contract, Diagnostic, Expr, Label, Origin, Proc, ProcId, Scope, Span, Stmt, StmtKind, Var,
-    walk,
+    Block, Claim, Contract, Diagnostic, Expr, Label, Origin, Proc, ProcId, Scope, Span, Stmt,
+    StmtKind, Var, walk,
 };
 
 use super::frame::{Context, Frame, Old, havoc};
@@ -102,7 +102,9 @@ impl<'a> Lowerer<'a> {
             let params = this.bind_params(decl, &signature.params);
             let (results, mut havocs) = this.bind_results(decl, &signature.results);
             let contract = this.contract(decl, &[&params[..], &results].concat());
-            this.contracts.of.insert(signature.id, Contract { checker: signature.checker, ..contract });
+            this.contracts
+                .of
+                .insert(signature.id, Contract { checker: signature.checker, ..contract });
             let interface = this.frame.scope.clone();
             havocs.extend(this.bind_locals(decl));
             this.frame.exit = (!decl.ensures.is_empty()).then(|| Label::new("exit"));
@@ -228,10 +230,11 @@ impl<'a> Lowerer<'a> {
             let results = results.iter().map(|part| this.temporary("result", &part.ty)).collect();
             this.emit_at(callee.span, StmtKind::Call { proc: callee.id, args, results });
         });
-        let id = self.add_generated(Proc { span: Some(callee.span), ..generated(entry, Vec::new(), code) });
-let relies = self.contracts.of.get(&callee.id).map_or(Vec::new(), |it| it.relies.clone());
-self.contracts.of.insert(id, Contract { relies, ..Contract::default() });
-Ok(id)
+        let id = self
+            .add_generated(Proc { span: Some(callee.span), ..generated(entry, Vec::new(), code) });
+        let relies = self.contracts.of.get(&callee.id).map_or(Vec::new(), |it| it.relies.clone());
+        self.contracts.of.insert(id, Contract { relies, ..Contract::default() });
+        Ok(id)
     }
 
     fn no_entry(&mut self, file: &ast::File, entry: &str) -> Reported {

@@ -44,12 +44,15 @@ impl<'a> Lowerer<'a> {
     }
 
     fn statement(&mut self, syntax: &'a Syntax<'a>, span: Span) -> Fallible<()> {
-        if matches!(syntax, Syntax::Atomic(_) | Syntax::Lock(_) | Syntax::Unlock(_) | Syntax::Post(_)) {
-self.emit(StmtKind::Fence);
-}
-let kind = match syntax {
+        if matches!(
+            syntax,
+            Syntax::Atomic(_) | Syntax::Lock(_) | Syntax::Unlock(_) | Syntax::Post(_)
+        ) {
+            self.emit(StmtKind::Fence);
+        }
+        let kind = match syntax {
             Syntax::Skip => return Ok(()),
-Syntax::Fence => StmtKind::Fence,
+            Syntax::Fence => StmtKind::Fence,
             Syntax::Assign(targets, values) => return self.assignment(targets, values),
             Syntax::Dead(names) => return names.iter().try_for_each(|&name| self.dead(name)),
             Syntax::Call(invocation) => return self.call(invocation),

@@ -7,8 +7,8 @@ use seqc_ir::{BinOp, Diagnostic, FileId, Span};
 
 use super::Rule;
 use crate::cp::ast::{
-    Clause, Decl, Expr, ExprKind, Func, Guard, Invocation, Name, Proc, Quantifier, Slot, Stmt, StmtKind,
-    Type, TypeKind, Variables,
+    Clause, Decl, Expr, ExprKind, Func, Guard, Invocation, Name, Proc, Quantifier, Slot, Stmt,
+    StmtKind, Type, TypeKind, Variables,
 };
 use crate::errors::quote;
 
@@ -77,14 +77,24 @@ impl Phrase {
         let [mut requires, mut ensures, mut relies, mut step] = Default::default();
         for part in parts {
             let list: &mut Vec<Clause> = match part.as_rule() {
-Rule::requires => &mut requires,
-Rule::ensures => &mut ensures,
-Rule::rely => &mut relies,
-_ => &mut step,
-};
+                Rule::requires => &mut requires,
+                Rule::ensures => &mut ensures,
+                Rule::rely => &mut relies,
+                _ => &mut step,
+            };
             list.push(self.clause(part)?);
         }
-        Ok(Proc { name, params, results, requires, ensures, relies, step, locals: Vec::new(), body: Vec::new() })
+        Ok(Proc {
+            name,
+            params,
+            results,
+            requires,
+            ensures,
+            relies,
+            step,
+            locals: Vec::new(),
+            body: Vec::new(),
+        })
     }
 
     pub fn variables(self, pair: Pair<'_>) -> Built<Variables<'_>> {
@@ -93,18 +103,20 @@ _ => &mut step,
         let mut parts = pair.into_inner();
         let names = self.names(next(&mut parts));
         let ty = self.ty(next(&mut parts))?;
-let (mut value, mut guard) = (None, None);
-for part in parts {
-    let span = self.span(&part);
-    match part.as_rule() {
-        Rule::guard if guard.is_some() => {
-            return Err(Diagnostic::error("a variable has only one guard").at(span));
+        let (mut value, mut guard) = (None, None);
+        for part in parts {
+            let span = self.span(&part);
+            match part.as_rule() {
+                Rule::guard if guard.is_some() => {
+                    return Err(Diagnostic::error("a variable has only one guard").at(span));
+                }
+                Rule::guard => {
+                    guard = Some(Guard { mutex: self.name(&next(&mut part.into_inner())), span })
+                }
+                _ => value = Some(self.expr(part)?),
+            }
         }
-        Rule::guard => guard = Some(Guard { mutex: self.name(&next(&mut part.into_inner())), span }),
-        _ => value = Some(self.expr(part)?),
-    }
-}
-Ok(Variables { mutable, names, ty, value, guard, span })
+        Ok(Variables { mutable, names, ty, value, guard, span })
     }
 
     fn slot(self, pair: Pair<'_>) -> Built<Slot<'_>> {

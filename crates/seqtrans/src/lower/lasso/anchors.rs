@@ -41,8 +41,10 @@ fn declare_guess(program: &mut Program, name: &str, ty: &Type, depth: Option<&Va
 impl Frame {
     fn matches(&self, place: usize) -> Expr {
         let guessed = |guess: &Var| self.depth.iter().fold(guess.get(), |map, depth| map.at(depth));
-        let is_here = guessed(&self.place).equals(Expr::constant(place as u32, self.place.ty().cell()));
-        let values = self.live[place].iter().map(|var| var.get().equals(guessed(&self.values[var])));
+        let is_here =
+            guessed(&self.place).equals(Expr::constant(place as u32, self.place.ty().cell()));
+        let values =
+            self.live[place].iter().map(|var| var.get().equals(guessed(&self.values[var])));
         values.fold(self.callers_match.get().and(is_here), |all, one| all.and(one))
     }
 }
@@ -58,17 +60,24 @@ impl Anchors {
         let mut frames = BTreeMap::new();
         for id in program.proc_ids().filter(|id| yields[id.0]) {
             let live = live_at(&program[id], is_place);
-            let cycle = program.proc_ids().filter(|&other| calls.same_component(id, other)).count() as u32;
-            let deepest = cycle.saturating_mul(program.max_active.expect("the program is bounded") + 1);
-            let depth = calls.is_recursive(id).then(|| Var::local("depth", Type::Index(deepest + 1)));
-            let place = declare_guess(program, "place", &Type::Index(live.len() as u32), depth.as_ref());
+            let cycle =
+                program.proc_ids().filter(|&other| calls.same_component(id, other)).count() as u32;
+            let deepest =
+                cycle.saturating_mul(program.max_active.expect("the program is bounded") + 1);
+            let depth =
+                calls.is_recursive(id).then(|| Var::local("depth", Type::Index(deepest + 1)));
+            let place =
+                declare_guess(program, "place", &Type::Index(live.len() as u32), depth.as_ref());
             let vars: VarSet = live.iter().flatten().cloned().collect();
-            let guess = |var: Var| (var.clone(), declare_guess(program, var.name(), var.ty(), depth.as_ref()));
+            let guess = |var: Var| {
+                (var.clone(), declare_guess(program, var.name(), var.ty(), depth.as_ref()))
+            };
             let values = vars.into_iter().map(guess).collect();
             let callers_match = Var::local("callers_match", Type::Bool);
             frames.insert(id, Frame { live, place, values, callers_match, depth });
         }
-        let own = own.iter().map(|var| (var.clone(), declare_guess(program, var.name(), var.ty(), None)));
+        let own =
+            own.iter().map(|var| (var.clone(), declare_guess(program, var.name(), var.ty(), None)));
         Anchors { own: own.collect(), calls, frames }
     }
 
@@ -90,8 +99,11 @@ impl Anchors {
                     let matches = b.choose("matches", Type::Bool);
                     b.assume((!matches.get()).or(here()));
                     args.push(matches.get());
-                    let outer = frame.depth.as_ref().filter(|_| self.calls.same_component(id, *proc));
-                    let deeper = |depth: &Var| outer.map_or(Expr::zero(depth.ty()), |it| it.get().successor());
+                    let outer =
+                        frame.depth.as_ref().filter(|_| self.calls.same_component(id, *proc));
+                    let deeper = |depth: &Var| {
+                        outer.map_or(Expr::zero(depth.ty()), |it| it.get().successor())
+                    };
                     args.extend(self.frames[proc].depth.as_ref().map(deeper));
                     b.keep(stmt);
                 }
@@ -100,12 +112,14 @@ impl Anchors {
             if tasks.contains(&id) {
                 program[id].rebuild(|b, body| {
                     b.declare(frame.callers_match.clone());
- b.assign(&frame.callers_match, true);
+                    b.assign(&frame.callers_match, true);
                     self.guess(b, id);
                     b.keep_all(body);
                 });
             } else {
-                program[id].params.extend([&frame.callers_match].into_iter().chain(&frame.depth).cloned());
+                program[id]
+                    .params
+                    .extend([&frame.callers_match].into_iter().chain(&frame.depth).cloned());
             }
         }
     }

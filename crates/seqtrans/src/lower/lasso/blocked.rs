@@ -25,14 +25,21 @@ fn own_operands(cond: &Expr) -> IndexSet<Expr> {
     cond.visit(&mut |part| match part.kind() {
         ExprKind::Var(var) if var.scope() == Scope::Global => {}
         ExprKind::Var(_) | ExprKind::SelfTask => _ = operands.insert(part.clone()),
-        ExprKind::Forall(bound, _) => bound.iter().for_each(|var| _ = operands.shift_remove(&var.get())),
+        ExprKind::Forall(bound, _) => {
+            bound.iter().for_each(|var| _ = operands.shift_remove(&var.get()))
+        }
         _ => {}
     });
     operands
 }
 
 impl Blocked {
-    pub fn install(program: &mut Program, waits: &[Wait], changing: &VarSet, tasks: &Type) -> Blocked {
+    pub fn install(
+        program: &mut Program,
+        waits: &[Wait],
+        changing: &VarSet,
+        tasks: &Type,
+    ) -> Blocked {
         let mut table = IndexMap::new();
         for wait in waits.iter().filter(|wait| mentions(&wait.ready, changing)) {
             table.entry(wait.ready.clone()).or_insert_with(|| {
@@ -46,7 +53,11 @@ impl Blocked {
         }
         extend_setup(program, |b| {
             for Waiters { count, columns } in table.values() {
-                columns.iter().map(|(_, column)| column).chain([count]).for_each(|var| b.clear(var));
+                columns
+                    .iter()
+                    .map(|(_, column)| column)
+                    .chain([count])
+                    .for_each(|var| b.clear(var));
             }
         });
         Blocked(table)
@@ -65,7 +76,10 @@ impl Blocked {
             for (ready, Waiters { count, columns }) in &self.0 {
                 let row = b.save("row", Expr::zero(count.ty()));
                 let of_row = ready.substitute(&mut |part| {
-                    columns.iter().find(|(operand, _)| operand == part).map(|(_, column)| column.get().at(&row))
+                    columns
+                        .iter()
+                        .find(|(operand, _)| operand == part)
+                        .map(|(_, column)| column.get().at(&row))
                 });
                 let body = b.block(|b| {
                     b.when(row.get().below(count), |b| b.assume(!of_row));
@@ -75,7 +89,12 @@ impl Blocked {
                 let most = count.ty().range().map_or(0, |numbers| *numbers.end() as u32 - 1);
                 let rows = if columns.is_empty() { most.min(1) } else { most };
                 let cond = row.get().below(Expr::constant(rows, row.ty()));
-                b.push(StmtKind::Loop(Box::new(Loop { head: vec![], cond, body, bound: LoopBound::Proven(rows) })));
+                b.push(StmtKind::Loop(Box::new(Loop {
+                    head: vec![],
+                    cond,
+                    body,
+                    bound: LoopBound::Proven(rows),
+                })));
             }
         })
     }

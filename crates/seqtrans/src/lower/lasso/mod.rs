@@ -31,10 +31,18 @@ pub struct Lasso {
 
 impl Lasso {
     /// `finished` is the map that joins read.
-    pub fn install(program: &mut Program, waits: &[Wait], finished: Option<&Var>, tasks: &Type) -> Lasso {
-        let own = program.globals.iter().filter(|var| var.scope() == Scope::Task).cloned().collect();
+    pub fn install(
+        program: &mut Program,
+        waits: &[Wait],
+        finished: Option<&Var>,
+        tasks: &Type,
+    ) -> Lasso {
+        let own =
+            program.globals.iter().filter(|var| var.scope() == Scope::Task).cloned().collect();
         let changing = program.mutable_globals();
-        let guess = |var: &Var| (var.clone(), program.add_global(format!("lasso_{}", var.name()), var.ty().clone()));
+        let guess = |var: &Var| {
+            (var.clone(), program.add_global(format!("lasso_{}", var.name()), var.ty().clone()))
+        };
         let guesses: BTreeMap<Var, Var> = changing.iter().chain(finished).map(guess).collect();
         let has_entered = Var::new("has_entered", Type::Bool, Scope::Task, Origin::Generated);
         program.globals.push(has_entered.clone());
@@ -70,12 +78,15 @@ impl Lasso {
 
     /// The switch point of a wait.
     pub fn at_wait(&self, b: &mut Builder, wait: &Wait, staying: Staying, recorder: &mut Recorder) {
-        let guessed = |expr: &Expr| expr.substitute(&mut |part| self.guesses.get(part.as_var()?).map(Var::get));
+        let guessed = |expr: &Expr| {
+            expr.substitute(&mut |part| self.guesses.get(part.as_var()?).map(Var::get))
+        };
         let blocks = b.choose("blocks", Type::Bool);
         staying.switch_point(b, &blocks, |b| {
             self.at_task_end(b);
             let reads = recorder.reads(wait.stmt).into_iter();
-            let reads = reads.map(|it| CellRead { happens: guessed(&it.happens), cell: guessed(&it.cell) });
+            let reads =
+                reads.map(|it| CellRead { happens: guessed(&it.happens), cell: guessed(&it.cell) });
             recorder.record_reads(b, reads.collect());
             b.assume(!guessed(&wait.ready));
             self.blocked.enter(b, wait);
@@ -84,7 +95,8 @@ impl Lasso {
 
     /// Lets the lasso begin and end at each `yield` of a program whose waits are lowered.
     pub fn close_at_yields(&self, program: &mut Program, staying: Staying) {
-        let (anchors, check_blocked) = (Anchors::install(program, &self.own), self.blocked.checker());
+        let (anchors, check_blocked) =
+            (Anchors::install(program, &self.own), self.blocked.checker());
         let check_blocked: ProcId = program.add_proc(check_blocked);
         let in_guessed_state = program.add_proc(Proc::generated("in_guessed_state", vec![], |b| {
             self.guesses.iter().for_each(|(var, guess)| b.assume(var.get().equals(guess)));

@@ -1,0 +1,47 @@
+//! The programs and clauses that a proof cannot take.
+
+use seqc_ir::{CallGraph, Diagnostic, Edges, Expr, ExprKind, Program, Stmt};
+
+use super::{relies_of, step_of};
+
+pub fn admit(source: &Program) -> Result<(), Diagnostic> {
+    let (calls, posted) = (CallGraph::new(source, Edges::Calls), source.posted());
+    let posts = calls.reaches(|id| !source[id].posted().is_empty());
+    for id in source.proc_ids() {
+        let name = &source[id].name;
+        if calls.is_recursive(id) {
+            let error = Diagnostic::error(format!(
+                "`{name}` is recursive, and a proof writes out each call"
+            ));
+            return Err(error.at(source[id].span).help("use a loop with an `invariant`"));
+        }
+        // The procedure that supplies the arguments of the entry has the same relies.
+        let of_first_task =
+            |span| relies_of(source, source.main).iter().any(|rely| rely.span == span);
+        if let Some(rely) = relies_of(source, id)
+            .first()
+            .filter(|it| !posted.contains(&id) && !of_first_task(it.span))
+        {
+            let error =
+                Diagnostic::error(format!("`{name}` is never posted, so it cannot have a `rely`"));
+            return Err(error.at(rely.span).help("a call runs under the relies of its task"));
+        }
+        if let Some(step) = step_of(source, id).first().filter(|_| posts[id.0]) {
+            return Err(Diagnostic::error(format!(
+                "`{name}` posts a task, which an `atomic` clause cannot say"
+            ))
+            .at(step.span));
+        }
+    }
+
+    let is_self = |part: &Expr| matches!(part.kind(), ExprKind::SelfTask);
+    let uses_self = |stmt: &&Stmt| stmt.any(&|stmt| stmt.exprs().any(|expr| expr.any(&is_self)));
+    match source.monitor.and_then(|monitor| source[monitor].body.iter().find(uses_self)) {
+        Some(stmt) => {
+            let error =
+                Diagnostic::error("a proof cannot use a global invariant that mentions `self`");
+            Err(error.at(stmt.span).help("say it of every task, with `forall`"))
+        }
+        None => Ok(()),
+    }
+}

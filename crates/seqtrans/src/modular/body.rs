@@ -1,0 +1,199 @@
+//! One task on its own: the code that [`inline`](super::inline) leaves, with no loop, switch point, post or call.
+
+use std::collections::BTreeSet;
+
+use seqc_ir::{Block, Builder, Expr, Loop, ProcId, Span, Stmt, StmtKind, Type, Var, VarSet, walk};
+
+use super::duties::{Duty, Ledger, Note};
+use super::inline::assumed;
+use super::refinement::{Refinement, bind};
+use super::relations::Snapshot;
+use super::{Setting, step_of};
+
+pub struct Body<'a> {
+    pub setting: &'a Setting<'a>,
+    pub ledger: &'a mut Ledger,
+    /// The procedure that the task runs, whose relies it may assume.
+    pub kind: ProcId,
+    /// The procedure that is being proved: `kind`, or one that it calls by specification.
+    pub proc: ProcId,
+    pub refinement: Option<&'a Refinement<'a>>,
+}
+
+/// What the iterations of a loop may do.
+#[derive(Default)]
+struct Effects {
+    written: VarSet,
+    posted: BTreeSet<ProcId>,
+    switches: bool,
+}
+
+impl Body<'_> {
+    /// From the start of the first segment to the end of the last.
+    pub fn whole(&mut self, b: &mut Builder, block: Block) {
+        let proc = &self.setting.source[self.proc];
+        let name = proc.span.expect("a task runs a procedure of the source");
+        self.begin_segment(b, name);
+        self.block(b, block);
+        self.end_segment(b, proc.body.last().and_then(|last| last.span).unwrap_or(name));
+    }
+
+    fn begin_segment(&mut self, b: &mut Builder, at: Span) {
+        self.ledger.note(b, Note::Starts(self.setting.source[self.proc].name.clone(), at));
+        self.setting.segments.begin(b);
+    }
+
+    fn end_segment(&mut self, b: &mut Builder, at: Span) {
+        self.ledger.note(b, Note::Ends(at));
+        match self.refinement {
+            Some(refinement) => refinement.end_segment(b, &self.setting.segments, self.ledger),
+            None => self.setting.segments.end(b),
+        }
+    }
+
+    fn interfere(&self, b: &mut Builder) {
+        let segments = &self.setting.segments;
+        b.when(segments.has_company(), |b| segments.interfere(b, self.kind));
+    }
+
+    fn block(&mut self, b: &mut Builder, block: Block) {
+        for stmt in block {
+            let span =
+                stmt.span.or(self.setting.source[self.proc].span).expect("it is of the source");
+            b.span = Some(span);
+            if !matches!(stmt.kind, StmtKind::Loop(_)) {
+                self.guard(b, stmt.exprs(), stmt.written(), span);
+            }
+            self.stmt(b, stmt, span);
+        }
+    }
+
+    fn stmt(&mut self, b: &mut Builder, mut stmt: Stmt, span: Span) {
+        match stmt.kind {
+            StmtKind::Assert(cond, claim) => self.ledger.require(b, cond, Duty::Holds(claim), span),
+            StmtKind::Yield => {
+                self.end_segment(b, span);
+                self.interfere(b);
+                self.begin_segment(b, span);
+            }
+            StmtKind::Post { proc, handle, .. } => {
+                let child = self.setting.segments.post(b, proc);
+                handle.iter().for_each(|handle| b.assign(handle, &child));
+            }
+            StmtKind::Call { proc, args, results } => self.take_step(b, proc, &args, &results),
+            StmtKind::Loop(repeat) => self.any_iteration(b, *repeat, span),
+            _ => {
+                for nested in stmt.blocks_mut() {
+                    *nested = b.block(|b| self.block(b, std::mem::take(nested)));
+                }
+                b.keep(stmt);
+            }
+        }
+    }
+
+    /// Requires the mutex of each guarded variable that is used. Claims may read any, and a task that is still
+    /// alone needs none.
+    fn guard<'e>(
+        &mut self,
+        b: &mut Builder,
+        read: impl Iterator<Item = &'e Expr>,
+        written: &[Var],
+        span: Span,
+    ) {
+        let Setting { source, segments, claims, .. } = self.setting;
+        let mut used = VarSet::from_iter(written.iter().cloned());
+        for expr in read.filter(|_| !claims.contains(&span)) {
+            expr.visit_vars(&mut |var| _ = used.insert(var.clone()));
+        }
+        for guarded in source.contracts.guarded.iter().filter(|it| used.contains(&it.var)) {
+            let is_safe = segments.has_company().implies(guarded.mutex.get().equals(&segments.me));
+            self.ledger.require(b, is_safe, Duty::Guarded(guarded.var.name().to_owned()), span);
+        }
+    }
+
+    fn take_step(&self, b: &mut Builder, proc: ProcId, args: &[Expr], results: &[Var]) {
+        let Setting { source, segments, written, .. } = self.setting;
+        let before = Snapshot::local(b, &written[proc.0]);
+        written[proc.0].iter().chain(results).for_each(|var| b.havoc(var));
+        let values = bind(&source[proc], args, &Vec::from_iter(results.iter().map(Var::get)));
+        step_of(source, proc)
+            .iter()
+            .for_each(|clause| b.assume(before.relates(clause, &segments.me, &values)));
+    }
+
+    /// Runs no iteration or any one, and goes on only if the loop ends there. The head asserts the invariants.
+    ///
+    /// If it has a switch point or a post, a segment also ends before each iteration.
+    fn any_iteration(&mut self, b: &mut Builder, repeat: Loop, span: Span) {
+        let effects = self.effects(&repeat);
+        let splits = effects.switches || !effects.posted.is_empty();
+        let stepped_before = self.refinement.filter(|_| splits).map(|refinement| {
+            self.end_segment(b, span);
+            self.begin_segment(b, span);
+            (refinement, b.save("had_stepped", &refinement.has_stepped))
+        });
+
+        let Loop { head, cond, body, .. } = repeat;
+        let iterates = b.choose("iterates", Type::Bool);
+        b.when(&iterates, |b| {
+            self.earlier_iterations(b, &effects);
+            if splits {
+                self.setting.segments.assume_invariants(b);
+                self.begin_segment(b, span);
+            }
+            self.block(b, assumed(head.clone()));
+            b.assume(&cond);
+            self.block(b, body);
+        });
+        self.block(b, head);
+        self.guard(b, [&cond].into_iter(), &[], span);
+        b.when(&cond, |b| {
+            if splits {
+                self.end_segment(b, span);
+            }
+            if let Some((refinement, before)) = stepped_before {
+                let is_idle = refinement.has_stepped.get().equals(&before);
+                self.ledger.require(b, is_idle, Duty::OneStep, refinement.clause());
+            }
+            b.assume(false);
+        });
+    }
+
+    fn earlier_iterations(&self, b: &mut Builder, effects: &Effects) {
+        let segments = &self.setting.segments;
+        let (shared, locals): (Vec<&Var>, _) =
+            effects.written.iter().partition(|var| var.is_global());
+        locals.iter().for_each(|var| b.havoc(var));
+        effects.posted.iter().for_each(|&kind| segments.admit(b, kind));
+        let havoc_shared = |b: &mut Builder| shared.iter().for_each(|var| b.havoc(var));
+        if !effects.switches {
+            havoc_shared(b);
+        } else if shared.is_empty() || self.refinement.is_some() {
+            // Only other tasks have changed anything.
+            self.interfere(b);
+        } else {
+            // A mutex that the loop locks or unlocks may have been free meanwhile, whoever holds it now.
+            havoc_shared(b);
+            b.when(segments.has_company(), |b| segments.others_run(b));
+            havoc_shared(b);
+        }
+    }
+
+    fn effects(&self, repeat: &Loop) -> Effects {
+        let mut effects = Effects::default();
+        let mut add = |stmt: &Stmt| {
+            effects.written.extend(stmt.written().iter().cloned());
+            match stmt.kind {
+                StmtKind::Yield => effects.switches = true,
+                StmtKind::Post { proc, .. } => _ = effects.posted.insert(proc),
+                StmtKind::Call { proc, .. } => {
+                    effects.written.extend(self.setting.written[proc.0].iter().cloned())
+                }
+                _ => {}
+            }
+        };
+        walk(&repeat.head, &mut add);
+        walk(&repeat.body, &mut add);
+        effects
+    }
+}

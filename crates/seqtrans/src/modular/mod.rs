@@ -1,0 +1,230 @@
+//! Thread-modular proofs, after Flanagan, Freund, Qadeer and Seshia (TCS 2005).
+//!
+//! Each procedure that a task runs is proved alone. At a switch point shared state changes in any way that keeps
+//! the task's relies and the invariants, and in return each segment keeps those of all other tasks. The result is
+//! one sequential program without loops, which chooses an obligation and fails if that may not hold.
+
+mod admit;
+mod body;
+mod duties;
+mod inline;
+mod refinement;
+mod relations;
+mod segments;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use seqc_ir::{
+    Builder, CallGraph, Diagnostic, Edges, Expr, ExprKind, Proc, ProcId, Program, Record, Relation,
+    Span, Stage, StmtKind, Type, VarSet, walk,
+};
+
+use self::body::Body;
+use self::duties::Ledger;
+pub use self::duties::{Duty, Segment, Unproved};
+use self::inline::{Inliner, assumed};
+use self::refinement::Refinement;
+use self::relations::Snapshot;
+use self::segments::{Segments, assume_hook, require_hook};
+use crate::Misread;
+use crate::lower::task_numbers::number_tasks;
+
+/// All that a proof has to show.
+#[derive(Debug)]
+pub struct Obligations {
+    /// If this sequential program cannot fail, no execution of the source fails an assertion or a run-time check.
+    pub program: Program,
+    ledger: Ledger,
+}
+
+impl Obligations {
+    /// The obligation at which a verifier's failing path ends.
+    pub fn unproved(&self, records: &[Record]) -> Result<Unproved, Misread> {
+        self.ledger.read(records)
+    }
+}
+
+/// What all obligations share.
+struct Setting<'a> {
+    source: &'a Program,
+    segments: Segments,
+    /// For each procedure, the globals that a call of it may write.
+    written: Vec<VarSet>,
+    /// The places of assertions, contracts and run-time checks.
+    claims: BTreeSet<Span>,
+}
+
+struct Prover<'a> {
+    setting: &'a Setting<'a>,
+    inliner: Inliner<'a>,
+    ledger: Ledger,
+    /// Each kind of task, with each procedure that it calls by specification.
+    specified: Vec<(ProcId, ProcId)>,
+}
+
+/// The obligations of a program that [`prepare`](crate::prepare) has been applied to.
+pub fn obligations(source: &Program) -> Result<Obligations, Diagnostic> {
+    admit::admit(source)?;
+    let mut program = Program::new(source.globals.clone(), Vec::new(), ProcId::default());
+    let mut ledger = Ledger::default();
+    let segments = Segments::new(source, &mut program, &mut ledger);
+    let written = CallGraph::new(source, Edges::Calls).union(|id| source[id].globals_written());
+    let mut claims = BTreeSet::new();
+    source.walk(&mut |stmt| {
+        claims.extend(stmt.span.filter(|_| matches!(stmt.kind, StmtKind::Assert(..))))
+    });
+    let setting = Setting { source, segments, written, claims };
+
+    let mut prover =
+        Prover { setting: &setting, inliner: Inliner::new(source), ledger, specified: Vec::new() };
+    let parts = prover.parts();
+    prover.inliner.within_limit()?;
+    let parts: Vec<ProcId> = parts.into_iter().map(|part| program.add_proc(part)).collect();
+    program.main = program.add_proc(Proc::generated("main", Vec::new(), |b| {
+        let chosen = b.choose("obligation", Type::Index(parts.len() as u32));
+        for (index, &part) in (0u32..).zip(&parts) {
+            b.when(chosen.get().equals(Expr::constant(index, chosen.ty())), |b| {
+                b.call(part, Vec::new())
+            });
+        }
+    }));
+
+    let me = setting.segments.me.get();
+    let name_self = |part: &Expr| matches!(part.kind(), ExprKind::SelfTask).then(|| me.clone());
+    program.walk_mut(&mut |stmt| stmt.map_exprs(|expr| expr.substitute(&mut &name_self)));
+    number_tasks(&mut program, &Type::Int);
+    program.max_active = Some(1);
+    crate::check(&program, Stage::Sequential);
+    Ok(Obligations { program, ledger: prover.ledger })
+}
+
+impl Prover<'_> {
+    fn parts(&mut self) -> Vec<Proc> {
+        let Setting { source, segments, .. } = self.setting;
+        let name = |what: &str, id: ProcId| format!("{what}.{}", source[id].name);
+        let mut parts =
+            vec![Proc::generated(name("first", source.main), Vec::new(), |b| self.first_task(b))];
+        for kind in source.posted() {
+            parts.push(Proc::generated(name("task", kind), Vec::new(), |b| {
+                self.posted_task(b, kind)
+            }));
+        }
+        for kind in segments.kinds().filter(|&kind| !relies_of(source, kind).is_empty()) {
+            parts.push(Proc::generated(name("reflexive", kind), Vec::new(), |b| {
+                self.reflexive(b, kind)
+            }));
+            parts.push(Proc::generated(name("transitive", kind), Vec::new(), |b| {
+                self.transitive(b, kind)
+            }));
+        }
+        let mut done = 0;
+        while let Some(&(kind, proc)) = self.specified.get(done) {
+            parts.push(Proc::generated(name("atomic", proc), Vec::new(), |b| {
+                self.implements(b, kind, proc)
+            }));
+            done += 1;
+        }
+        parts
+    }
+
+    fn first_task(&mut self, b: &mut Builder) {
+        let Setting { source, segments, .. } = self.setting;
+        segments.choose_task(b, &segments.me, []);
+        for hook in [source.setup, source.monitor] {
+            require_hook(b, source, hook, Duty::HoldsInitially, &mut self.ledger);
+        }
+        segments.start_alone(b);
+        self.run(b, source.main, source.main, &[], None);
+    }
+
+    /// It knows only that its preconditions held at the post, where the invariants need not.
+    fn posted_task(&mut self, b: &mut Builder, kind: ProcId) {
+        let segments = &self.setting.segments;
+        self.any_state(b);
+        let args = self.any_arguments(b, kind);
+        let poster = b.save("poster", &segments.me);
+        segments.choose_new_task(b, &segments.me, [&poster]);
+        segments.start_among_all(b, kind);
+        segments.interfere(b, kind);
+        self.run(b, kind, kind, &args, None);
+    }
+
+    fn reflexive(&mut self, b: &mut Builder, kind: ProcId) {
+        self.any_state(b);
+        self.setting.segments.assume_invariants(b);
+        self.require_relies(b, kind, &Snapshot::default(), Duty::Reflexive);
+    }
+
+    fn transitive(&mut self, b: &mut Builder, kind: ProcId) {
+        let segments = &self.setting.segments;
+        self.any_state(b);
+        let first = Snapshot::local(b, &segments.shared);
+        segments.interfere(b, kind);
+        segments.interfere(b, kind);
+        self.require_relies(b, kind, &first, Duty::Transitive);
+    }
+
+    fn implements(&mut self, b: &mut Builder, kind: ProcId, proc: ProcId) {
+        let Setting { source, segments, written, .. } = self.setting;
+        self.any_state(b);
+        segments.assume_invariants(b);
+        let args = self.any_arguments(b, proc);
+        segments.start_among_all(b, kind);
+        let refinement =
+            Refinement::start(b, &source[proc], &args, step_of(source, proc), &written[proc.0]);
+        self.run(b, kind, proc, &args, Some(&refinement));
+    }
+
+    fn run(
+        &mut self,
+        b: &mut Builder,
+        kind: ProcId,
+        proc: ProcId,
+        args: &[Expr],
+        refinement: Option<&Refinement>,
+    ) {
+        let (block, results) = self.inliner.body(b, proc, args);
+        walk(&block, &mut |stmt| match stmt.kind {
+            StmtKind::Call { proc, .. } if !self.specified.contains(&(kind, proc)) => {
+                self.specified.push((kind, proc))
+            }
+            _ => {}
+        });
+        Body { setting: self.setting, ledger: &mut self.ledger, kind, proc, refinement }
+            .whole(b, block);
+        refinement.inspect(|refinement| refinement.finish(b, &results, &mut self.ledger));
+    }
+
+    /// Only what never changes is as the set-up left it.
+    fn any_state(&self, b: &mut Builder) {
+        let Setting { source, segments, .. } = self.setting;
+        segments.choose_task(b, &segments.me, []);
+        assume_hook(b, source, source.setup);
+        segments.shared.iter().for_each(|var| b.havoc(var));
+        segments.choose_task(b, &segments.me, []);
+    }
+
+    fn any_arguments(&mut self, b: &mut Builder, proc: ProcId) -> Vec<Expr> {
+        let params = &self.setting.source[proc].params;
+        let args: Vec<Expr> =
+            params.iter().map(|param| b.choose(param.name(), param.ty().clone()).get()).collect();
+        let preconditions = b.block(|b| self.inliner.preconditions(b, proc, &args));
+        b.keep_all(assumed(preconditions));
+        args
+    }
+
+    fn require_relies(&mut self, b: &mut Builder, kind: ProcId, since: &Snapshot, duty: Duty) {
+        for rely in relies_of(self.setting.source, kind) {
+            let holds = since.relates(rely, &self.setting.segments.me, &BTreeMap::new());
+            self.ledger.require(b, holds, duty.clone(), rely.span);
+        }
+    }
+}
+
+fn relies_of(source: &Program, proc: ProcId) -> &[Relation] {
+    source.contracts.of.get(&proc).map_or(&[], |contract| &contract.relies)
+}
+
+fn step_of(source: &Program, proc: ProcId) -> &[Relation] {
+    source.contracts.of.get(&proc).map_or(&[], |contract| &contract.step)
+}

@@ -1,0 +1,82 @@
+//! The check that a body amounts to its atomic specification: any number of segments that leave shared state as
+//! it is, one that satisfies the specification, and any number more.
+
+use std::collections::BTreeMap;
+
+use seqc_ir::{Builder, Expr, Proc, Relation, Span, Var, VarSet};
+
+use super::duties::{Duty, Ledger};
+use super::relations::{all, cell_by_cell};
+use super::segments::Segments;
+
+pub struct Refinement<'a> {
+    step: &'a [Relation],
+    written: &'a VarSet,
+    /// For each parameter its argument, and for each result a guess of what will be returned.
+    values: BTreeMap<Var, Expr>,
+    guesses: Vec<Expr>,
+    /// Whether a segment has changed shared state.
+    pub has_stepped: Var,
+    /// Whether that one satisfied the specification, or while there is none, any did.
+    is_satisfied: Var,
+}
+
+impl<'a> Refinement<'a> {
+    pub fn start(
+        b: &mut Builder,
+        proc: &Proc,
+        args: &[Expr],
+        step: &'a [Relation],
+        written: &'a VarSet,
+    ) -> Refinement<'a> {
+        let guesses: Vec<Expr> = proc
+            .results
+            .iter()
+            .map(|result| b.choose("guess", result.ty().clone()).get())
+            .collect();
+        let values = bind(proc, args, &guesses);
+        let (has_stepped, is_satisfied) =
+            (b.save("has_stepped", false), b.save("is_satisfied", false));
+        Refinement { step, written, values, guesses, has_stepped, is_satisfied }
+    }
+
+    pub fn clause(&self) -> Span {
+        self.step[0].span
+    }
+
+    pub fn end_segment(&self, b: &mut Builder, segments: &Segments, ledger: &mut Ledger) {
+        let holds = |clause: &Relation| segments.start.relates(clause, &segments.me, &self.values);
+        let satisfies = all(self.step.iter().map(holds));
+        let is_idle = b.save("is_idle", segments.start.is_current(self.written));
+        b.when(is_idle.get().and(!self.has_stepped.get()), |b| {
+            b.assign(&self.is_satisfied, self.is_satisfied.get().or(&satisfies));
+        });
+        b.when(!is_idle.get(), |b| {
+            ledger.require(b, !self.has_stepped.get(), Duty::OneStep, self.clause());
+            // Others see the step even if the body never returns, and then no guess is confirmed.
+            if self.guesses.is_empty() {
+                self.step
+                    .iter()
+                    .for_each(|clause| ledger.require(b, holds(clause), Duty::Step, clause.span));
+            } else {
+                segments.end(b);
+            }
+            b.assign(&self.has_stepped, true);
+            b.assign(&self.is_satisfied, &satisfies);
+        });
+    }
+
+    pub fn finish(&self, b: &mut Builder, results: &[Var], ledger: &mut Ledger) {
+        self.guesses
+            .iter()
+            .zip(results)
+            .for_each(|(guess, result)| b.assume(cell_by_cell(&guess.equals(result))));
+        ledger.require(b, self.is_satisfied.get(), Duty::Step, self.clause());
+    }
+}
+
+/// What the parameters and results of `proc` stand for in its specification.
+pub fn bind(proc: &Proc, args: &[Expr], results: &[Expr]) -> BTreeMap<Var, Expr> {
+    let values = args.iter().chain(results).cloned();
+    proc.params.iter().chain(&proc.results).cloned().zip(values).collect()
+}
