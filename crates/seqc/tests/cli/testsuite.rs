@@ -4,7 +4,7 @@ use crate::expectation::{Expectation, Program, programs, testsuite};
 use crate::sandbox::{Run, command_in};
 use crate::tools;
 
-const FOLDERS: [&str; 3] = ["bounds", "classic", "language"];
+const FOLDERS: [&str; 4] = ["bounds", "classic", "language", "endless"];
 const BOUNDS_FOLDER: [&str; 1] = ["bounds"];
 const C_FOLDERS: [&str; 1] = ["c"];
 

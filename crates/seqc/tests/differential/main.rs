@@ -5,10 +5,13 @@
 
 mod generate;
 mod interface;
+mod lassos;
 mod locking;
 mod param;
 mod passes;
+mod proofs;
 mod trees;
+mod weak_memory;
 
 use std::collections::BTreeMap;
 use std::env;

@@ -1,0 +1,85 @@
+//! The schemes' encoding of store buffers, against the interpreter's real ones.
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use seqc::{MemoryModel, Options, Property};
+
+use crate::generate::TARGET;
+use crate::{Bound, Case, programs};
+
+const CELLS: [&str; 4] = ["x", "y", "cells[false]", "cells[true]"];
+
+/// Two tasks that mostly store to one cell and load the other, and a third that looks at the outcome.
+fn program(rng: &mut Rng) -> String {
+    let cells = [CELLS[rng.usize(..4)], CELLS[rng.usize(..4)]];
+    let mut task = |me: usize| {
+        let (mine, theirs) = (cells[me], cells[1 - me]);
+        let [first, second] = [["a", "b"], ["c", "d"]][me];
+        let mut body = vec![format!("{mine} := 1"), format!("{first} := {theirs}")];
+        if rng.bool() {
+            body = match me {
+                0 => vec![format!("{mine} := 1"), format!("{theirs} := 1")],
+                _ => vec![format!("{first} := {mine}"), format!("{second} := {theirs}")],
+            };
+        }
+        for _ in 0..rng.u32(..3) {
+            let extra = [
+                "fence".to_owned(),
+                format!("{mine} := 2"),
+                format!("{theirs} := 2"),
+                format!("{second} := {mine}"),
+                format!("cells[{theirs} = 0] := 3"),
+                format!("atomic begin {theirs} := {theirs} + 1 end"),
+                format!("lock m; {mine} := 3; unlock m"),
+                format!("await {theirs} != 0"),
+                format!("if {mine} = 0 then fence fi"),
+                format!("while {theirs} = 0 do {mine} := 2 done"),
+                "post idle()".to_owned(),
+            ];
+            body.insert(rng.usize(..=body.len()), extra[rng.usize(..extra.len())].clone());
+        }
+        body.join("; ")
+    };
+    format!(
+        "var x, y, a, b, c, d: int := 0 var cells: [bool] int var m: mutex
+         proc idle() begin skip end
+         proc p() begin {} end
+         proc main() begin
+           var t: task
+           atomic begin cells[false], cells[true] := 0, 0 end;
+           post t := p(); {}; join t;
+           atomic begin assert !({TARGET}) end
+         end",
+        task(0),
+        task(1)
+    )
+}
+
+#[test]
+fn every_scheme_finds_exactly_what_real_store_buffers_allow() {
+    let mut least_under = BTreeSet::new();
+    for seed in 0..programs() {
+        let mut rng = Rng::with_seed(seed);
+        let targets = ["a = 0 & c = 0", "c = 1 & d = 0", "a = 0 & c = 0 & d = 0", "a + b + c + d = 2 & x + y < 3"];
+        let text = program(&mut rng).replace(TARGET, targets[rng.usize(..targets.len())]);
+        let (capacity, seeks_deadlock) = (rng.u32(1..=3), rng.u32(..4) == 0);
+        let under = |model: MemoryModel| {
+            let mut options = Options::default();
+            (options.memory_model, options.preempt, options.unwind) = (model, true, Some(1));
+            options.store_buffer = (model != MemoryModel::Sc).then_some(capacity);
+            options.properties = vec![if seeks_deadlock { Property::Deadlock } else { Property::Assert }];
+            Case { file: "random.cp", text: text.clone(), options }
+        };
+        let [tso, pso] = [MemoryModel::Tso, MemoryModel::Pso].map(|model| {
+            let others = [Bound::Delays, Bound::Contexts];
+            others.get(seed as usize % 8).inspect(|&&bound| _ = under(model).compare_around_least(bound));
+            under(model).compare_around_least(Bound::Rounds).0.is_some()
+        });
+        assert!(pso || !tso, "{text}");
+        least_under.insert((under(MemoryModel::Sc).least(Bound::Rounds).is_some(), tso, pso));
+    }
+    for verdicts in [(true, true, true), (false, true, true), (false, false, true), (false, false, false)] {
+        assert!(least_under.contains(&verdicts), "no program has {verdicts:?} under SC, TSO and PSO");
+    }
+}
