@@ -1,8 +1,8 @@
 // A task spins on a flag. That goes on for ever only if nobody who can run would set it.
 //
-// expect: --property nontermination --entry nobody_sets => nontermination at 17
+// expect: --property nontermination --entry nobody_sets => nontermination at 15
 // expect: --property nontermination --entry setter_can_run => no bug
-// expect: --property nontermination --entry setter_is_blocked => nontermination at 17
+// expect: --property nontermination --entry setter_is_blocked => nontermination at 15
 // expect: --property nontermination --entry setter_is_enabled_now_and_then => no bug
 // expect: --property nontermination --entry counts_up => bounded
 // expect: --property nontermination --entry deadlocks => no bug
@@ -13,7 +13,6 @@ var m: mutex
 
 proc spinner() begin
   while !flag do
-    // It comes back here.
     yield
   done
 end

@@ -5,8 +5,6 @@ use crate::expectation::testsuite;
 use crate::tools;
 
 /// A name, the threads, an outcome, and the models that allow it. `x = 1` stores, and `a = x` loads.
-///
-/// The verdicts are those of Owens, Sarkar and Sewell (x86-TSO, 2009) and of the SPARC manual.
 const LITMUS: [(&str, &[&str], &str, &str); 16] = [
     ("SB", &["x = 1; a = y", "y = 1; b = x"], "a == 0 && b == 0", "tso pso"),
     ("SB, one fence", &["x = 1; fence; a = y", "y = 1; b = x"], "a == 0 && b == 0", "tso pso"),

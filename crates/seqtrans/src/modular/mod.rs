@@ -1,4 +1,4 @@
-//! Thread-modular proofs, after Flanagan, Freund, Qadeer and Seshia (TCS 2005).
+//! Thread-modular proofs, after Flanagan, Freund, Qadeer and Seshia.
 //!
 //! Each procedure that a task runs is proved alone. At a switch point shared state changes in any way that keeps
 //! the task's relies and the invariants, and in return each segment keeps those of all other tasks. The result is
