@@ -16,7 +16,7 @@ use crate::check::within;
 use crate::input::Language;
 use crate::reading::Reading;
 use crate::report::{Bug, Context, Finding};
-use crate::{Diagnostics, Input, LoopUnwind, Observer, Options, c};
+use crate::{Diagnostics, Input, LoopUnwind, Observer, c};
 
 /// The instructions that shrinking a schedule may take: so many, and so many more for each of its segments.
 const SHRINKING: (u64, u64) = (150_000, 20);

@@ -73,6 +73,7 @@ fn describe(claim: Claim) -> &'static str {
         Claim::ValidCall => "call is valid",
         Claim::NoRace => "no data race",
         Claim::Modelled => "is modelled",
+        Claim::Terminates => "no fair cycle",
         Claim::WithinBound => "within the bound",
     }
 }

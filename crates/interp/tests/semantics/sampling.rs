@@ -136,7 +136,7 @@ fn shrinking_drops_bystanders_and_needless_switches() {
     );
     let schedule = |tasks: &str| {
         let path = |task: char| TaskPath(task.to_digit(10).into_iter().collect());
-        let segment = |task| Segment { task: path(task), choices: Vec::new() };
+        let segment = |task| Segment { arrival: None, task: path(task), choices: Vec::new() };
         Schedule { segments: tasks.chars().map(segment).collect() }
     };
     let long = schedule("m1011m10101m");

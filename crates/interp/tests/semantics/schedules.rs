@@ -12,6 +12,7 @@ type Choices<'a> = &'a [(&'a str, i128)];
 
 fn schedule(segments: &[(&[u32], Choices)]) -> Schedule {
     let segment = |(task, choices): &(&[u32], Choices)| Segment {
+        arrival: None,
         task: TaskPath(task.to_vec()),
         choices: choices.iter().map(|(name, n)| (name.to_string(), Scalar::Number(*n))).collect(),
     };

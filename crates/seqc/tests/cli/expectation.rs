@@ -144,8 +144,9 @@ impl Outcome {
                 let blocked = result["blocked"].as_array().into_iter().flatten();
                 let racing = result["race"].as_array().into_iter().flatten();
                 let steps = result["trace"].as_array().into_iter().flatten();
-let cycle = steps.skip(result["cycle"].as_u64().map_or(usize::MAX, |at| at as usize));
-let mut places = blocked.chain(racing).chain(cycle).chain([&result["location"]]);
+                let cycle =
+                    steps.skip(result["cycle"].as_u64().map_or(usize::MAX, |at| at as usize));
+                let mut places = blocked.chain(racing).chain(cycle).chain([&result["location"]]);
                 result["property"] == *property
                     && line.is_none_or(|line| places.any(|place| place["line"] == line))
             }

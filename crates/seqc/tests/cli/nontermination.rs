@@ -39,7 +39,9 @@ fn beside_other_properties_it_takes_a_second_run() {
     let found = back_off().seqc("check in.cp --property assert,nontermination --format json");
     assert_eq!(found.exits(BUG).json()["property"], "nontermination");
 
-    let sandbox = Sandbox::with("proc main() begin var i: int := 0 while i < 3 do i := i + 1 done; assert i = 3 end");
+    let sandbox = Sandbox::with(
+        "proc main() begin var i: int := 0 while i < 3 do i := i + 1 done; assert i = 3 end",
+    );
     let result = sandbox.seqc("check in.cp --property all --format json").exits(OK).json();
     assert_eq!((&result["verdict"], &result["also"]["verdict"]), (&"safe".into(), &"safe".into()));
     let translated = sandbox.seqc("translate in.cp --property all").exits(OK);
@@ -50,7 +52,8 @@ fn beside_other_properties_it_takes_a_second_run() {
 fn an_atomic_block_that_never_ends_is_not_safe() {
     let sandbox = Sandbox::with("proc main() begin atomic begin while true do skip done end end");
     for command in ["explore", "check"] {
-        let run = sandbox.seqc(&format!("{command} in.cp --property nontermination --timeout 2 --format json"));
+        let run = sandbox
+            .seqc(&format!("{command} in.cp --property nontermination --timeout 2 --format json"));
         assert_ne!(run.json()["verdict"], "safe");
     }
 }

@@ -20,17 +20,26 @@ fn edited(path: &str, from: &str, to: &str) -> String {
 
 #[track_caller]
 fn check_proved(text: &str, flags: &str) {
-    let result = Sandbox::with(text).seqc(&format!("prove in.cp --format json {flags}")).exits(OK).json();
-    assert_eq!((&result["verdict"], &result["properties"]), (&"safe".into(), &["assert", "runtime"].into()));
+    let result =
+        Sandbox::with(text).seqc(&format!("prove in.cp --format json {flags}")).exits(OK).json();
+    assert_eq!(
+        (&result["verdict"], &result["properties"]),
+        (&"safe".into(), &["assert", "runtime"].into())
+    );
 }
 
 /// The proof must fail for `reason`, at a line that has `clause`.
 #[track_caller]
 fn check_unproved(text: &str, flags: &str, reason: &str, clause: &str) {
-    let run = Sandbox::with(text).seqc(&format!("prove in.cp --format json {flags}")).exits(UNKNOWN);
+    let run =
+        Sandbox::with(text).seqc(&format!("prove in.cp --format json {flags}")).exits(UNKNOWN);
     let result = run.json();
-    let line = text.lines().nth(result["location"]["line"].as_u64().unwrap_or(1) as usize - 1).unwrap();
-    assert!(result["reason"].as_str().unwrap().contains(reason) && line.contains(clause), "{text}\n{run}");
+    let line =
+        text.lines().nth(result["location"]["line"].as_u64().unwrap_or(1) as usize - 1).unwrap();
+    assert!(
+        result["reason"].as_str().unwrap().contains(reason) && line.contains(clause),
+        "{text}\n{run}"
+    );
 }
 
 #[test]
@@ -44,13 +53,31 @@ fn locks_are_proved_for_any_number_of_tasks() {
 #[test]
 fn broken_code_has_a_bug_and_no_proof() {
     let cases = [
-        (COUNTER, "  yield;\n  checking :=", "  unlock m; lock m;\n  checking :=", "assertion", "assert"),
+        (
+            COUNTER,
+            "  yield;\n  checking :=",
+            "  unlock m; lock m;\n  checking :=",
+            "assertion",
+            "assert",
+        ),
         (COUNTER, "savings + amount", "savings + 1", "assertion", "assert"),
         (SPIN_LOCK, "if !is_taken then", "if true then", "takes the step", "atomic !old"),
         (SPIN_LOCK, "  seen := count;", "  call release(); seen := count;", "", ""),
-        (READER_WRITER, " & (forall t: task :: !is_reading[t]);", ";", "keeps the invariant", "invariant"),
+        (
+            READER_WRITER,
+            " & (forall t: task :: !is_reading[t]);",
+            ";",
+            "keeps the invariant",
+            "invariant",
+        ),
         (READER_WRITER, "await !is_written;", "yield;", "keeps the invariant", "invariant"),
-        (READER_WRITER, "assert data = seen;", "assert data = seen; data := data + 1;", "keeps the rely of `client`", "rely old(is_reading"),
+        (
+            READER_WRITER,
+            "assert data = seen;",
+            "assert data = seen; data := data + 1;",
+            "keeps the rely of `client`",
+            "rely old(is_reading",
+        ),
     ];
     for (path, from, to, reason, clause) in cases {
         let text = edited(path, from, to);
@@ -68,27 +95,83 @@ fn every_kind_of_obligation_can_fail() {
     let cases = [
         ("invariant x > 0\nproc main() begin x := 1 end", "holds initially", "invariant"),
         ("var y: int := 1 /\n x\nproc main() begin skip end", "divisor", ""),
-        ("proc p()\nrely x > old(x)\nbegin skip end proc main() begin post p(); assume false end", "reflexive", "rely"),
-        ("proc p()\nrely x <= old(x) + 1\nbegin skip end proc main() begin post p() end", "transitive", "rely"),
-        ("proc p()\nrequires x = 1\nbegin skip end proc main() begin post p() end", "precondition", "requires"),
-        ("proc p()\nrely x = old(x)\nbegin skip end proc main() begin x := 1; post p(); x := 2 end", "rely of `p`", "rely"),
-        ("proc p()\nrely x = old(x)\nbegin x := 1 end proc main() begin post p(); post p() end", "rely of `p`", "rely"),
-        ("proc p() begin x := 1 end proc main()\nrely x = old(x)\nbegin post p() end", "rely of `main`", "rely"),
+        (
+            "proc p()\nrely x > old(x)\nbegin skip end proc main() begin post p(); assume false end",
+            "reflexive",
+            "rely",
+        ),
+        (
+            "proc p()\nrely x <= old(x) + 1\nbegin skip end proc main() begin post p() end",
+            "transitive",
+            "rely",
+        ),
+        (
+            "proc p()\nrequires x = 1\nbegin skip end proc main() begin post p() end",
+            "precondition",
+            "requires",
+        ),
+        (
+            "proc p()\nrely x = old(x)\nbegin skip end proc main() begin x := 1; post p(); x := 2 end",
+            "rely of `p`",
+            "rely",
+        ),
+        (
+            "proc p()\nrely x = old(x)\nbegin x := 1 end proc main() begin post p(); post p() end",
+            "rely of `p`",
+            "rely",
+        ),
+        (
+            "proc p() begin x := 1 end proc main()\nrely x = old(x)\nbegin post p() end",
+            "rely of `main`",
+            "rely",
+        ),
         (
             "proc q()\nrely x = old(x)\nbegin skip end proc p() begin post q() end proc main() begin post p(); yield; x := 1 end",
             "rely of `q`",
             "rely",
         ),
-        ("proc p() requires x = 0 begin\nassert x = 0\nend proc main() begin post p(); x := 1 end", "assertion", "assert"),
-        ("var g: int guarded_by m\nproc p() begin\ng := 1\nend proc main() begin post p() end", "`g` is used only", "g := 1"),
-        ("var g: int guarded_by m\nproc p() begin\nx := g\nend proc main() begin post p() end", "`g` is used only", "x := g"),
+        (
+            "proc p() requires x = 0 begin\nassert x = 0\nend proc main() begin post p(); x := 1 end",
+            "assertion",
+            "assert",
+        ),
+        (
+            "var g: int guarded_by m\nproc p() begin\ng := 1\nend proc main() begin post p() end",
+            "`g` is used only",
+            "g := 1",
+        ),
+        (
+            "var g: int guarded_by m\nproc p() begin\nx := g\nend proc main() begin post p() end",
+            "`g` is used only",
+            "x := g",
+        ),
         ("proc main() begin\nunlock m\nend", "holds the mutex", "unlock"),
         ("proc main()\nensures x = 1\nbegin skip end", "postcondition", "ensures"),
-        ("proc main() begin while *\ninvariant x < 5\ndo x := x + 1 done end", "loop invariant", "invariant"),
-        ("proc f()\natomic x >= old(x)\nbegin x := x + 1; yield; x := x + 1 end proc main() begin call f() end", "only one segment", "atomic"),
-        ("proc f()\natomic x >= old(x)\nbegin while * do x := x + 1; yield done end proc main() begin call f() end", "only one segment", "atomic"),
-        ("proc f()\natomic x > old(x)\nbegin yield end proc main() begin call f() end", "takes the step", "atomic"),
-        ("proc f(): (r: int)\natomic r = x\nbegin r := x + 1 end proc main() begin call f() end", "takes the step", "atomic"),
+        (
+            "proc main() begin while *\ninvariant x < 5\ndo x := x + 1 done end",
+            "loop invariant",
+            "invariant",
+        ),
+        (
+            "proc f()\natomic x >= old(x)\nbegin x := x + 1; yield; x := x + 1 end proc main() begin call f() end",
+            "only one segment",
+            "atomic",
+        ),
+        (
+            "proc f()\natomic x >= old(x)\nbegin while * do x := x + 1; yield done end proc main() begin call f() end",
+            "only one segment",
+            "atomic",
+        ),
+        (
+            "proc f()\natomic x > old(x)\nbegin yield end proc main() begin call f() end",
+            "takes the step",
+            "atomic",
+        ),
+        (
+            "proc f(): (r: int)\natomic r = x\nbegin r := x + 1 end proc main() begin call f() end",
+            "takes the step",
+            "atomic",
+        ),
         (
             "invariant x = 0\nproc f(): (r: int) atomic x = old(x) begin x := 1; yield; assume false end proc main() begin call f() end",
             "keeps the invariant",
@@ -140,15 +223,25 @@ fn reports() {
 #[test]
 fn a_pipeline_of_ones_own_gets_the_same_answers() {
     let broken = edited(COUNTER, "savings + amount", "savings + 1");
-    let verifiers = [(tools::boogie3(), "bpl", "Boogie 3"), (tools::boogie2(), "bpl", "Boogie 2"), (tools::cbmc(), "c", "CBMC")];
+    let verifiers = [
+        (tools::boogie3(), "bpl", "Boogie 3"),
+        (tools::boogie2(), "bpl", "Boogie 2"),
+        (tools::cbmc(), "c", "CBMC"),
+    ];
     for (program, ending, name) in verifiers {
         let Some(program) = program else { continue };
         let explain = |text: &str| -> Run {
             let (sandbox, file) = (Sandbox::with(text), format!("out.{ending}"));
-            sandbox.seqc(&format!("translate --scheme modular in.cp -o {file} --map out.map")).exits(OK);
+            sandbox
+                .seqc(&format!("translate --scheme modular in.cp -o {file} --map out.map"))
+                .exits(OK);
             let emitted = sandbox.read(&file);
-            let command = emitted.lines().find_map(|line| line.split_once(&format!("{name}: "))).unwrap().1;
-            let args = command.split_whitespace().skip(1).map(|word| if word.contains("FILE") { &file } else { word });
+            let command =
+                emitted.lines().find_map(|line| line.split_once(&format!("{name}: "))).unwrap().1;
+            let args = command
+                .split_whitespace()
+                .skip(1)
+                .map(|word| if word.contains("FILE") { &file } else { word });
             sandbox.write("output", sandbox.run(&program, &Vec::from_iter(args)).stdout);
             sandbox.seqc("explain --map out.map output --format json")
         };
@@ -160,14 +253,32 @@ fn a_pipeline_of_ones_own_gets_the_same_answers() {
 
 #[test]
 fn what_a_proof_cannot_take() {
-    let refuses = |text: &str, cause| _ = Sandbox::with(format!("var x: int {text}")).seqc("prove in.cp").refuses(cause);
+    let refuses = |text: &str, cause| {
+        _ = Sandbox::with(format!("var x: int {text}")).seqc("prove in.cp").refuses(cause)
+    };
     refuses("proc main() begin call main() end", "`main` is recursive");
-    refuses("proc f() rely x = old(x) begin skip end proc main() begin call f() end", "never posted");
-    refuses("proc p(var n: int) rely x = n begin skip end proc main() begin post p(1) end", "cannot use parameters");
-    refuses("proc p() begin skip end proc f() atomic true begin post p() end proc main() begin call f() end", "posts a task");
+    refuses(
+        "proc f() rely x = old(x) begin skip end proc main() begin call f() end",
+        "never posted",
+    );
+    refuses(
+        "proc p(var n: int) rely x = n begin skip end proc main() begin post p(1) end",
+        "cannot use parameters",
+    );
+    refuses(
+        "proc p() begin skip end proc f() atomic true begin post p() end proc main() begin call f() end",
+        "posts a task",
+    );
     refuses("var y: int guarded_by x proc main() begin skip end", "`mutex`");
-    let doubling = (0..30).map(|i| format!("proc f{i}() begin call f{0}(); call f{0}() end\n", i + 1));
-    refuses(&format!("{} proc f30() begin x := 1 end proc main() begin call f0() end", String::from_iter(doubling)), "written out");
+    let doubling =
+        (0..30).map(|i| format!("proc f{i}() begin call f{0}(); call f{0}() end\n", i + 1));
+    refuses(
+        &format!(
+            "{} proc f30() begin x := 1 end proc main() begin call f0() end",
+            String::from_iter(doubling)
+        ),
+        "written out",
+    );
 
     let sandbox = Sandbox::with_files(&[("in.cp", &read(COUNTER)), ("in.c", "int main(void) {}")]);
     sandbox.seqc("prove in.c").refuses("needs a .cp program");

@@ -1,7 +1,7 @@
 //! TSO and PSO.
 
-use crate::sandbox::{BUG, OK, Run, Sandbox, command_in};
 use crate::expectation::testsuite;
+use crate::sandbox::{BUG, OK, Run, Sandbox, command_in};
 use crate::tools;
 
 /// A name, the threads, an outcome, and the models that allow it. `x = 1` stores, and `a = x` loads.
@@ -17,10 +17,20 @@ const LITMUS: [(&str, &[&str], &str, &str); 16] = [
     ("R, fenced", &["x = 1; fence; y = 1", "y = 2; fence; a = x"], "y == 2 && a == 0", ""),
     ("2+2W", &["x = 1; y = 2", "y = 1; x = 2"], "x == 1 && y == 1", "pso"),
     ("2+2W, fenced", &["x = 1; fence; y = 2", "y = 1; fence; x = 2"], "x == 1 && y == 1", ""),
-    ("IRIW", &["x = 1", "y = 1", "a = x; b = y", "c = y; d = x"], "a == 1 && b == 0 && c == 1 && d == 0", ""),
+    (
+        "IRIW",
+        &["x = 1", "y = 1", "a = x; b = y", "c = y; d = x"],
+        "a == 1 && b == 0 && c == 1 && d == 0",
+        "",
+    ),
     ("coherence", &["x = 1; x = 2", "a = x; b = x"], "a == 2 && b == 1 || x == 1", ""),
     ("own store", &["x = 1; x = 2; a = x", "y = 1"], "a != 2", ""),
-    ("forwarding", &["x = 1; a = x; b = y", "y = 1; c = y; d = x"], "a == 1 && b == 0 && c == 1 && d == 0", "tso pso"),
+    (
+        "forwarding",
+        &["x = 1; a = x; b = y", "y = 1; c = y; d = x"],
+        "a == 1 && b == 0 && c == 1 && d == 0",
+        "tso pso",
+    ),
     ("interleaving", &["x = 1; a = y", "y = 1; b = x"], "a == 1 && b == 1", "sc tso pso"),
 ];
 
@@ -46,11 +56,15 @@ fn in_c(threads: &[&str], outcome: &str) -> String {
         creates += &format!("pthread_create(&t[{index}], 0, p{index}, 0); ");
         joins += &format!("pthread_join(t[{index}], 0); ");
     }
-    c_program(&format!("{functions}int main(void) {{ pthread_t t[4]; {creates}{joins}assert(!({outcome})); }}"))
+    c_program(&format!(
+        "{functions}int main(void) {{ pthread_t t[4]; {creates}{joins}assert(!({outcome})); }}"
+    ))
 }
 
 fn c_program(text: &str) -> String {
-    format!("#include <assert.h>\n#include <pthread.h>\n#include <stdatomic.h>\nint x, y, a, b, c, d;\n{text}\n")
+    format!(
+        "#include <assert.h>\n#include <pthread.h>\n#include <stdatomic.h>\nint x, y, a, b, c, d;\n{text}\n"
+    )
 }
 
 fn check_litmus(file: &str, command: &str, models: &[&str], tests: &[(&str, &[&str], &str, &str)]) {
@@ -58,18 +72,24 @@ fn check_litmus(file: &str, command: &str, models: &[&str], tests: &[(&str, &[&s
         let text = if file == "in.c" { in_c(threads, outcome) } else { in_cp(threads, outcome) };
         let sandbox = Sandbox::with_files(&[(file, &text)]);
         for model in models {
-            let run = sandbox.seqc(&format!("{command} {file} --preempt --property assert --memory-model {model}"));
+            let run = sandbox.seqc(&format!(
+                "{command} {file} --preempt --property assert --memory-model {model}"
+            ));
             let expected = if allowed.contains(model) { BUG } else { OK };
             assert_eq!(run.status, Some(expected), "{name}:\n{text}\n{run}");
             // With no bound on schedules, the search is complete.
-            assert!(command != "explore" || expected == BUG || run.stdout.starts_with("safe"), "{name}: {run}");
+            assert!(
+                command != "explore" || expected == BUG || run.stdout.starts_with("safe"),
+                "{name}: {run}"
+            );
         }
     }
 }
 
 #[test]
 fn litmus_tests_in_cp() {
-    for command in ["explore", "check --scheme lazy --rounds 4", "check --scheme eager --rounds 4"] {
+    for command in ["explore", "check --scheme lazy --rounds 4", "check --scheme eager --rounds 4"]
+    {
         check_litmus("in.cp", command, &["sc", "tso", "pso"], &LITMUS);
     }
 }
@@ -84,8 +104,15 @@ fn litmus_tests_in_c() {
 #[test]
 fn litmus_tests_on_both_back_ends() {
     let tests = if tools::is_exhaustive() { &LITMUS } else { &LITMUS[2..4] };
-    for (verifier, _) in [("cbmc", tools::cbmc()), ("boogie", tools::boogie3())].iter().filter(|it| it.1.is_some()) {
-        check_litmus("in.cp", &format!("check --verifier {verifier} --rounds 3"), &["tso", "pso"], tests);
+    for (verifier, _) in
+        [("cbmc", tools::cbmc()), ("boogie", tools::boogie3())].iter().filter(|it| it.1.is_some())
+    {
+        check_litmus(
+            "in.cp",
+            &format!("check --verifier {verifier} --rounds 3"),
+            &["tso", "pso"],
+            tests,
+        );
     }
 }
 
@@ -97,7 +124,8 @@ fn store_buffering_in_c(store: &str) -> Run {
          void *p(void *arg) {{ STORE(u, 0); a = w; return 0; }}\n\
          int main(void) {{ pthread_t t; pthread_create(&t, 0, p, 0); STORE(w, 1); b = u; pthread_join(t, 0); assert(a || b); }}"
     ));
-    Sandbox::with_files(&[("in.c", &text)]).seqc("check in.c --scheme lazy --rounds 3 --memory-model tso")
+    Sandbox::with_files(&[("in.c", &text)])
+        .seqc("check in.c --scheme lazy --rounds 3 --memory-model tso")
 }
 
 #[test]
@@ -142,10 +170,16 @@ fn a_release_store_orders_a_message_under_pso() {
 #[test]
 fn peterson_and_dekker_need_fences() {
     for algorithm in ["peterson", "dekker"] {
-        let text = std::fs::read_to_string(testsuite().join(format!("classic/{algorithm}.cp"))).unwrap();
-        let fenced = text.replace("wants[me] := true", "wants[me] := true; fence").replace("1 - me;", "1 - me; fence;");
+        let text =
+            std::fs::read_to_string(testsuite().join(format!("classic/{algorithm}.cp"))).unwrap();
+        let fenced = text
+            .replace("wants[me] := true", "wants[me] := true; fence")
+            .replace("1 - me;", "1 - me; fence;");
         for command in ["explore", "check --scheme lazy --rounds 3 --unwind 2"] {
-            let run = |text: &str, model| Sandbox::with(text).seqc(&format!("{command} in.cp --property assert --memory-model {model}"));
+            let run = |text: &str, model| {
+                Sandbox::with(text)
+                    .seqc(&format!("{command} in.cp --property assert --memory-model {model}"))
+            };
             run(&text, "tso").exits(BUG);
             run(&fenced, "tso").exits(OK);
             run(&fenced, "pso").exits(OK);
@@ -166,27 +200,45 @@ fn a_saved_trace_replays_under_its_own_model() {
     let found = sandbox.seqc("check in.cp --memory-model pso --format json").exits(BUG);
     sandbox.write("result.json", &found.stdout);
     let replayed = sandbox.seqc("replay result.json --format json").exits(BUG).json();
-    assert_eq!((&replayed["memory_model"], &replayed["trace"]), (&"pso".into(), &found.json()["trace"]));
+    assert_eq!(
+        (&replayed["memory_model"], &replayed["trace"]),
+        (&"pso".into(), &found.json()["trace"])
+    );
 }
 
 #[test]
 fn a_full_buffer_is_a_stated_cut() {
-    let sandbox = Sandbox::with(in_cp(&["x = 1; x = 2; x = 3; a = y", "y = 1; fence; b = x"], "a == 0 && b == 0"));
+    let sandbox = Sandbox::with(in_cp(
+        &["x = 1; x = 2; x = 3; a = y", "y = 1; fence; b = x"],
+        "a == 0 && b == 0",
+    ));
     for command in ["explore", "check --scheme lazy --rounds 3"] {
-        let run = |size| sandbox.seqc(&format!("{command} in.cp --memory-model tso --store-buffer {size} --format json"));
+        let run = |size| {
+            sandbox.seqc(&format!(
+                "{command} in.cp --memory-model tso --store-buffer {size} --format json"
+            ))
+        };
         let result = run(2).exits(OK).json();
         assert_eq!(result["verdict"], "bounded");
-        assert_eq!((&result["bounds"]["store_buffer"], &result["cuts"][0]["kind"]), (&2.into(), &"store_buffer".into()));
+        assert_eq!(
+            (&result["bounds"]["store_buffer"], &result["cuts"][0]["kind"]),
+            (&2.into(), &"store_buffer".into())
+        );
         run(4).exits(BUG);
     }
 }
 
 #[test]
 fn flags_that_do_not_fit() {
-    let sandbox = Sandbox::with_files(&[("in.cp", "proc main() begin skip end"), ("in.bpl", "procedure main() {}")]);
+    let sandbox = Sandbox::with_files(&[
+        ("in.cp", "proc main() begin skip end"),
+        ("in.bpl", "procedure main() {}"),
+    ]);
     sandbox.seqc("check in.cp --store-buffer 2").refuses("needs --memory-model");
     sandbox.seqc("check in.cp --memory-model tso --store-buffer 0").refuses("--store-buffer");
     sandbox.seqc("check in.cp --memory-model tso --cooperative").refuses("implies --preempt");
-    sandbox.seqc("check in.cp --memory-model tso --property nontermination").refuses("cannot be checked under");
+    sandbox
+        .seqc("check in.cp --memory-model tso --property nontermination")
+        .refuses("cannot be checked under");
     sandbox.seqc("check in.bpl --memory-model pso").refuses("not for Boogie");
 }

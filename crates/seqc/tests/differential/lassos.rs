@@ -11,7 +11,11 @@ use crate::programs;
 fn program(rng: &mut Rng) -> String {
     let condition = |rng: &mut Rng| ["a", "!a", "b", "!b", "a = b", "mine", "*"][rng.usize(..7)];
     let statement = |rng: &mut Rng| match rng.u32(..12) {
-        0..=4 => format!("{} := {}", ["a", "b", "mine"][rng.usize(..3)], ["true", "false", "!a", "b"][rng.usize(..4)]),
+        0..=4 => format!(
+            "{} := {}",
+            ["a", "b", "mine"][rng.usize(..3)],
+            ["true", "false", "!a", "b"][rng.usize(..4)]
+        ),
         5 | 6 => "yield".to_owned(),
         7 => format!("await {}", ["a", "!a", "b", "b != mine"][rng.usize(..4)]),
         8 => "lock m; yield; unlock m".to_owned(),
@@ -55,13 +59,20 @@ fn schemes_find_the_fair_cycles_of_the_state_graph() {
             let agrees = [expected.verdict(), Verdict::Bounded].contains(&found.verdict());
             assert!(agrees, "{text}\nThe search says:\n{expected}\nA scheme says:\n{found}");
         }
-        assert_eq!(lazy.verdict() == Verdict::Bug, eager.verdict() == Verdict::Bug, "{text}\n{lazy}\n{eager}");
+        assert_eq!(
+            lazy.verdict() == Verdict::Bug,
+            eager.verdict() == Verdict::Bug,
+            "{text}\n{lazy}\n{eager}"
+        );
         if expected.verdict() == Verdict::Bug && lazy.verdict() != Verdict::Bug {
-            (options.rounds, options.unwind, options.scheme) = (Some(4), Some(4), Some("lazy".to_owned()));
+            (options.rounds, options.unwind, options.scheme) =
+                (Some(4), Some(4), Some("lazy".to_owned()));
             let deeper = seqc::check(&input, &options, &Silent).unwrap();
             assert_eq!(deeper.verdict(), Verdict::Bug, "{text}\n{expected}");
         }
-        *outcomes.entry((expected.verdict().to_string(), lazy.verdict().to_string())).or_default() += 1;
+        *outcomes
+            .entry((expected.verdict().to_string(), lazy.verdict().to_string()))
+            .or_default() += 1;
     }
     println!("{outcomes:?}");
     for (search, scheme) in [("bug", "bug"), ("safe", "safe"), ("safe", "bounded")] {

@@ -61,25 +61,38 @@ fn every_scheme_finds_exactly_what_real_store_buffers_allow() {
     let mut least_under = BTreeSet::new();
     for seed in 0..programs() {
         let mut rng = Rng::with_seed(seed);
-        let targets = ["a = 0 & c = 0", "c = 1 & d = 0", "a = 0 & c = 0 & d = 0", "a + b + c + d = 2 & x + y < 3"];
+        let targets = [
+            "a = 0 & c = 0",
+            "c = 1 & d = 0",
+            "a = 0 & c = 0 & d = 0",
+            "a + b + c + d = 2 & x + y < 3",
+        ];
         let text = program(&mut rng).replace(TARGET, targets[rng.usize(..targets.len())]);
         let (capacity, seeks_deadlock) = (rng.u32(1..=3), rng.u32(..4) == 0);
         let under = |model: MemoryModel| {
             let mut options = Options::default();
             (options.memory_model, options.preempt, options.unwind) = (model, true, Some(1));
             options.store_buffer = (model != MemoryModel::Sc).then_some(capacity);
-            options.properties = vec![if seeks_deadlock { Property::Deadlock } else { Property::Assert }];
+            options.properties =
+                vec![if seeks_deadlock { Property::Deadlock } else { Property::Assert }];
             Case { file: "random.cp", text: text.clone(), options }
         };
         let [tso, pso] = [MemoryModel::Tso, MemoryModel::Pso].map(|model| {
             let others = [Bound::Delays, Bound::Contexts];
-            others.get(seed as usize % 8).inspect(|&&bound| _ = under(model).compare_around_least(bound));
+            others
+                .get(seed as usize % 8)
+                .inspect(|&&bound| _ = under(model).compare_around_least(bound));
             under(model).compare_around_least(Bound::Rounds).0.is_some()
         });
         assert!(pso || !tso, "{text}");
         least_under.insert((under(MemoryModel::Sc).least(Bound::Rounds).is_some(), tso, pso));
     }
-    for verdicts in [(true, true, true), (false, true, true), (false, false, true), (false, false, false)] {
-        assert!(least_under.contains(&verdicts), "no program has {verdicts:?} under SC, TSO and PSO");
+    for verdicts in
+        [(true, true, true), (false, true, true), (false, false, true), (false, false, false)]
+    {
+        assert!(
+            least_under.contains(&verdicts),
+            "no program has {verdicts:?} under SC, TSO and PSO"
+        );
     }
 }
