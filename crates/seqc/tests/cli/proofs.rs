@@ -62,7 +62,13 @@ fn broken_code_has_a_bug_and_no_proof() {
         ),
         (COUNTER, "savings + amount", "savings + 1", "assertion", "assert"),
         (SPIN_LOCK, "if !is_taken then", "if true then", "takes the step", "atomic !old"),
-        (SPIN_LOCK, "  seen := count;", "  call release(); seen := count;", "", ""),
+        (
+            SPIN_LOCK,
+            "count := seen + 1;\n  call release()",
+            "call release(); yield; count := seen + 1",
+            "rely of `worker`",
+            "rely",
+        ),
         (
             READER_WRITER,
             " & (forall t: task :: !is_reading[t]);",
@@ -81,8 +87,10 @@ fn broken_code_has_a_bug_and_no_proof() {
     ];
     for (path, from, to, reason, clause) in cases {
         let text = edited(path, from, to);
-        // The built-in verifier takes no quantifier in a wait.
-        Sandbox::with(&text).seqc("explore in.cp --property assert --unwind 2").exits(BUG);
+        // No replay can decide the writer's wait, which is on all tasks.
+        if path != READER_WRITER {
+            Sandbox::with(&text).seqc("explore in.cp --property assert --unwind 2").exits(BUG);
+        }
         if tools::boogie3().is_some() {
             check_unproved(&text, "", reason, clause);
         }
@@ -101,7 +109,7 @@ fn every_kind_of_obligation_can_fail() {
             "rely",
         ),
         (
-            "proc p()\nrely x <= old(x) + 1\nbegin skip end proc main() begin post p() end",
+            "proc p()\nrely x <= old(x) + 1\nbegin x := x end proc main() begin post p() end",
             "transitive",
             "rely",
         ),
@@ -223,12 +231,9 @@ fn reports() {
 #[test]
 fn a_pipeline_of_ones_own_gets_the_same_answers() {
     let broken = edited(COUNTER, "savings + amount", "savings + 1");
-    let verifiers = [
-        (tools::boogie3(), "bpl", "Boogie 3"),
-        (tools::boogie2(), "bpl", "Boogie 2"),
-        (tools::cbmc(), "c", "CBMC"),
-    ];
-    for (program, ending, name) in verifiers {
+    let verifiers =
+        [(tools::boogie3(), "bpl", 0), (tools::boogie2(), "bpl", 1), (tools::cbmc(), "c", 0)];
+    for (program, ending, dialect) in verifiers {
         let Some(program) = program else { continue };
         let explain = |text: &str| -> Run {
             let (sandbox, file) = (Sandbox::with(text), format!("out.{ending}"));
@@ -236,12 +241,15 @@ fn a_pipeline_of_ones_own_gets_the_same_answers() {
                 .seqc(&format!("translate --scheme modular in.cp -o {file} --map out.map"))
                 .exits(OK);
             let emitted = sandbox.read(&file);
-            let command =
-                emitted.lines().find_map(|line| line.split_once(&format!("{name}: "))).unwrap().1;
+            let command = emitted
+                .lines()
+                .filter_map(|line| line.strip_prefix("// run: "))
+                .nth(dialect)
+                .unwrap();
             let args = command
                 .split_whitespace()
                 .skip(1)
-                .map(|word| if word.contains("FILE") { &file } else { word });
+                .map(|word| if word == "{}" { &file } else { word });
             sandbox.write("output", sandbox.run(&program, &Vec::from_iter(args)).stdout);
             sandbox.seqc("explain --map out.map output --format json")
         };

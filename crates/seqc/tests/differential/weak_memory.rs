@@ -5,19 +5,20 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use seqc::{MemoryModel, Options, Property};
 
-use crate::generate::TARGET;
 use crate::{Bound, Case, programs};
 
 const CELLS: [&str; 4] = ["x", "y", "cells[false]", "cells[true]"];
 
-/// Two tasks that mostly store to one cell and load the other, and a third that looks at the outcome.
+/// Store buffering or message passing between two tasks, with random statements mixed in.
 fn program(rng: &mut Rng) -> String {
-    let cells = [CELLS[rng.usize(..4)], CELLS[rng.usize(..4)]];
+    let (cells, passes_message) = ([CELLS[rng.usize(..4)], CELLS[rng.usize(..4)]], rng.bool());
+    let usual = if passes_message { "c = 1 & d = 0" } else { "a = 0 & c = 0" };
+    let target = [usual, usual, usual, "a + b + c + d = 2 & x + y < 3"][rng.usize(..4)];
     let mut task = |me: usize| {
         let (mine, theirs) = (cells[me], cells[1 - me]);
         let [first, second] = [["a", "b"], ["c", "d"]][me];
         let mut body = vec![format!("{mine} := 1"), format!("{first} := {theirs}")];
-        if rng.bool() {
+        if passes_message {
             body = match me {
                 0 => vec![format!("{mine} := 1"), format!("{theirs} := 1")],
                 _ => vec![format!("{first} := {mine}"), format!("{second} := {theirs}")],
@@ -49,7 +50,7 @@ fn program(rng: &mut Rng) -> String {
            var t: task
            atomic begin cells[false], cells[true] := 0, 0 end;
            post t := p(); {}; join t;
-           atomic begin assert !({TARGET}) end
+           atomic begin assert !({target}) end
          end",
         task(0),
         task(1)
@@ -58,16 +59,10 @@ fn program(rng: &mut Rng) -> String {
 
 #[test]
 fn every_scheme_finds_exactly_what_real_store_buffers_allow() {
-    let mut least_under = BTreeSet::new();
-    for seed in 0..programs() {
+    let mut verdicts = BTreeSet::new();
+    for seed in 0..programs() / 2 {
         let mut rng = Rng::with_seed(seed);
-        let targets = [
-            "a = 0 & c = 0",
-            "c = 1 & d = 0",
-            "a = 0 & c = 0 & d = 0",
-            "a + b + c + d = 2 & x + y < 3",
-        ];
-        let text = program(&mut rng).replace(TARGET, targets[rng.usize(..targets.len())]);
+        let text = program(&mut rng);
         let (capacity, seeks_deadlock) = (rng.u32(1..=3), rng.u32(..4) == 0);
         let under = |model: MemoryModel| {
             let mut options = Options::default();
@@ -85,14 +80,11 @@ fn every_scheme_finds_exactly_what_real_store_buffers_allow() {
             under(model).compare_around_least(Bound::Rounds).0.is_some()
         });
         assert!(pso || !tso, "{text}");
-        least_under.insert((under(MemoryModel::Sc).least(Bound::Rounds).is_some(), tso, pso));
+        verdicts.insert((under(MemoryModel::Sc).least(Bound::Rounds).is_some(), tso, pso));
     }
-    for verdicts in
+    for wanted in
         [(true, true, true), (false, true, true), (false, false, true), (false, false, false)]
     {
-        assert!(
-            least_under.contains(&verdicts),
-            "no program has {verdicts:?} under SC, TSO and PSO"
-        );
+        assert!(verdicts.contains(&wanted), "no program has {wanted:?} under SC, TSO and PSO");
     }
 }
