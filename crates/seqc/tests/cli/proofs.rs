@@ -181,7 +181,7 @@ fn every_kind_of_obligation_can_fail() {
             "atomic",
         ),
         (
-            "invariant x = 0\nproc f(): (r: int) atomic x = old(x) begin x := 1; yield; assume false end proc main() begin call f() end",
+            "invariant x = 0\nproc f(): (r: int) atomic x = old(x) & r = 0 begin x := 1; yield; assume false end proc main() begin call f() end",
             "keeps the invariant",
             "invariant",
         ),

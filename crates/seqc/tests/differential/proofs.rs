@@ -1,9 +1,10 @@
 //! No program in which explicit search finds a bug is proved, whatever its clauses say.
 //!
+//! A program drawn at random is seldom close to a proof, and then a faulty rule does not show. So the test starts from
+//! proved programs, changes one part at a time, and goes on from each that is still proved.
+//!
 //! The obligations go to the built-in verifier, which is quick. It covers fewer integers than Boogie does, so it
 //! proves all that Boogie would.
-
-use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use seqc::{Input, Options, Property, Silent, Verdict};
@@ -12,105 +13,129 @@ use seqc_seqtrans::{Preemption, modular, prepare};
 
 use crate::programs;
 
-const FACTS: [&str; 9] =
-    ["x >= 0", "x >= t", "x = t", "g >= 0", "g = t", "x <= 1", "x = g", "x != 2", "t >= 0"];
-const INVARIANTS: [&str; 6] =
-    ["x >= 0", "g >= 0", "x <= 1", "x >= g", "!held(m) => x = g", "x != 2"];
-const RELIES: [&str; 6] = [
-    "x >= old(x)",
-    "x = old(x)",
-    "x <= old(x) + 1",
-    "old(holder(m)) = self => x = old(x)",
-    "old(owner) = self => owner = self & x = old(x)",
-    "old(x) > 0 => x > 0",
+const TEMPLATE: &str = "
+var x: int := 0 var g: int := 0 GUARD var m: mutex
+INVARIANT
+proc f(): (r: int) STEP begin BODY end
+proc p() REQUIRES RELY begin var t: int := 0 ENTER; t := READ; DURING; assert FACT; AFTER; if holder(m) = self then unlock m fi end
+proc main() OWN_RELY begin var t: int := 0 BEFORE; POST; NEXT; LAST end";
+
+const STATEMENTS: &[&str] = &[
+    "skip",
+    "yield",
+    "x := x + 1",
+    "x := 0",
+    "g := g + 1",
+    "x := x + 1; yield; x := x + 1",
+    "lock m; x := x + 1; unlock m",
+    "lock m; g := g + 1; unlock m",
+    "await x > 0",
+    "call f()",
+    "call t := f()",
+    "while * do t := t + 1 done",
+    "while * do yield done",
+    "while * invariant x >= t do x := x + 1; yield done",
+    "while * invariant holder(m) = self do unlock m; lock m done",
+    "while * do atomic begin x := x + 1 end done",
 ];
-/// Specifications, and bodies that may or may not implement them.
-const STEPS: [&str; 4] =
-    ["x = old(x) + 1", "x >= old(x)", "r = x & x = old(x)", "r = old(x) & x = old(x) + 1"];
-const BODIES: [&str; 6] = [
-    "r := x; x := x + 1",
-    "yield; r := x; yield",
-    "r := x; yield; x := r + 1",
-    "r := x; x := x + 1; yield; x := x + 1",
-    "while true do r := x; yield; if x = r then x := r + 1; return fi done",
-    "r := x; while * do x := x + 1; yield done",
+
+/// Each part of the template, and what may stand there. The first is the default.
+const PARTS: [(&str, &[&str]); 16] = [
+    ("GUARD", &["", "guarded_by m"]),
+    (
+        "INVARIANT",
+        &[
+            "",
+            "invariant x >= 0",
+            "invariant x <= 1",
+            "invariant x >= g",
+            "invariant !held(m) => x = g",
+        ],
+    ),
+    (
+        "STEP",
+        &[
+            "",
+            "atomic x = old(x) + 1",
+            "atomic x >= old(x)",
+            "atomic x = old(x) & r = x",
+            "atomic x = old(x) + 1 & r = old(x)",
+        ],
+    ),
+    (
+        "BODY",
+        &[
+            "r := x; x := x + 1",
+            "yield; r := x; yield",
+            "r := x; yield; x := r + 1",
+            "r := x; x := x + 1; yield; r := x; x := x + 1",
+            "while true do r := x; yield; if x = r then x := r + 1; return fi done",
+            "r := x; x := x + 1; while * do yield; r := x; x := x + 1; yield done",
+        ],
+    ),
+    ("REQUIRES", &["", "requires x = 0", "requires x > 0"]),
+    ("OWN_RELY", &["", "rely x = old(x)", "rely x >= old(x)"]),
+    (
+        "RELY",
+        &[
+            "",
+            "rely x = old(x)",
+            "rely x >= old(x)",
+            "rely x <= old(x) + 1",
+            "rely old(holder(m)) = self => x = old(x)",
+        ],
+    ),
+    ("ENTER", &["skip", "lock m"]),
+    ("READ", &["x", "g", "0"]),
+    ("DURING", STATEMENTS),
+    ("FACT", &["x = t", "g = t", "x >= t", "x <= t + 1", "x > 0"]),
+    ("AFTER", STATEMENTS),
+    ("BEFORE", STATEMENTS),
+    ("POST", &["post p()", "post p(); post p()", "while * do post p() done"]),
+    ("NEXT", STATEMENTS),
+    ("LAST", &["skip", "t := x; yield; assert x = t", "t := x; yield; assert x >= t"]),
 ];
 
-struct Generator(Rng);
+/// Proved programs whose assertion rests on some rule, as the parts that are not the default.
+const STARTS: [&[(&str, &str)]; 6] = [
+    &[],
+    &[("REQUIRES", "requires x = 0"), ("RELY", "rely x = old(x)"), ("READ", "0")],
+    &[
+        ("REQUIRES", "requires x > 0"),
+        ("BEFORE", "x := x + 1"),
+        ("RELY", "rely x >= old(x)"),
+        ("FACT", "x > 0"),
+        ("NEXT", "yield"),
+    ],
+    &[
+        ("GUARD", "guarded_by m"),
+        ("ENTER", "lock m"),
+        ("READ", "g"),
+        ("FACT", "g = t"),
+        ("DURING", "yield"),
+        ("NEXT", "lock m; g := g + 1; unlock m"),
+    ],
+    &[
+        ("STEP", "atomic x = old(x) + 1"),
+        ("RELY", "rely old(holder(m)) = self => x = old(x)"),
+        ("ENTER", "lock m"),
+        ("DURING", "call f()"),
+        ("FACT", "x <= t + 1"),
+    ],
+    &[
+        ("STEP", "atomic x = old(x) + 1"),
+        ("RELY", "rely x >= old(x)"),
+        ("DURING", "call f()"),
+        ("FACT", "x >= t"),
+    ],
+];
 
-impl Generator {
-    fn pick(&mut self, options: &[&'static str]) -> &'static str {
-        options[self.0.usize(..options.len())]
-    }
-
-    fn perhaps(&mut self, keyword: &str, options: &[&'static str]) -> String {
-        if self.0.bool() { format!("{keyword} {}", self.pick(options)) } else { String::new() }
-    }
-
-    fn block(&mut self, depth: u32, posts: &[&'static str]) -> String {
-        Vec::from_iter((0..self.0.u32(1..=2)).map(|_| self.statement(depth, posts))).join("; ")
-    }
-
-    fn statement(&mut self, depth: u32, posts: &[&'static str]) -> String {
-        match self.0.u32(..if depth < 2 { 14 } else { 8 }) {
-            0 | 1 => {
-                self.pick(&["x := x + 1", "x := 1", "x := t", "x := 0", "owner := self"]).to_owned()
-            }
-            2 | 3 => self
-                .pick(&["t := x", "t := x; yield", "yield", "await x > 0", "call t := f()"])
-                .to_owned(),
-            4 => self
-                .pick(&["t := g", "g := g + 1", "lock m; t := g; yield; assert g = t; unlock m"])
-                .to_owned(),
-            5 => self.pick(posts).to_owned(),
-            6 | 7 => format!(
-                "t := x; {}; assert {}",
-                self.pick(&["yield", "skip", "call f()"]),
-                self.pick(&FACTS)
-            ),
-            8..=10 => format!("lock m; {}; unlock m", self.block(depth + 1, posts)),
-            11 => format!("atomic begin {} end", self.block(depth + 1, posts)),
-            _ => {
-                let (cond, invariant) =
-                    (self.pick(&["*", "x < 2"]), self.perhaps("invariant", &FACTS));
-                format!(
-                    "t := x; while {cond} {invariant} do {} done; assert {}",
-                    self.block(depth + 1, posts),
-                    self.pick(&FACTS)
-                )
-            }
-        }
-    }
-
-    fn program(&mut self) -> String {
-        let guard = self.perhaps("guarded_by", &["m"]);
-        let mut text =
-            format!("var x: int := 0 var g: int := 0 {guard} var m: mutex var owner: task\n");
-        text += &format!("{}\n", self.perhaps("invariant", &INVARIANTS));
-        text += &format!(
-            "proc f(): (r: int) {} begin {} end\n",
-            self.perhaps("atomic", &STEPS),
-            self.pick(&BODIES)
-        );
-        for (name, start, posts) in [
-            ("q", "", &["skip"][..]),
-            ("p", "", &["skip", "post q()"]),
-            ("main", "post p();", &["post p()", "post q()"]),
-        ] {
-            // Only a procedure that is posted may have a rely.
-            let rely = if name == "q" { String::new() } else { self.perhaps("rely", &RELIES) };
-            let requires = if name == "main" || self.0.bool() {
-                String::new()
-            } else {
-                self.perhaps("requires", &INVARIANTS)
-            };
-            let body = if self.0.u32(..3) == 0 { "skip".to_owned() } else { self.block(0, posts) };
-            text += &format!(
-                "proc {name}() {requires} {rely} begin var t: int := 0 {start} {body} end\n"
-            );
-        }
-        text
-    }
+/// The last entry for a part counts.
+fn program(parts: &[(&str, &str)]) -> String {
+    let defaults = PARTS.iter().map(|&(name, options)| (name, options[0]));
+    defaults.fold(TEMPLATE.to_owned(), |text, (name, default)| {
+        text.replace(name, parts.iter().rfind(|it| it.0 == name).map_or(default, |it| it.1))
+    })
 }
 
 fn is_proved(text: &str, preempt: bool) -> bool {
@@ -128,22 +153,33 @@ fn is_proved(text: &str, preempt: bool) -> bool {
     }
 }
 
+fn has_bug(text: &str, preempt: bool) -> bool {
+    let mut options = Options::default();
+    options.properties = vec![Property::Assert, Property::Runtime];
+    (options.preempt, options.unwind, options.rounds) = (preempt, Some(2), Some(3));
+    seqc::explore(&Input::new("random.cp", text), &options, &Silent).unwrap().verdict()
+        == Verdict::Bug
+}
+
 #[test]
 fn no_program_with_a_bug_is_proved() {
-    let mut outcomes: BTreeMap<(bool, bool), u64> = BTreeMap::new();
-    for seed in 0..10 * programs() {
-        let (text, mut options) = (Generator(Rng::with_seed(seed)).program(), Options::default());
-        options.properties = vec![Property::Assert, Property::Runtime];
-        (options.preempt, options.unwind, options.rounds) = (seed % 8 == 0, Some(2), Some(3));
-        let search = seqc::explore(&Input::new("random.cp", &text), &options, &Silent).unwrap();
-        let (has_bug, is_proved) =
-            (search.verdict() == Verdict::Bug, is_proved(&text, options.preempt));
-        assert!(!(has_bug && is_proved), "seed {seed}:\n{text}\n{search}");
-        *outcomes.entry((has_bug, is_proved)).or_default() += 1;
+    let (mut proved, mut buggy) = (0, 0);
+    for seed in 0..3 * programs() {
+        let (mut rng, preempt) = (Rng::with_seed(seed), seed % 7 == 0);
+        let mut parts = STARTS[seed as usize % STARTS.len()].to_vec();
+        assert!(preempt || is_proved(&program(&parts), false), "{}", program(&parts));
+        for _ in 0..12 {
+            // A part with many options is changed more often.
+            let changes =
+                PARTS.iter().flat_map(|&(name, options)| options.iter().map(move |&it| (name, it)));
+            parts.push(rng.choice(Vec::from_iter(changes)).unwrap());
+            let text = program(&parts);
+            let (is_proved, has_bug) = (is_proved(&text, preempt), has_bug(&text, preempt));
+            assert!(!(is_proved && has_bug), "seed {seed}, with preemption: {preempt}{text}");
+            (proved, buggy) = (proved + u64::from(is_proved), buggy + u64::from(has_bug));
+            parts.pop_if(|_| !is_proved);
+        }
     }
-    println!("by (has a bug, is proved): {outcomes:?}");
-    assert!(
-        outcomes[&(true, false)] >= programs() && outcomes[&(false, true)] >= programs(),
-        "{outcomes:?}"
-    );
+    println!("{proved} programs were proved, and {buggy} others have a bug");
+    assert!(proved.min(buggy) >= 3 * programs());
 }

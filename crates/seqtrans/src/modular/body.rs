@@ -30,12 +30,14 @@ struct Effects {
 
 impl Body<'_> {
     /// From the start of the first segment to the end of the last.
-    pub fn whole(&mut self, b: &mut Builder, block: Block) {
+    pub fn whole(&mut self, b: &mut Builder, block: Block, results: &[Var]) {
         let proc = &self.setting.source[self.proc];
         let name = proc.span.expect("a task runs a procedure of the source");
         self.begin_segment(b, name);
         self.block(b, block);
+        self.refinement.inspect(|refinement| refinement.confirm(b, results));
         self.end_segment(b, proc.body.last().and_then(|last| last.span).unwrap_or(name));
+        self.refinement.inspect(|refinement| refinement.finish(b, self.ledger));
     }
 
     fn begin_segment(&mut self, b: &mut Builder, at: Span) {

@@ -191,8 +191,7 @@ impl Prover<'_> {
             _ => {}
         });
         Body { setting: self.setting, ledger: &mut self.ledger, kind, proc, refinement }
-            .whole(b, block);
-        refinement.inspect(|refinement| refinement.finish(b, &results, &mut self.ledger));
+            .whole(b, block, &results);
     }
 
     /// Only what never changes is as the set-up left it.

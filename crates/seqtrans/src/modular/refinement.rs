@@ -15,6 +15,8 @@ pub struct Refinement<'a> {
     /// For each parameter its argument, and for each result a guess of what will be returned.
     values: BTreeMap<Var, Expr>,
     guesses: Vec<Expr>,
+    /// Whether the specification rests on a guess that no return has confirmed yet.
+    is_open: Var,
     /// Whether a segment has changed shared state.
     pub has_stepped: Var,
     /// Whether that one satisfied the specification, or while there is none, any did.
@@ -37,7 +39,9 @@ impl<'a> Refinement<'a> {
         let values = bind(proc, args, &guesses);
         let (has_stepped, is_satisfied) =
             (b.save("has_stepped", false), b.save("is_satisfied", false));
-        Refinement { step, written, values, guesses, has_stepped, is_satisfied }
+        let is_result = |part: &Expr| part.as_var().is_some_and(|var| proc.results.contains(var));
+        let is_open = b.save("is_open", step.iter().any(|clause| clause.cond.any(&is_result)));
+        Refinement { step, written, values, guesses, is_open, has_stepped, is_satisfied }
     }
 
     pub fn clause(&self) -> Span {
@@ -54,23 +58,30 @@ impl<'a> Refinement<'a> {
         b.when(!is_idle.get(), |b| {
             ledger.require(b, !self.has_stepped.get(), Duty::OneStep, self.clause());
             // Others see the step even if the body never returns, and then no guess is confirmed.
-            if self.guesses.is_empty() {
-                self.step
-                    .iter()
-                    .for_each(|clause| ledger.require(b, holds(clause), Duty::Step, clause.span));
-            } else {
-                segments.end(b);
-            }
+            b.branch(
+                &self.is_open,
+                |b| segments.end(b),
+                |b| {
+                    self.step.iter().for_each(|clause| {
+                        ledger.require(b, holds(clause), Duty::Step, clause.span)
+                    });
+                },
+            );
             b.assign(&self.has_stepped, true);
             b.assign(&self.is_satisfied, &satisfies);
         });
     }
 
-    pub fn finish(&self, b: &mut Builder, results: &[Var], ledger: &mut Ledger) {
+    /// Goes before the end of the last segment.
+    pub fn confirm(&self, b: &mut Builder, results: &[Var]) {
         self.guesses
             .iter()
             .zip(results)
             .for_each(|(guess, result)| b.assume(cell_by_cell(&guess.equals(result))));
+        b.assign(&self.is_open, false);
+    }
+
+    pub fn finish(&self, b: &mut Builder, ledger: &mut Ledger) {
         ledger.require(b, self.is_satisfied.get(), Duty::Step, self.clause());
     }
 }
