@@ -1,7 +1,7 @@
 // A thread spins on a flag, which `main` sets or forgets.
 //
-// expect: --property nontermination => nontermination at 13
-// expect: --property nontermination -DSETS => no bug
+// expect: --property nontermination --unwind 2 => nontermination at 13
+// expect: --property nontermination --unwind 2 -DSETS => no bug
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,11 +1,11 @@
 // A task spins on a flag. That goes on for ever only if nobody who can run would set it.
 //
-// expect: --property nontermination --entry nobody_sets => nontermination at 15
-// expect: --property nontermination --entry setter_can_run => no bug
-// expect: --property nontermination --entry setter_is_blocked => nontermination at 15
-// expect: --property nontermination --entry setter_is_enabled_now_and_then => no bug
-// expect: --property nontermination --entry counts_up => bounded
-// expect: --property nontermination --entry deadlocks => no bug
+// expect: --property nontermination --unwind 2 --entry nobody_sets => nontermination at 15
+// expect: --property nontermination --unwind 2 --entry setter_can_run => no bug
+// expect: --property nontermination --unwind 2 --entry setter_is_blocked => nontermination at 15
+// expect: --property nontermination --unwind 2 --entry setter_is_enabled_now_and_then => no bug
+// expect: --property nontermination --unwind 2 --entry counts_up => bounded
+// expect: --property nontermination --unwind 2 --entry deadlocks => no bug
 
 var flag, gate: bool := false
 var count: int := 0
