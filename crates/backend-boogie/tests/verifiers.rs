@@ -1,12 +1,21 @@
 //! Runs the real Boogie 3 and Boogie 2 on emitted programs, with the commands that the files give.
 
+use std::ffi::OsString;
 use std::fmt::Write;
 use std::process::Command;
+use std::sync::LazyLock;
 use std::{env, fs, io};
 
 use seqc_backend_boogie::{commands, emit, read};
 use seqc_ir::text::parse;
 use seqc_ir::{BinOp, Outcome, Record, Sources, Tag, Type, UnOp};
+
+/// A `boogie` on `PATH` may well be Debian's Boogie 2.
+static BOOGIE_3: LazyLock<Option<OsString>> = LazyLock::new(|| {
+    let path = env::var_os("SEQC_BOOGIE").unwrap_or_else(|| "boogie".into());
+    let output = Command::new(&path).arg("/version").output().ok()?;
+    String::from_utf8_lossy(&output.stdout).contains("version 3.").then_some(path)
+});
 
 fn check(input: &str, expected: &Outcome) {
     check_with(input, |word| word, expected);
@@ -20,7 +29,7 @@ fn check_with(input: &str, adjust: impl Fn(&str) -> &str, expected: &Outcome) {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("out.bpl"), emit(&program, &sources, &[]).unwrap()).unwrap();
 
-    let paths = [env::var_os("SEQC_BOOGIE").or(Some("boogie".into())), env::var_os("SEQC_BOOGIE2")];
+    let paths = [BOOGIE_3.clone(), env::var_os("SEQC_BOOGIE2")];
     for (command, path) in commands(&program).iter().zip(paths) {
         let args = command.words[1..]
             .iter()
