@@ -115,8 +115,6 @@ pub enum Order {
 pub struct Resolved {
     /// At [`Stage::Source`](seqc_ir::Stage::Source).
     pub program: Program,
-    /// Where memory makes a [`Claim::Modelled`](seqc_ir::Claim::Modelled), and why.
-    pub unmodelled: Vec<(Span, String)>,
 }
 
 impl From<Expr> for Address {
@@ -323,11 +321,11 @@ impl Memory {
         let facts = analysis::analyse(&self, &program);
         analysis::prune(&facts, &mut program);
         let plan = Plan::new(facts, &program);
-        let unmodelled = emit::replace_placeholders(&plan, &mut program);
+        emit::replace_placeholders(&plan, &mut program);
         if cfg!(debug_assertions) {
             validate(&program, Stage::Source).expect("resolving keeps a program valid");
         }
-        Resolved { program, unmodelled }
+        Resolved { program }
     }
 
     pub(crate) fn ids(&self) -> impl Iterator<Item = ObjectId> + use<> {

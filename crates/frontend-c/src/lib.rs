@@ -52,8 +52,6 @@ pub struct CompiledC {
     pub program: Option<Program>,
     /// In the order of the source.
     pub diagnostics: Vec<Diagnostic>,
-    /// Where the program makes a [`Claim::Modelled`](seqc_ir::Claim::Modelled), and what is not modelled there.
-    pub unmodelled: Vec<(Span, String)>,
     /// A call of each function that the code reaches and that has neither body nor model, and its name.
     pub opaque: Vec<(Span, String)>,
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 use rustc_hash::FxBuildHasher;
-use seqc_ir::{Program, Property, Span, StmtKind, TaskPath};
+use seqc_ir::{Cut, Prepared, Property, Span, StmtKind, TaskPath};
 
 use crate::code::Op;
 use crate::describe::{ByPath, Describe};
@@ -43,9 +43,7 @@ pub struct Exploration {
     /// How many distinct states it stored, between segments and within them.
     pub states: usize,
     /// The loops and procedures whose bound cut an execution, and the places where what is not modelled did.
-    pub cuts: BTreeSet<Span>,
-    /// The first place where a run-time error that is not looked for ended an execution.
-    pub unchecked_error: Option<Span>,
+    pub cuts: BTreeSet<Cut>,
     /// Whether any claim of [`Property::Assert`] was evaluated.
     pub reached_assertion: bool,
     /// False only if the scheduler's bound kept the search from no state.
@@ -66,24 +64,18 @@ pub enum Finding {
 }
 
 /// Searches the executions of a prepared program for a failure, short ones first.
-pub fn explore(
-    program: &Program,
-    properties: &[Property],
-    scheduler: Scheduler,
-    budget: Budget,
-) -> Exploration {
+pub fn explore(program: &Prepared, scheduler: Scheduler, budget: Budget) -> Exploration {
     let mut search = Search {
-        machine: &Machine::new(program, properties),
+        machine: &Machine::new(program),
         scheduler,
         budget,
         landmarks: landmarks(program),
         states: IndexMap::default(),
         nodes: Vec::new(),
-        graph: properties.contains(&Property::Nontermination).then(StateGraph::default),
+        graph: program.spec.checks(Property::Nontermination).then(StateGraph::default),
         limited: BTreeSet::new(),
         gap: None,
         cuts: BTreeSet::new(),
-        unchecked_error: None,
         reached_assertion: false,
     };
     let finding = match search.run() {
@@ -94,7 +86,6 @@ pub fn explore(
         finding,
         states: search.states.len(),
         cuts: search.cuts,
-        unchecked_error: search.unchecked_error,
         reached_assertion: search.reached_assertion,
         scheduler_limited: !search.limited.is_empty(),
     }
@@ -143,8 +134,7 @@ struct Search<'a> {
     limited: BTreeSet<usize>,
     /// The first reason why the search misses executions.
     gap: Option<Divergence>,
-    cuts: BTreeSet<Span>,
-    unchecked_error: Option<Span>,
+    cuts: BTreeSet<Cut>,
     reached_assertion: bool,
 }
 
@@ -308,8 +298,7 @@ impl Search<'_> {
                     self.enqueue(state, route)?;
                 }
             }
-            Stop::PastBound | Stop::Unmodelled => self.cuts.extend(span),
-            Stop::UncheckedError => self.unchecked_error = self.unchecked_error.or(span),
+            Stop::Cut(kind) => self.cuts.extend(span.map(|span| Cut { span, kind })),
             Stop::Waits(_) | Stop::AssumptionFails => {}
         }
         Ok(())

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use indexmap::IndexSet;
-use seqc_ir::{OpenMaps, Program, Property, Site, StmtKind, TaskPath, Type, Witness};
+use seqc_ir::{OpenMaps, Prepared, Property, Site, StmtKind, TaskPath, Type, Witness};
 
 use crate::describe::{ByPath, Describe};
 use crate::eval::{Eval, Home, NoValue, Unknown};
@@ -16,8 +16,7 @@ use crate::{Divergence, Scalar, Schedule, Segment};
 
 /// Runs a verifier's witness on a prepared program, and gives its schedule up to the first failure.
 pub fn follow(
-    program: &Program,
-    properties: &[Property],
+    program: &Prepared,
     witness: &Witness,
     should_stop: &dyn Fn() -> bool,
 ) -> Result<Schedule, Divergence> {
@@ -31,7 +30,7 @@ pub fn follow(
     let open_maps = OpenMaps::of(program);
     let mut follower =
         Follower { witness, open_maps, values, strangers: IndexSet::new(), segments };
-    let machine = Machine::new(program, properties);
+    let machine = Machine::new(program);
     let mut player = Player::new(&machine, should_stop);
     if let Err(divergence) = player.play(witness.segments.iter(), &mut follower) {
         let is_lasso = machine.checks(Property::Nontermination);

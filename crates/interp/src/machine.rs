@@ -8,8 +8,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use seqc_ir::{
-    Access, Claim, Expr, Origin, ProcId, Program, Property, Scope, Span, Stmt, StmtKind, TaskPath,
-    Type, Var,
+    Access, Claim, CutKind, Expr, MemoryModel, Origin, Prepared, ProcId, Program, Property, Scope,
+    Span, Stmt, StmtKind, TaskPath, Type, Var,
 };
 
 use crate::Scalar;
@@ -23,8 +23,7 @@ use crate::value::{ArbitraryMaps, Location, Unchosen, Value};
 
 /// A program, ready to run.
 pub struct Machine<'p> {
-    pub program: &'p Program,
-    properties: &'p [Property],
+    pub program: &'p Prepared,
     routines: Vec<Routine<'p>>,
     /// The slots of the variables that are not locals, each among those of its scope.
     globals: FxHashMap<&'p Var, usize>,
@@ -62,12 +61,7 @@ pub enum Stop {
     NoValue(NoValue),
     Waits(Wait),
     AssumptionFails,
-    /// A loop, a procedure or a store buffer would pass its bound.
-    PastBound,
-    /// What comes next is not modelled.
-    Unmodelled,
-    /// A run-time error that is not looked for.
-    UncheckedError,
+    Cut(CutKind),
     Fails(Claim),
 }
 
@@ -86,12 +80,11 @@ impl From<NoValue> for Stop {
 }
 
 impl<'p> Machine<'p> {
-    pub fn new(program: &'p Program, properties: &'p [Property]) -> Machine<'p> {
+    pub fn new(program: &'p Prepared) -> Machine<'p> {
         let mut globals = number_slots(declared(program, Scope::Global));
         globals.extend(number_slots(declared(program, Scope::Task)));
         Machine {
             program,
-            properties,
             routines: program.procs.iter().map(flatten).collect(),
             globals,
             blank_task: zeros(program, Scope::Task),
@@ -100,7 +93,7 @@ impl<'p> Machine<'p> {
     }
 
     pub fn checks(&self, property: Property) -> bool {
-        self.properties.contains(&property)
+        self.program.spec.checks(property)
     }
 
     /// The state before the set-up.
@@ -198,7 +191,7 @@ impl<'p> Machine<'p> {
                 Some(limit) if *task.active.get(&frame.proc).unwrap_or(&0) < limit => {
                     Effect::Activate
                 }
-                Some(_) => return Err(Stop::PastBound),
+                Some(_) => return Err(Stop::Cut(CutKind::Recursion)),
             },
             Op::Simple(stmt) => match self.statement(eval, stmt) {
                 Err(Stop::Waits(_)) if self.is_atomic(task) => return Err(Stop::AssumptionFails),
@@ -216,7 +209,7 @@ impl<'p> Machine<'p> {
                 Value::Scalar(Scalar::Number(runs)) if runs < limit.into() => {
                     Effect::SetCounter(counter, runs + 1)
                 }
-                _ => return Err(Stop::PastBound),
+                _ => return Err(Stop::Cut(CutKind::Loop)),
             },
             Op::Arrive(_) | Op::Receive(_) => Effect::Nothing,
             Op::Return => Effect::Return,
@@ -230,12 +223,14 @@ impl<'p> Machine<'p> {
             Store(place, value) => {
                 let (location, value) = (eval.locate(place)?, eval.value(value)?);
                 let task = &eval.state.tasks[eval.task];
-                match self.program.store_buffers.filter(|_| !self.is_atomic(task)) {
+                match Some(&self.program.spec)
+                    .filter(|it| !it.memory_model.is_sc() && !self.is_atomic(task))
+                {
                     None => Ok(Effect::Write(location, value)),
-                    Some(it) if task.buffer.stores().len() < it.capacity as usize => {
+                    Some(it) if task.buffer.stores().len() < it.store_buffer as usize => {
                         Ok(Effect::Buffer(location, value))
                     }
-                    Some(_) => Err(Stop::PastBound),
+                    Some(_) => Err(Stop::Cut(CutKind::StoreBuffer)),
                 }
             }
             Fence => require(eval.state.tasks[eval.task].buffer.is_empty(), Stop::AssumptionFails),
@@ -304,11 +299,10 @@ impl<'p> Machine<'p> {
     }
 
     fn breach(&self, claim: Claim) -> Stop {
-        match claim.property() {
-            Some(property) if self.checks(property) => Stop::Fails(claim),
-            Some(_) => Stop::UncheckedError,
-            None if claim == Claim::Modelled => Stop::Unmodelled,
-            None => Stop::PastBound,
+        match claim {
+            Claim::Uncut(kind) => Stop::Cut(kind),
+            _ if claim.property().is_some_and(|it| self.checks(it)) => Stop::Fails(claim),
+            _ => Stop::Cut(CutKind::Error),
         }
     }
 
@@ -327,7 +321,7 @@ impl<'p> Machine<'p> {
             Effect::Activate => *task.active.entry(task.frame().proc).or_default() += 1,
             Effect::Write(location, value) => self.write(state, &location, value),
             Effect::Buffer(location, value) => {
-                if self.program.store_buffers.is_some_and(|it| !it.per_location) {
+                if self.program.spec.memory_model == MemoryModel::Tso {
                     task.buffer.add_barrier();
                 }
                 task.buffer.push(location, value);

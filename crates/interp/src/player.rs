@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use seqc_ir::{Claim, FileId, ProcId, Program, Property, Span, StmtKind, TaskPath};
+use seqc_ir::{Claim, CutKind, FileId, ProcId, Program, Property, Span, StmtKind, TaskPath};
 
 use crate::deadlock::Deadlock;
 use crate::describe::Describe;
@@ -219,13 +219,13 @@ impl<'a> Player<'a> {
                 Err(Stop::AssumptionFails) => {
                     return Err(self.diverge("meets an assumption that does not hold"));
                 }
-                Err(Stop::PastBound) => return Err(self.diverge("goes past the unwinding bound")),
-                Err(Stop::Unmodelled) => {
+                Err(Stop::Cut(CutKind::Unmodelled(_))) => {
                     return Err(self.diverge("meets something that is not modelled"));
                 }
-                Err(Stop::UncheckedError) => {
+                Err(Stop::Cut(CutKind::Error)) => {
                     return Err(self.diverge("meets a run-time error, which is not being checked"));
                 }
+                Err(Stop::Cut(_)) => return Err(self.diverge("goes past the unwinding bound")),
             }
         };
         match &mut effect {

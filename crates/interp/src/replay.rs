@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
-use seqc_ir::{Program, Property};
+use seqc_ir::Prepared;
 
 use crate::describe::{ByPath, Describe};
 use crate::eval::Unknown;
@@ -16,12 +16,11 @@ use crate::{Divergence, Scalar, Schedule, Segment, Trace};
 ///
 /// A value that the schedule lacks is zero, or else the least of its range.
 pub fn replay(
-    program: &Program,
-    properties: &[Property],
+    program: &Prepared,
     schedule: &Schedule,
     should_stop: &dyn Fn() -> bool,
 ) -> Result<Trace, Divergence> {
-    let machine = Machine::new(program, properties);
+    let machine = Machine::new(program);
     let play = |narrator: Option<&mut Narrator>| {
         let mut player = Player::new(&machine, should_stop);
         let tasks = schedule.segments.iter().map(|segment| &segment.task);

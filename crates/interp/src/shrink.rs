@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use seqc_ir::{Claim, Program, Property, Span, TaskPath};
+use seqc_ir::{Claim, Prepared, Span, TaskPath};
 
 use crate::machine::Machine;
 use crate::player::{Ending, Player};
@@ -14,13 +14,8 @@ use crate::{Budget, Finding, Schedule, Scheduler, Segment, explore};
 const MAX_STATES: usize = 1_000;
 
 /// Tries simpler schedules, and keeps those that fail in the same place. `should_stop` is asked at each instruction.
-pub fn shrink(
-    program: &Program,
-    properties: &[Property],
-    schedule: Schedule,
-    should_stop: &dyn Fn() -> bool,
-) -> Schedule {
-    let machine = &Machine::new(program, properties);
+pub fn shrink(program: &Prepared, schedule: Schedule, should_stop: &dyn Fn() -> bool) -> Schedule {
+    let machine = &Machine::new(program);
     let Some((failure, _)) = failure_of(machine, &schedule, should_stop) else { return schedule };
     let mut shrinker = Shrinker { machine, should_stop, failure, best: schedule.segments };
     shrinker.drop_bystanders();
@@ -28,8 +23,7 @@ pub fn shrink(
     // No single edit may lead to an order that takes fewer contexts.
     while let contexts @ 2.. = stints(&shrinker.best) as u32 - 1 {
         let budget = Budget { max_states: MAX_STATES, should_stop };
-        let Finding::Bug(found) =
-            explore(program, properties, Scheduler::Contexts(contexts), budget).finding
+        let Finding::Bug(found) = explore(program, Scheduler::Contexts(contexts), budget).finding
         else {
             break;
         };

@@ -2,7 +2,10 @@
 
 use std::mem;
 
-use crate::{Block, Claim, Expr, Label, Place, ProcId, Span, Stmt, StmtKind, Tag, Type, Var};
+use crate::{
+    Block, Claim, CutKind, Expr, Label, Place, ProcId, Span, Stmt, StmtKind, Tag, Type, Var,
+    checkpoint,
+};
 
 /// Collects statements, and the locals declared on the way.
 #[derive(Debug, Default)]
@@ -47,6 +50,7 @@ impl Builder {
 
     /// Appends a statement as it is.
     pub fn keep(&mut self, stmt: Stmt) {
+        checkpoint();
         self.block.push(stmt);
     }
 
@@ -174,9 +178,9 @@ impl Builder {
 
     /// Goes before an access of many cells, which no store buffer can serve. The buffer is drained for it. That
     /// leaves executions out, so one is also cut here.
-    pub fn bypass_store_buffer(&mut self) {
+    pub fn bypass_store_buffer(&mut self, what: &str) {
         let is_cut = self.choose("is_cut", Type::Bool);
-        self.assert(!is_cut.get(), Claim::Modelled);
+        self.assert(!is_cut.get(), Claim::Uncut(CutKind::unmodelled(what)));
         self.push(StmtKind::Fence);
     }
 

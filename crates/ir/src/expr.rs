@@ -3,7 +3,7 @@
 use std::ops;
 use std::sync::Arc;
 
-use crate::{Span, Type, Var};
+use crate::{Span, Type, Var, checkpoint};
 
 /// An expression with its type.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -106,6 +106,7 @@ impl BinOp {
 impl Expr {
     /// An expression of the given form and type.
     pub fn new(kind: ExprKind, ty: Type) -> Expr {
+        checkpoint();
         Expr(Arc::new((kind, ty)))
     }
 

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::{Access, Expr, ExprKind, ProcId, Show, Span, Tag, Type, Var};
+use crate::{
+    Access, CutKind, Expr, ExprKind, ProcId, Property, Show, Span, Tag, Type, Var, checkpoint,
+};
 
 /// Statements in order.
 pub type Block = Vec<Stmt>;
@@ -212,10 +214,8 @@ pub enum Claim {
     NoRace,
     /// No fair execution goes on for ever.
     Terminates,
-    /// The execution meets nothing that seqc does not model. A failure is a cut, never a bug.
-    Modelled,
-    /// A loop, recursion or store buffer stays within its bound. A failure is a cut, never a bug.
-    WithinBound,
+    /// The execution may be followed further. A failure is a cut, never a bug.
+    Uncut(CutKind),
 }
 
 impl Claim {
@@ -230,25 +230,9 @@ impl Claim {
             NoDeadlock => Some(Property::Deadlock),
             NoRace => Some(Property::Race),
             Terminates => Some(Property::Nontermination),
-            Modelled | WithinBound => None,
+            Uncut(_) => None,
         }
     }
-}
-
-/// A kind of bug to look for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Property {
-    /// Assertions, contracts and invariants. When off, they are skipped.
-    Assert,
-    /// All unfinished tasks are blocked, or some wait for each other in a cycle.
-    Deadlock,
-    /// Run-time errors. When off, an execution is cut at one.
-    Runtime,
-    /// A task makes an [`Access`] while another stands at one that is not atomic, both cover one location,
-    /// and at least one writes.
-    Race,
-    /// A state repeats, and each unfinished task has run since, or has been blocked all along.
-    Nontermination,
 }
 
 /// The same match, once for `&` and once for `&mut`.
@@ -360,6 +344,7 @@ impl Stmt {
 /// Calls `f` on every statement, each before those nested in it.
 pub fn walk<'a>(block: &'a [Stmt], f: &mut impl FnMut(&'a Stmt)) {
     for stmt in block {
+        checkpoint();
         f(stmt);
         stmt.blocks().for_each(|nested| walk(nested, f));
     }
@@ -368,6 +353,7 @@ pub fn walk<'a>(block: &'a [Stmt], f: &mut impl FnMut(&'a Stmt)) {
 /// Lets `f` change every statement, each before those nested in it.
 pub fn walk_mut(block: &mut [Stmt], f: &mut impl FnMut(&mut Stmt)) {
     for stmt in block {
+        checkpoint();
         f(stmt);
         stmt.blocks_mut().for_each(|nested| walk_mut(nested, f));
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use seqc_ir::Outcome;
-use seqc_seqtrans::open_places;
+use seqc_seqtrans::possible_cuts;
 
 use crate::options::{MODULAR, scheme_named};
 use crate::report::{Coverage, Finding, Method};
@@ -59,7 +59,7 @@ fn coverage(subject: &Subject, map: &source_map::Contents) -> Result<Coverage, D
     let mut unwinding = subject.unwinding(map.bounds.unwind, &map.bounds.loops)?;
     unwinding.constant_loops_in_full = map.constant_loops_in_full;
     let program = subject.bounded(&unwinding);
-    Ok(Coverage::new(&program, [], open_places(&program), false))
+    Ok(Coverage::new(&program, [], possible_cuts(&program), false))
 }
 
 /// Runs the trace of a saved result, [`Report::to_json`], on the source as it is now.

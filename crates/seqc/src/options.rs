@@ -79,42 +79,7 @@ pub struct Options {
     pub verbose: bool,
 }
 
-/// A kind of bug.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Property {
-    /// A failed assertion, contract or invariant.
-    Assert,
-    /// Tasks that wait for ever.
-    Deadlock,
-    /// Division by zero, a value out of range, an invalid access or `free`, or misuse of a mutex or library.
-    Runtime,
-    /// Two tasks that are about to access one location, one of them to write, and not both atomically.
-    Race,
-    /// An endless execution in which every unfinished task keeps running, or stays blocked.
-    Nontermination,
-}
-
-/// When a store becomes visible to other tasks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum MemoryModel {
-    /// At once: sequential consistency
-    #[default]
-    Sc,
-    /// At any later moment, but in order, as on x86
-    Tso,
-    /// At any later moment, and in order only for each location
-    Pso,
-}
-
-impl MemoryModel {
-    pub(crate) fn is_sc(&self) -> bool {
-        *self == MemoryModel::Sc
-    }
-}
+pub use seqc_ir::{MemoryModel, Property};
 
 /// A language to emit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
@@ -190,30 +155,8 @@ impl fmt::Display for Part {
     }
 }
 
-impl Property {
-    pub(crate) const DEFAULT: [Property; 3] =
-        [Property::Assert, Property::Deadlock, Property::Runtime];
-
-    pub(crate) fn in_ir(self) -> seqc_ir::Property {
-        match self {
-            Property::Assert => seqc_ir::Property::Assert,
-            Property::Deadlock => seqc_ir::Property::Deadlock,
-            Property::Runtime => seqc_ir::Property::Runtime,
-            Property::Race => seqc_ir::Property::Race,
-            Property::Nontermination => seqc_ir::Property::Nontermination,
-        }
-    }
-
-    pub(crate) fn from_ir(property: seqc_ir::Property) -> Property {
-        match property {
-            seqc_ir::Property::Assert => Property::Assert,
-            seqc_ir::Property::Deadlock => Property::Deadlock,
-            seqc_ir::Property::Runtime => Property::Runtime,
-            seqc_ir::Property::Race => Property::Race,
-            seqc_ir::Property::Nontermination => Property::Nontermination,
-        }
-    }
-}
+pub const DEFAULT_PROPERTIES: [Property; 3] =
+    [Property::Assert, Property::Deadlock, Property::Runtime];
 
 /// What a value is called on the command line.
 pub fn name_of(value: &impl ValueEnum) -> String {

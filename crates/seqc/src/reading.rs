@@ -66,7 +66,7 @@ fn properties_for_one_run(
 ) -> Result<Vec<Property>, Diagnostics> {
     let mut properties = options.properties.clone();
     if properties.is_empty() {
-        properties.extend(Property::DEFAULT);
+        properties.extend(crate::options::DEFAULT_PROPERTIES);
     }
     properties.sort_unstable();
     properties.dedup();

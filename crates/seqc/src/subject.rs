@@ -64,8 +64,7 @@ impl Subject {
                 } else {
                     (compile_cp(&sources, file, reading.entry()), true)
                 };
-                let compiled =
-                    CompiledC { program, diagnostics, unmodelled: Vec::new(), opaque: Vec::new() };
+                let compiled = CompiledC { program, diagnostics, opaque: Vec::new() };
                 let preemption = match (reading.preempt, is_cooperative) {
                     (true, _) => Preemption::EveryAccess,
                     (false, true) => Preemption::Cooperative,
@@ -79,26 +78,25 @@ impl Subject {
                 ));
             }
         };
-        let CompiledC { program, mut diagnostics, mut unmodelled, opaque } = compiled;
+        let CompiledC { program, mut diagnostics, opaque } = compiled;
         let Some(mut program) = program else {
             return Err(Diagnostics::new(&sources, diagnostics));
         };
         (program.store_buffers, program.seeks_lassos) =
             (reading.store_buffers(), reading.seeks_lassos());
         let program = seqc_seqtrans::prepare(program, preemption);
-        if !input.is_c() && program.store_buffers.is_some() {
-            program.walk(&mut |stmt| {
-                let place =
-                    stmt.span.filter(|_| matches!(stmt.kind, StmtKind::Assert(_, Claim::Modelled)));
-                unmodelled
-                    .extend(place.map(|span| (span, "a whole map in a store buffer".to_owned())));
-            });
-        }
+        let unmodelled: Vec<_> = seqc_seqtrans::possible_cuts(&program)
+            .into_iter()
+            .filter_map(|cut| match cut.kind {
+                seqc_ir::CutKind::Unmodelled(what) => Some((cut.span, what.to_string())),
+                _ => None,
+            })
+            .collect();
         diagnostics.extend(seqc_seqtrans::lint(&program, preemption, int_bits));
         if !diagnostics.is_empty() {
             observer.warn(&Diagnostics::new(&sources, diagnostics));
         }
-        let properties = reading.properties.iter().map(|property| property.in_ir()).collect();
+        let properties = reading.properties.clone();
         let context = Context {
             input: Arc::new(input.clone()),
             sources: Arc::new(sources),
@@ -108,6 +106,16 @@ impl Subject {
             axioms: program.theory.unstated.clone().into(),
         };
         Ok(Subject { context, program, properties, preprocessed })
+    }
+
+    pub fn prepared(&self, program: &Program) -> seqc_ir::Prepared {
+        let reading = &self.context.reading;
+        let spec = seqc_ir::Spec {
+            properties: self.properties.clone(),
+            memory_model: reading.memory_model,
+            store_buffer: reading.store_buffer.unwrap_or(4),
+        };
+        seqc_ir::Prepared { program: program.clone(), spec }
     }
 
     pub fn sources(&self) -> &Sources {
@@ -133,7 +141,7 @@ impl Subject {
     /// Whether any statement could break a property that is checked, as what is not modelled might.
     pub fn can_fail(&self) -> bool {
         let may_fail = |stmt: &Stmt| {
-            matches!(stmt.kind, StmtKind::Assert(_, Claim::Modelled))
+            matches!(stmt.kind, StmtKind::Assert(_, Claim::Uncut(_)))
                 || at_stake(stmt).is_some_and(|broken| self.properties.contains(&broken))
         };
         !self.context.opaque.is_empty() || self.program.seeks_lassos || self.program.any(may_fail)
@@ -189,7 +197,7 @@ impl Subject {
             Ok(decoded) => decoded.witness,
             Err(misread) => return refuted(misread.to_string()),
         };
-        seqc_interp::follow(&self.program, &self.properties, &witness, stop).map_or_else(
+        seqc_interp::follow(&self.prepared(&self.program), &witness, stop).map_or_else(
             |divergence| refuted(self.describe(&divergence)),
             |schedule| self.present(schedule, stop),
         )
@@ -200,18 +208,14 @@ impl Subject {
         // Another schedule would read values that no verifier has checked against the axioms.
         if self.context.axioms.is_empty() {
             let effort = SHRINKING.0 + SHRINKING.1 * schedule.segments.len() as u64;
-            schedule = seqc_interp::shrink(
-                &self.program,
-                &self.properties,
-                schedule,
-                &within(effort, stop),
-            );
+            schedule =
+                seqc_interp::shrink(&self.prepared(&self.program), schedule, &within(effort, stop));
         }
         self.replay(schedule, stop)
     }
 
     pub fn replay(&self, schedule: Schedule, stop: &dyn Fn() -> bool) -> Finding {
-        match seqc_interp::replay(&self.program, &self.properties, &schedule, stop) {
+        match seqc_interp::replay(&self.prepared(&self.program), &schedule, stop) {
             Ok(mut trace) => {
                 trace.assumed.extend(self.context.axioms.iter());
                 Finding::Bug(Box::new(Bug { trace, schedule }))

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::iter;
 
 use indexmap::IndexSet;
-use seqc_ir::{Expr, Record, Site, Span, StmtKind, Tag, TaskPath, Type, Witness};
+use seqc_ir::{Cut, Expr, Record, Site, StmtKind, Tag, TaskPath, Type, Witness};
 
 use crate::Scheme;
 
@@ -39,7 +39,7 @@ pub(crate) fn continues(segments: u32) -> StmtKind {
 #[derive(Clone, Debug, Default)]
 pub struct Legend {
     sites: IndexSet<Site>,
-    pub(crate) cuts: IndexSet<Span>,
+    pub(crate) cuts: IndexSet<Cut>,
 }
 
 /// A verifier's failing path, in terms of the concurrent program.
@@ -48,7 +48,7 @@ pub struct Decoded {
     /// The execution.
     pub witness: Witness,
     /// The loop or procedure at which it is cut, for [`Goal::Cuts`](crate::Goal::Cuts).
-    pub cut: Option<Span>,
+    pub cut: Option<Cut>,
 }
 
 /// Records that the translation cannot have produced.
@@ -61,7 +61,7 @@ struct Segment {
     round: i128,
     task: TaskPath,
     fails: bool,
-    cut: Option<Span>,
+    cut: Option<Cut>,
 }
 
 struct Task {

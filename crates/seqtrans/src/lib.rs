@@ -25,7 +25,7 @@ pub use legend::{Decoded, Legend, Misread};
 pub use lower::goal::Goal;
 pub use optimize::{Pass, Passes};
 pub use prepare::lint::lint;
-pub use prepare::unwinding::{MAX_CONSTANT_TRIPS, Unwinding, bound, open_places};
+pub use prepare::unwinding::{MAX_CONSTANT_TRIPS, Unwinding, bound, possible_cuts};
 pub use prepare::{Preemption, prepare};
 pub use schemes::{BoundKind, Part, SCHEMES, Scheme, UNCOMPRESSED_INTERFACE};
 
@@ -122,7 +122,7 @@ pub fn sequentialize(
 
 /// Whether the passes leave nothing of a prepared program that could break one of `properties`, under any bound.
 pub fn cannot_fail(program: &Program, properties: &[Property], passes: Passes) -> bool {
-    let is_unmodelled = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Assert(_, Claim::Modelled));
+    let is_unmodelled = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Assert(_, Claim::Uncut(_)));
     // Only explicit search and bounds that cover everything tell that no buffer fills, or that all loops end.
     if program.any(is_unmodelled) || program.store_buffers.is_some() || program.seeks_lassos {
         return false;

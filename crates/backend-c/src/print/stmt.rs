@@ -72,8 +72,7 @@ fn describe(claim: Claim) -> &'static str {
         Claim::ValidFree => "free is valid",
         Claim::ValidCall => "call is valid",
         Claim::NoRace => "no data race",
-        Claim::Modelled => "is modelled",
         Claim::Terminates => "no fair cycle",
-        Claim::WithinBound => "within the bound",
+        Claim::Uncut(_) => "is not cut",
     }
 }

@@ -6,9 +6,7 @@ mod instances;
 mod offset;
 mod tidy;
 
-use std::collections::BTreeSet;
-
-use seqc_ir::{BinOp, Builder, Claim, Expr, ExprKind, Program, Span, Stmt, StmtKind};
+use seqc_ir::{BinOp, Builder, Claim, CutKind, Expr, ExprKind, Program, Stmt, StmtKind};
 
 use self::dispatch::{points_to, subscripts_fit};
 use self::offset::Offset;
@@ -18,22 +16,19 @@ use crate::placeholder::{Effect, Term};
 use crate::plan::{Plan, floor};
 use crate::progression::Progression;
 
-/// Gives the places where an execution may be cut, each with its reason.
-pub fn replace_placeholders(plan: &Plan, program: &mut Program) -> Vec<(Span, String)> {
-    let mut emitter = Emitter { plan, in_setup: false, unmodelled: BTreeSet::new() };
+pub fn replace_placeholders(plan: &Plan, program: &mut Program) {
+    let mut emitter = Emitter { plan, in_setup: false };
     for id in program.proc_ids() {
         emitter.in_setup = [program.setup, program.monitor].contains(&Some(id));
         program[id].rewrite(|b, stmt| emitter.stmt(b, stmt));
     }
     emitter.declare_objects(program);
     program.procs.iter_mut().for_each(tidy::drop_unread_locals);
-    emitter.unmodelled.into_iter().collect()
 }
 
 struct Emitter<'a> {
     plan: &'a Plan<'a>,
     in_setup: bool,
-    unmodelled: BTreeSet<(Span, String)>,
 }
 
 impl Emitter<'_> {
@@ -162,8 +157,7 @@ impl Emitter<'_> {
     /// Cuts the execution unless `cond` holds.
     fn require_modelled(&mut self, b: &mut Builder, cond: Expr, reason: impl FnOnce() -> String) {
         if cond.as_bool() != Some(true) {
-            self.unmodelled.extend(b.span.map(|span| (span, reason())));
-            b.assert(cond, Claim::Modelled);
+            b.assert(cond, Claim::Uncut(CutKind::unmodelled(&reason())));
         }
     }
 
@@ -180,8 +174,7 @@ impl Emitter<'_> {
     fn bypass_store_buffer(&mut self, b: &mut Builder) {
         if self.is_weak() {
             let reason = "the delay of a store to memory that is also used in smaller parts";
-            self.unmodelled.extend(b.span.map(|span| (span, reason.to_owned())));
-            b.bypass_store_buffer();
+            b.bypass_store_buffer(reason);
         }
     }
 

@@ -4,7 +4,8 @@ use std::mem;
 
 use rustc_hash::FxHashSet;
 use seqc_ir::{
-    Block, Builder, Claim, Diagnostic, Expr, ExprKind, Label, ProcId, Span, Stmt, StmtKind, Var,
+    Block, Builder, Claim, CutKind, Diagnostic, Expr, ExprKind, Label, ProcId, Span, Stmt,
+    StmtKind, Var,
 };
 
 use super::{Lowerer, Mode};
@@ -189,10 +190,10 @@ impl Lowerer<'_> {
     /// Cuts the executions that get here. `what` names the thing that is not modelled.
     pub(super) fn cut(&mut self, what: impl Into<String>) {
         let span = self.b().span;
-        if !self.is_unevaluated() {
-            self.unmodelled.extend(span.map(|span| (span, what.into())));
-        }
-        let cut = Stmt { kind: StmtKind::Assert(false.into(), Claim::Modelled), span };
+        let cut = Stmt {
+            kind: StmtKind::Assert(false.into(), Claim::Uncut(CutKind::unmodelled(&what.into()))),
+            span,
+        };
         if self.mode == Mode::Static {
             self.startup_cuts.keep(cut);
         } else {

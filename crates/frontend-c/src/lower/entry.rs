@@ -30,21 +30,15 @@ pub fn program(user: &[Unit], library: &Unit, sources: &Sources, options: &COpti
     lowerer.read_file_scopes();
     lowerer.lower_from_entry();
     let program = lowerer.assemble();
-    let Lowerer { memory, mut diagnostics, mut unmodelled, opaque, .. } = lowerer;
-    let program = program.map(|program| {
-        let resolved = memory.resolve(program);
-        unmodelled.extend(resolved.unmodelled);
-        resolved.program
-    });
+    let Lowerer { memory, mut diagnostics, opaque, .. } = lowerer;
+    let program = program.map(|program| memory.resolve(program).program);
     diagnostics.sort_by_key(|diagnostic| diagnostic.labels.first().map(|(span, _)| *span));
     diagnostics.dedup();
     diagnostics.truncate(MAX_ERRORS);
-    unmodelled.sort();
-    unmodelled.dedup();
     let mut opaque: Vec<_> =
         opaque.into_iter().map(|(name, span)| (span, name.to_owned())).collect();
     opaque.sort();
-    CompiledC { program, diagnostics, unmodelled, opaque }
+    CompiledC { program, diagnostics, opaque }
 }
 
 impl<'a> Lowerer<'a> {

@@ -123,7 +123,6 @@ struct Lowerer<'a> {
 
     diagnostics: Vec<Diagnostic>,
     warned_of_weak_order: bool,
-    unmodelled: Vec<(Span, String)>,
     opaque: IndexMap<&'a str, Span>,
 }
 
@@ -165,7 +164,6 @@ impl<'a> Lowerer<'a> {
             sections: Sections::default(),
             diagnostics: Vec::new(),
             warned_of_weak_order: false,
-            unmodelled: Vec::new(),
             opaque: IndexMap::new(),
         }
     }

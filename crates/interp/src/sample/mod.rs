@@ -9,7 +9,7 @@ mod runner;
 mod survey;
 
 use fastrand::Rng;
-use seqc_ir::{Program, Property};
+use seqc_ir::{Prepared, Property};
 
 use crate::Schedule;
 use crate::machine::Machine;
@@ -30,16 +30,11 @@ const PATIENCE: u64 = 32;
 /// Runs a prepared program at random until it fails, or `should_stop` says so.
 ///
 /// The seed decides the runs. `should_stop` is asked once in a fixed number of instructions. It finds no lasso.
-pub fn sample(
-    program: &Program,
-    properties: &[Property],
-    seed: u64,
-    should_stop: &dyn Fn() -> bool,
-) -> Option<Schedule> {
-    if program.seeks_lassos {
+pub fn sample(program: &Prepared, seed: u64, should_stop: &dyn Fn() -> bool) -> Option<Schedule> {
+    if program.spec.checks(Property::Nontermination) {
         return None;
     }
-    let machine = Machine::new(program, properties);
+    let machine = Machine::new(program);
     let mut rng = Rng::with_seed(seed);
     let mut runner = Runner::new(&machine, rng.fork(), should_stop);
     let mut archive = Archive::new(rng.fork());
@@ -71,8 +66,8 @@ pub fn sample(
 }
 
 /// Whether the first task, left to itself, soon posts so many tasks that no search of all states could end.
-pub fn posts_crowd(program: &Program, properties: &[Property]) -> bool {
-    let (machine, mut rng) = (Machine::new(program, properties), Rng::with_seed(0));
+pub fn posts_crowd(program: &Prepared) -> bool {
+    let (machine, mut rng) = (Machine::new(program), Rng::with_seed(0));
     let mut runner = Runner::new(&machine, rng.fork(), &|| false);
     let (mut archive, queue) = (Archive::new(rng.fork()), Queue::led_by_first(rng.fork()));
     let mut run = Run::new(&mut runner, &mut archive, Execution::new(&machine), queue, &mut rng);

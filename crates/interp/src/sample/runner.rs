@@ -159,10 +159,7 @@ impl<'a> Runner<'a> {
         let (machine, state) = (self.machine, &execution.state);
         let buffer = &state.tasks[task].buffer;
         buffer.stores().first()?;
-        let is_full = machine
-            .program
-            .store_buffers
-            .is_some_and(|it| buffer.stores().len() == it.capacity as usize);
+        let is_full = buffer.stores().len() == machine.program.spec.store_buffer as usize;
         let is_held = matches!(
             machine.effect(&mut Eval::new(machine, state, task)),
             Err(Stop::Waits(_) | Stop::AssumptionFails)
@@ -196,8 +193,8 @@ impl<'a> Runner<'a> {
                     self.choose(execution, *unknown, undo);
                 }
                 Err(stop) => {
-                    if matches!(stop, Stop::PastBound | Stop::Unmodelled) {
-                        self.seen.cuts.extend(instr.span);
+                    if let Stop::Cut(kind) = stop {
+                        self.seen.cuts.extend(instr.span.map(|span| seqc_ir::Cut { span, kind }));
                     }
                     let has_chosen = !undo.throws.is_empty();
                     return Turn::Stuck(if has_chosen {

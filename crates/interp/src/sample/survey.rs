@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use seqc_ir::{Program, Property, Span};
+use seqc_ir::{Cut, Prepared};
 
 use super::execution::Execution;
 use super::runner::{Obstacle, Runner, Turn};
@@ -13,7 +13,7 @@ use crate::machine::Machine;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Survey {
     /// The loops and procedures whose bound cut an execution, and the places where what is not modelled did.
-    pub cuts: BTreeSet<Span>,
+    pub cuts: BTreeSet<Cut>,
     /// Whether any claim of [`Property::Assert`] was evaluated.
     pub reached_assertion: bool,
 }
@@ -21,13 +21,12 @@ pub struct Survey {
 /// Runs a bounded program at random, within [`Scheduler::Rounds`](crate::Scheduler::Rounds), until `is_enough`
 /// or `should_stop` says so. The runs are the same each time.
 pub fn survey(
-    program: &Program,
-    properties: &[Property],
+    program: &Prepared,
     rounds: u32,
     is_enough: &dyn Fn(&Survey) -> bool,
     should_stop: &dyn Fn() -> bool,
 ) -> Survey {
-    let (machine, mut rng) = (Machine::new(program, properties), Rng::with_seed(0));
+    let (machine, mut rng) = (Machine::new(program), Rng::with_seed(0));
     let mut runner = Runner::new(&machine, rng.fork(), should_stop);
     while !is_enough(&runner.seen) && !runner.is_stopped() {
         runner.dice.load();

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::parse_expr::{Variables, bindings, declaration, origin};
 use super::syntax::{self, CLAIMS, Pair, ParseError, Parsed, Parts, Rule, meaning, number, string};
 use crate::{
-    Access, Block, Claim, Expr, Label, Loop, LoopBound, Phrase, Proc, ProcId, Program, Scope, Show,
-    Stmt, StmtKind, Tag, Var,
+    Access, Block, Claim, CutKind, Expr, Label, Loop, LoopBound, Phrase, Proc, ProcId, Program,
+    Scope, Show, Stmt, StmtKind, Tag, Var,
 };
 
 /// The program that `text` spells, with spans in `FileId(0)`. It is not validated.
@@ -239,6 +239,9 @@ fn show(variables: &mut Variables, mut parts: Parts) -> Parsed<Show> {
 
 fn claim(name: Option<Pair>) -> Parsed<Claim> {
     let Some(name) = name else { return Ok(Claim::Assertion) };
+    if name.as_rule() == Rule::string {
+        return Ok(Claim::Uncut(CutKind::unmodelled(&string(&name))));
+    }
     meaning(&CLAIMS, name.as_str()).ok_or_else(|| ParseError::at(&name, "there is no such claim"))
 }
 

@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::syntax::{CLAIMS, INFIXES, KEYWORDS, ORIGINS, PREFIXES, quoted, spelling};
 use crate::{
-    Access, BinOp, Claim, Expr, ExprKind, Guard, Label, LoopBound, Namer, Origin, Place, ProcId,
-    Program, Scope, Show, Stmt, StmtKind, Type, Var,
+    Access, BinOp, Claim, CutKind, Expr, ExprKind, Guard, Label, LoopBound, Namer, Origin, Place,
+    ProcId, Program, Scope, Show, Stmt, StmtKind, Type, Var,
 };
 
 /// The text of `program`. Spans are left out, and names are made distinct.
@@ -141,6 +141,9 @@ impl Printer {
             Havoc(var, Some((low, high))) => format!("havoc {} in {low}..={high};", self.var(var)),
             Assume(cond) => format!("assume {};", self.expr(cond, LOOSEST)),
             Assert(cond, Claim::Assertion) => format!("assert {};", self.expr(cond, LOOSEST)),
+            Assert(cond, Claim::Uncut(CutKind::Unmodelled(what))) => {
+                format!("assert {}, {};", self.expr(cond, LOOSEST), quoted(what))
+            }
             Assert(cond, claim) => {
                 let claim = spelling(&CLAIMS, *claim).expect("every claim is spelled");
                 format!("assert {}, {claim};", self.expr(cond, LOOSEST))

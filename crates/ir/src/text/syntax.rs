@@ -6,7 +6,7 @@ use std::str::FromStr;
 use pest::Parser;
 use pest::error::{Error, ErrorVariant};
 
-use crate::{BinOp, Claim, FileId, Origin, Span, Type, UnOp};
+use crate::{BinOp, Claim, CutKind, FileId, Origin, Span, Type, UnOp};
 
 #[derive(pest_derive::Parser)]
 #[grammar = "text/grammar.pest"]
@@ -59,7 +59,7 @@ pub(super) const INFIXES: [&[(BinOp, &str)]; 10] = {
     ]
 };
 
-pub(super) const CLAIMS: [(Claim, &str); 15] = [
+pub(super) const CLAIMS: [(Claim, &str); 17] = [
     (Claim::Assertion, "assertion"),
     (Claim::Precondition, "precondition"),
     (Claim::Postcondition, "postcondition"),
@@ -73,8 +73,10 @@ pub(super) const CLAIMS: [(Claim, &str); 15] = [
     (Claim::ValidCall, "valid_call"),
     (Claim::NoRace, "no_race"),
     (Claim::Terminates, "terminates"),
-    (Claim::Modelled, "modelled"),
-    (Claim::WithinBound, "within_bound"),
+    (Claim::Uncut(CutKind::Loop), "within_loop_bound"),
+    (Claim::Uncut(CutKind::Recursion), "within_recursion_bound"),
+    (Claim::Uncut(CutKind::StoreBuffer), "within_store_buffer"),
+    (Claim::Uncut(CutKind::Error), "no_unchecked_error"),
 ];
 
 pub(super) fn spelling<T: PartialEq>(table: &[(T, &'static str)], item: T) -> Option<&'static str> {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use seqc_interp::Survey;
 use seqc_ir::{Outcome, Property, Record, Span, Stmt, StmtKind};
-use seqc_seqtrans::{BoundKind, Census, Goal, Legend, open_places};
+use seqc_seqtrans::{BoundKind, Census, Goal, Legend, possible_cuts};
 
 use super::meter::{Stop, within};
 use super::solve::{Asked, Bounded};
@@ -27,8 +27,8 @@ pub struct Inquiry<'a> {
     is_complete: bool,
     time: Duration,
     /// The places that may be cut, and those that are.
-    open: Vec<Span>,
-    cuts: BTreeSet<Span>,
+    open: BTreeSet<seqc_ir::Cut>,
+    cuts: BTreeSet<seqc_ir::Cut>,
     rest: Rest,
     /// `None` until it is known. A program without assertions misses none.
     misses_all_assertions: Option<bool>,
@@ -51,10 +51,12 @@ impl<'a> Inquiry<'a> {
         earlier: Option<Inquiry>,
     ) -> Inquiry<'a> {
         let program = &bounded.program;
-        let known = earlier.as_ref().map_or(Vec::new(), |earlier| earlier.coverage().cuts);
-        let known: Vec<_> = known.into_iter().filter(|cut| cut.is_certain).collect();
-        let now = Coverage::new(program, known.iter().map(|cut| cut.span), [], false).cuts;
-        let unchanged = known.iter().zip(now).filter(|(before, now)| before.kind == now.kind);
+        let before = earlier.as_ref().map(|it| it.cuts.clone()).filter(|_| {
+            earlier.as_ref().is_some_and(|it| {
+                it.bounded.bounds.unwind == bounded.bounds.unwind
+                    && it.bounded.bounds.loops == bounded.bounds.loops
+            })
+        });
         let was_reached = earlier.is_some_and(|it| it.misses_all_assertions == Some(false));
         let misses_all_assertions = if was_reached || !bounded.job.subject.has_assertions() {
             Some(false)
@@ -63,8 +65,8 @@ impl<'a> Inquiry<'a> {
             (!program.any(is_assertion_that_can_hold)).then_some(true)
         };
         Inquiry {
-            open: open_places(program),
-            cuts: unchanged.map(|(cut, _)| cut.span).collect(),
+            open: possible_cuts(program),
+            cuts: before.unwrap_or_default(),
             bounded,
             is_complete,
             time: COVERAGE_TIME + 2 * verdict_time,
@@ -154,13 +156,13 @@ impl<'a> Inquiry<'a> {
                 Ok(())
             }
             Answer::Given { outcome: Outcome::Fails(records), .. } => {
-                Err(self.place_of_cut(&legend, &records))
+                Err(self.place_of_cut(&legend, &records).map(|cut| cut.span))
             }
             _ => Err(None),
         }
     }
 
-    fn place_of_cut(&self, legend: &Legend, records: &[Record]) -> Option<Span> {
+    fn place_of_cut(&self, legend: &Legend, records: &[Record]) -> Option<seqc_ir::Cut> {
         legend.decode(self.bounded.scheme, records).ok()?.cut
     }
 
@@ -180,8 +182,8 @@ impl<'a> Inquiry<'a> {
             (seen.reached_assertion || self.misses_all_assertions.is_some())
                 && self.open.iter().all(|at| self.cuts.contains(at) || seen.cuts.contains(at))
         };
-        let (properties, stop) = (&job.subject.properties, within(SURVEY_POLLS, stop));
-        let seen = seqc_interp::survey(program, properties, limit.value, &is_enough, &stop);
+        let (program, stop) = (&job.subject.prepared(program), within(SURVEY_POLLS, stop));
+        let seen = seqc_interp::survey(program, limit.value, &is_enough, &stop);
         self.cuts.extend(self.open.iter().filter(|at| seen.cuts.contains(at)));
         if seen.reached_assertion {
             self.misses_all_assertions = Some(false);

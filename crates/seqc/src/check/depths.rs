@@ -25,7 +25,8 @@ impl<'a> Depths<'a> {
     /// For all that the user left open.
     pub fn least(job: &'a Job) -> Depths<'a> {
         let (sources, program) = (job.subject.sources(), job.subject.bounded(&job.unwinding));
-        let places = Coverage::new(&program, [], seqc_seqtrans::open_places(&program), false).cuts;
+        let places =
+            Coverage::new(&program, [], seqc_seqtrans::possible_cuts(&program), false).cuts;
         let recurses = places.iter().any(|place| matches!(place.kind, CutKind::Recursion(_)));
         let (mut open, mut constant) = (BTreeMap::new(), BTreeMap::new());
         program.walk(&mut |stmt| {

@@ -91,7 +91,7 @@ fn search_briefly(job: &Job, stop_sampling: Stop, stop: Stop) -> Option<Report> 
 
 fn search_beside(job: &Job, stop: Stop) -> Option<Report> {
     if job.limit.is_none()
-        && seqc_interp::posts_crowd(&job.subject.bounded(&job.unwinding), &job.subject.properties)
+        && seqc_interp::posts_crowd(&job.subject.prepared(&job.subject.bounded(&job.unwinding)))
     {
         return search_briefly(job, stop, stop);
     }

@@ -14,9 +14,8 @@ pub fn sample(job: &Job, seed: u64, stop: Stop) -> Option<Report> {
     let (subject, bounds) = (&job.subject, job.given_bounds());
     let is_bounded = bounds.unwind.is_some() || !bounds.loops.is_empty();
     let bounded = is_bounded.then(|| subject.bounded(&job.unwinding));
-    let (program, properties) = (bounded.as_ref().unwrap_or(&subject.program), &subject.properties);
-    let schedule =
-        job.stats.timed("random runs", || seqc_interp::sample(program, properties, seed, stop))?;
+    let program = &subject.prepared(bounded.as_ref().unwrap_or(&subject.program));
+    let schedule = job.stats.timed("random runs", || seqc_interp::sample(program, seed, stop))?;
 
     // A bug that is in hand is reported even if time has just run out.
     let finding = subject.present(schedule, &|| job.clock.observer.interrupted());

@@ -57,7 +57,7 @@ impl<'a> Search<'a> {
         };
         let budget = Budget { max_states: self.max_states, should_stop: stop };
         let explored = self.job.stats.timed("explicit search", || {
-            seqc_interp::explore(&program, &subject.properties, scheduler, budget)
+            seqc_interp::explore(&subject.prepared(&program), scheduler, budget)
         });
         match explored.finding {
             Found::Bug(schedule) => {
@@ -78,9 +78,11 @@ impl<'a> Search<'a> {
             }
             Found::Exhausted => {
                 let missed = subject.has_assertions() && !explored.reached_assertion;
-                let coverage = Coverage::new(&program, explored.cuts, [], missed);
+                let (errors, cuts): (Vec<_>, Vec<_>) =
+                    explored.cuts.into_iter().partition(|it| it.kind == seqc_ir::CutKind::Error);
+                let coverage = Coverage::new(&program, cuts, [], missed);
                 if coverage.cuts.is_empty() && !explored.scheduler_limited {
-                    return Attempt::Final(match explored.unchecked_error {
+                    return Attempt::Final(match errors.first().map(|it| it.span) {
                         None => Finding::Safe(Proof::AllStates(explored.states), coverage),
                         place => Finding::Bounded(coverage.with_error_at(place)),
                     });

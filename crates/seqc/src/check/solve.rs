@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use seqc_ir::{Diagnostic, Outcome, Program};
 use seqc_seqtrans::{
-    BoundKind, Census, Goal, Legend, Scheme, Translation, Tuning, open_places, sequentialize,
+    BoundKind, Census, Goal, Legend, Scheme, Translation, Tuning, possible_cuts, sequentialize,
 };
 
 use super::Job;
@@ -102,7 +102,7 @@ impl Bounded<'_> {
         let suffices =
             |goal: &Goal| self.translate(goal, stop).is_ok_and(|it| self.reaches(it.enough));
         self.covers_all_schedules()
-            || (open_places(&self.program).is_empty() || suffices(&Goal::Cuts(&BTreeSet::new())))
+            || (possible_cuts(&self.program).is_empty() || suffices(&Goal::Cuts(&BTreeSet::new())))
                 && (!self.job.subject.ignores_errors() || suffices(&Goal::Errors))
     }
 

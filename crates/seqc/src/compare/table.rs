@@ -8,9 +8,9 @@ use indexmap::IndexSet;
 
 use super::measure::{Cell, Ending};
 use super::{Comparison, Entry, Results};
+use crate::Verdict;
 use crate::excerpt::printable;
 use crate::options::{Limit, flag_of, name_of};
-use crate::{Property, Verdict};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -73,7 +73,7 @@ fn block(f: &mut Formatter, results: &Results, widths: [usize; TITLES.len()]) ->
 
 fn shared_flags(Results { properties, fixed, .. }: &Results) -> String {
     let names: Vec<String> = properties.iter().map(name_of).collect();
-    let checked = match properties[..] == Property::DEFAULT {
+    let checked = match properties[..] == crate::options::DEFAULT_PROPERTIES {
         true => String::new(),
         false => format!("--property {} ", names.join(",")),
     };

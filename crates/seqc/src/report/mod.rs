@@ -279,7 +279,7 @@ impl Cut {
 /// The loops and recursive procedures that need an unwinding bound.
 pub fn unbounded_places(program: &Program) -> Vec<Span> {
     let Coverage { cuts, .. } =
-        Coverage::new(program, [], seqc_seqtrans::open_places(program), false);
+        Coverage::new(program, [], seqc_seqtrans::possible_cuts(program), false);
     cuts.into_iter().filter(Cut::is_by_bound).map(|cut| cut.span).collect()
 }
 
@@ -292,8 +292,8 @@ impl Coverage {
 
     pub fn new(
         program: &Program,
-        certain: impl IntoIterator<Item = Span>,
-        possible: impl IntoIterator<Item = Span>,
+        certain: impl IntoIterator<Item = seqc_ir::Cut>,
+        possible: impl IntoIterator<Item = seqc_ir::Cut>,
         misses_all_assertions: bool,
     ) -> Coverage {
         // All of a library call has one span, which counts as a loop's if it has one.
@@ -311,18 +311,19 @@ impl Coverage {
             {
                 kinds.extend(program.store_buffers.map(|it| (span, CutKind::Buffer(it.capacity))));
             }
-            (StmtKind::Assert(_, Claim::Modelled), Some(span)) => {
+            (StmtKind::Assert(_, Claim::Uncut(_)), Some(span)) => {
                 kinds.entry(span).or_insert(CutKind::Unmodelled);
             }
             _ => {}
         });
-        let cut = |span: Span, is_certain: bool| {
+        let cut = |seqc_ir::Cut { span, .. }, is_certain: bool| {
             let kind = kinds.get(&span).copied().unwrap_or(CutKind::Recursion(program.max_active));
             Cut { span, kind, is_certain }
         };
         let mut cuts: Vec<Cut> = certain.into_iter().map(|span| cut(span, true)).collect();
         cuts.extend(possible.into_iter().map(|span| cut(span, false)));
         cuts.sort_by_key(|cut| cut.span);
+        cuts.dedup_by_key(|cut| cut.span);
         Coverage { cuts, misses_all_assertions }
     }
 }

@@ -73,7 +73,7 @@ fn result(trace: &Trace, sources: &Sources) -> Value {
     });
     let (failure, text) = (&trace.failure, words::failure(&trace.failure));
     json!({
-        "ruleId": failure.claim.property().map(|property| name_of(&Property::from_ir(property))),
+        "ruleId": failure.claim.property().map(|property| name_of(&property)),
         "level": "error",
         "message": message(&text),
         "locations": [location(sources, failure.span, &text)],

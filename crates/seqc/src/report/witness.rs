@@ -67,7 +67,7 @@ pub fn write(Report { context, finding, .. }: &Report) -> Result<Option<String>,
 }
 
 fn specification(context: &Context, trace: &Trace) -> String {
-    let formula = match trace.failure.claim.property().map(Property::from_ir) {
+    let formula = match trace.failure.claim.property() {
         Some(Property::Race) => "G ! data-race",
         Some(Property::Deadlock) => "G ! deadlock",
         Some(Property::Runtime) if trace.failure.claim == seqc_ir::Claim::ValidFree => {

@@ -67,10 +67,10 @@ fn broken(claim: Claim) -> &'static str {
         Claim::ValidFree => "free of memory that is not allocated",
         Claim::ValidCall => "misuse of a library function",
         Claim::NoRace => "data race",
-        Claim::Modelled => "something that is not modelled",
+
         Claim::Terminates => "non-termination: a fair cycle repeats for ever",
         Claim::NoDeadlock => "deadlock",
-        Claim::WithinBound => "bound exceeded",
+        Claim::Uncut(_) => "bound exceeded",
     }
 }
 

@@ -261,7 +261,7 @@ fn with_bug<'a>(
     };
     let files = context.input.files.iter().map(|file| StoredFile::new(file, file.is_in_memory));
     Written {
-        property: failure.claim.property().map(Property::from_ir),
+        property: failure.claim.property(),
         location: Some(locate(sources, failure.span)),
         reason: Some(words::failure(failure)),
         race: failure.race.as_ref().map(|both| both.each_ref().map(access)),

@@ -97,7 +97,7 @@ impl Buffers {
             true => slots.iter().fold(Expr::from(true), |all, slot| all.and(&slot.is_pending)),
             false => slots.last().map_or(true.into(), |last| last.is_pending.get()),
         };
-        b.assert(!all_pending(&self.slots), Claim::WithinBound);
+        b.assert(!all_pending(&self.slots), Claim::Uncut(seqc_ir::CutKind::StoreBuffer));
         for age in (1..self.slots.len()).rev() {
             let moves =
                 if self.is_per_location() { all_pending(&self.slots[..age]) } else { true.into() };

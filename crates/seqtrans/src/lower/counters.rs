@@ -3,8 +3,8 @@
 //! With the counters in the program, a bound means the same whatever a verifier's own flags count.
 
 use seqc_ir::{
-    Builder, CallGraph, Claim, Edges, Expr, LoopBound, Origin, Place, ProcId, Program, StmtKind,
-    Type, Var,
+    Builder, CallGraph, Claim, CutKind, Edges, Expr, LoopBound, Origin, Place, ProcId, Program,
+    StmtKind, Type, Var,
 };
 
 pub fn count_bounds(program: &mut Program) {
@@ -13,9 +13,9 @@ pub fn count_bounds(program: &mut Program) {
 }
 
 /// Checks that `counter` is below `limit`, and adds one.
-fn count(b: &mut Builder, counter: Place, limit: u32) {
+fn count(b: &mut Builder, counter: Place, limit: u32, kind: CutKind) {
     let value = counter.get();
-    b.assert(value.below(Expr::constant(limit, value.ty())), Claim::WithinBound);
+    b.assert(value.below(Expr::constant(limit, value.ty())), Claim::Uncut(kind));
     b.assign(counter, value.successor());
 }
 
@@ -25,7 +25,7 @@ fn count_trips(program: &mut Program) {
             && let LoopBound::Cut(limit) = repeat.bound
         {
             let trips = b.save("trips", Expr::zero(&Type::Index(limit.max(1) + 1)));
-            repeat.body.splice(0..0, b.block(|b| count(b, (&trips).into(), limit)));
+            repeat.body.splice(0..0, b.block(|b| count(b, (&trips).into(), limit, CutKind::Loop)));
             repeat.bound = LoopBound::Proven(limit + 1);
         }
         b.keep(stmt);
@@ -51,7 +51,7 @@ fn count_activations(program: &mut Program) {
             let span = program[id].span;
             program[id].rebuild(|b, body| {
                 b.span = span;
-                count(b, counter, limit);
+                count(b, counter, limit, CutKind::Recursion);
                 b.keep_all(body);
             });
         }

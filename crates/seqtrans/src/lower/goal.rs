@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use seqc_ir::{Builder, Claim, Expr, Program, Property, Span, StmtKind, Type};
+use seqc_ir::{Builder, Claim, Cut, CutKind, Expr, Program, Property, StmtKind, Type};
 
 use crate::legend::{CUT, Legend};
 
@@ -12,7 +12,7 @@ pub enum Goal<'a> {
     /// A bug against one of these properties.
     Bugs(&'a [Property]),
     /// An execution that an unwinding bound cuts, at a place other than these.
-    Cuts(&'a BTreeSet<Span>),
+    Cuts(&'a BTreeSet<Cut>),
     /// An execution that a run-time error ends. Its place is told as that of a cut.
     Errors,
     /// An execution that comes to an assertion, contract or invariant.
@@ -31,11 +31,14 @@ pub fn aim_at(program: &mut Program, goal: &Goal, legend: &mut Legend) {
         match (goal, claim.property(), stmt.span) {
             (Goal::Bugs(checked), Some(property), _) if checked.contains(&property) => b.keep(stmt),
             (Goal::Assertions, Some(Property::Assert), _) => b.assert(false, *claim),
-            (Goal::Cuts(known), None, Some(span)) if !known.contains(&span) => {
-                fail_as_cut(b, cond, span, legend)
+            (Goal::Cuts(known), None, Some(span))
+                if let Claim::Uncut(kind) = *claim
+                    && !known.contains(&Cut { span, kind }) =>
+            {
+                fail_as_cut(b, cond, Cut { span, kind }, legend)
             }
             (Goal::Errors, Some(Property::Runtime), Some(span)) => {
-                fail_as_cut(b, cond, span, legend)
+                fail_as_cut(b, cond, Cut { span, kind: CutKind::Error }, legend)
             }
             (_, Some(Property::Assert), _) => {}
             _ => b.assume(cond),
@@ -43,10 +46,10 @@ pub fn aim_at(program: &mut Program, goal: &Goal, legend: &mut Legend) {
     });
 }
 
-fn fail_as_cut(b: &mut Builder, cond: &Expr, span: Span, legend: &mut Legend) {
-    let index = legend.cuts.insert_full(span).0 as u32;
+fn fail_as_cut(b: &mut Builder, cond: &Expr, cut: Cut, legend: &mut Legend) {
+    let index = legend.cuts.insert_full(cut).0 as u32;
     b.when(!cond.clone(), |b| {
         b.record(CUT, Expr::constant(index, &Type::Index(index + 1)));
-        b.assert(false, Claim::WithinBound);
+        b.assert(false, Claim::Uncut(cut.kind));
     });
 }

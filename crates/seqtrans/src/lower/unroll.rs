@@ -8,8 +8,8 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use seqc_ir::{
-    Block, Builder, CallGraph, Claim, Diagnostic, Edges, Expr, ExprKind, Label, Loop, LoopBound,
-    Origin, Proc, ProcId, Program, Scope, Span, Stmt, StmtKind, Type, Var, VarSet,
+    Block, Builder, CallGraph, Claim, CutKind, Diagnostic, Edges, Expr, ExprKind, Label, Loop,
+    LoopBound, Origin, Proc, ProcId, Program, Scope, Span, Stmt, StmtKind, Type, Var, VarSet,
 };
 
 use crate::analysis::constants::Constants;
@@ -169,7 +169,7 @@ impl Unroller<'_> {
         let callee = &self.program[id];
         let active = self.task.chain.active.get(&id).copied().unwrap_or(0);
         if callee.origin == Origin::Source && Some(active) == self.program.max_active {
-            cut(b, callee.span);
+            cut(b, callee.span, CutKind::Recursion);
             return Ok(None);
         }
         if self.task.depth == MAX_DEPTH {
@@ -349,7 +349,7 @@ impl Unroller<'_> {
             }
             b.when(!cond, |b| frame.jump(b, &done, known.clone()));
             if repeat.bound == LoopBound::Cut(trips) {
-                cut(b, span);
+                cut(b, span, CutKind::Loop);
                 flow = None;
                 break;
             }
@@ -427,9 +427,9 @@ impl Unroller<'_> {
     }
 }
 
-fn cut(b: &mut Builder, span: Option<Span>) {
+fn cut(b: &mut Builder, span: Option<Span>, kind: CutKind) {
     b.span = span;
-    b.assert(false, Claim::WithinBound);
+    b.assert(false, Claim::Uncut(kind));
 }
 
 /// Control only goes forward here, so a local is dead unless a later statement reads it.

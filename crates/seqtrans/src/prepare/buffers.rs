@@ -49,7 +49,7 @@ fn state_in(b: &mut Builder, block: Block, shared: &VarSet) {
                 }
             }
             if is_wide {
-                b.bypass_store_buffer();
+                b.bypass_store_buffer("a whole map in a store buffer");
             }
         });
     }

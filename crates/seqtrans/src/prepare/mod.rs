@@ -13,16 +13,7 @@ mod witnesses;
 
 use seqc_ir::{Block, Builder, CallGraph, Edges, ProcId, Program, Stage, StmtKind};
 
-/// Where tasks may be switched.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Preemption {
-    /// Only at the switch points that the program states.
-    Cooperative,
-    /// Also before every read and write of shared state.
-    EveryAccess,
-    /// Each shared access is stated as an `Access`. Also before whatever may keep a segment from completing.
-    Stated,
-}
+pub use seqc_ir::Preemption;
 
 /// Takes a front end's program to [`Stage::Prepared`].
 pub fn prepare(mut program: Program, preemption: Preemption) -> Program {

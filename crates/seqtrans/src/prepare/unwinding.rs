@@ -1,8 +1,10 @@
 //! Gives every loop and all recursion a bound.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use seqc_ir::{CallGraph, Claim, Edges, LoopBound, Origin, Program, Span, StmtKind, walk_mut};
+use seqc_ir::{
+    CallGraph, Claim, Cut, CutKind, Edges, LoopBound, Origin, Program, Span, StmtKind, walk_mut,
+};
 
 use crate::analysis::constants::Constants;
 use crate::analysis::trip_count::prove_bounds;
@@ -45,20 +47,24 @@ pub fn bound(program: &mut Program, unwinding: &Unwinding) {
 
 /// The loops and recursive procedures of a program from [`bound`] that may not run in full, the
 /// places that are not modelled, and the stores that may find their buffer full.
-pub fn open_places(program: &Program) -> Vec<Span> {
+pub fn possible_cuts(program: &Program) -> BTreeSet<Cut> {
     let graph = CallGraph::new(program, Edges::CallsAndPosts);
     let recursive = program
         .proc_ids()
         .filter(|&id| program[id].origin == Origin::Source && graph.is_recursive(id));
-    let mut places: Vec<Span> = recursive.filter_map(|id| program[id].span).collect();
-    program.walk(&mut |stmt| match &stmt.kind {
-        StmtKind::Loop(repeat) if !matches!(repeat.bound, LoopBound::Proven(_)) => {
-            places.extend(stmt.span);
-        }
-        StmtKind::Assert(_, Claim::Modelled) | StmtKind::Store(..) => places.extend(stmt.span),
-        _ => {}
+    let spans = recursive.filter_map(|id| program[id].span);
+    let mut cuts: BTreeSet<Cut> =
+        spans.map(|span| Cut { span, kind: CutKind::Recursion }).collect();
+    program.walk(&mut |stmt| {
+        let kind = match &stmt.kind {
+            StmtKind::Loop(repeat) if !matches!(repeat.bound, LoopBound::Proven(_)) => {
+                CutKind::Loop
+            }
+            StmtKind::Assert(_, Claim::Uncut(kind)) => *kind,
+            StmtKind::Store(..) => CutKind::StoreBuffer,
+            _ => return,
+        };
+        cuts.extend(stmt.span.map(|span| Cut { span, kind }));
     });
-    places.sort_unstable();
-    places.dedup();
-    places
+    cuts
 }

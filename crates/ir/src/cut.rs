@@ -1,0 +1,47 @@
+//! Where an execution is kept from going on, and why.
+
+use internment::Intern;
+
+use crate::Span;
+
+/// A place at which executions are not followed any further. What they would do next is unknown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Cut {
+    /// The statement, or for recursion the procedure's name.
+    pub span: Span,
+    /// One span may have several, since all of a library call has the span of the call.
+    pub kind: CutKind,
+}
+
+/// Why executions are cut.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum CutKind {
+    /// A loop would pass its unwinding bound.
+    Loop,
+    /// A procedure would be active more often than the unwinding bound allows.
+    Recursion,
+    /// A store finds its task's buffer full.
+    StoreBuffer,
+    /// What comes next has no model. The text names it, as in "not modelled: inline assembly".
+    Unmodelled(Intern<str>),
+    /// A run-time error, while those are not looked for.
+    Error,
+}
+
+impl CutKind {
+    /// The cut at `what`, which is not modelled.
+    pub fn unmodelled(what: &str) -> CutKind {
+        CutKind::Unmodelled(what.into())
+    }
+
+    /// Whether this is [`CutKind::Unmodelled`].
+    pub fn is_unmodelled(self) -> bool {
+        matches!(self, CutKind::Unmodelled(_))
+    }
+
+    /// Whether a larger unwinding bound lets more executions pass.
+    pub fn is_unwinding(self) -> bool {
+        matches!(self, CutKind::Loop | CutKind::Recursion)
+    }
+}

@@ -1,0 +1,83 @@
+//! What a program is checked for, and under which memory model.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumMessage, VariantArray};
+
+/// The question about a concurrent program. It stands beside the program, from [`Prepared`](crate::Prepared) on.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Spec {
+    /// The kinds of bug to look for.
+    pub properties: Vec<Property>,
+    /// When a store becomes visible to other tasks.
+    pub memory_model: MemoryModel,
+    /// Under a model with store buffers, an execution in which more stores of one task would wait is cut.
+    pub store_buffer: u32,
+}
+
+/// A kind of bug.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumMessage,
+    VariantArray,
+    Serialize,
+    Deserialize,
+)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Property {
+    /// A failed assertion, contract or invariant.
+    Assert,
+    /// Tasks that wait for ever.
+    Deadlock,
+    /// Division by zero, a value out of range, an invalid access or `free`, or misuse of a mutex or library.
+    Runtime,
+    /// Two tasks that are about to access one location, one of them to write, and not both atomically.
+    Race,
+    /// An endless execution in which every unfinished task keeps running, or stays blocked.
+    Nontermination,
+}
+
+/// When a store becomes visible to other tasks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum MemoryModel {
+    /// At once: sequential consistency
+    #[default]
+    Sc,
+    /// At any later moment, but in order, as on x86
+    Tso,
+    /// At any later moment, and in order only for each location
+    Pso,
+}
+
+impl Spec {
+    /// These properties, under sequential consistency.
+    pub fn of(properties: &[Property]) -> Spec {
+        Spec { properties: properties.to_vec(), ..Spec::default() }
+    }
+
+    /// Whether `property` is looked for.
+    pub fn checks(&self, property: Property) -> bool {
+        self.properties.contains(&property)
+    }
+}
+
+impl MemoryModel {
+    /// Whether this is sequential consistency.
+    pub fn is_sc(&self) -> bool {
+        *self == MemoryModel::Sc
+    }
+}

@@ -1,0 +1,68 @@
+//! A type for each stage of the pipeline. [`validate`](crate::validate) states their rules.
+
+use std::ops::Deref;
+
+use crate::{Program, Span, Spec};
+
+/// What a front end makes of a text.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// Valid at [`Stage::Source`](crate::Stage::Source).
+    pub program: Program,
+    /// Where its language lets tasks be switched.
+    pub preemption: Preemption,
+    /// What the program takes for granted about the text.
+    pub assumptions: Assumptions,
+    /// Whether the text has an assertion, even one that the front end has dropped as unreachable.
+    pub has_assertions: bool,
+}
+
+/// Where a program may leave out executions of its text, and no cut says so.
+#[derive(Clone, Debug, Default)]
+pub struct Assumptions {
+    /// A call of each function that has neither a body nor a model, and its name.
+    pub opaque: Vec<(Span, String)>,
+    /// The atomic operations that ask for less than sequential consistency, and are given more than they ask for.
+    pub weak_orders: Vec<Span>,
+}
+
+/// Where tasks may be switched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Preemption {
+    /// Only at the switch points that the program states.
+    Cooperative,
+    /// Also before every read and write of shared state.
+    EveryAccess,
+    /// Each shared access is stated as an `Access`. Also before whatever may keep a segment from completing.
+    Stated,
+}
+
+/// A concurrent program whose switch points and choices are fixed, with the question about it. This is what the
+/// interpreter runs.
+#[derive(Clone, Debug)]
+pub struct Prepared {
+    /// Valid at [`Stage::Prepared`](crate::Stage::Prepared).
+    pub program: Program,
+    /// What it was prepared for.
+    pub spec: Spec,
+}
+
+impl Deref for Prepared {
+    type Target = Program;
+
+    fn deref(&self) -> &Program {
+        &self.program
+    }
+}
+
+/// A program without tasks, as a verifier takes it. It is valid at [`Stage::Sequential`](crate::Stage::Sequential).
+#[derive(Clone, Debug)]
+pub struct Sequential(pub Program);
+
+impl Deref for Sequential {
+    type Target = Program;
+
+    fn deref(&self) -> &Program {
+        &self.0
+    }
+}
