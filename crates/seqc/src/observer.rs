@@ -1,6 +1,6 @@
 //! How a caller follows and interrupts a run.
 
-use std::time::{Duration, Instant};
+use seqc_engine::Event;
 
 use crate::Diagnostics;
 
@@ -18,6 +18,9 @@ pub trait Observer: Sync {
     /// What is being searched now.
     fn progress(&self, _bounds: &str) {}
 
+    /// The IR after a pass that [`Options::print_after`](crate::Options::print_after) names.
+    fn ir(&self, _pass: &str, _text: &str) {}
+
     /// Polled often. Once it is true, the run ends its processes, removes its files and returns.
     fn interrupted(&self) -> bool {
         false
@@ -30,67 +33,21 @@ pub struct Silent;
 
 impl Observer for Silent {}
 
-/// An observer that has been told the warnings about this input already.
-pub struct Unwarned<'a>(pub &'a dyn Observer);
+/// A caller's observer, as the engine takes it.
+pub struct Relay<'a>(pub &'a dyn Observer);
 
-impl Observer for Unwarned<'_> {
-    fn note(&self, note: &str) {
-        self.0.note(note);
-    }
-
-    fn stats(&self, line: &str) {
-        self.0.stats(line);
-    }
-
-    fn progress(&self, bounds: &str) {
-        self.0.progress(bounds);
+impl seqc_engine::Observer for Relay<'_> {
+    fn hear(&self, event: Event) {
+        match event {
+            Event::Warnings(warnings) => self.0.warn(&warnings.into()),
+            Event::Note(note) => self.0.note(&note),
+            Event::Stats(line) => self.0.stats(&line),
+            Event::Progress(bounds) => self.0.progress(&bounds),
+            Event::Ir(pass, text) => self.0.ir(pass, &text),
+        }
     }
 
     fn interrupted(&self) -> bool {
         self.0.interrupted()
-    }
-}
-
-/// Tells work when to give up.
-#[derive(Clone, Copy)]
-pub struct Clock<'a> {
-    pub observer: &'a dyn Observer,
-    started: Instant,
-    limit: Option<Duration>,
-}
-
-impl<'a> Clock<'a> {
-    pub fn start(observer: &'a dyn Observer) -> Clock<'a> {
-        Clock { observer, started: Instant::now(), limit: None }
-    }
-
-    pub fn limited_to(self, limit: Option<Duration>) -> Clock<'a> {
-        Clock { limit, ..self }
-    }
-
-    pub fn elapsed(&self) -> Duration {
-        self.started.elapsed()
-    }
-
-    pub fn is_up(&self) -> bool {
-        self.observer.interrupted() || self.limit.is_some_and(|limit| self.elapsed() >= limit)
-    }
-
-    pub fn is_half_up(&self) -> bool {
-        self.limit.is_some_and(|limit| self.elapsed() >= limit / 2)
-    }
-
-    pub fn is_nearly_up(&self) -> bool {
-        self.limit.is_some_and(|limit| self.elapsed() >= limit - limit / 10)
-    }
-
-    /// Why [`Clock::is_up`].
-    pub fn reason(&self) -> String {
-        match self.limit {
-            Some(limit) if !self.observer.interrupted() => {
-                format!("timeout after {} s", limit.as_secs_f64())
-            }
-            _ => "interrupted".to_owned(),
-        }
     }
 }

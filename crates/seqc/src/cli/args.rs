@@ -1,20 +1,22 @@
 //! The command line's grammar.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use seqc_seqtrans::{Pass, SCHEMES};
+use clap::{Arg, ArgMatches, FromArgMatches, value_parser, Args, Parser, Subcommand, ValueEnum};
+use seqc_seqtrans::{Passes, SCHEMES, pass_names};
 
 use super::compare::CompareArgs;
 use super::examples;
 use super::outputs::{Format, OutputArgs};
 use super::suite::Expected;
-use crate::input::{Language, has_ending};
-use crate::options::{ALL_PASSES, MODULAR, name_of};
-use crate::{LoopUnwind, MemoryModel, Options, Part, Property, Target, Verifier};
+use seqc_engine::input::{Language, has_ending};
+use seqc_engine::{PROOF_TRANSLATION, bound_kinds};
+use seqc_engine::{LoopUnwind, Options, Part, Target, Verifier};
+use seqc_ir::{MemoryModel, Property};
 
 /// Finds concurrency bugs by turning a concurrent program into a sequential one
 #[derive(Parser)]
@@ -28,6 +30,7 @@ pub struct Cli {
 }
 
 pub const BOUNDS: &str = "Bounds";
+const ALL_PASSES: &str = "all";
 const C: &str = "C";
 
 #[derive(Subcommand)]
@@ -45,7 +48,7 @@ pub enum Command {
         #[arg(long)]
         verifier: Option<Verifier>,
         #[command(flatten)]
-        time: TimeArgs,
+        search: SearchArgs,
         /// The most threads to work on [default: one for each core]
         #[arg(long, value_name = "N")]
         jobs: Option<NonZeroUsize>,
@@ -83,6 +86,8 @@ pub enum Command {
         #[arg(default_value = "-", value_name = "VERIFIER-OUTPUT")]
         output: PathBuf,
         #[command(flatten)]
+        unmodelled: UnmodelledArgs,
+        #[command(flatten)]
         outputs: OutputArgs,
     },
     /// Run the trace of a saved result again on the source
@@ -102,7 +107,7 @@ pub enum Command {
         #[command(flatten)]
         bounds: BoundArgs,
         #[command(flatten)]
-        time: TimeArgs,
+        search: SearchArgs,
         #[command(flatten)]
         outputs: OutputArgs,
     },
@@ -166,9 +171,12 @@ pub struct ProgramArgs {
     /// Switch tasks only where the program says so (the default for .cp)
     #[arg(long)]
     pub cooperative: bool,
-    /// When a store becomes visible to other tasks
-    #[arg(long, value_name = "MODEL", default_value = "sc")]
-    memory_model: MemoryModel,
+    /// When a store becomes visible to other tasks [default: sc]
+    #[arg(long, value_name = "MODEL")]
+    memory_model: Option<MemoryModel>,
+    /// Give up beyond this much memory [default: 8192, or half of what there is]
+    #[arg(long, value_name = "MIB", value_parser = value_parser!(u64).range(1..))]
+    memory_limit: Option<u64>,
     /// The procedure that the first task runs [default: main, or Boogie's entry point]
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
@@ -225,21 +233,8 @@ pub struct SuiteArgs {
 
 #[derive(Args, Default)]
 pub struct BoundArgs {
-    /// The most passes over the tasks, in task order
-    #[arg(long, value_name = "K", help_heading = BOUNDS)]
-    rounds: Option<u32>,
-    /// The most departures from running each task to its end, in task order
-    #[arg(long, value_name = "D", help_heading = BOUNDS)]
-    delays: Option<u32>,
-    /// The most runs of one task between switches to another
-    #[arg(long, value_name = "K", help_heading = BOUNDS)]
-    contexts: Option<u32>,
-    /// The most tasks that wait to start, on one stack
-    #[arg(long, value_name = "N", help_heading = BOUNDS)]
-    pending: Option<u32>,
-    /// The most interface nodes that one task holds
-    #[arg(long, value_name = "N", help_heading = BOUNDS)]
-    nodes: Option<u32>,
+    #[command(flatten)]
+    schedule: ScheduleBoundArgs,
     /// The most runs of a loop's body, and activations of a procedure
     #[arg(long, value_name = "N", help_heading = BOUNDS)]
     unwind: Option<u32>,
@@ -251,13 +246,41 @@ pub struct BoundArgs {
     store_buffer: Option<u32>,
 }
 
+/// A flag for each kind of bound that a scheme has.
+#[derive(Default)]
+struct ScheduleBoundArgs(BTreeMap<String, u32>);
+
+impl Args for ScheduleBoundArgs {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        command.args(bound_kinds().map(|kind| {
+            let flag = Arg::new(kind.flag).long(kind.flag).value_name(kind.value_name);
+            flag.help(kind.help).help_heading(BOUNDS).value_parser(value_parser!(u32))
+        }))
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for ScheduleBoundArgs {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = bound_kinds().filter_map(|it| Some((it.flag.to_owned(), *matches.get_one(it.flag)?)));
+        Ok(ScheduleBoundArgs(given.collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|given| self.0.extend(given.0))
+    }
+}
+
 #[derive(Args)]
 pub struct SchemeArgs {
     /// The width that every `int` must fit, except on Boogie [default: 32]
     #[arg(long, value_name = "N", help_heading = BOUNDS)]
     int_bits: Option<u8>,
     /// The sequentialization [default: by the bound]
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(SCHEMES.iter().map(|it| it.name).chain([MODULAR])))]
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(SCHEMES.iter().map(|it| it.name).chain([PROOF_TRANSLATION])))]
     scheme: Option<String>,
     /// Cover only the I-th of N disjoint parts of the schedules
     #[arg(long, value_name = "I/N", help_heading = BOUNDS)]
@@ -267,12 +290,15 @@ pub struct SchemeArgs {
     /// Report the time and the sizes of each phase, on the standard error
     #[arg(long)]
     stats: bool,
+    /// Print the IR after these passes, on the standard error
+    #[arg(long, value_name = "PASS,..", value_delimiter = ',', value_parser = PossibleValuesParser::new(pass_names()))]
+    print_after: Vec<String>,
 }
 
 #[derive(Args)]
 pub struct PassArgs {
     /// Leave out all optimisation passes, or those that are named
-    #[arg(long, value_name = "PASS,..", value_parser = pass_names(), value_delimiter = ',')]
+    #[arg(long, value_name = "PASS,..", value_parser = optimisations(), value_delimiter = ',')]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = ALL_PASSES)]
     pub no_optimize: Vec<String>,
 }
@@ -288,10 +314,19 @@ pub struct InspectArgs {
 }
 
 #[derive(Args)]
-pub struct TimeArgs {
+pub struct SearchArgs {
     /// Give up after this long [default: 30, unless all bounds are given]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    pub timeout: Option<Duration>,
+    timeout: Option<Duration>,
+    #[command(flatten)]
+    unmodelled: UnmodelledArgs,
+}
+
+#[derive(Args)]
+pub struct UnmodelledArgs {
+    /// Say `bounded`, and not `unknown`, if an execution is cut at something that is not modelled
+    #[arg(long)]
+    pub allow_unmodelled: bool,
 }
 
 fn property(text: &str) -> Result<PropertyArg, String> {
@@ -300,7 +335,7 @@ fn property(text: &str) -> Result<PropertyArg, String> {
         Err(_) if text == "all" => Ok(PropertyArg::All),
         Err(_) if has_ending(text.as_ref(), "prp") => Ok(PropertyArg::File(text.into())),
         Err(_) => {
-            let names: Vec<String> = Property::value_variants().iter().map(name_of).collect();
+            let names: Vec<String> = Property::value_variants().iter().map(ToString::to_string).collect();
             let tip = seqc_frontend::closest(text, names.iter().map(String::as_str))
                 .map(|name| format!("; did you mean `{name}`?"));
             Err(format!(
@@ -316,8 +351,8 @@ pub fn scheme_names() -> PossibleValuesParser {
     PossibleValuesParser::new(SCHEMES.iter().map(|scheme| scheme.name))
 }
 
-fn pass_names() -> PossibleValuesParser {
-    PossibleValuesParser::new(Pass::ALL.map(|(name, _)| name).into_iter().chain([ALL_PASSES]))
+fn optimisations() -> PossibleValuesParser {
+    PossibleValuesParser::new(Passes::names().into_iter().chain([ALL_PASSES]))
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -333,14 +368,12 @@ impl ProgramArgs {
             malloc_may_fail: self.malloc_may_fail,
             preempt: self.preempt,
             cooperative: self.cooperative,
-            memory_model: self.memory_model,
+            memory_model: self.memory_model.unwrap_or_default(),
+memory_model_is_named: self.memory_model.is_some(),
+memory_limit: self.memory_limit,
             store_buffer: bounds.store_buffer,
             entry: self.entry.clone(),
-            rounds: bounds.rounds,
-            delays: bounds.delays,
-            contexts: bounds.contexts,
-            pending: bounds.pending,
-            nodes: bounds.nodes,
+schedule_bounds: bounds.schedule.0,
             unwind: bounds.unwind,
             unwind_loops: bounds.unwind_loop,
             ..Options::default()
@@ -350,7 +383,13 @@ impl ProgramArgs {
 
 impl SchemeArgs {
     pub fn added_to(self, options: Options) -> Options {
-        let SchemeArgs { int_bits, scheme, part, passes: PassArgs { no_optimize }, stats } = self;
-        Options { scheme, int_bits, part, no_optimize, stats, ..options }
+        let SchemeArgs { int_bits, scheme, part, passes: PassArgs { no_optimize }, stats, print_after } = self;
+        Options { scheme, int_bits, part, no_optimize, stats, print_after, ..options }
+    }
+}
+
+impl SearchArgs {
+    pub fn added_to(self, options: Options) -> Options {
+        Options { timeout: self.timeout, allow_unmodelled: self.unmodelled.allow_unmodelled, ..options }
     }
 }

@@ -6,18 +6,19 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 
-use super::args::{BOUNDS, BoundArgs, PassArgs, ProgramArgs, scheme_names, seconds};
+use super::args::{BOUNDS, BoundArgs, PassArgs, ProgramArgs, UnmodelledArgs, scheme_names, seconds};
 use super::terminal::Terminal;
 use super::{BAD_INPUT, cannot_write, print, program, refuse_to_overwrite, write};
-use crate::compare::{Candidate, Plan};
-use crate::input::{Language, is_stdin};
-use crate::options::MAX_LIMIT;
-use crate::{Comparison, Diagnostics, Options, Verdict, Verifier};
+use seqc_engine::compare::{Candidate, Comparison, Ending, Row, compare, schemes_with_caps};
+use seqc_report::comparison;
+use seqc_engine::input::{Language, is_stdin};
+use seqc_engine::options::MAX_SCHEDULE_BOUND;
+use seqc_engine::{Diagnostics, Options, Verdict, Verifier};
 
 const INPUTS: &str = "The programs, each by itself: a .cp, .c or .i file, a compile_commands.json, \
                       an SV-COMP .yml, or - for the standard input";
 const EXIT_STATUSES: &str = "Exit status: 0 compared, with or without bugs; 2 bad usage, or an input \
-                             was refused; 3 a verifier failed";
+                             was refused; 3 a verifier failed, or something is not modelled";
 
 #[derive(Args)]
 #[command(mut_arg("inputs", |inputs| inputs.help(INPUTS)), after_help = EXIT_STATUSES)]
@@ -40,7 +41,7 @@ pub struct CompareArgs {
     #[command(flatten)]
     program: ProgramArgs,
     /// The largest bound to try; --rounds and the like set it for their own schemes
-    #[arg(long, value_name = "N", help_heading = BOUNDS, value_parser = value_parser!(u32).range(1..=i64::from(MAX_LIMIT)))]
+    #[arg(long, value_name = "N", help_heading = BOUNDS, value_parser = value_parser!(u32).range(1..=i64::from(MAX_SCHEDULE_BOUND)))]
     max_bound: Option<u32>,
     #[command(flatten)]
     bounds: BoundArgs,
@@ -49,6 +50,8 @@ pub struct CompareArgs {
     int_bits: Option<u8>,
     #[command(flatten)]
     passes: PassArgs,
+    #[command(flatten)]
+    unmodelled: UnmodelledArgs,
 }
 
 type Render = fn(&Comparison) -> String;
@@ -58,14 +61,14 @@ pub fn run(args: CompareArgs, is_json: bool, terminal: &Terminal) -> Result<u8, 
         verifier, timeout, int_bits, program, passes: PassArgs { no_optimize }, ..
     } = args;
     let options =
-        Options { verifier, timeout, int_bits, no_optimize, ..program.options(args.bounds) };
+        Options { verifier, timeout, int_bits, no_optimize, allow_unmodelled: args.unmodelled.allow_unmodelled, ..program.options(args.bounds) };
     let schemes: Vec<&str> = args.schemes.iter().map(String::as_str).collect();
-    let plan = Plan::new(&schemes, &options, args.max_bound)?;
+    let schemes = schemes_with_caps(&schemes, &options, args.max_bound)?;
 
     let outputs: [(Option<PathBuf>, Render); 3] = [
-        (is_json.then(|| "-".into()), Comparison::to_json),
-        (args.csv, Comparison::to_csv),
-        (args.svg, Comparison::to_svg),
+        (is_json.then(|| "-".into()), comparison::json),
+        (args.csv, comparison::csv),
+        (args.svg, comparison::svg),
     ];
     let outputs = outputs.into_iter().filter_map(|(path, render)| Some((path?, render)));
     let (printed, files): (Vec<_>, Vec<_>) = outputs.partition(|(path, _)| is_stdin(path));
@@ -81,18 +84,20 @@ pub fn run(args: CompareArgs, is_json: bool, terminal: &Terminal) -> Result<u8, 
     let candidates: Vec<Candidate> = program.inputs.iter().map(read).collect();
     refuse_bad_outputs(&Vec::from_iter(files.iter().map(|(path, _)| path.as_path())), &candidates)?;
 
-    terminal.defer_signals();
-    let comparison = plan.run(candidates, terminal)?;
-    terminal.finish();
+    let compared = terminal.attend(|observer| compare(candidates, &schemes, &options, observer))?;
     match printed.first() {
-        Some((_, render)) => print(io::stdout(), render(&comparison))?,
-        None => print(anstream::stdout(), comparison.styled())?,
+        Some((_, render)) => print(io::stdout(), render(&compared))?,
+        None => print(anstream::stdout(), comparison::table(&compared).to_string())?,
     }
-    files.iter().try_for_each(|(path, render)| write(path, &render(&comparison)))?;
-    Ok(match (comparison.has_refused_input(), comparison.has_failed_verifier()) {
-        (true, _) => BAD_INPUT,
-        (false, true) => Verdict::Unknown.exit_status(),
-        (false, false) => 0,
+    files.iter().try_for_each(|(path, render)| write(path, &render(&compared)))?;
+    let results: Option<Vec<_>> = compared.entries.iter().map(|(_, it)| it.as_ref().ok()).collect();
+    let is_unanswered = |row: &Row| {
+        matches!(row.ending, Ending::Failed(_)) || !row.finished.is_empty() && row.verdict() == Verdict::Unknown
+    };
+    Ok(match results.map(|all| all.iter().flat_map(|it| &it.rows).any(is_unanswered)) {
+        None => BAD_INPUT,
+        Some(true) => Verdict::Unknown.exit_status(),
+        Some(false) => 0,
     })
 }
 

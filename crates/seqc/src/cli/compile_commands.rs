@@ -5,9 +5,9 @@ use std::{env, fs};
 
 use serde::Deserialize;
 
-use crate::Diagnostics;
-use crate::c::flags;
-use crate::input::{Language, read_data};
+use seqc_engine::Diagnostics;
+use seqc_engine::for_preprocessor;
+use seqc_engine::input::{Language, read_data};
 
 pub const FILE_NAME: &str = "compile_commands.json";
 
@@ -82,7 +82,7 @@ impl Compilation {
                 "`{}` is compiled with {flag}, which seqc does not model",
                 self.file.display()
             ))),
-            None => Ok(flags::for_preprocessor(&self.words, &self.folder)),
+            None => Ok(for_preprocessor(&self.words, &self.folder)),
         }
     }
 

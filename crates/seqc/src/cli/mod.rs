@@ -23,9 +23,10 @@ use self::args::{BoundArgs, Cli, Command, InspectArgs, ProgramArgs};
 use self::outputs::OutputArgs;
 use self::suite::Score;
 use self::terminal::Terminal;
-use crate::input::{has_ending, is_stdin, read_data};
-use crate::verifier::Diagnosis;
-use crate::{Diagnostics, Options, Target, Verifier};
+use seqc_engine::input::{has_ending, is_stdin, read_data};
+use seqc_report::stored::{self, result, source_map};
+use seqc_report::{diagnostics, printable};
+use seqc_engine::{Conclusion, Input, Observer, Diagnostics, Options, Target};
 
 /// A task of a suite got a wrong verdict, or crashed.
 const SUITE_FAILED: u8 = 1;
@@ -33,7 +34,7 @@ const BAD_INPUT: u8 = 2;
 
 /// Does what `seqc` does with these arguments, the first of which is the program's name.
 ///
-/// It uses the process's standard streams, and takes over its termination signals while a verifier may run.
+/// It uses the process's standard streams, and takes over its termination signals.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
     let cli = match Cli::try_parse_from(args) {
         Ok(cli) => cli,
@@ -44,8 +45,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
     };
     let terminal = Terminal::new();
     ExitCode::from(execute(cli, &terminal).unwrap_or_else(|errors| {
-        terminal.finish();
-        terminal.say(errors.styled());
+terminal.say(&diagnostics::write(&errors));
         BAD_INPUT
     }))
 }
@@ -60,58 +60,41 @@ fn execute(cli: Cli, terminal: &Terminal) -> Result<u8, Diagnostics> {
             translate(&program, options, output.as_deref(), map.as_deref(), terminal)?;
             return Ok(0);
         }
-        Command::Check { program, bounds, scheme, verifier, time, jobs, inspect, outputs } => {
-            let InspectArgs { keep, verbose } = inspect;
-            let (timeout, jobs) = (time.timeout, jobs.map(usize::from));
-            let options = Options {
-                verifier,
-                timeout,
-                jobs,
-                keep,
-                verbose,
-                ..scheme.added_to(program.options(bounds))
-            };
-            let (input, options) = program::read(&program, options, terminal)?;
-            outputs.check(&input)?;
-            if verifier.is_some_and(|verifier| verifier != Verifier::Builtin) {
-                terminal.defer_signals();
-            }
-            (crate::check(&input, &options, terminal)?, outputs)
+        Command::Check { program, bounds, scheme, verifier, search, jobs, inspect, outputs } => {
+            let (InspectArgs { keep, verbose }, jobs) = (inspect, jobs.map(usize::from));
+            let options = Options { verifier, jobs, keep, verbose, ..search.added_to(scheme.added_to(program.options(bounds))) };
+            (decide(seqc_engine::check, &program, options, &outputs, terminal)?, outputs)
         }
-        Command::Explore { program, bounds, time, outputs } => {
-            let options = Options { timeout: time.timeout, ..program.options(bounds) };
-            let (input, options) = program::read(&program, options, terminal)?;
-            outputs.check(&input)?;
-            (crate::explore(&input, &options, terminal)?, outputs)
+        Command::Explore { program, bounds, search, outputs } => {
+            let options = search.added_to(program.options(bounds));
+            (decide(seqc_engine::explore, &program, options, &outputs, terminal)?, outputs)
         }
         Command::Prove { program, timeout, inspect: InspectArgs { keep, verbose } } => {
-            let options =
-                Options { timeout, keep, verbose, ..program.options(BoundArgs::default()) };
-            let (input, options) = program::read(&program, options, terminal)?;
-            terminal.defer_signals();
-            (crate::prove(&input, &options, terminal)?, OutputArgs::default())
+            let options = Options { timeout, keep, verbose, ..program.options(BoundArgs::default()) };
+            let outputs = OutputArgs::default();
+            (decide(seqc_engine::prove, &program, options, &outputs, terminal)?, outputs)
         }
         Command::Compare(args) => {
             return compare::run(args, cli.format.is_json("compare")?, terminal);
         }
         Command::Suite(args) => {
             let is_json = cli.format.is_json("suite")?;
-            terminal.defer_signals();
-            let table = suite::run(&args, terminal)?;
-            terminal.finish();
+            let table = terminal.attend(|observer| suite::run(&args, observer))?;
             let text = if is_json { table.to_json() } else { table.to_text() };
             print(io::stdout(), &text)?;
             let failures = table.count(Score::Wrong) + table.count(Score::Crashed);
             return Ok(if failures > 0 { SUITE_FAILED } else { 0 });
         }
-        Command::Explain { map, output, outputs } => {
+        Command::Explain { map, output, unmodelled, outputs } => {
             outputs.keep_clear_of([&*map, &*output].into_iter())?;
-            (crate::explain(&read_data(&map)?, &read_data(&output)?, terminal)?, outputs)
+            let (map, output) = (source_map::read(&read_data(&map)?)?, read_data(&output)?);
+let options = Options { allow_unmodelled: unmodelled.allow_unmodelled, ..Options::default() };
+(terminal.attend(|observer| seqc_engine::explain(map, &output, &options, observer))?, outputs)
         }
-        Command::Replay { result, outputs } => {
-            outputs.keep_clear_of([&*result].into_iter())?;
-            let folder = result.parent().unwrap_or(Path::new(""));
-            (crate::replay(&read_data(&result)?, folder, terminal)?, outputs)
+        Command::Replay { result: path, outputs } => {
+            outputs.keep_clear_of([&*path].into_iter())?;
+            let saved = result::read(&read_data(&path)?, path.parent().unwrap_or(Path::new("")))?;
+(terminal.attend(|observer| seqc_engine::replay(saved, observer))?, outputs)
         }
         Command::Doctor => return doctor(cli.format.is_json("doctor")?, terminal).map(|()| 0),
         Command::Completions { shell } => {
@@ -121,19 +104,29 @@ fn execute(cli: Cli, terminal: &Terminal) -> Result<u8, Diagnostics> {
         }
         Command::Man { into } => return man_pages(into.as_deref()).map(|()| 0),
     };
-    terminal.finish();
     outputs.deliver(&report, cli.format, terminal)?;
     Ok(report.verdict().exit_status())
 }
 
+fn decide(
+    command: fn(&Input, &Options, &dyn Observer) -> Result<Conclusion, Diagnostics>,
+    program: &ProgramArgs,
+    options: Options,
+    outputs: &OutputArgs,
+    terminal: &Terminal,
+) -> Result<Conclusion, Diagnostics> {
+    let (input, options) = program::read(program, options, terminal)?;
+    outputs.check(&input)?;
+    terminal.attend(|observer| command(&input, &options, observer))
+}
+
 fn doctor(is_json: bool, terminal: &Terminal) -> Result<(), Diagnostics> {
-    terminal.defer_signals();
-    let diagnosis = Diagnosis::of_this_machine(terminal);
-    terminal.finish();
-    print(
-        io::stdout(),
-        if is_json { crate::stored::print(&diagnosis) } else { diagnosis.to_string() },
-    )
+    let tools = terminal.attend(seqc_engine::installed_tools);
+    let text = match is_json {
+        true => stored::print(&serde_json::json!({"version": 1, "tools": tools})),
+        false => tools.iter().flat_map(|tool| Vec::from_iter(tool.to_string().lines().map(|line| printable(line) + "\n"))).collect(),
+    };
+    print(io::stdout(), text)
 }
 
 fn man_pages(folder: Option<&Path>) -> Result<(), Diagnostics> {
@@ -158,13 +151,13 @@ fn translate(
     let named = program.inputs.iter().map(PathBuf::as_path);
     let inputs: BTreeSet<&Path> = named.chain(input.names().map(Path::new)).collect();
     refuse_to_overwrite(inputs.into_iter().chain(output).chain(map))?;
-    let translation = crate::translate(&input, &options, terminal)?;
+    let translation = terminal.attend(|observer| seqc_engine::translate(&input, &options, observer))?;
     if let Some(map) = map {
-        write(map, &translation.source_map())?;
+        write(map, &source_map::write(&translation.source_map))?;
     }
     let written = match output {
-        Some(output) => write(output, translation.text()),
-        None => print(io::stdout(), translation.text()),
+        Some(output) => write(output, &translation.text),
+        None => print(io::stdout(), &translation.text),
     };
     // A map without its translation is partial output. A link or a device is not ours to remove.
     let is_plain_file = |map: &&Path| map.symlink_metadata().is_ok_and(|found| found.is_file());

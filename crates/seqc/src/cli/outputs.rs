@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
+use seqc_report::{page, sarif, stored, text, witness};
+
+use super::terminal::Terminal;
 use super::{print, refuse_to_overwrite, write};
-use crate::{Diagnostics, Input, Observer, Report};
+use seqc_engine::{Diagnostics, Conclusion, Input};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -32,7 +35,7 @@ pub struct OutputArgs {
 impl OutputArgs {
     /// Refuses at once what could only fail once the work is done.
     pub fn check(&self, input: &Input) -> Result<(), Diagnostics> {
-        self.witness.iter().try_for_each(|_| input.file_for_witness().map(drop))?;
+        self.witness.iter().try_for_each(|_| witness::subject_file(input).map(drop))?;
         self.keep_clear_of(input.names().map(Path::new))
     }
 
@@ -48,22 +51,22 @@ impl OutputArgs {
 
     pub fn deliver(
         &self,
-        report: &Report,
+        report: &Conclusion,
         format: Format,
-        observer: &dyn Observer,
+        terminal: &Terminal,
     ) -> Result<(), Diagnostics> {
         // First, so that a long run is not lost to a mistyped folder.
         match format {
-            Format::Text => print(anstream::stdout(), report.styled())?,
-            Format::Json => print(io::stdout(), report.to_json())?,
-            Format::Sarif => print(io::stdout(), report.to_sarif())?,
+            Format::Text => print(anstream::stdout(), text::write(report).to_string())?,
+            Format::Json => print(io::stdout(), stored::result::write(report))?,
+            Format::Sarif => print(io::stdout(), sarif::write(report))?,
         }
         self.keep_clear_of(report.context.input.names().map(Path::new))?;
-        self.html.iter().try_for_each(|file| write(file, &report.to_html()))?;
+        self.html.iter().try_for_each(|file| write(file, &page::write(report)))?;
         let Some(file) = &self.witness else { return Ok(()) };
-        match report.to_witness()? {
+        match witness::write(report)? {
             Some(witness) => write(file, &witness)?,
-            None => observer
+            None => terminal
                 .note(&format!("`{}` was not written, as there is no bug to show", file.display())),
         }
         Ok(())

@@ -6,15 +6,17 @@ use clap::ValueEnum;
 
 use super::args::{ProgramArgs, PropertyArg};
 use super::compile_commands::{self, Database};
+use super::terminal::Terminal;
 use super::svcomp::{self, Specification, Task};
-use crate::input::{InputFile, Language, has_ending, is_stdin};
-use crate::{Diagnostics, Input, Observer, Options, Property};
+use seqc_engine::input::{InputFile, Language, has_ending, is_stdin};
+use seqc_engine::{Diagnostics, Input, Options};
+use seqc_ir::{Property};
 
 /// Reads the program, and completes `options`. Flags count for more than what a file says.
 pub fn read(
     args: &ProgramArgs,
     mut options: Options,
-    observer: &dyn Observer,
+    terminal: &Terminal,
 ) -> Result<(Input, Options), Diagnostics> {
     let mut database = args.compile_commands.as_deref().map(Database::read).transpose()?;
     let (mut paths, mut task_properties) = (args.inputs.clone(), None);
@@ -44,12 +46,12 @@ pub fn read(
     }
     let input = Input { files }.with_flags(preprocessor_flags(args));
     if input.files.iter().any(disables_assertions) {
-        observer.note("NDEBUG is defined, so `assert` checks nothing; -U NDEBUG undoes that");
+        terminal.note("NDEBUG is defined, so `assert` checks nothing; -U NDEBUG undoes that");
     }
 
     match task_properties.filter(|_| args.properties.is_empty()) {
-        Some(files) => adopt_supported(&files, &mut options, observer)?,
-        None => adopt_named(&args.properties, &mut options, observer)?,
+        Some(files) => adopt_supported(&files, &mut options, terminal)?,
+        None => adopt_named(&args.properties, &mut options, terminal)?,
     }
     refuse_misplaced_flags(args, &input, &options)?;
     Ok((input, options))
@@ -82,7 +84,7 @@ fn disables_assertions(file: &InputFile) -> bool {
 fn adopt_named(
     named: &[PropertyArg],
     options: &mut Options,
-    observer: &dyn Observer,
+    terminal: &Terminal,
 ) -> Result<(), Diagnostics> {
     for argument in named {
         match argument {
@@ -95,7 +97,7 @@ fn adopt_named(
                         "the property in `{path}` is not supported; seqc checks {supported}"
                     ))
                 })?;
-                adopt(specification, options, observer);
+                adopt(specification, options, terminal);
             }
         }
     }
@@ -105,13 +107,13 @@ fn adopt_named(
 fn adopt_supported(
     files: &[PathBuf],
     options: &mut Options,
-    observer: &dyn Observer,
+    terminal: &Terminal,
 ) -> Result<(), Diagnostics> {
     for path in files {
         match Specification::read(path)? {
-            Some(specification) => adopt(specification, options, observer),
+            Some(specification) => adopt(specification, options, terminal),
             None => {
-                observer.note(&format!("`{}` is not supported, and not checked", path.display()))
+                terminal.note(&format!("`{}` is not supported, and not checked", path.display()))
             }
         }
     }
@@ -124,9 +126,9 @@ fn adopt_supported(
     Ok(())
 }
 
-fn adopt(specification: Specification, options: &mut Options, observer: &dyn Observer) {
+fn adopt(specification: Specification, options: &mut Options, terminal: &Terminal) {
     if specification.properties.contains(&Property::Runtime) {
-        observer.note(svcomp::MEMORY_SAFETY_NOTE);
+        terminal.note(svcomp::MEMORY_SAFETY_NOTE);
     }
     options.entry.get_or_insert(specification.entry);
     options.properties.extend(specification.properties);

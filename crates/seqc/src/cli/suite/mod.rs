@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -21,11 +21,9 @@ use self::tasks::Task;
 pub use self::tasks::{Expected, Score};
 use super::args::{Cli, SuiteArgs};
 use super::{BAD_INPUT, cannot_write};
-use crate::options::name_of;
-use crate::process::{self, Finished};
-use crate::report::Bounds;
-use crate::stored::StoredBounds;
-use crate::{Diagnostics, Observer};
+use seqc_process::{Finished, Limits};
+use seqc_report::stored::StoredBounds;
+use seqc_engine::{Bounds, Diagnostics, Event, Observer};
 
 /// How long after its timeout a check is told to end, and how long after that it is killed.
 const GRACE: Duration = Duration::from_secs(1);
@@ -70,7 +68,7 @@ pub fn run(args: &SuiteArgs, observer: &dyn Observer) -> Result<Table, Diagnosti
             let scored = result
                 .map_err(|error| Diagnostics::message(format!("cannot run a check: {error}")))?;
             table.add(task, &scored);
-            observer.progress(&format!("{} of {} tasks done", table.done(), tasks.len()));
+            observer.hear(Event::Progress(format!("{} of {} tasks done", table.done(), tasks.len())));
             if let Some(details) = &mut details {
                 details.add(task, scored)?;
             }
@@ -117,13 +115,15 @@ fn arguments(task: &Task, own_flags: &[String], args: &SuiteArgs) -> Vec<OsStrin
 }
 
 fn check(task: &Task, args: &SuiteArgs, observer: &dyn Observer) -> io::Result<Scored> {
-    let scratch = tempfile::Builder::new().prefix("seqc-").tempdir()?;
+    let scratch = seqc_process::scratch()?;
     let own_flags = [&["--property".to_owned(), task.property.clone()], &task.flags[..]].concat();
     let mut command = Command::new(env::current_exe()?);
     command.args(arguments(task, &own_flags, args)).env("NO_COLOR", "1");
     let started = Instant::now();
     let stop = || observer.interrupted() || started.elapsed().saturating_sub(GRACE) > args.timeout;
-    let finished = process::run(command, scratch.path(), &stop, GRACE)?;
+    // Each check keeps to its own budget for memory.
+let limits = Limits { should_stop: &stop, memory_bytes: u64::MAX, output_bytes: u64::MAX, grace: GRACE };
+let finished = seqc_process::run(command, Stdio::null(), scratch.path(), limits)?.ok();
     let (score, answer) = score(task, finished);
     Ok(Scored { score, answer, time: started.elapsed() })
 }
@@ -168,7 +168,7 @@ impl Details<'_> {
             task.suite.clone(),
             task.file.display().to_string(),
             task.property.clone(),
-            name_of(&task.expected),
+            if task.expected == Expected::Bug { "bug" } else { "safe" }.to_owned(),
             score.name().to_owned(),
             answer.verdict,
             format!("{:.2}", time.as_secs_f64()),

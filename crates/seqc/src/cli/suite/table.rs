@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::Scored;
 use super::tasks::{Score, Task};
-use crate::excerpt::printable;
+use seqc_report::printable;
 
 #[derive(Default)]
 pub struct Table {

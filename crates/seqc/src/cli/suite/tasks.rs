@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
-use crate::Diagnostics;
-use crate::input::read_data;
+use seqc_engine::Diagnostics;
+use seqc_engine::input::read_data;
 
 const COLUMNS: [&str; 6] = ["suite", "repo", "path", "property", "expected", "flags"];
 

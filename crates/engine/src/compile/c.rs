@@ -1,0 +1,68 @@
+//! C input: from the user's files to the IR.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use seqc_frontend::Compiled;
+use seqc_frontend_c::COptions;
+use seqc_ir::Sources;
+
+use super::preprocess::preprocess;
+use crate::input::{InputFile, Language, read_source};
+use crate::supervisor::{Budget, Halt};
+use crate::{Diagnostics, Input, Semantics};
+
+const DEFAULT_POINTER_BITS: u8 = 64;
+
+/// Compiles the files as one program. Also gives an input that compiles to the same, with no preprocessor
+/// and no file.
+pub fn compile(
+    input: &Input,
+    semantics: &Semantics,
+    sources: &mut Sources, budget: &Budget) -> Result<(Compiled, Input), Halt> {
+    let pointer_bits = semantics.pointer_bits.unwrap_or(DEFAULT_POINTER_BITS);
+    if ![32, 64].contains(&pointer_bits) {
+        return Err(Diagnostics::message(format!(
+            "pointers have 32 or 64 bits, not {pointer_bits}")).into());
+    }
+    let (mut units, mut files) = (Vec::new(), Vec::new());
+    for file in &input.files {
+        let text = match file.language {
+            Language::C => preprocess(file, pointer_bits, budget)?,
+            _ => file.text.clone(),
+        };
+        let originals = RefCell::new(BTreeMap::new());
+        let original = |name: &str| {
+            let text = original_of(file, name)?;
+            originals.borrow_mut().insert(name.to_owned(), text.clone());
+            Some(text)
+        };
+        let unit = seqc_c_syntax::parse(&file.name, &text, &original, sources);
+        units.push(unit.map_err(|error| Diagnostics::new(sources.clone().into(), vec![error]))?);
+        files.push(InputFile {
+            language: Language::Preprocessed,
+            originals: originals.into_inner(),
+            ..InputFile::in_memory(file.name.clone(), text)
+        });
+    }
+    let options = COptions {
+        pointer_bits,
+        entry: semantics.entry().to_owned(),
+        malloc_may_fail: semantics.malloc_may_fail,
+        has_weak_memory: !semantics.memory_model.is_sc(),
+        has_spurious_events: !semantics.checks_any(|it| !it.allows_spurious_events),
+    };
+    Ok((seqc_frontend_c::compile_c(&units, sources, &options), Input { files }))
+}
+
+/// The text that a line marker in `file` refers to.
+fn original_of(file: &InputFile, name: &str) -> Option<String> {
+    match file.language {
+        Language::C if name == file.name => Some(file.text.clone()),
+        Language::C => Some(Path::new(name))
+            .filter(|path| path.is_file())
+            .and_then(|path| read_source(path).ok()),
+        _ => file.originals.get(name).cloned(),
+    }
+}

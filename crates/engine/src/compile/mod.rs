@@ -1,0 +1,53 @@
+//! From the user's files to a [`Source`], by the front end of their language.
+
+mod c;
+pub mod flags;
+pub mod preprocess;
+
+use std::sync::Arc;
+
+use seqc_frontend::{Compiled, compile_boogie, compile_cp};
+use seqc_ir::{Diagnostic, Preemption, Source, Sources};
+
+use crate::input::Language;
+use crate::supervisor::{Budget, Halt};
+use crate::{Diagnostics, Input, Semantics};
+
+pub struct Parsed {
+    pub source: Source,
+    pub sources: Arc<Sources>,
+    pub warnings: Vec<Diagnostic>,
+    /// An input that compiles to the same with no preprocessor and no file, if the given one does not.
+    pub self_contained: Option<Input>,
+}
+
+pub fn front_end(input: &Input, semantics: &Semantics, budget: &Budget) -> Result<Parsed, Halt> {
+    let (mut sources, mut self_contained) = (Sources::default(), None);
+    let Compiled { source, diagnostics } = match input.files.as_slice() {
+        _ if input.is_c() => {
+            let (compiled, preprocessed) = c::compile(input, semantics, &mut sources, budget)?;
+            self_contained = Some(preprocessed);
+            compiled
+        }
+        [only] if only.language == Language::Bpl => {
+            if !semantics.memory_model.is_sc() || semantics.checks_any(|it| it.runs_alone) {
+                let message = "weak memory and `nontermination` are for .cp and C programs, not for Boogie";
+                return Err(Diagnostics::message(message).into());
+            }
+            let file = sources.add(&only.name, &only.text);
+            compile_boogie(&mut sources, file, semantics.entry.as_deref(), semantics.cooperative)
+        }
+        [only] => {
+            let file = sources.add(&only.name, &only.text);
+            compile_cp(&sources, file, semantics.entry())
+        }
+        _ => return Err(Diagnostics::message("only C files can be linked; a .cp or .bpl program is one file").into()),
+    };
+    let sources = Arc::new(sources);
+    let Some(mut source) = source else { return Err(Diagnostics::new(sources, diagnostics).into()) };
+    // C states every access already.
+    if semantics.preempt && !input.is_c() {
+        source.preemption = Preemption::EveryAccess;
+    }
+    Ok(Parsed { source, sources, warnings: diagnostics, self_contained })
+}

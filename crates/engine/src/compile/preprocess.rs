@@ -1,0 +1,92 @@
+//! Runs the system's C preprocessor.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{env, io};
+
+use seqc_ir::Diagnostic;
+use seqc_process::{Finished, Halted, Limits};
+
+use crate::Diagnostics;
+use crate::input::InputFile;
+use crate::supervisor::{Budget, Halt};
+
+/// Stands for the temporary folder of seqc's own headers, so that every run gives the same text.
+const OWN_HEADERS: &str = "<seqc>";
+/// What the system's headers include first, and lack where only their 64-bit half is installed.
+const MULTILIB_HEADERS: [&str; 3] = [" bits/", "'bits/", "gnu/stubs-32.h"];
+const MAX_OUTPUT_BYTES: u64 = 256 << 20;
+
+pub fn preprocess(file: &InputFile, pointer_bits: u8, budget: &Budget) -> Result<String, Halt> {
+    let refusal = |error: Diagnostic| Diagnostics::new(Arc::default(), vec![error]);
+    let cannot_write = |error: io::Error| Diagnostics::message(format!("cannot write a temporary file: {error}"));
+    let (words, scratch) = (compiler(), seqc_process::scratch().map_err(cannot_write)?);
+    let headers = scratch.path().join("include");
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]).args(["-E", "-w"]).args(&file.flags);
+    command.args((pointer_bits == 32).then_some("-m32"));
+    let stdin = supply(&mut command, file, &headers).map_err(cannot_write)?;
+
+    let limits = Limits {
+        should_stop: &|| budget.deadline.has_passed(),
+        memory_bytes: budget.memory_bytes,
+        output_bytes: MAX_OUTPUT_BYTES,
+        grace: Duration::ZERO,
+    };
+    let ending = seqc_process::run(command, stdin, scratch.path(), limits).map_err(|error| {
+        let error = Diagnostic::error(format!("cannot run the C preprocessor `{}`: {error}", words[0]));
+        refusal(error.help("install gcc or clang, or set CC; a preprocessed .i file needs neither"))
+    })?;
+    let failed = |cause: &str| Diagnostic::error(format!("cannot preprocess `{}`: {cause}", file.name));
+    let Finished { status, stdout, stderr } = ending.map_err(|halted| match halted {
+        Halted::TooMuchOutput => {
+            refusal(failed(&format!("the result is over {} MiB", MAX_OUTPUT_BYTES >> 20))).into()
+        }
+        Halted::OutOfMemory => {
+            budget.run_out_of_memory();
+            Halt::Stopped
+        }
+        Halted::Stopped => Halt::Stopped,
+    })?;
+
+    let headers = headers.display().to_string();
+    if status.success() {
+        return Ok(stdout.replace(&quoted(&headers), OWN_HEADERS));
+    }
+    let error = match pointer_bits == 32 && MULTILIB_HEADERS.iter().any(|it| stderr.contains(it)) {
+        true => failed("the 32-bit system headers are missing")
+            .help("install them (the package gcc-multilib on Debian and Ubuntu), or use --64"),
+        false => failed(&format!("`{}` failed ({status})", words[0])),
+    };
+    Err(Diagnostics { tool_output: stderr.replace(&headers, OWN_HEADERS), ..refusal(error) }.into())
+}
+
+/// Gives `command` seqc's own headers, in a new folder, and the file. Returns its standard input.
+fn supply(command: &mut Command, file: &InputFile, headers: &Path) -> io::Result<Stdio> {
+    fs::create_dir(headers)?;
+    fs::write(headers.join("stdatomic.h"), seqc_c_syntax::STDATOMIC_H)?;
+    command.arg("-isystem").arg(headers).args(["-x", "c"]);
+    if !file.is_in_memory {
+        let looks_like_flag = file.name.starts_with(['-', '@']);
+        command.arg(Path::new(if looks_like_flag { "." } else { "" }).join(&file.name));
+        return Ok(Stdio::null());
+    }
+    let path = headers.with_file_name("input");
+    fs::write(&path, format!("#line 1 \"{}\"\n{}", quoted(&file.name), file.text))?;
+    command.arg("-");
+    Ok(File::open(path)?.into())
+}
+
+/// A file's name as a line marker has it between its quotes.
+fn quoted(name: &str) -> String {
+    name.replace('\\', "\\\\").replace('"', "\\\"")
+}
+
+/// The command of the C compiler, word by word.
+pub fn compiler() -> Vec<String> {
+    let named = env::var("CC").ok().and_then(|words| shlex::split(&words));
+    named.filter(|words| !words.is_empty()).unwrap_or(vec!["cc".to_owned()])
+}

@@ -1,0 +1,39 @@
+//! The methods that look for bugs and proofs, the strategy that runs them, and the verdict.
+//!
+//! A command starts a `supervisor`, under which `compile` makes a `Subject` of the input. Each of the `methods` turns
+//! that into [`Evidence`], the `strategy` says which of them run, and `verdict` alone says what the evidence comes to.
+//! This crate knows no output format and no terminal.
+
+mod bounds;
+pub mod compare;
+mod compile;
+mod deadline;
+mod evidence;
+mod explain;
+pub mod input;
+mod job;
+mod methods;
+mod observer;
+pub mod options;
+mod semantics;
+mod strategy;
+mod subject;
+mod supervisor;
+mod translate;
+mod verdict;
+mod verifiers;
+
+pub use bounds::{Bounds, LoopUnwind, Part, ScheduleBound, bound_kinds};
+pub use compile::flags::for_preprocessor;
+pub use evidence::{Argument, Counterexample, Coverage, CutSite, Evidence, Method};
+pub use explain::{SavedRun, explain, replay};
+pub use input::Input;
+pub use methods::proof::{PROOF_TRANSLATION, prove};
+pub use observer::{Diagnostics, Event, Observer};
+pub use options::Options;
+pub use semantics::Semantics;
+pub use strategy::{check, explore};
+pub use subject::Context;
+pub use translate::{SourceMap, Translation, translate};
+pub use verdict::{Conclusion, Verdict, Warning};
+pub use verifiers::{Target, Verifier, installed_tools};

@@ -1,0 +1,38 @@
+//! Static analysis: nothing fails, under any bound, if no check is left once the optimiser has run.
+
+use seqc_seqtrans::{Goal, is_unreachable, possible_cuts};
+
+use super::vacuity;
+use crate::deadline::Deadline;
+use crate::job::Job;
+use crate::{Argument, Conclusion, Coverage, Evidence, Method};
+
+pub fn rule_out_bugs(job: &Job, deadline: &Deadline) -> Option<Conclusion> {
+    let program = &job.subject.program;
+    let goal = Goal::Failure { bugs: true, cuts: &|_| false };
+    let analyse = || deadline.guard(|| is_unreachable(program, &goal, job.passes));
+    let applies = is_fully_modelled(job) && seqc_seqtrans::can_fail(program);
+    (applies && job.run.timed("analysis", analyse) == Ok(true)).then(|| {
+        let evidence = for_all_executions(job, Argument::AllChecksRemoved, deadline);
+        job.conclude(Method::new("static analysis", None, None), job.given.clone(), evidence)
+    })
+}
+
+/// The evidence for a program in which no statement could break a property that is checked.
+pub fn nothing_can_fail(job: &Job, deadline: &Deadline) -> Option<Evidence> {
+    (is_fully_modelled(job) && !seqc_seqtrans::can_fail(&job.subject.program))
+        .then(|| for_all_executions(job, Argument::NothingCanFail, deadline))
+}
+
+/// The evidence of an argument that runs no execution and leaves none out.
+pub fn for_all_executions(job: &Job, argument: Argument, deadline: &Deadline) -> Evidence {
+    let mut coverage = Coverage { is_exhaustive: true, ..Coverage::new(argument, Vec::new()) };
+    vacuity::probe(job, &mut coverage, deadline);
+    Evidence::NoFailure(coverage)
+}
+
+/// What is not modelled could do anything.
+fn is_fully_modelled(job: &Job) -> bool {
+    job.subject.context.assumptions.opaque.is_empty()
+        && !possible_cuts(&job.subject.program).iter().any(|cut| cut.kind.is_unmodelled())
+}

@@ -1,0 +1,165 @@
+//! The program at one set of bounds, and how a question about it goes through a scheme to the verifier.
+
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
+use seqc_ir::{Cancelled, Cut, Diagnostic, Outcome, Prepared};
+use seqc_seqtrans::{Census, Decoded, Goal, Misread, Scheme, Settings, Translation, possible_cuts, sequentialize};
+use seqc_verifier::Answer;
+
+use super::replay::confirm;
+use crate::deadline::Deadline;
+use crate::job::Job;
+use crate::subject::print_after;
+use crate::supervisor::Halt;
+use crate::{Bounds, Diagnostics, Evidence, Method, Part};
+
+pub struct Instance<'a> {
+    pub job: &'a Job<'a>,
+    pub scheme: &'static Scheme,
+    /// With its loops and recursion bounded.
+    pub program: Prepared,
+    pub bounds: Bounds,
+    /// Of all questions so far.
+    pub cost: Cell<Cost>,
+}
+
+/// What it took to answer questions.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost {
+    /// The statements of the latest sequential program.
+    pub size: usize,
+    /// The time to make the sequential programs.
+    pub translating: Duration,
+    /// The verifier's time.
+    pub solving: Duration,
+}
+
+/// Whether an execution within the bounds reaches a goal.
+pub enum Reply {
+    Reached(Result<Decoded, Misread>),
+    Unreached(Unreached),
+    TooLarge(Diagnostics),
+    Inconclusive(String),
+}
+
+pub enum BugCheck {
+    Clear(Unreached),
+    /// A bug, or a failure of the verifier.
+    Final(Evidence),
+    TooLarge(Diagnostics),
+}
+
+/// How far a no goes beyond the bounds.
+#[derive(Clone, Copy)]
+pub struct Unreached {
+    /// No larger bound on schedules could change it.
+    pub for_all_schedules: bool,
+    /// The bound on integers kept nothing out.
+    pub for_all_integers: bool,
+}
+
+impl<'a> Instance<'a> {
+    pub fn new(job: &'a Job<'a>, scheme: &'static Scheme, program: Prepared, bounds: Bounds) -> Instance<'a> {
+        Instance { job, scheme, program, bounds, cost: Cell::default() }
+    }
+
+    pub fn method(job: &Job, scheme: &Scheme) -> Method {
+        let verifier = job.options.verifier().backend().name();
+        Method::new(Method::SEQUENTIALIZATION, Some(scheme.name), Some(verifier))
+    }
+
+    /// Looks for a bug. If there is none, `unmodelled` is left with a cut at something unmodelled exactly if an
+    /// execution reaches any. It may start with one that smaller bounds reached.
+    pub fn check_for_bugs(
+        &self,
+        unmodelled: &mut Option<Cut>,
+        deadline: &Deadline,
+    ) -> Result<BugCheck, Halt> {
+        let mut seeks_cut = unmodelled.is_none() && possible_cuts(&self.program).iter().any(|it| it.kind.is_unmodelled());
+        let mut without_bug = None;
+        loop {
+            // One question nearly always answers both. But each divides the schedules in its own way, so all parts must
+            // ask the same ones, whatever they find.
+            let bugs = without_bug.is_none();
+            let cuts = seeks_cut && !(bugs && self.bounds.part.is_some());
+            match self.ask(&Goal::Failure { bugs, cuts: &|cut| cuts && cut.kind.is_unmodelled() }, deadline)? {
+                Reply::Reached(Ok(Decoded { cut: Some(cut), .. })) if cuts => *unmodelled = Some(cut),
+                Reply::Reached(path) => {
+                    return Ok(BugCheck::Final(self.job.run.timed("replay", || confirm(self.job, path))));
+                }
+                Reply::Unreached(extent) => _ = without_bug.get_or_insert(extent),
+                Reply::TooLarge(error) => return Ok(BugCheck::TooLarge(error)),
+                Reply::Inconclusive(reason) => return Ok(BugCheck::Final(Evidence::Inconclusive(reason))),
+            }
+            seeks_cut &= !cuts;
+            if let (Some(extent), false) = (without_bug, seeks_cut) {
+                return Ok(BugCheck::Clear(extent));
+            }
+        }
+    }
+
+    pub fn ask(&self, goal: &Goal, deadline: &Deadline) -> Result<Reply, Halt> {
+        let (started, mut cost) = (Instant::now(), self.cost.get());
+        let translation = self.translate(goal, deadline);
+        cost.translating += started.elapsed();
+        self.cost.set(cost);
+        let Translation { program, legend, sufficient_bound, work } = match translation? {
+            Ok(translation) => translation,
+            Err(error) => return Ok(Reply::TooLarge(self.job.subject.error(error))),
+        };
+
+        let started = Instant::now();
+        let answer = self.job.verify(&program, deadline);
+        self.cost.set(Cost { size: work.statements, solving: cost.solving + started.elapsed(), ..cost });
+        Ok(match answer? {
+            Answer::Stopped => return Err(Halt::Stopped),
+            Answer::TooLarge(reason) => Reply::TooLarge(Diagnostics::message(reason)),
+            Answer::Given { outcome, int_bits_mattered, .. } => match outcome {
+                Outcome::Fails(records) => Reply::Reached(legend.decode(self.scheme, &records)),
+                Outcome::Unknown(reason) => Reply::Inconclusive(reason),
+                Outcome::Holds => Reply::Unreached(Unreached {
+                    for_all_schedules: self.has_enough_schedules(sufficient_bound),
+                    for_all_integers: !int_bits_mattered,
+                }),
+            },
+        })
+    }
+
+    /// The error is a program outside the scheme's class, or too large to unroll.
+    pub fn translate(&self, goal: &Goal, deadline: &Deadline) -> Result<Result<Translation, Diagnostic>, Cancelled> {
+        let Job { options, run, passes, .. } = *self.job;
+        let settings = Settings {
+            scheme: self.scheme,
+            bound: self.schedule_bound(),
+            int_bits: self.bounds.int_bits,
+            passes,
+            part: self.bounds.part.map(|Part { index, count }| seqc_seqtrans::Part { index: index - 1, count }),
+            after: &print_after(options, run),
+        };
+        let translation = deadline.guard(|| sequentialize(self.program.clone(), goal, settings))?;
+        Ok(translation.inspect(|Translation { work, .. }| {
+            let question = match goal {
+                Goal::Failure { bugs: true, .. } => "is there a bug",
+                Goal::Failure { bugs: false, .. } => "is an execution cut",
+                Goal::Assertion => "is an assertion reached",
+                Goal::SecondTask => "is a task posted",
+            };
+            let [before, after] = work.switch_points;
+            run.tell_stats(&format!("{question} at {}?", self.bounds));
+            run.tell_phase("  lowering", work.lowering, &format!("{before} switch points"));
+            run.tell_phase("  passes", work.passes, &format!("{after} switch points"));
+            run.tell_phase("  scheme", work.scheme, &format!("{} statements", work.statements));
+        }))
+    }
+
+    /// Whether the bound on schedules is at least what the passes have found to be sufficient, or allows all.
+    pub fn has_enough_schedules(&self, sufficient: Option<u32>) -> bool {
+        let (bound, census) = (self.schedule_bound(), Census::of(&self.program));
+        sufficient.is_some_and(|it| bound >= it) || census.tasks == 1 || (self.scheme.bound.covers_all)(census, bound)
+    }
+
+    pub fn schedule_bound(&self) -> u32 {
+        self.bounds.schedule.map_or(self.scheme.bound.least, |it| it.value)
+    }
+}

@@ -1,0 +1,47 @@
+//! From a method's claim that an execution fails to evidence that it does.
+//!
+//! A bug that is in hand is replayed even if time has just run out.
+
+use seqc_interp::Schedule;
+use seqc_seqtrans::{Decoded, Misread};
+
+use crate::job::Job;
+use crate::{Counterexample, Evidence};
+
+/// The instructions that shrinking a schedule may take: so many, and so many more for each of its segments. That is a
+/// few milliseconds, and a few times the length of a long run.
+const SHRINKING: (u64, u64) = (150_000, 20);
+
+/// Follows a verifier's failing path on the concurrent program.
+pub fn confirm(job: &Job, path: Result<Decoded, Misread>) -> Evidence {
+    let follow = |path: Decoded| {
+        seqc_interp::follow(&job.subject.program, &path.witness, &|| job.run.budget.cutoff.poll())
+            .map_err(|divergence| job.subject.describe(&divergence))
+    };
+    match path.map_err(|misread| misread.to_string()).and_then(follow) {
+        Ok(schedule) => shrink_and_replay(job, schedule),
+        Err(why) => Evidence::Inconclusive(format!("the counterexample did not replay: {why}")),
+    }
+}
+
+/// Replays a failing schedule, or one with fewer switches that fails in the same place.
+pub fn shrink_and_replay(job: &Job, mut schedule: Schedule) -> Evidence {
+    // Another schedule would read values that no verifier has checked against the axioms.
+    if job.subject.context.axioms.is_empty() {
+        let deadline = job.deadline().after_polls(SHRINKING.0 + SHRINKING.1 * schedule.segments.len() as u64);
+        schedule = seqc_search::shrink(&job.subject.program, schedule, &|| deadline.poll());
+    }
+    replay(job, schedule)
+}
+
+pub fn replay(job: &Job, schedule: Schedule) -> Evidence {
+    match seqc_trace::replay(&job.subject.program, &schedule, &|| job.run.budget.cutoff.poll()) {
+        Ok(mut trace) => {
+            trace.assumed.extend(&job.subject.context.axioms);
+            Evidence::Failure(Box::new(Counterexample { trace, schedule }))
+        }
+        Err(divergence) => {
+            Evidence::Inconclusive(format!("the trace did not replay: {}", job.subject.describe(&divergence)))
+        }
+    }
+}

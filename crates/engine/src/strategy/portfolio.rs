@@ -1,0 +1,154 @@
+//! Carries out the strategy that [`table`] states.
+
+use std::sync::{Mutex, OnceLock};
+use std::thread;
+use std::time::Duration;
+
+use seqc_seqtrans::{Census, Scheme, Unwinding};
+
+use super::deepening::{Deepened, deepen};
+use super::{Plan, table};
+use crate::deadline::Deadline;
+use crate::job::Job;
+use crate::methods::random;
+use crate::methods::solver::Solver;
+use crate::supervisor::{Halt, cannot_spawn, deep_stack};
+use crate::{Bounds, Conclusion, ScheduleBound, Verdict};
+
+/// One method's turn.
+pub struct Step {
+    pub when: Condition,
+    pub share: Share,
+    /// Gives a conclusion only if no other method need go on.
+    pub run: fn(&Portfolio, &Deadline) -> Option<Conclusion>,
+}
+
+pub type Condition = fn(&Portfolio) -> bool;
+
+/// How much of a run a method may take.
+#[derive(Clone, Copy)]
+pub enum Share {
+    Rest,
+    Polls(u64),
+    /// From the start of the run.
+    Until(Duration),
+    /// Until this part of the timeout is over.
+    Fraction(f64),
+}
+
+impl Share {
+    pub fn of(self, job: &Job, deadline: &Deadline) -> Deadline {
+        match self {
+            Share::Rest => deadline.clone(),
+            Share::Polls(polls) => deadline.after_polls(polls),
+            Share::Until(time) => deadline.until(Some(job.run.budget.started + time)),
+            Share::Fraction(fraction) => deadline.until(job.run.budget.time_at(fraction)),
+        }
+    }
+}
+
+pub struct Portfolio<'a> {
+    pub job: &'a Job<'a>,
+    pub threads: usize,
+    plan: &'a Plan<'a>,
+    scheme: &'static Scheme,
+    /// Passes when the lanes are to end.
+    race: Deadline,
+    /// What stands if no method decides.
+    by_solver: OnceLock<Deepened>,
+}
+
+impl<'a> Portfolio<'a> {
+    pub(super) fn new(plan: &'a Plan<'a>, scheme: &'static Scheme) -> Portfolio<'a> {
+        let cores = || thread::available_parallelism().map_or(1, usize::from).min(table::DEFAULT_THREADS);
+        let (job, by_solver) = (plan.job, OnceLock::new());
+        let threads = job.options.jobs.unwrap_or_else(cores).max(1);
+        Portfolio { job, threads, plan, scheme, race: job.deadline().child(), by_solver }
+    }
+
+    pub(super) fn run(self) -> Result<Conclusion, Halt> {
+        let is_bug = |it: &Conclusion| it.verdict() == Verdict::Bug;
+        match self.go_down(table::OPENING) {
+            Some(bug) if is_bug(&bug) => {
+                self.job.run.keep_provisional(&bug);
+                Ok(self.go_down(&[table::LEAST_BOUNDS]).filter(is_bug).unwrap_or(bug))
+            }
+            Some(conclusion) => Ok(conclusion),
+            None => self.race(),
+        }
+    }
+
+    fn race(self) -> Result<Conclusion, Halt> {
+        let finishers = Mutex::new(Vec::new());
+        let run_lane = |lane: usize| {
+            let conclusion = match lane {
+                0 => self.go_down(table::MAIN_LANE),
+                1 => self.go_down(table::SECOND_LANE),
+                _ => random::find_bug(self.job, table::FIRST_FREE_SEED + (lane as u64 - 2), &self.race),
+            };
+            if let Some(conclusion) = conclusion {
+                self.race.cancel();
+                self.job.run.keep_provisional(&conclusion);
+                finishers.lock().expect("no holder panics").push(conclusion);
+            }
+        };
+        thread::scope(|scope| {
+            for lane in (1..self.threads).filter(|_| self.runs_source()) {
+                let spawned = deep_stack().spawn_scoped(scope, move || run_lane(lane));
+                spawned.inspect_err(|_| self.race.cancel())?;
+            }
+            run_lane(0);
+            Ok(())
+        })
+        .map_err(cannot_spawn)?;
+        let first = finishers.into_inner().expect("no holder panics").into_iter().min_by_key(|it| !is_final(it));
+        first.map_or_else(|| Ok(self.by_solver.into_inner().ok_or(Halt::Stopped)?.result?), Ok)
+    }
+
+    fn go_down(&self, steps: &[Step]) -> Option<Conclusion> {
+        let mut steps = steps.iter().filter(|step| !self.race.has_passed() && (step.when)(self));
+        steps.find_map(|step| (step.run)(self, &step.share.of(self.job, &self.race)))
+    }
+
+    pub fn solve(&self, deadline: &Deadline) -> Option<Conclusion> {
+        let (job, kind) = (self.job, self.scheme.bound);
+        let least = Bounds {
+            schedule: job.given.schedule.or(Some(ScheduleBound { kind, value: kind.least })),
+            int_bits: job.int_bits(job.options.verifier().backend().is_bit_precise()),
+            ..job.given.clone()
+        };
+        let deepened = self.by_solver.get_or_init(|| deepen(self.plan, &mut Solver::new(job, self.scheme), least, deadline));
+        if !deepened.gave_up {
+            self.race.set_time(job.run.budget.started + table::EARLY);
+        }
+        deepened.result.as_ref().ok().filter(|it| is_final(it)).cloned()
+    }
+
+    pub fn is_method_free(&self) -> bool {
+        let options = self.job.options;
+        options.scheme.is_none() && options.verifier.is_none() && options.part.is_none()
+    }
+
+    /// The interpreter knows no axioms.
+    pub fn runs_source(&self) -> bool {
+        self.is_method_free() && self.plan.raises_bounds() && self.job.subject.context.axioms.is_empty()
+    }
+
+    pub fn has_solver_given_up(&self) -> bool {
+        self.runs_source() && self.by_solver.get().is_some_and(|it| it.gave_up)
+    }
+
+    pub fn posts_many_tasks(&self) -> bool {
+        self.job.given.schedule.is_none() && self.race.guard(|| seqc_search::posts_many_tasks(&self.plan.program)) == Ok(true)
+    }
+
+    /// The most segments of an execution at the least bounds.
+    pub fn segments(&self) -> u32 {
+        let unwinding = Unwinding { depth: self.job.unwinding.depth.or(Some(1)), ..self.job.unwinding.clone() };
+        self.job.bounded(&unwinding, &self.race).map_or(u32::MAX, |program| Census::of(&program).segments)
+    }
+}
+
+fn is_final(conclusion: &Conclusion) -> bool {
+    matches!(conclusion.verdict(), Verdict::Bug | Verdict::Safe)
+}

@@ -1,0 +1,66 @@
+//! The strategy of `check`: which methods run, in what order, and with what share of the work.
+//!
+//! Raising bounds never ends on a correct program with loops, where a search of all states often does. Nor does it get
+//! past thousands of iterations, as a random run can. And most bugs show in a run before a formula is even built.
+
+use std::time::Duration;
+
+use self::Share::{Fraction, Polls, Rest, Until};
+use super::portfolio::{Condition, Share, Step};
+use crate::methods::search::Search;
+use crate::methods::{analysis, random};
+
+/// The opening is on one thread and measured in work, so what it decides comes out the same each time.
+pub const OPENING: &[Step] = &[
+    Step { when: |it| it.is_method_free(), share: Rest, run: |it, deadline| analysis::rule_out_bugs(it.job, deadline) },
+    // Each of these takes about as long as the smallest formula does to build.
+    Step { when: RUNS_SOURCE, share: Rest, run: |it, deadline| Search::new(it.job, 2_000).decide(deadline) },
+    Step { when: RUNS_SOURCE, share: Polls(1_000), run: |it, deadline| random::find_bug(it.job, 0, deadline) },
+];
+
+/// A bug from the opening is looked for again if the program is small: the least bounds tell how subtle it is, and
+/// what to check the fix with. That may take a few hundredths of a second.
+pub const LEAST_BOUNDS: Step = Step { when: |it| it.segments() <= 64, share: Polls(500), run: |it, deadline| it.solve(deadline) };
+
+/// After the opening, each thread goes down one of these lanes, and the first verdict wins.
+pub const MAIN_LANE: &[Step] = &[
+    // With no other thread, the cheap methods get about a second before the solver takes the rest.
+    Step { when: ONE_THREAD, share: Rest, run: |it, deadline| Search::new(it.job, SHORT_SEARCH_STATES).decide(deadline) },
+    Step { when: ONE_THREAD, share: Polls(15_000), run: |it, deadline| random::find_bug(it.job, 1, deadline) },
+    Step { when: |_| true, share: Rest, run: |it, deadline| it.solve(deadline) },
+    // The bounds have outgrown the solver, so its thread is free.
+    Step { when: |it| it.has_solver_given_up(), share: Rest, run: |it, deadline| random::find_bug(it.job, 3, deadline) },
+];
+
+pub const SECOND_LANE: &[Step] = &[
+    Step { when: RUNS_SOURCE, share: Rest, run: |it, deadline| Search::new(it.job, SHORT_SEARCH_STATES).decide(deadline) },
+    // The states of a crowd of tasks never end, and its bugs take long runs.
+    Step { when: |it| it.posts_many_tasks(), share: Rest, run: |it, deadline| random::find_bug(it.job, 1, deadline) },
+    Step { when: RUNS_SOURCE, share: Until(EARLY), run: |it, deadline| random::find_bug(it.job, 1, deadline) },
+    Step { when: RUNS_SOURCE, share: LONG_SEARCH_SHARE, run: |it, deadline| Search::new(it.job, LONG_SEARCH_STATES).decide(deadline) },
+    Step { when: RUNS_SOURCE, share: Rest, run: |it, deadline| random::find_bug(it.job, 2, deadline) },
+];
+
+/// Further threads only add random runs, so more than this are used only on request.
+pub const DEFAULT_THREADS: usize = 4;
+/// The seed of the first further thread: those below it are taken.
+pub const FIRST_FREE_SEED: u64 = 4;
+
+/// Random runs find most of the bugs that they ever will within this time. So the source is run for this long even if
+/// the solver has no more to do.
+pub const EARLY: Duration = Duration::from_secs(2);
+
+/// About a tenth of a second, and enough for most small protocols.
+const SHORT_SEARCH_STATES: u64 = 20_000;
+/// A few seconds, and a quarter of the default budget for memory, since the solver runs beside it.
+pub const LONG_SEARCH_STATES: u64 = 500_000;
+/// A search that is not done by then has no end in sight, and leaves time for what can follow it.
+pub const LONG_SEARCH_SHARE: Share = Fraction(0.5);
+
+/// To find which loops to unwind further may take as many polls as the attempt did, and this many more.
+pub const POLLS_TO_FIND_CUTS: u64 = 200;
+/// No larger bounds are tried after this, so that time is left for what the report says of those that were finished.
+pub const DEEPENING_SHARE: Share = Fraction(0.9);
+
+const RUNS_SOURCE: Condition = |it| it.runs_source();
+const ONE_THREAD: Condition = |it| it.runs_source() && it.threads == 1;

@@ -1,0 +1,132 @@
+//! The concurrent program under study, prepared for the question about it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use seqc_interp::Divergence;
+use seqc_ir::{Assumptions, Diagnostic, Prepared, Program, Source, Sources, Span, StmtKind};
+use seqc_seqtrans::Unwinding;
+
+use crate::compile::{Parsed, front_end};
+use crate::supervisor::{Halt, Run};
+use crate::{Diagnostics, Event, Input, LoopUnwind, Options, Semantics};
+
+pub struct Subject {
+    pub context: Arc<Context>,
+    /// With no bounds.
+    pub program: Prepared,
+    /// An input that compiles to the same with no preprocessor and no file, if the given one does not.
+    pub self_contained: Option<Input>,
+}
+
+/// What a result is about.
+#[derive(Clone, Debug)]
+pub struct Context {
+    /// The files as they were given.
+    pub input: Input,
+    /// Those that spans are in.
+    pub sources: Arc<Sources>,
+    /// How they were read.
+    pub semantics: Semantics,
+    /// What the front end took for granted, and the user did not.
+    pub assumptions: Assumptions,
+    /// The axioms that only some verifiers take into account.
+    pub(crate) axioms: Vec<Span>,
+    pub(crate) has_assertions: bool,
+    pub(crate) allows_unmodelled: bool,
+}
+
+impl Context {
+    /// All that is known before the input is compiled.
+    pub(crate) fn new(input: Input, semantics: Semantics) -> Context {
+        let (sources, assumptions, axioms) = Default::default();
+        Context { input, sources, semantics, assumptions, axioms, has_assertions: false, allows_unmodelled: false }
+    }
+
+    /// `file:line`.
+    pub fn place(&self, span: Span) -> String {
+        format!("{}:{}", self.sources.file(span.file).name(), self.sources.line(span))
+    }
+
+    /// What is assumed of each function that has neither a body nor a model.
+    pub fn opaque_calls(&self) -> impl Iterator<Item = String> {
+        self.assumptions.opaque.iter().map(|(span, name)| {
+            format!(
+                "`{name}`, called at {}, has no body: its result, and what it can write through its arguments, is arbitrary",
+                self.place(*span)
+            )
+        })
+    }
+}
+
+impl Subject {
+    /// `int_bits` is the bound on integers, if one will apply.
+    pub fn compile(context: Context, options: &Options, int_bits: Option<u8>, run: &Run) -> Result<Subject, Halt> {
+        let compile = || {
+            let Parsed { source, sources, mut warnings, self_contained } =
+                front_end(&context.input, &context.semantics, &run.budget)?;
+            let Source { program, preemption, mut assumptions, has_assertions } = source;
+            let after = &print_after(options, run);
+            let program = seqc_seqtrans::prepare(program, preemption, context.semantics.spec(), after);
+            warnings.extend(seqc_seqtrans::lint(&program, preemption, int_bits));
+            if !warnings.is_empty() {
+                run.tell(Event::Warnings(Diagnostics::new(sources.clone(), warnings)));
+            }
+            if options.memory_model_is_named || !context.semantics.memory_model.is_sc() {
+                assumptions.weak_orders.clear();
+            }
+            let (axioms, allows_unmodelled) = (program.theory.unstated.clone(), options.allow_unmodelled);
+            let context = Context { sources, assumptions, axioms, has_assertions, allows_unmodelled, ..context };
+            Ok(Subject { context: Arc::new(context), program, self_contained })
+        };
+        run.timed("front end", || run.budget.deadline.guard(compile))?
+    }
+
+    pub fn sources(&self) -> &Sources {
+        &self.context.sources
+    }
+
+    pub fn error(&self, diagnostic: Diagnostic) -> Diagnostics {
+        Diagnostics::new(self.context.sources.clone(), vec![diagnostic])
+    }
+
+    pub fn describe(&self, divergence: &Divergence) -> String {
+        match divergence.span {
+            Some(span) => format!("{} ({})", divergence.reason, self.context.place(span)),
+            None => divergence.reason.clone(),
+        }
+    }
+
+    /// What `--unwind` and `--unwind-loop` ask for.
+    pub fn unwinding(&self, unwind: Option<u32>, loops: &[LoopUnwind]) -> Result<Unwinding, Diagnostics> {
+        let mut bounds: BTreeMap<Span, u32> = BTreeMap::new();
+        for LoopUnwind { file, line, unwind } in loops {
+            let is_named = |span: &Span| {
+                let name = Path::new(self.sources().file(span.file).name());
+                let named = Path::new(file.trim_start_matches("./"));
+                self.sources().line(*span) == *line
+                    && (name == file || name.ends_with(named) || named.ends_with(name))
+            };
+            let mut named = Vec::new();
+            self.program.walk(&mut |stmt| {
+                named.extend(stmt.span.filter(|_| matches!(stmt.kind, StmtKind::Loop(_))).filter(is_named));
+            });
+            if named.is_empty() {
+                let message = format!("--unwind-loop: no loop that can run starts at {file}:{line}");
+                return Err(Diagnostics::message(message));
+            }
+            bounds.extend(named.into_iter().map(|span| (span, *unwind)));
+        }
+        Ok(Unwinding { depth: unwind, constant_loops_in_full: unwind.is_none(), loops: bounds })
+    }
+}
+
+/// What seqtrans calls after each pass.
+pub fn print_after(options: &Options, run: &Run) -> impl Fn(&'static str, &Program) + Sync {
+    |pass, program| {
+        if options.print_after.iter().any(|name| name == pass) {
+            run.tell(Event::Ir(pass, seqc_ir::text::print(program)));
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! `seqc translate`.
+
+use seqc_ir::{Sequential, Site};
+use seqc_seqtrans::{Goal, Legend, Scheme};
+
+use crate::job::Job;
+use crate::methods::instance::Instance;
+use crate::methods::proof;
+use crate::subject::Subject;
+use crate::supervisor::{Halt, supervise};
+use crate::{
+    Bounds, Context, Diagnostics, Input, Observer, Options, PROOF_TRANSLATION, ScheduleBound, Semantics, Target,
+};
+
+/// A sequential program, and the way back from it.
+#[derive(Debug)]
+pub struct Translation {
+    /// The Boogie or C file.
+    pub text: String,
+    /// What [`explain`](crate::explain) needs.
+    pub source_map: SourceMap,
+}
+
+/// All that went into a translation, and what its records mean.
+#[derive(Clone, Debug)]
+pub struct SourceMap {
+    /// It needs no preprocessor and no file.
+    pub input: Input,
+    /// How that was read.
+    pub semantics: Semantics,
+    /// The language that was emitted.
+    pub target: Target,
+    /// A scheme's name, or [`PROOF_TRANSLATION`].
+    pub scheme: String,
+    /// The bounds in force.
+    pub bounds: Bounds,
+    /// Whether loops with a constant number of trips ran in full, whatever `bounds` says.
+    pub constant_loops_in_full: bool,
+    /// Where values were chosen, in the order of their tags.
+    pub sites: Vec<Site>,
+}
+
+/// Makes the sequential program that fails exactly when `input` has a bug within the bounds.
+pub fn translate(input: &Input, options: &Options, observer: &dyn Observer) -> Result<Translation, Diagnostics> {
+    let target = options.emit.unwrap_or(Target::Boogie);
+    // A verifier that works on bits unrolls loops anyway, and a prover need not.
+    let is_bit_precise = target.language().is_bit_precise;
+    let (scheme, semantics) = match options.scheme.as_deref() {
+        Some(PROOF_TRANSLATION) => (None, proof::semantics(input, options, observer)?),
+        _ => (Some(options.scheme(is_bit_precise)?), Semantics::first(options, observer)?),
+    };
+    let context = Context::new(input.clone(), semantics);
+    let translated = supervise(options, observer, move |options, run| {
+        let int_bits = is_bit_precise.then(|| options.int_bits());
+        let subject = Subject::compile(context, options, int_bits, run)?;
+        let job = Job::new(&subject, options, run)?;
+        let (program, bounds, legend) = match scheme {
+            Some(scheme) => sequentialize(&job, scheme, job.int_bits(is_bit_precise))?,
+            None => {
+                let bounds = Bounds { int_bits, ..Bounds::default() };
+                (Sequential(proof::obligations(&job)?.program), bounds, Legend::default())
+            }
+        };
+        let source_map = SourceMap {
+            input: subject.self_contained.as_ref().unwrap_or(&subject.context.input).clone(),
+            semantics: subject.context.semantics.clone(),
+            target,
+            scheme: scheme.map_or(PROOF_TRANSLATION, |it| it.name).to_owned(),
+            bounds,
+            constant_loops_in_full: scheme.is_some() && job.unwinding.constant_loops_in_full,
+            sites: legend.sites().collect(),
+        };
+        let emit = || (target.language().emit)(&program, subject.sources(), &header(&source_map), options.int_bits());
+        let text = run.timed("back end", || job.deadline().guard(emit))?;
+        Ok(Translation { text: text.map_err(|error| subject.error(error))?, source_map })
+    });
+    translated?.map_err(|stopped| Diagnostics::message(stopped.cause))
+}
+
+fn sequentialize(job: &Job, scheme: &'static Scheme, int_bits: Option<u8>) -> Result<(Sequential, Bounds, Legend), Halt> {
+    let (program, bounds) = job.bounded_by_default()?;
+    let schedule = bounds.schedule.or(Some(ScheduleBound { kind: scheme.bound, value: scheme.bound.default }));
+    let instance = Instance::new(job, scheme, program, Bounds { schedule, int_bits, ..bounds });
+    let translation = instance.translate(&Goal::Failure { bugs: true, cuts: &|_| false }, job.deadline())?;
+    let translation = translation.map_err(|error| job.subject.error(error))?;
+    Ok((translation.program, instance.bounds, translation.legend))
+}
+
+/// The lines that an emitted file starts with.
+fn header(SourceMap { input, semantics, scheme, bounds, .. }: &SourceMap) -> Vec<String> {
+    let checked: Vec<String> = semantics.properties.iter().map(ToString::to_string).collect();
+    let (files, bounds) = (Vec::from_iter(input.names()), bounds.to_string());
+    let mut lines = vec![
+        format!("Made by seqc {} from {}", env!("CARGO_PKG_VERSION"), files.join(", ")),
+        format!("scheme: {scheme}"),
+        format!("bounds: {}", if bounds.is_empty() { "none" } else { &bounds }),
+        format!("properties: {}", checked.join(", ")),
+    ];
+    lines.extend(semantics.store_buffer.map(|_| format!("memory model: {}", semantics.memory_model)));
+    lines
+}

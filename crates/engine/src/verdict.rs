@@ -1,0 +1,156 @@
+//! The one place that says what evidence comes to. Nothing else can make a [`Conclusion`].
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use seqc_ir::Property;
+use strum::{Display, VariantArray};
+
+use crate::{Bounds, Context, Coverage, CutSite, Evidence, Method, Verifier};
+
+/// The answer in one word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Verdict {
+    /// An execution fails. It was replayed on the source.
+    Bug,
+    /// No execution breaks the properties that were checked, under any bound.
+    Safe,
+    /// No execution within the stated bounds does.
+    Bounded,
+    /// There is no answer; the report says why.
+    Unknown,
+}
+
+impl Verdict {
+    /// The status that the binary exits with.
+    pub fn exit_status(self) -> u8 {
+        match self {
+            Verdict::Safe | Verdict::Bounded => 0,
+            Verdict::Bug => 10,
+            Verdict::Unknown => 3,
+        }
+    }
+}
+
+/// A verdict, and all that it rests on.
+#[derive(Clone, Debug)]
+pub struct Conclusion {
+    verdict: Verdict,
+    evidence: Evidence,
+    /// What it is about.
+    pub context: Arc<Context>,
+    /// `None` if the run was stopped before any method had started.
+    pub method: Option<Method>,
+    /// The bounds in force.
+    pub bounds: Bounds,
+    /// A run for other properties, whose verdict is at least as good.
+    pub also: Option<Box<Conclusion>>,
+}
+
+/// Why `safe` or `bounded` may say less than it seems to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Warning {
+    /// Only one [`Part`](crate::Part) of the schedules was covered.
+    OnlyOnePart,
+    /// The program has assertions, and no execution that was covered comes to one.
+    NoAssertionReached,
+    /// The assertions hold, but no execution was found that comes to one.
+    NoAssertionSeen,
+    /// No execution that was covered has a second task.
+    NoSecondTask,
+}
+
+impl Conclusion {
+    pub(crate) fn judge(
+        context: Arc<Context>,
+        method: Option<Method>,
+        bounds: Bounds,
+        mut evidence: Evidence,
+    ) -> Conclusion {
+        if let (Evidence::Failure(_), Some(&axiom)) = (&evidence, context.axioms.first())
+            && !method.as_ref().is_some_and(decides_axioms)
+        {
+            evidence = Evidence::Inconclusive(format!(
+                "the answer may rest on the axiom at {}, which only `--verifier boogie` can decide",
+                context.place(axiom)
+            ));
+        }
+        let verdict = match &evidence {
+            Evidence::Failure(_) => Verdict::Bug,
+            Evidence::NoFailure(coverage) => without_failure(coverage, &context, &bounds),
+            Evidence::Unproved(_) | Evidence::Inconclusive(_) => Verdict::Unknown,
+        };
+        Conclusion { verdict, evidence, context, method, bounds, also: None }
+    }
+
+    /// Of runs for different properties, none with a bug, the one that says least speaks for both.
+    pub(crate) fn and(self, other: Conclusion) -> Conclusion {
+        let (worse, better) = match (self.verdict, other.verdict) {
+            (Verdict::Safe, Verdict::Bounded | Verdict::Unknown)
+            | (Verdict::Bounded, Verdict::Unknown) => (other, self),
+            _ => (self, other),
+        };
+        Conclusion { also: Some(Box::new(better)), ..worse }
+    }
+
+    /// The answer in one word.
+    pub fn verdict(&self) -> Verdict {
+        self.verdict
+    }
+
+    /// What the method found.
+    pub fn evidence(&self) -> &Evidence {
+        &self.evidence
+    }
+
+    /// Where executions were cut, if nothing failed.
+    pub fn cuts(&self) -> &[CutSite] {
+        if let Evidence::NoFailure(coverage) = &self.evidence { &coverage.cuts } else { &[] }
+    }
+
+    /// All that the verdict is about.
+    pub fn properties(&self) -> BTreeSet<Property> {
+        let others = self.also.iter().flat_map(|also| also.properties());
+        others.chain(self.context.semantics.properties.iter().copied()).collect()
+    }
+
+    /// Why the verdict may say less than it seems to.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let coverage = match &self.evidence {
+            Evidence::NoFailure(coverage) if self.verdict != Verdict::Unknown => coverage,
+            _ => return Vec::new(),
+        };
+        let proves_assertions =
+            self.verdict == Verdict::Safe && self.context.semantics.properties.contains(&Property::Assert);
+        let assertion = match coverage.reaches_assertion {
+            _ if !self.context.has_assertions => None,
+            Some(false) => Some(Warning::NoAssertionReached),
+            None if proves_assertions => Some(Warning::NoAssertionSeen),
+            _ => None,
+        };
+        let task = (coverage.reaches_second_task == Some(false)).then_some(Warning::NoSecondTask);
+        [self.bounds.part.map(|_| Warning::OnlyOnePart), assertion, task].into_iter().flatten().collect()
+    }
+}
+
+fn without_failure(coverage: &Coverage, context: &Context, bounds: &Bounds) -> Verdict {
+    // One that may be reached counts too.
+    let meets_unmodelled = coverage.cuts.iter().any(|cut| cut.kind.is_unmodelled());
+    let leaves_nothing_out = coverage.is_exhaustive
+        && coverage.cuts.is_empty()
+        && bounds.part.is_none()
+        && context.assumptions.opaque.is_empty()
+        && context.assumptions.weak_orders.is_empty();
+    match (meets_unmodelled && !context.allows_unmodelled, leaves_nothing_out) {
+        (true, _) => Verdict::Unknown,
+        (false, true) => Verdict::Safe,
+        (false, false) => Verdict::Bounded,
+    }
+}
+
+/// A failure that was found without the axioms may be one that they rule out.
+fn decides_axioms(method: &Method) -> bool {
+    let mut backends = Verifier::VARIANTS.iter().map(|verifier| verifier.backend());
+    backends.any(|it| it.decides_axioms() && method.verifier.as_deref() == Some(it.name()))
+}

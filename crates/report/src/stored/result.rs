@@ -1,0 +1,352 @@
+//! What `--format json` prints and `replay` reads.
+
+use std::path::Path;
+
+use indexmap::IndexMap;
+use seqc_interp::{Scalar, Schedule, Segment};
+use seqc_trace::Trace;
+use seqc_engine::{Conclusion, Context, Counterexample, Diagnostics, Evidence, Method, SavedRun, Semantics, Verdict};
+use seqc_ir::{CutKind, MemoryModel, Property};
+use seqc_ir::{Sources, Span, TaskPath};
+use serde::{Deserialize, Serialize};
+
+use super::{StoredBounds, StoredFile};
+use crate::semantics::Semantics;
+use crate::rows::origin;
+use crate::words;
+
+const VERSION: u32 = 1;
+
+/// The keys that are read back. The others are for the user alone.
+#[derive(Default, Serialize, Deserialize)]
+struct Provenance {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    method: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scheme: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    verifier: Option<String>,
+    #[serde(default)]
+    bounds: StoredBounds,
+}
+
+#[derive(Deserialize)]
+struct Read {
+    verdict: String,
+    #[serde(flatten)]
+    provenance: Provenance,
+    replay: Option<Replay>,
+}
+
+#[derive(Default, Serialize)]
+struct Written<'a> {
+    version: u32,
+    verdict: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    property: Option<Property>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    location: Option<Location<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    help: Option<String>,
+    #[serde(flatten)]
+    provenance: Provenance,
+    properties: Vec<Property>,
+    #[serde(skip_serializing_if = "MemoryModel::is_sc")]
+    memory_model: MemoryModel,
+    /// The result of a second run, for other properties.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    also: Option<Box<Written<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    segment: Option<Unproved<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cuts: Option<Vec<Cut<'a>>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    opaque: Vec<Opaque<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    weak_orders: Vec<Location<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    race: Option<[RaceAccess<'a>; 2]>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    blocked: Vec<Blocked<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    assumed: Vec<Location<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trace: Option<Vec<Step<'a>>>,
+    /// The position in `trace` from which the steps repeat for ever.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cycle: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    replay: Option<Replay>,
+}
+
+#[derive(Serialize)]
+struct Location<'a> {
+    file: &'a str,
+    line: usize,
+    column: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    generated: Option<Generated<'a>>,
+}
+
+/// The statement that seqc read, where that says it was generated from another.
+#[derive(Serialize)]
+struct Generated<'a> {
+    file: &'a str,
+    line: usize,
+}
+
+/// The segment in which a proof fails.
+#[derive(Serialize)]
+struct Unproved<'a> {
+    task: &'a str,
+    from: Location<'a>,
+    to: Location<'a>,
+}
+
+#[derive(Serialize)]
+struct Cut<'a> {
+    kind: &'static str,
+    #[serde(flatten)]
+    location: Location<'a>,
+    certain: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unmodelled: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Opaque<'a> {
+    function: &'a str,
+    #[serde(flatten)]
+    location: Location<'a>,
+}
+
+#[derive(Serialize)]
+struct RaceAccess<'a> {
+    task: &'a str,
+    #[serde(flatten)]
+    location: Location<'a>,
+    name: &'a str,
+    writes: bool,
+}
+
+#[derive(Serialize)]
+struct Blocked<'a> {
+    task: &'a str,
+    #[serde(flatten)]
+    location: Location<'a>,
+    waits_for: String,
+}
+
+#[derive(Serialize)]
+struct Step<'a> {
+    task: &'a str,
+    file: &'a str,
+    line: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    generated: Option<Generated<'a>>,
+    writes: IndexMap<&'a str, &'a str>,
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    reads: IndexMap<&'a str, &'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    event: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Replay {
+    files: Vec<StoredFile>,
+    #[serde(flatten)]
+    semantics: Semantics,
+    segments: Vec<StoredSegment>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredSegment {
+    task: Vec<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    arrival: Option<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    choices: Vec<(String, StoredScalar)>,
+}
+
+/// A number is a string of digits, since many JSON readers lose large ones.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum StoredScalar {
+    Number(String),
+    Task(Option<Vec<u32>>),
+}
+
+/// What `--format json` prints.
+pub fn write(report: &Conclusion) -> String {
+    super::print(&written(report))
+}
+
+fn written(report: &Conclusion) -> Written<'_> {
+    let Conclusion { context, method, bounds, also, .. } = report;
+    let at = |span: Span| locate(&context.sources, span);
+    let opaque = context.assumptions.opaque.iter().map(|(span, function)| Opaque { function, location: at(*span) });
+    let common = Written {
+        version: VERSION,
+        verdict: report.verdict().to_string(),
+        location: words::places(report).first().map(|&(span, _)| at(span)),
+        reason: (report.verdict() != Verdict::Bounded).then(|| words::headline(report)),
+        help: words::advice(report),
+        provenance: Provenance {
+            method: method.as_ref().map(|it| it.name.clone()),
+            scheme: method.as_ref().and_then(|it| it.scheme.clone()),
+            verifier: method.as_ref().and_then(|it| it.verifier.clone()),
+            bounds: bounds.into(),
+        },
+        properties: report.properties().into_iter().collect(),
+        memory_model: context.semantics.memory_model,
+        also: also.as_deref().map(|it| Box::new(written(it))),
+        opaque: opaque.collect(),
+        warnings: words::warnings(report).collect(),
+        ..Written::default()
+    };
+    match report.evidence() {
+        Evidence::Failure(bug) => with_bug(common, bug, context),
+        Evidence::Inconclusive(_) => common,
+        Evidence::Unproved(failed) => {
+            let segment = failed.segment.as_ref().map(|it| Unproved { task: &it.task, from: at(it.from), to: at(it.to) });
+            Written { segment, ..common }
+        }
+        Evidence::NoFailure(coverage) if report.verdict() == Verdict::Safe => {
+            Written { reason: Some(words::argument(coverage.argument)), ..common }
+        }
+        Evidence::NoFailure(coverage) => {
+            let cuts = coverage.cuts.iter().map(|cut| {
+                let (kind, unmodelled) = match cut.kind {
+                    CutKind::Loop => ("loop", None),
+                    CutKind::Recursion => ("recursion", None),
+                    CutKind::StoreBuffer => ("store_buffer", None),
+                    CutKind::Unmodelled(what) => ("unmodelled", Some(what.to_string())),
+                    _ => ("runtime", None),
+                };
+                Cut { kind, location: at(cut.span), certain: cut.is_certain, unmodelled }
+            });
+            let weak_orders = context.assumptions.weak_orders.iter().map(|&span| at(span)).collect();
+            Written { cuts: Some(cuts.collect()), weak_orders, ..common }
+        }
+    }
+}
+
+fn with_bug<'a>(
+    common: Written<'a>,
+    Counterexample { trace, schedule, .. }: &'a Counterexample,
+    context: &'a Context,
+) -> Written<'a> {
+    let (sources, failure) = (&*context.sources, &trace.failure);
+    let blocked = failure.blocked.iter().map(|blocked| Blocked {
+        task: &trace.tasks[blocked.task],
+        location: locate(sources, blocked.span),
+        waits_for: words::awaited(blocked, trace),
+    });
+    let access = |access: &'a seqc_trace::RaceAccess| RaceAccess {
+        task: &trace.tasks[access.task],
+        location: locate(sources, access.span),
+        name: &access.name,
+        writes: access.writes,
+    };
+    let files = context.input.files.iter().map(|file| StoredFile::new(file, file.is_in_memory));
+    Written {
+        property: failure.claim.property(),
+        location: Some(locate(sources, failure.span)),
+        race: failure.race.as_ref().map(|both| both.each_ref().map(access)),
+        blocked: blocked.collect(),
+        assumed: trace.assumed.iter().map(|&span| locate(sources, span)).collect(),
+        trace: Some(steps(trace, sources)),
+        cycle: trace.steps.iter().position(|step| step.is_in_cycle),
+        replay: Some(Replay {
+            files: files.collect(),
+            semantics: context.semantics.clone(),
+            segments: schedule.segments.iter().map(StoredSegment::from).collect(),
+        }),
+        ..common
+    }
+}
+
+fn locate(sources: &Sources, span: Span) -> Location<'_> {
+    let seqc_ir::Location { file, line, column } = origin(sources, span);
+    Location { file, line, column, generated: generated(sources, span) }
+}
+
+fn generated(sources: &Sources, span: Span) -> Option<Generated<'_>> {
+    sources
+        .attribution(span)
+        .map(|_| Generated { file: sources.file(span.file).name(), line: sources.line(span) })
+}
+
+fn steps<'a>(trace: &'a Trace, sources: &'a Sources) -> Vec<Step<'a>> {
+    let by_name =
+        |values: &'a [(String, String)]| values.iter().map(|(n, v)| (&n[..], &v[..])).collect();
+    let steps = trace.steps.iter().map(|step| Step {
+        task: &trace.tasks[step.task],
+        file: sources
+            .attribution(step.span)
+            .map_or(sources.file(step.span.file).name(), |it| it.file),
+        line: sources.attribution(step.span).map_or(sources.line(step.span), |it| it.line),
+        generated: generated(sources, step.span),
+        writes: by_name(&step.writes),
+        reads: by_name(&step.reads),
+        event: step.event.map(|event| words::event(event, trace)),
+    });
+    steps.collect()
+}
+
+/// Reads a result and its program, which may have moved with it to `folder`.
+pub fn read(json: &str, folder: &Path) -> Result<SavedRun, Diagnostics> {
+    let Read { verdict, provenance, replay } = super::parse(json, "result of seqc", VERSION)?;
+    let no_trace = || {
+        Diagnostics::message(format!(
+            "the result holds no trace to replay; its verdict is `{verdict}`"
+        ))
+    };
+    let Replay { files, semantics, segments } = replay.ok_or_else(no_trace)?;
+    let segments = segments.into_iter().map(Segment::try_from).collect::<Result<_, _>>()?;
+    let Provenance { method, scheme, verifier, bounds } = provenance;
+    // The key is younger than the format.
+    let implied = if scheme.is_some() { Method::SEQUENTIALIZATION } else { Method::EXPLICIT_SEARCH };
+    let method = Method::new(method.as_deref().unwrap_or(implied), scheme.as_deref(), verifier.as_deref());
+    Ok(SavedRun {
+        input: super::input_of(files, folder)?,
+        semantics,
+        schedule: Schedule { segments },
+        method,
+        bounds: bounds.into(),
+    })
+}
+
+impl From<&Segment> for StoredSegment {
+    fn from(Segment { task, arrival, choices }: &Segment) -> StoredSegment {
+        let stored = |value: &Scalar| match value {
+            Scalar::Number(number) => StoredScalar::Number(number.to_string()),
+            Scalar::Task(task) => StoredScalar::Task(task.clone().map(|path| path.0)),
+        };
+        let choices = choices.iter().map(|(name, value)| (name.clone(), stored(value)));
+        StoredSegment { task: task.0.clone(), arrival: *arrival, choices: choices.collect() }
+    }
+}
+
+impl TryFrom<StoredSegment> for Segment {
+    type Error = Diagnostics;
+
+    fn try_from(
+        StoredSegment { task, arrival, choices }: StoredSegment,
+    ) -> Result<Segment, Diagnostics> {
+        let choices = choices.into_iter().map(|(name, value)| match value {
+            StoredScalar::Task(task) => Ok((name, Scalar::Task(task.map(TaskPath)))),
+            StoredScalar::Number(digits) => match digits.parse() {
+                Ok(number) => Ok((name, Scalar::Number(number))),
+                Err(_) => Err(Diagnostics::message(format!(
+                    "the result's value for `{name}` is not a number"
+                ))),
+            },
+        });
+        Ok(Segment { task: TaskPath(task), arrival, choices: choices.collect::<Result<_, _>>()? })
+    }
+}

@@ -1,0 +1,77 @@
+//! What `translate --map` writes and `explain` reads.
+//!
+//! It holds the source itself, C also as preprocessed, so it stays good when a file is edited or is on another
+//! machine.
+
+use std::path::Path;
+
+use seqc_ir::{FileId, Site};
+use serde::{Deserialize, Serialize};
+
+use super::{StoredBounds, StoredFile};
+use crate::semantics::Semantics;
+use seqc_engine::{Diagnostics, Semantics, SourceMap, Target};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    version: u32,
+    emit: Target,
+    scheme: String,
+    bounds: StoredBounds,
+    constant_loops_in_full: bool,
+    #[serde(flatten)]
+    semantics: Semantics,
+    files: Vec<StoredFile>,
+    /// In the order of their tags.
+    sites: Vec<StoredSite>,
+}
+
+/// A file, numbered in the order that compiling meets them, and a byte offset in its text, once its byte-order
+/// mark is dropped and its line breaks are `\n`.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum StoredSite {
+    Havoc(u32, u32),
+    Reads(u32, u32),
+    Arrivals,
+}
+
+/// As JSON.
+pub fn write(map: &SourceMap) -> String {
+        let sites = map.sites.iter().map(|site| match *site {
+            Site::Havoc(file, offset) => StoredSite::Havoc(file.0, offset),
+            Site::Reads(file, offset) => StoredSite::Reads(file.0, offset),
+            Site::Arrivals => StoredSite::Arrivals,
+        });
+super::print(&Stored {
+version: VERSION,
+            emit: map.target,
+            scheme: map.scheme.clone(),
+            bounds: (&map.bounds).into(),
+            constant_loops_in_full: map.constant_loops_in_full,
+            sites: sites.collect(),
+            semantics: map.semantics.clone(),
+            files: map.input.files.iter().map(|file| StoredFile::new(file, true)).collect(),
+})
+}
+
+/// Reads one of any version.
+pub fn read(json: &str) -> Result<SourceMap, Diagnostics> {
+    let map: Stored = super::parse(json, "source map", VERSION)?;
+    let sites = map.sites.iter().map(|site| match *site {
+        StoredSite::Havoc(file, offset) => Site::Havoc(FileId(file), offset),
+        StoredSite::Reads(file, offset) => Site::Reads(FileId(file), offset),
+        StoredSite::Arrivals => Site::Arrivals,
+    });
+    Ok(SourceMap {
+        sites: sites.collect(),
+        input: super::input_of(map.files, Path::new(""))?,
+        semantics: map.semantics,
+        target: map.emit,
+        scheme: map.scheme,
+        bounds: map.bounds.into(),
+        constant_loops_in_full: map.constant_loops_in_full,
+    })
+}
