@@ -39,7 +39,8 @@ impl Terminal {
     /// Runs `work` so that a signal first lets it end its processes and remove its files, and then ends this process.
     pub fn attend<T>(&self, work: impl FnOnce(&dyn Observer) -> T) -> T {
         IS_IDLE.store(false, Ordering::SeqCst);
-        for signal in ENDING_SIGNALS {
+        let ignored = ignored_signals();
+for signal in ENDING_SIGNALS.into_iter().filter(|signal| ignored >> (signal - 1) & 1 == 0) {
             flag::register_usize(signal, self.signal.clone(), signal as usize)
                 .and_then(|_| flag::register_conditional_default(signal, IS_IDLE.clone()))
                 .expect("these signals can be handled");
@@ -61,6 +62,13 @@ impl Terminal {
     pub fn note(&self, note: &str) {
         self.say(&format!("note: {}\n", printable(note)));
     }
+}
+
+/// A bit for each signal that this process was told to ignore, as by `nohup`. Safe Rust has no call for that.
+fn ignored_signals() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0)
 }
 
 impl Observer for Terminal {

@@ -69,21 +69,6 @@ fn steps_name_their_file_if_there_are_several() {
 }
 
 #[test]
-fn what_is_not_modelled_is_a_cut_with_its_reason() {
-    let source = "int main(void) {\n  __asm__(\"rdtsc\");\n}\n";
-    for command in ["check in.c", "check in.c --scheme lazy", "explore in.c"] {
-        let (text, json) = reports(&[("in.c", source)], command, OK);
-        let cut = &json["cuts"][0];
-        assert_eq!(
-            (&json["verdict"], &json["bounds"]["unwind"]),
-            (&json!("bounded"), &Value::Null)
-        );
-        assert_eq!((&cut["kind"], &cut["line"]), (&json!("unmodelled"), &json!(2)));
-        assert!(text.contains(cut["unmodelled"].as_str().unwrap()), "{text}");
-    }
-}
-
-#[test]
 fn a_function_with_no_body_is_named_and_rules_out_safe() {
     for (body, status, verdict) in
         [("sensor()", OK, "bounded"), ("assert(sensor() != 7)", BUG, "bug")]

@@ -2,12 +2,11 @@
 
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::fs;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::sandbox::{LOST_UPDATE, OK, PATIENCE, Run, Sandbox, UNKNOWN};
+use crate::sandbox::{LOST_UPDATE, OK, Run, Sandbox, UNKNOWN, wait_until};
 
 /// It starts a prover, as Boogie does, and says who is running.
 const HANGS: &str = "touch \"$TMPDIR/litter\"; sleep 1000 & echo $$ $! > new; mv new pids; wait";
@@ -35,15 +34,6 @@ fn check_unknown(sandbox: &Sandbox, verifier: &str, flags: &str, reason: &str) {
     let run = run.exits(UNKNOWN);
     assert!(run.json()["reason"].as_str().unwrap().contains(reason), "{run}");
     assert_eq!(fs::read_dir(sandbox.path("tmp")).unwrap().count(), 0);
-}
-
-#[track_caller]
-fn wait_until(is_done: impl Fn() -> bool) {
-    let started = Instant::now();
-    while !is_done() {
-        assert!(started.elapsed() < PATIENCE);
-        thread::sleep(Duration::from_millis(5));
-    }
 }
 
 fn check_processes_end(sandbox: &Sandbox) {

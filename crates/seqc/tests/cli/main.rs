@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod boogie_input;
+mod budget;
 mod c_input;
 mod c_reports;
 mod compare;
@@ -14,6 +15,7 @@ mod lazy_param;
 mod limits;
 mod nontermination;
 mod pending_and_contexts;
+mod print_after;
 mod proofs;
 mod raising;
 mod reports;
@@ -25,4 +27,5 @@ mod toolchain;
 mod tools;
 mod tuning;
 mod usage;
+mod verdicts;
 mod weak_memory;

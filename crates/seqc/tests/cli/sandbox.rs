@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::time::Duration;
-use std::{fmt, fs};
+use std::time::{Duration, Instant};
+use std::{fmt, fs, thread};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -115,6 +115,15 @@ pub fn command_in(folder: &Path, args: &str) -> Command {
         command.env_remove(variable);
     }
     command
+}
+
+#[track_caller]
+pub fn wait_until(is_done: impl Fn() -> bool) {
+    let started = Instant::now();
+    while !is_done() {
+        assert!(started.elapsed() < PATIENCE);
+        thread::sleep(Duration::from_millis(5));
+    }
 }
 
 /// A finished process.

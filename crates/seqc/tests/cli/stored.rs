@@ -110,6 +110,23 @@ fn files_of_version_1_still_open() {
 }
 
 #[test]
+fn files_of_version_1_open_for_each_language_property_and_memory_model() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/version-1");
+    let run = |args: String| Run::of(command_in(&folder, &format!("{args} --format json")));
+    for name in ["deadlock.json", "race.json", "tso.json", "cycle.json", "bpl.json"] {
+        let saved: Value = serde_json::from_slice(&fs::read(folder.join(name)).unwrap()).unwrap();
+        let replayed = run(format!("replay {name}")).exits(BUG).json();
+        for (key, value) in saved.as_object().unwrap() {
+            assert_eq!(&replayed[key], value, "`{key}` of {name}");
+        }
+    }
+    for (name, status, reason) in [("cells", BUG, "assertion"), ("cycle", BUG, "non-termination"), ("proof", OK, "each task")] {
+        let result = run(format!("explain --map {name}.map {name}.txt")).exits(status).json();
+        assert!(result["reason"].as_str().unwrap().starts_with(reason), "{result}");
+    }
+}
+
+#[test]
 fn a_counterexample_for_another_program_is_no_bug() {
     let sandbox = Sandbox::with(LOST_UPDATE);
     sandbox.seqc("translate in.cp -o out.c --map out.map").exits(OK);

@@ -20,8 +20,9 @@ use std::ops::RangeInclusive;
 use clap::ValueEnum;
 use fastrand::Rng;
 use seqc::{Input, Options, Property, Report, Silent, Verdict, Verifier};
-use seqc_ir::Sources;
-use seqc_seqtrans::{Census, Preemption, Unwinding, bound, prepare};
+use seqc_ir::{Sources, Spec};
+use seqc_ir::Preemption;
+use seqc_seqtrans::{Census, Unwinding, bound, prepare};
 use serde_json::Value;
 
 const LARGEST_BOUND: u32 = 4;
@@ -144,7 +145,8 @@ impl Case {
         let values = least.into_iter().chain(clear.filter(|&value| value >= bound.least()));
         let outcomes = values.map(|value| {
             let result = self.compare(bound, value, verifier);
-            result.get("property").unwrap_or(&result["verdict"]).as_str().unwrap().to_owned()
+            let outcome = result.get("property").unwrap_or(&result["verdict"]).as_str().unwrap();
+if is_undecided(&result) { "undecided" } else { outcome }.to_owned()
         });
         (least, outcomes.collect())
     }
@@ -165,12 +167,13 @@ impl Case {
             let found = seqc::check(&input, &options, &Silent)
                 .unwrap_or_else(|error| panic!("{error}\n{}\n{options:?}", self.text));
             if found.verdict() == Verdict::Safe {
-                let is_safe = matches!(self.unscheduled(), Verdict::Safe | Verdict::Unknown);
-                assert!(is_safe, "{}\n{options:?}\n{scheme} says:\n{found}", self.text);
-                continue;
-            }
-            assert!(
-                expected.verdict() == Verdict::Unknown || agree(&json(&expected), &json(&found)),
+                // An oracle that cannot decide confirms nothing.
+let oracle = self.unscheduled();
+assert_eq!(oracle, Verdict::Safe, "{}\n{options:?}\n{scheme} says:\n{found}", self.text);
+continue;
+}
+assert!(
+is_undecided(&json(&expected)) || agree(&json(&expected), &json(&found)),
                 "{}\n{options:?}\n\nThe search says:\n{expected}\n{scheme} says:\n{found}",
                 self.text
             );
@@ -189,17 +192,22 @@ fn census(text: &str, options: &Options) -> Census {
     let mut sources = Sources::default();
     let file = sources.add("random.cp", text);
     let compiled = seqc_frontend::compile_cp(&sources, file, "main");
-    let program = compiled.program.unwrap_or_else(|| panic!("{text}\n{:?}", compiled.diagnostics));
+    let source = compiled.source.unwrap_or_else(|| panic!("{text}\n{:?}", compiled.diagnostics));
     let preemption =
         if options.preempt { Preemption::EveryAccess } else { Preemption::Cooperative };
-    let mut program = prepare(program, preemption);
+    let mut program = prepare(source.program, preemption, Spec::of(&options.properties), &|_, _| ());
     let loops = BTreeMap::new();
-    bound(&mut program, &Unwinding { depth: options.unwind, constant_loops_in_full: false, loops });
+    bound(&mut program, &Unwinding { depth: options.unwind, constant_loops_in_full: false, loops }, &|_, _| ());
     Census::of(&program)
 }
 
 fn json(report: &Report) -> Value {
     serde_json::from_str(&report.to_json()).unwrap()
+}
+
+/// A cut at something unmodelled is an answer, which schemes must give too.
+fn is_undecided(result: &Value) -> bool {
+    result["verdict"] == "unknown" && result.get("cuts").is_none()
 }
 
 /// A bug is a bug. Without one, both must see the same cuts, and agree on whether an assertion is reached.
@@ -209,7 +217,8 @@ fn agree(a: &Value, b: &Value) -> bool {
         // Such a cut is listed only where it alone stands against `safe`.
         cuts.retain(|cut| cut["kind"] != "runtime");
         let verdict = result["verdict"].as_str().unwrap().replace("safe", "bounded");
-        (verdict, cuts, result.get("warnings").is_some())
+let warnings = result["warnings"].to_string().replace("by any execution", "within these bounds");
+        (verdict, cuts, warnings)
     };
     summary(a) == summary(b)
 }
@@ -246,7 +255,7 @@ fn compare_random_programs(bounds: &[(Bound, RangeInclusive<u32>)]) {
         for outcome in ["assert", "deadlock", "runtime", "race", "bounded"] {
             assert!(count(outcome) > 0, "no program gives `{outcome}` under {bound:?}");
         }
-        let undecided = count("unknown");
+        let undecided = count("undecided");
         assert!(undecided * 100 <= programs(), "the search left {undecided} comparisons undecided");
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use seqc::{Input, Options, Property, Silent, Target, Verdict};
-use seqc_seqtrans::Pass;
+use seqc_seqtrans::Passes;
 
 use crate::locking::{C, CP, Syntax};
 use crate::{Bound, Case, generate, programs};
@@ -44,6 +44,7 @@ fn emitted(case: &Case, without: Option<&str>) -> String {
 
 fn compare_programs(syntax: &Syntax, count: u64) {
     let mut seen: BTreeMap<String, u64> = BTreeMap::new();
+    let passes = Passes::names();
     for seed in 0..count {
         let mut case = random_case(syntax, seed);
         let (least, outcomes) = case.compare_around_least(Bound::Rounds);
@@ -52,13 +53,13 @@ fn compare_programs(syntax: &Syntax, count: u64) {
         // With no scheme named, the program may be found harmless before any translation.
         let (input, options) = case.at(Bound::Rounds, 1);
         if seqc::check(&input, &options, &Silent).unwrap().verdict() == Verdict::Safe {
-            assert_ne!(case.unscheduled(), Verdict::Bug, "{}\n{options:?}", case.text);
+            assert_eq!(case.unscheduled(), Verdict::Safe, "{}\n{options:?}", case.text);
         }
 
-        let (pass, _) = Pass::ALL[seed as usize % Pass::ALL.len()];
+        let pass = passes[seed as usize % passes.len()];
         let optimized = emitted(&case, None);
-        let at_work = Pass::ALL.iter().filter(|(pass, _)| emitted(&case, Some(pass)) != optimized);
-        let at_work = at_work.map(|(pass, _)| pass.to_string());
+        let at_work = passes.iter().filter(|pass| emitted(&case, Some(pass)) != optimized);
+        let at_work = at_work.map(|pass| pass.to_string());
         for what in outcomes.into_iter().chain(at_work).chain([format!("{least:?}")]) {
             *seen.entry(what).or_default() += 1;
         }
@@ -68,7 +69,7 @@ fn compare_programs(syntax: &Syntax, count: u64) {
 
     println!("{count} programs as {}: {seen:?}", syntax.file);
     let outcomes = ["assert", "race", "safe", "bounded", "Some(1)", "Some(2)", "Some(3)", "None"];
-    for what in Pass::ALL.map(|(pass, _)| pass).into_iter().chain(outcomes) {
+    for what in passes.into_iter().chain(outcomes) {
         assert!(seen.contains_key(what), "no program shows `{what}`");
     }
 }

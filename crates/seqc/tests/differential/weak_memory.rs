@@ -37,13 +37,15 @@ fn program(rng: &mut Rng) -> String {
                 format!("if {mine} = 0 then fence fi"),
                 format!("while {theirs} = 0 do {mine} := 2 done"),
                 "post idle()".to_owned(),
+// No buffer can serve a whole map, so this is cut.
+format!("if {theirs} = 1 then copy := cells fi"),
             ];
             body.insert(rng.usize(..=body.len()), extra[rng.usize(..extra.len())].clone());
         }
         body.join("; ")
     };
     format!(
-        "var x, y, a, b, c, d: int := 0 var cells: [bool] int var m: mutex
+        "var x, y, a, b, c, d: int := 0 var cells, copy: [bool] int var m: mutex
          proc idle() begin skip end
          proc p() begin {} end
          proc main() begin
@@ -59,7 +61,7 @@ fn program(rng: &mut Rng) -> String {
 
 #[test]
 fn every_scheme_finds_exactly_what_real_store_buffers_allow() {
-    let mut verdicts = BTreeSet::new();
+    let (mut verdicts, mut outcomes) = (BTreeSet::new(), BTreeSet::new());
     for seed in 0..programs() / 2 {
         let mut rng = Rng::with_seed(seed);
         let text = program(&mut rng);
@@ -77,11 +79,14 @@ fn every_scheme_finds_exactly_what_real_store_buffers_allow() {
             others
                 .get(seed as usize % 8)
                 .inspect(|&&bound| _ = under(model).compare_around_least(bound));
-            under(model).compare_around_least(Bound::Rounds).0.is_some()
+let (least, found) = under(model).compare_around_least(Bound::Rounds);
+outcomes.extend(found);
+least.is_some()
         });
         assert!(pso || !tso, "{text}");
         verdicts.insert((under(MemoryModel::Sc).least(Bound::Rounds).is_some(), tso, pso));
     }
+    assert!(outcomes.contains("unknown") && !outcomes.contains("undecided"), "{outcomes:?}");
     for wanted in
         [(true, true, true), (false, true, true), (false, false, true), (false, false, false)]
     {
