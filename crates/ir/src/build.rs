@@ -72,15 +72,18 @@ impl Builder {
         mem::replace(&mut self.block, outer)
     }
 
+    /// Replaces each block directly within `stmt` by what `build` makes of it.
+    pub fn rebuild_nested(&mut self, stmt: &mut Stmt, mut build: impl FnMut(&mut Builder, Block)) {
+        stmt.blocks_mut().for_each(|nested| *nested = self.block(|b| build(b, mem::take(nested))));
+    }
+
     /// Appends what `f` builds for each statement of `block`.
     ///
     /// A statement's nested blocks are rewritten before `f` sees it, and the current span is then its own.
     pub fn rewrite(&mut self, block: Block, f: &mut impl FnMut(&mut Builder, Stmt)) {
         let span = self.span;
         for mut stmt in block {
-            for nested in stmt.blocks_mut() {
-                *nested = self.block(|b| b.rewrite(mem::take(nested), f));
-            }
+            self.rebuild_nested(&mut stmt, |b, nested| b.rewrite(nested, f));
             self.span = stmt.span;
             f(self, stmt);
         }
@@ -106,6 +109,11 @@ impl Builder {
     /// Sets `var` to [`Expr::zero`].
     pub fn clear(&mut self, var: &Var) {
         self.assign(var, Expr::zero(var.ty()));
+    }
+
+    /// Clears each of `vars`.
+    pub fn clear_all<'a>(&mut self, vars: impl IntoIterator<Item = &'a Var>) {
+        vars.into_iter().for_each(|var| self.clear(var));
     }
 
     /// `var := var + 1`.
@@ -188,4 +196,14 @@ impl Builder {
     pub fn switch_point(&mut self) {
         self.push(StmtKind::Yield);
     }
+}
+
+/// That all of `conds` hold.
+pub fn conjunction(conds: impl IntoIterator<Item = impl Into<Expr>>) -> Expr {
+    conds.into_iter().fold(true.into(), |all, cond| all.and(cond))
+}
+
+/// That one of `conds` holds.
+pub fn disjunction(conds: impl IntoIterator<Item = impl Into<Expr>>) -> Expr {
+    conds.into_iter().fold(false.into(), |any, cond| any.or(cond))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::{Proc, ProcId, Program, Scope, StmtKind, Var, walk};
+use crate::{Proc, ProcId, Program, Scope, Stmt, Var, checkpoint};
 
 /// Variables in order of creation.
 pub type VarSet = BTreeSet<Var>;
@@ -90,9 +90,10 @@ impl CallGraph {
             let mut summary = T::default();
             for &member in members {
                 join(&mut summary, &own(member));
-                self.callees(member)
-                    .iter()
-                    .for_each(|callee| join(&mut summary, &summaries[callee.0]));
+                for callee in self.callees(member) {
+                    checkpoint();
+                    join(&mut summary, &summaries[callee.0]);
+                }
             }
             members.iter().for_each(|member| summaries[member.0] = summary.clone());
         }
@@ -111,12 +112,8 @@ impl CallGraph {
 }
 
 fn targets(proc: &Proc, edges: Edges) -> Vec<ProcId> {
-    let mut targets = Vec::new();
-    walk(&proc.body, &mut |stmt| match stmt.kind {
-        StmtKind::Call { proc, .. } => targets.push(proc),
-        StmtKind::Post { proc, .. } if edges == Edges::CallsAndPosts => targets.push(proc),
-        _ => {}
-    });
+    let posted = |stmt: &Stmt| stmt.posted().filter(|_| edges == Edges::CallsAndPosts);
+    let mut targets = Vec::from_iter(proc.stmts().filter_map(|it| it.callee().or(posted(it))));
     targets.sort_unstable();
     targets.dedup();
     targets
@@ -125,26 +122,25 @@ fn targets(proc: &Proc, edges: Edges) -> Vec<ProcId> {
 impl Proc {
     /// The globals that its own statements write.
     pub fn globals_written(&self) -> VarSet {
-        let mut written = VarSet::new();
-        walk(&self.body, &mut |stmt| {
-            written.extend(stmt.written().iter().filter(|var| var.is_global()).cloned());
-        });
-        written
+        VarSet::from_iter(self.stmts().flat_map(Stmt::written).filter(|it| it.is_global()).cloned())
     }
 
     /// The globals that its own statements read or write.
     pub fn globals_used(&self) -> VarSet {
         let mut used = self.globals_written();
-        walk(&self.body, &mut |stmt| {
-            for expr in stmt.exprs() {
-                expr.visit_vars(&mut |var| used.extend(var.is_global().then(|| var.clone())));
-            }
-        });
+        for expr in self.stmts().flat_map(Stmt::exprs) {
+            expr.visit_vars(&mut |var| used.extend(var.is_global().then(|| var.clone())));
+        }
         used
     }
 }
 
 impl Program {
+    /// For each procedure, whether a posted task may run it.
+    pub fn in_posted_tasks(&self) -> Vec<bool> {
+        CallGraph::new(self, Edges::Calls).reachable(self.posted())
+    }
+
     /// The variables of [`Scope::Global`] that can change once the set-up is over. The others are constants.
     pub fn mutable_globals(&self) -> VarSet {
         let running = self.proc_ids().filter(|&id| Some(id) != self.setup);

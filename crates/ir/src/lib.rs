@@ -28,7 +28,7 @@ mod validate;
 mod witness;
 
 pub use access::{Access, AddressBook, Phrase, Show};
-pub use build::Builder;
+pub use build::{Builder, conjunction, disjunction};
 pub use call_graph::{CallGraph, Edges, VarSet};
 pub use cancel::{Cancelled, cancellable, checkpoint};
 pub use cells::{CellRead, OpenMaps};
@@ -38,11 +38,13 @@ pub use diagnostic::{Diagnostic, Severity};
 pub use expr::{BinOp, Expr, ExprKind, Guard, UnOp};
 pub use names::{Namer, comment_text};
 pub use outcome::{Outcome, Record, RunCommand, Tag};
-pub use program::{Origin, Proc, ProcId, Program, Scope, StoreBuffers, Var};
+pub use program::{Origin, Proc, ProcId, Program, Scope, Var};
 pub use source::{Attribution, FileId, Location, SourceFile, Sources, Span};
 pub use spec::{MemoryModel, Property, Spec};
-pub use stage::{Assumptions, Preemption, Prepared, Sequential, Source};
-pub use stmt::{Block, Claim, Label, Loop, LoopBound, Place, Stmt, StmtKind, walk, walk_mut};
+pub use stage::{Assumptions, Lowered, Preemption, Prepared, Sequential, Source};
+pub use stmt::{
+    Block, Claim, Label, Loop, LoopBound, Place, Stmt, StmtKind, preorder, walk, walk_mut,
+};
 pub use theory::Theory;
 pub use trie::Trie;
 pub use types::Type;

@@ -7,8 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::{cmp, fmt, ops};
 
 use crate::{
-    AddressBook, Block, Builder, Contracts, Expr, ExprKind, Place, Span, Stmt, StmtKind, Theory,
-    Type,
+    AddressBook, Block, Builder, Contracts, Expr, ExprKind, Place, Span, Stmt, Theory, Type,
 };
 
 /// A whole program.
@@ -40,21 +39,8 @@ pub struct Program {
     pub addresses: AddressBook,
     /// What a Boogie source declares beside its variables and procedures.
     pub theory: Arc<Theory>,
-    /// The memory model, unless that is sequential consistency. Only in concurrent programs.
-    pub store_buffers: Option<StoreBuffers>,
-    /// Whether it is searched for [`Property::Nontermination`](crate::Property::Nontermination), and for nothing else.
-    pub seeks_lassos: bool,
     /// What it declares for a thread-modular proof.
     pub contracts: Contracts,
-}
-
-/// How a `Store` waits in its task's buffer until it reaches memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct StoreBuffers {
-    /// Whether it may overtake the stores to other locations: PSO, and not TSO.
-    pub per_location: bool,
-    /// An execution in which more stores of one task would wait is cut.
-    pub capacity: u32,
 }
 
 /// A procedure's position in [`Program::procs`].
@@ -118,9 +104,7 @@ struct Declaration {
 impl Program {
     /// The number of statements.
     pub fn size(&self) -> usize {
-        let mut statements = 0;
-        self.walk(&mut |_| statements += 1);
-        statements
+        self.stmts().count()
     }
 
     /// A program of these procedures, with no set-up, monitor or bound.
@@ -135,15 +119,8 @@ impl Program {
             max_active: None,
             addresses: AddressBook::default(),
             theory: Arc::default(),
-            store_buffers: None,
-            seeks_lassos: false,
             contracts: Contracts::default(),
         }
-    }
-
-    /// What a bound on schedules or on unwinding comes to. A stem and a lasso each get all of it.
-    pub fn allowance(&self, bound: u32) -> u32 {
-        if self.seeks_lassos { 2 * bound } else { bound }
     }
 
     /// Declares a generated global.
@@ -151,6 +128,18 @@ impl Program {
         let var = Var::new(name, ty, Scope::Global, Origin::Generated);
         self.globals.push(var.clone());
         var
+    }
+
+    /// Declares a generated variable of [`Scope::Task`].
+    pub fn add_task_variable(&mut self, name: impl Into<String>, ty: Type) -> Var {
+        let var = Var::new(name, ty, Scope::Task, Origin::Generated);
+        self.globals.push(var.clone());
+        var
+    }
+
+    /// Adds a generated procedure without parameters.
+    pub fn define(&mut self, name: impl Into<String>, build: impl FnOnce(&mut Builder)) -> ProcId {
+        self.add_proc(Proc::generated(name, Vec::new(), build))
     }
 
     /// Adds a procedure.
@@ -164,9 +153,14 @@ impl Program {
         (0..self.procs.len()).map(ProcId)
     }
 
+    /// Every statement of every procedure, in the order of the text.
+    pub fn stmts(&self) -> impl Iterator<Item = &Stmt> {
+        self.procs.iter().flat_map(Proc::stmts)
+    }
+
     /// Calls `f` on every statement of every procedure.
     pub fn walk<'a>(&'a self, f: &mut impl FnMut(&'a Stmt)) {
-        self.procs.iter().for_each(|proc| crate::walk(&proc.body, f));
+        self.stmts().for_each(f);
     }
 
     /// Lets `f` change every statement of every procedure.
@@ -181,7 +175,7 @@ impl Program {
 
     /// The procedures that some statement posts.
     pub fn posted(&self) -> BTreeSet<ProcId> {
-        self.procs.iter().flat_map(Proc::posted).collect()
+        self.stmts().filter_map(Stmt::posted).collect()
     }
 
     /// Applies [`Proc::rewrite`] to every procedure.
@@ -230,13 +224,12 @@ impl Proc {
 
     /// The procedures that its own statements post.
     pub fn posted(&self) -> BTreeSet<ProcId> {
-        let mut posted = BTreeSet::new();
-        crate::walk(&self.body, &mut |stmt| {
-            if let StmtKind::Post { proc, .. } = stmt.kind {
-                posted.insert(proc);
-            }
-        });
-        posted
+        self.stmts().filter_map(Stmt::posted).collect()
+    }
+
+    /// Every statement, each before those nested in it.
+    pub fn stmts(&self) -> impl Iterator<Item = &Stmt> {
+        crate::preorder(&self.body)
     }
 
     /// New variables like its parameters, for a procedure that passes them on.

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use crate::{Program, Span, Spec};
+use crate::{Program, Span, Spec, Type};
 
 /// What a front end makes of a text.
 #[derive(Clone, Debug)]
@@ -53,6 +53,15 @@ impl Deref for Prepared {
     fn deref(&self) -> &Program {
         &self.program
     }
+}
+
+/// A concurrent program in which tasks only `post` and `yield`. This is what the optimiser and the schemes take.
+#[derive(Clone, Debug)]
+pub struct Lowered {
+    /// Valid at [`Stage::Lowered`](crate::Stage::Lowered).
+    pub program: Program,
+    /// The index that has replaced the type `task`.
+    pub tasks: Type,
 }
 
 /// A program without tasks, as a verifier takes it. It is valid at [`Stage::Sequential`](crate::Stage::Sequential).

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::{iter, mem, slice};
 
 use crate::{
     Access, CutKind, Expr, ExprKind, ProcId, Property, Show, Span, Tag, Type, Var, checkpoint,
@@ -78,7 +79,7 @@ pub enum StmtKind {
     Access(Box<Access>),
     /// Does nothing but tell a trace what the source read or wrote. It never makes a value be chosen.
     Show(Box<Show>),
-    /// An `Assign` of a shared scalar that, outside `Atomic`, goes to the task's [buffer](crate::StoreBuffers).
+    /// An `Assign` of a shared scalar that, outside `Atomic`, goes to the task's store buffer.
     /// Any other write of the variable, and any read of more than a cell of it, must find that empty.
     Store(Place, Expr),
     /// A switch point, from which the task resumes only when all its stores have reached memory.
@@ -214,6 +215,8 @@ pub enum Claim {
     NoRace,
     /// No fair execution goes on for ever.
     Terminates,
+    /// What the instrumentation of this property asserts. The property's description words a failure.
+    Keeps(Property),
     /// The execution may be followed further. A failure is a cut, never a bug.
     Uncut(CutKind),
 }
@@ -230,6 +233,7 @@ impl Claim {
             NoDeadlock => Some(Property::Deadlock),
             NoRace => Some(Property::Race),
             Terminates => Some(Property::Nontermination),
+            Keeps(property) => Some(property),
             Uncut(_) => None,
         }
     }
@@ -267,6 +271,18 @@ macro_rules! nested_blocks {
     }};
 }
 
+macro_rules! written_vars {
+    ($kind:expr, $from:ident $(, $mut:tt)?) => {{
+        use StmtKind::*;
+        match $kind {
+            Assign(place, _) | Store(place, _) | Lock(place) | Unlock(place) => slice::$from(& $($mut)? place.var),
+            Havoc(var, _) | Post { handle: Some(var), .. } => slice::$from(var),
+            Call { results, .. } => results,
+            _ => & $($mut)? [],
+        }
+    }};
+}
+
 impl Stmt {
     /// The expressions that the statement itself evaluates, in order; not those of nested blocks.
     pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
@@ -279,7 +295,7 @@ impl Stmt {
     }
 
     /// The blocks directly within the statement.
-    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = &Block> {
         nested_blocks!(&self.kind)
     }
 
@@ -290,30 +306,22 @@ impl Stmt {
 
     /// The variables that the statement itself writes, in whole or in part.
     pub fn written(&self) -> &[Var] {
-        use StmtKind::*;
-        match &self.kind {
-            Assign(place, _) | Store(place, _) | Lock(place) | Unlock(place) => {
-                std::slice::from_ref(&place.var)
-            }
-            Havoc(var, _) => std::slice::from_ref(var),
-            Call { results, .. } => results,
-            Post { handle, .. } => handle.as_slice(),
-            _ => &[],
-        }
+        written_vars!(&self.kind, from_ref)
     }
 
     /// The variables of [`Stmt::written`], to change.
     pub fn written_mut(&mut self) -> &mut [Var] {
-        use StmtKind::*;
-        match &mut self.kind {
-            Assign(place, _) | Store(place, _) | Lock(place) | Unlock(place) => {
-                std::slice::from_mut(&mut place.var)
-            }
-            Havoc(var, _) => std::slice::from_mut(var),
-            Call { results, .. } => results,
-            Post { handle, .. } => handle.as_mut_slice(),
-            _ => &mut [],
-        }
+        written_vars!(&mut self.kind, from_mut, mut)
+    }
+
+    /// The procedure that the statement itself calls.
+    pub fn callee(&self) -> Option<ProcId> {
+        if let StmtKind::Call { proc, .. } = self.kind { Some(proc) } else { None }
+    }
+
+    /// The procedure that the statement itself posts.
+    pub fn posted(&self) -> Option<ProcId> {
+        if let StmtKind::Post { proc, .. } = self.kind { Some(proc) } else { None }
     }
 
     /// Replaces each variable that the statement itself reads or writes, where `f` gives another.
@@ -326,6 +334,7 @@ impl Stmt {
 
     /// Whether the statement, or one nested in it, satisfies `test`.
     pub fn any(&self, test: &impl Fn(&Stmt) -> bool) -> bool {
+        checkpoint();
         test(self) || self.blocks().flatten().any(|nested| nested.any(test))
     }
 
@@ -341,13 +350,23 @@ impl Stmt {
     }
 }
 
+/// Every statement, each before those nested in it.
+pub fn preorder(block: &[Stmt]) -> impl Iterator<Item = &Stmt> {
+    let (mut rest, mut later) = (block.iter(), Vec::new());
+    iter::from_fn(move || {
+        checkpoint();
+        while rest.len() == 0 {
+            rest = later.pop()?;
+        }
+        let stmt = rest.next()?;
+        later.extend(stmt.blocks().rev().map(|nested| mem::replace(&mut rest, nested.iter())));
+        Some(stmt)
+    })
+}
+
 /// Calls `f` on every statement, each before those nested in it.
 pub fn walk<'a>(block: &'a [Stmt], f: &mut impl FnMut(&'a Stmt)) {
-    for stmt in block {
-        checkpoint();
-        f(stmt);
-        stmt.blocks().for_each(|nested| walk(nested, f));
-    }
+    preorder(block).for_each(f);
 }
 
 /// Lets `f` change every statement, each before those nested in it.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::{
     BinOp, Expr, ExprKind, Label, LoopBound, Place, Proc, ProcId, Program, Scope, Stmt, StmtKind,
-    Type, UnOp, Var,
+    Type, UnOp, Var, checkpoint,
 };
 
 /// How far along the pipeline a program is.
@@ -12,10 +12,13 @@ use crate::{
 pub enum Stage {
     /// As a front end makes it.
     Source,
-    /// As the interpreter and the schemes take it. No expression is `Checked`. Maps are compared only by
+    /// As the interpreter takes it. No expression is `Checked`. Maps are compared only by
     /// `==`, in an `Assume`, under nothing but `&&` and `||`: so a verifier need never show two maps unequal.
     Prepared,
-    /// As a verifier takes it. Also, there are no tasks, set-up or monitor, every loop's bound is `Proven`,
+    /// As the optimiser and the schemes take it. Also, tasks are numbers, and all that they do is `Post`, `Yield`
+    /// and mark an `Access`, which may stand alone in an `Atomic`. No monitor, atomic depth or `Cut` loop is left.
+    Lowered,
+    /// As a verifier takes it. Also, there are no tasks or set-up, every loop's bound is `Proven`,
     /// and `max_active` is set.
     Sequential,
 }
@@ -67,28 +70,29 @@ impl<'a> Validator<'a> {
         let is_hook = [program.setup, program.monitor].contains(&Some(id));
         if is_hook {
             self.concurrent()?;
-            let hands_over = |stmt: &Stmt| {
-                stmt.is_switch_point()
-                    || matches!(stmt.kind, StmtKind::Call { .. } | StmtKind::Post { .. })
-            };
-            require(
-                !proc.body.iter().any(|stmt| stmt.any(&hands_over)),
-                "set-up and monitor are plain",
-            )?;
+            let hands_over =
+                |stmt: &Stmt| stmt.is_switch_point() || stmt.callee().or(stmt.posted()).is_some();
+            require(!proc.any(hands_over), "set-up and monitor are plain")?;
         }
         if is_hook || id == program.main {
             require(proc.params.is_empty(), "an entry point has no parameters")?;
         }
-        require(
-            self.stage != Stage::Sequential || program.max_active.is_some(),
-            "recursion is bounded",
-        )?;
+        if program.monitor.is_some() || program.atomic_depth.is_some() {
+            self.unlowered()?;
+        }
+        let is_bounded = program.max_active.is_some();
+        require(is_bounded || self.stage < Stage::Sequential, "recursion is bounded")?;
         require(self.locals.len() == proc.vars().count(), "a local is declared once")?;
         self.block(&proc.body)
     }
 
     fn concurrent(&self) -> Checked {
         require(self.stage != Stage::Sequential, "a sequential program has no tasks")
+    }
+
+    fn unlowered(&self) -> Checked {
+        self.concurrent()?;
+        require(self.stage < Stage::Lowered, "lowered tasks are numbers that only post and yield")
     }
 
     fn block(&mut self, block: &'a [Stmt]) -> Checked {
@@ -103,14 +107,17 @@ impl<'a> Validator<'a> {
 
     fn stmt(&mut self, stmt: &'a Stmt) -> Checked {
         use StmtKind::*;
+        checkpoint();
         stmt.written().iter().try_for_each(|var| self.var(var))?;
         stmt.exprs().try_for_each(|expr| self.expr(expr, matches!(stmt.kind, Assume(_))))?;
-        if matches!(
-            stmt.kind,
-            Post { .. } | Unlock(_) | Atomic(_) | Show(_) | Store(..) | StoreBarrier
-        ) || stmt.is_switch_point()
-        {
-            self.concurrent()?;
+        match &stmt.kind {
+            Post { .. } | Yield | Access(_) => self.concurrent()?,
+            Atomic(mark) if matches!(mark[..], [] | [Stmt { kind: Access(_), .. }]) => {
+                self.concurrent()?
+            }
+            Await(_) | Lock(_) | Unlock(_) | Join(_) | Atomic(_) | Show(_) => self.unlowered()?,
+            Store(..) | Fence | StoreBarrier => self.unlowered()?,
+            _ => {}
         }
         let is_bool = |cond: &Expr| require(*cond.ty() == Type::Bool, "a condition is a bool");
         match &stmt.kind {
@@ -122,8 +129,12 @@ impl<'a> Validator<'a> {
             Assume(cond) | Assert(cond, _) | Await(cond) | If(cond, ..) => is_bool(cond)?,
             Loop(repeat) => {
                 is_bool(&repeat.cond)?;
-                let proven = matches!(repeat.bound, LoopBound::Proven(_));
-                require(proven || self.stage != Stage::Sequential, "a loop's bound is proven")?;
+                let is_allowed = match repeat.bound {
+                    LoopBound::Cut(_) => self.stage < Stage::Lowered,
+                    LoopBound::Open => self.stage < Stage::Sequential,
+                    LoopBound::Proven(_) => true,
+                };
+                require(is_allowed, "a loop's bound is proven")?;
             }
             Label(label) => _ = self.labels_ahead.remove(label),
             Goto(label) => {
@@ -167,7 +178,7 @@ impl<'a> Validator<'a> {
             return Err(format!("an expression is well typed: {expr:?}"));
         }
         if expr.ty().mentions(&Type::Task) {
-            self.concurrent()?;
+            self.unlowered()?;
         }
         let is_source = self.stage == Stage::Source;
         match expr.kind() {

@@ -47,7 +47,7 @@ pub struct Legend {
 pub struct Decoded {
     /// The execution.
     pub witness: Witness,
-    /// The loop or procedure at which it is cut, for [`Goal::Cuts`](crate::Goal::Cuts).
+    /// Where it is cut, exactly if its first failure is a cut that the [`Goal`](crate::Goal) asks for.
     pub cut: Option<Cut>,
 }
 
@@ -64,16 +64,11 @@ struct Segment {
     cut: Option<Cut>,
 }
 
+#[derive(Default)]
 struct Task {
     path: TaskPath,
     children: u32,
     latest_segment: Option<usize>,
-}
-
-impl Task {
-    fn new(path: TaskPath) -> Task {
-        Task { path, children: 0, latest_segment: None }
-    }
 }
 
 impl Legend {
@@ -98,10 +93,10 @@ impl Legend {
     /// Puts the records of a failing path into the order in which the tasks ran.
     pub fn decode(&self, scheme: &Scheme, records: &[Record]) -> Result<Decoded, Misread> {
         let mut current = FIRST_TASK.into();
-        let mut tasks = BTreeMap::from([(current, Task::new(TaskPath::default()))]);
+        let mut tasks = BTreeMap::from([(current, Task::default())]);
         let mut segments: Vec<Segment> = Vec::new();
         let mut witness = Witness::default();
-        for Record { tag, value } in (scheme.untangle)(records)? {
+        for Record { tag, value } in (scheme.linearize)(records)? {
             if tag == TASK {
                 current = value;
                 continue;
@@ -109,7 +104,7 @@ impl Legend {
             let task = tasks.get_mut(&current).ok_or(Misread)?;
             match tag {
                 POSTS => {
-                    let child = Task::new(task.path.child(task.children));
+                    let child = Task { path: task.path.child(task.children), ..Task::default() };
                     task.children += 1;
                     tasks.insert(value, child);
                 }
@@ -126,7 +121,7 @@ impl Legend {
                 FAILS => segments[task.latest_segment.ok_or(Misread)?].fails = true,
                 CUT => {
                     let cut = usize::try_from(value).ok().and_then(|at| self.cuts.get_index(at));
-                    segments[task.latest_segment.ok_or(Misread)?].cut = cut.copied();
+                    segments[task.latest_segment.ok_or(Misread)?].cut = Some(*cut.ok_or(Misread)?);
                 }
                 _ => {
                     let site = self.site(tag).ok_or(Misread)?;

@@ -1,43 +1,73 @@
 //! IR to IR: the analyses, passes and schemes that make a concurrent program sequential.
 //!
 //! [`prepare`] and [`bound`] give the program that the interpreter runs. [`sequentialize`] lowers that to
-//! `post`, `yield`, `assume` and `assert`, and hands it to a [`Scheme`]. This crate knows no source language
-//! or verifier, and does no I/O.
+//! `post`, `yield`, `assume` and `assert`, optimises it, and hands it to a [`Scheme`]. This crate knows no source
+//! language or verifier, and does no I/O.
 
 mod analysis;
+mod edit;
 mod legend;
 mod lower;
+mod memory;
 pub mod modular;
 mod optimize;
+mod passes;
 mod prepare;
+mod properties;
 mod schemes;
 
 use std::mem;
 use std::time::{Duration, Instant};
 
-use seqc_ir::{Claim, Diagnostic, Program, Property, Stage, Stmt, StmtKind, Type};
-
-use self::lower::Staying;
-use self::schemes::Translate;
+use seqc_ir::{Diagnostic, Prepared, Program, Sequential, Stmt, StmtKind};
 
 pub use analysis::census::Census;
 pub use legend::{Decoded, Legend, Misread};
 pub use lower::goal::Goal;
-pub use optimize::{Pass, Passes};
+pub use passes::{AfterPass, Passes, pass_names};
 pub use prepare::lint::lint;
+pub use prepare::prepare;
 pub use prepare::unwinding::{MAX_CONSTANT_TRIPS, Unwinding, bound, possible_cuts};
-pub use prepare::{Preemption, prepare};
-pub use schemes::{BoundKind, Part, SCHEMES, Scheme, UNCOMPRESSED_INTERFACE};
+pub use properties::{
+    PROPERTIES, PropertyPass, bound_factor, can_fail, description_of, has_unchecked_errors,
+};
+pub use schemes::{Bound, Part, SCHEMES, Scheme, UNCOMPRESSED_INTERFACE};
+pub use seqc_ir::Preemption;
+
+/// How to translate.
+#[derive(Clone, Copy)]
+pub struct Settings<'a> {
+    /// The scheme.
+    pub scheme: &'static Scheme,
+    /// The value of the scheme's [`Bound`].
+    pub bound: u32,
+    /// The bound that the verifier will put on integers, if any.
+    pub int_bits: Option<u8>,
+    /// The optimisations to run, where they suit the scheme.
+    pub passes: Passes,
+    /// The only schedules to cover. The scheme must be one that [takes parts](Scheme::takes_parts).
+    pub part: Option<Part>,
+    /// Sees the program after each pass.
+    pub after: AfterPass<'a>,
+}
+
+impl Settings<'_> {
+    /// For all schedules within the bound, with every optimisation and unbounded integers.
+    pub fn new(scheme: &'static Scheme, bound: u32) -> Self {
+        let (passes, after) = (Passes::default(), &|_, _: &Program| {});
+        Settings { scheme, bound, int_bits: None, passes, part: None, after }
+    }
+}
 
 /// A sequential program, and the way back from it.
 #[derive(Debug)]
 pub struct Translation {
     /// It can fail exactly when the concurrent program can reach the goal within the bounds.
-    pub program: Program,
+    pub program: Sequential,
     /// What its records mean.
     pub legend: Legend,
     /// A bound on schedules within which the goal is reached if it ever is, where the passes have found one.
-    pub enough: Option<u32>,
+    pub sufficient_bound: Option<u32>,
     /// What it took to make.
     pub work: Work,
 }
@@ -57,110 +87,51 @@ pub struct Work {
     pub statements: usize,
 }
 
-/// The choices that leave the bounds as they are.
-#[derive(Clone, Copy)]
-pub struct Tuning<'a> {
-    /// The optimisations to run, where they suit the scheme.
-    pub passes: Passes,
-    /// The only schedules to cover. The scheme must be one that [unrolls](Scheme::unrolls).
-    pub part: Option<Part>,
-    /// Polled between passes. Once it is true, the rest are left out.
-    pub hurry: &'a (dyn Fn() -> bool + Sync),
-}
-
-impl Default for Tuning<'_> {
-    fn default() -> Self {
-        Tuning { passes: Passes::default(), part: None, hurry: &|| false }
-    }
-}
-
-/// Translates a program that [`prepare`] and [`bound`] have been applied to.
+/// Translates a program that [`bound`] has been applied to.
 ///
-/// `int_bits` is the bound that the verifier will put on integers, if any. The error is a program outside
-/// the scheme's class, or too large to unroll.
+/// The error is a program outside the scheme's class, or too large to unroll.
 pub fn sequentialize(
-    mut program: Program,
-    scheme: &Scheme,
-    limit: u32,
-    int_bits: Option<u8>,
+    program: Prepared,
     goal: &Goal,
-    tuning: Tuning,
+    mut settings: Settings,
 ) -> Result<Translation, Diagnostic> {
-    (scheme.admit)(&program)?;
-    let limit = program.allowance(limit);
+    (settings.scheme.admit)(&program)?;
+    settings.bound *= bound_factor(&program.spec);
     let mut started = Instant::now();
     let mut lap = || mem::replace(&mut started, Instant::now()).elapsed();
-    let staying = if scheme.unrolls() { Staying::Apart } else { Staying::Flagged };
-    let (tasks, mut legend) = lower_tasks(&mut program, goal, staying);
-    if scheme.unrolls() {
-        program = lower::unroll::unroll(&program, &tasks, int_bits)?;
-    } else {
-        lower::counters::count_bounds(&mut program);
-    }
-    lower::goal::aim_at(&mut program, goal, &mut legend);
-    let (lowering, before) = (lap(), switch_points(&program));
 
-    let passes =
-        if scheme.merges_segments { tuning.passes } else { tuning.passes.without(Pass::Switches) };
-    let enough = scheme
-        .unrolls()
-        .then(|| optimize::unrolled(&mut program, limit, int_bits, Tuning { passes, ..tuning }));
-    if !scheme.unrolls() {
-        optimize::with_loops(&mut program, passes);
-    }
-    check(&program, Stage::Prepared);
-    let (passes, switch_points) = (lap(), [before, switch_points(&program)]);
+    let (mut lowered, legend) = lower::lower(program, goal, settings)?;
+    let (lowering, before) = (lap(), switch_points(&lowered.program));
 
-    let program = match scheme.translate {
-        Translate::WithLoops(translate) => translate(program, limit, &tasks),
-        Translate::Unrolled(translate) => translate(program, limit, &tasks, tuning),
-    };
-    check(&program, Stage::Sequential);
+    let sufficient_bound = optimize::optimize(&mut lowered, settings);
+    let (passes, switch_points) = (lap(), [before, switch_points(&lowered.program)]);
+
+    let program = Sequential((settings.scheme.translate)(lowered, settings));
+    passes::Pass::Scheme.finish(&program, settings.after);
     let work = Work { lowering, passes, scheme: lap(), switch_points, statements: program.size() };
-    Ok(Translation { program, legend, enough, work })
+    Ok(Translation { program, legend, sufficient_bound, work })
 }
 
-/// Whether the passes leave nothing of a prepared program that could break one of `properties`, under any bound.
-pub fn cannot_fail(program: &Program, properties: &[Property], passes: Passes) -> bool {
-    let is_unmodelled = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Assert(_, Claim::Uncut(_)));
-    // Only explicit search and bounds that cover everything tell that no buffer fills, or that all loops end.
-    if program.any(is_unmodelled) || program.store_buffers.is_some() || program.seeks_lassos {
-        return false;
-    }
-    let (mut program, goal) = (program.clone(), Goal::Bugs(properties));
-    let (_, mut legend) = lower_tasks(&mut program, &goal, Staying::Flagged);
-    lower::goal::aim_at(&mut program, &goal, &mut legend);
-    optimize::with_loops(&mut program, passes);
-    !program.any(|stmt| matches!(stmt.kind, StmtKind::Assert(..)))
-}
-
-/// Leaves `post`, `yield` and accesses as the only concurrent statements. Returns the type of task numbers.
-fn lower_tasks(program: &mut Program, goal: &Goal, staying: Staying) -> (Type, Legend) {
-    let tasks = Census::task_numbers(program);
-    let mut recorder = lower::choices::record_choices(program);
-    lower::waits::lower_waits(program, &tasks, goal, staying, &mut recorder);
-    lower::task_numbers::number_tasks(program, &tasks);
-    (tasks, recorder.finish())
+/// Whether the passes leave nothing of a program that could reach `goal`, under any bound.
+pub fn is_unreachable(program: &Prepared, goal: &Goal, passes: Passes) -> bool {
+    // A store buffer's size is a bound, and so is how far a property follows loops.
+    let needs_bounds = !program.spec.memory_model.is_sc()
+        || goal.properties(&program.spec).any(|property| property.needs_bounds)
+        || possible_cuts(program).iter().any(|cut| cut.kind.is_unwinding() && goal.includes(*cut));
+    // A scheme that keeps loops is optimised for no bound in particular.
+    let settings = Settings { passes, ..Settings::new(&schemes::eager::SCHEME, 1) };
+    !needs_bounds
+        && lower::lower(program.clone(), goal, settings).is_ok_and(|(mut lowered, _)| {
+            optimize::optimize(&mut lowered, settings);
+            !lowered.program.any(|stmt| matches!(stmt.kind, StmtKind::Assert(..)))
+        })
 }
 
 fn switch_points(program: &Program) -> usize {
-    let mut count = 0;
-    program.walk(&mut |stmt| {
-        count += usize::from(matches!(stmt.kind, StmtKind::Yield | StmtKind::Access(_)))
-    });
-    // Accesses in an atomic section are marked too.
-    program.walk(&mut |stmt| {
-        if let StmtKind::Atomic(mark) = &stmt.kind {
-            count -= mark.len()
-        }
-    });
-    count
-}
-
-fn check(program: &Program, stage: Stage) {
-    if cfg!(debug_assertions)
-        && let Err(invalid) = seqc_ir::validate(program, stage)
-    {
-        panic!("{invalid}");
-    }
+    let count = |stmt: &Stmt| match &stmt.kind {
+        // The access that it marks is none.
+        StmtKind::Atomic(mark) => -(mark.len() as isize),
+        _ => stmt.is_switch_point().into(),
+    };
+    program.stmts().map(count).sum::<isize>() as usize
 }

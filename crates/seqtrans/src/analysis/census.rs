@@ -1,6 +1,6 @@
 //! How many tasks and segments an execution can have.
 
-use seqc_ir::{CallGraph, Edges, LoopBound, ProcId, Program, Stmt, StmtKind, Type};
+use seqc_ir::{CallGraph, Edges, LoopBound, ProcId, Program, Stmt, StmtKind, Type, checkpoint};
 
 /// Upper limits for one execution of a bounded program. They saturate at `u32::MAX`.
 ///
@@ -14,7 +14,7 @@ pub struct Census {
 }
 
 /// How many values an arbitrary task can take that are no task of the program.
-const STRANGERS: u32 = 4;
+const UNPOSTED_TASKS: u32 = 4;
 
 /// Following recursion for more steps than this is not worth the time.
 const MAX_RECURSION_STEPS: usize = 100_000;
@@ -60,8 +60,15 @@ impl Census {
 
     /// A type with a number for each task, 0 for no task, and perhaps some for tasks that are never posted.
     pub(crate) fn task_numbers(program: &Program) -> Type {
-        let strangers = if Census::has_arbitrary_tasks(program) { STRANGERS } else { 0 };
-        Type::Index(Census::of(program).tasks.saturating_add(1 + strangers).min(1 << 31))
+        let unposted = if Census::has_arbitrary_tasks(program) { UNPOSTED_TASKS } else { 0 };
+        Type::Index(Census::of(program).tasks.saturating_add(1 + unposted).min(1 << 31))
+    }
+
+    /// How many tasks an execution can post. Besides those, `numbers` has one for `main` and one for no task.
+    pub(crate) fn most_posts(program: &Program, numbers: &Type) -> u32 {
+        let Type::Index(numbers) = *numbers else { unreachable!("tasks are numbered") };
+        // Either may be too many: the census counts a trip that is cut, and some numbers may be of no posted task.
+        Census::of(program).tasks.min(numbers - 1) - 1
     }
 
     fn plus(self, other: Census) -> Census {
@@ -81,6 +88,7 @@ fn of_block(block: &[Stmt], per_call: &[Census]) -> Census {
 }
 
 fn of_stmt(stmt: &Stmt, per_call: &[Census]) -> Census {
+    checkpoint();
     match &stmt.kind {
         StmtKind::Call { proc, .. } => per_call[proc.0],
         StmtKind::Post { proc, .. } => Census::ONE_TASK.plus(per_call[proc.0]),

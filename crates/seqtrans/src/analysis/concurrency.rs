@@ -7,19 +7,22 @@ use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use seqc_ir::{
     BinOp, CallGraph, Edges, Expr, ExprKind, ProcId, Program, Scope, Stmt, StmtKind, Type, Var,
-    VarSet, walk,
+    VarSet, checkpoint, preorder,
 };
 
-use super::flow::{Forward, StmtId, forward};
-use super::lineage::{Lineage, Standing};
-use super::signals::{Latch, flag_write, latches, possible_locks, zero_test};
+use super::flow::{Forward, forward};
+use super::lineage::{Lineage, TaskPhase};
+use super::numbering::{Node, Numbered, StmtId};
+use super::synchronization::{Latch, flag_write, latches, possible_locks, zero_test};
 use super::written_within;
+use crate::Settings;
 use crate::lower::unroll::task_number;
+use crate::passes::Optimization;
 
 /// What is known whenever a task is at some statement.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Context {
-    standing: Standing,
+    phase: TaskPhase,
     /// The locks that it holds. Nobody else writes them.
     pub held: VarSet,
     /// The latches that it has found set.
@@ -40,12 +43,13 @@ pub enum Role {
 
 /// A statement that touches shared state, or marks an access.
 pub struct Site<'a> {
-    pub stmt: &'a Stmt,
+    pub stmt: &'a Node<'a>,
     /// An index into [`Concurrency::contexts`].
     pub context: usize,
     pub role: Role,
 }
 
+#[derive(Default)]
 pub struct Concurrency<'a> {
     pub sites: Vec<Site<'a>>,
     pub contexts: IndexSet<Context>,
@@ -55,26 +59,20 @@ pub struct Concurrency<'a> {
 }
 
 impl<'a> Concurrency<'a> {
-    /// `lineage` is there if the program is unrolled. Without `with_signals`, only the order of posts counts.
-    pub fn of(
-        program: &'a Program,
-        lineage: Option<&Lineage>,
-        with_signals: bool,
-    ) -> Concurrency<'a> {
-        let mut locks = if with_signals { possible_locks(program) } else { VarSet::new() };
-        let latches = lineage.filter(|_| with_signals).map(|lineage| latches(program, lineage));
+    /// Without [`Optimization::Locks`], only the order of posts counts.
+    pub fn of(numbered: &'a Numbered, settings: Settings) -> Concurrency<'a> {
+        let (program, with_locks) = (numbered.program, settings.passes.has(Optimization::Locks));
+        let lineage = settings.scheme.unrolls().then(|| Lineage::of(program));
+        let mut locks = if with_locks { possible_locks(program) } else { VarSet::new() };
+        let latches = lineage.as_ref().filter(|_| with_locks).map(|it| latches(program, it));
         let latches = latches.unwrap_or_default();
         locks.retain(|var| !latches.contains_key(var));
         loop {
-            let survey = Survey::of(program, lineage, &locks, latches.clone());
-            let broken = survey.broken_locks();
+            let locksets = Locksets::of(numbered, lineage.as_ref(), &locks, latches.clone());
+            let broken = locksets.broken_locks();
             if broken.is_empty() {
-                let sure =
-                    survey.checks.iter().filter(|(_, lock)| !survey.anonymous.contains(lock));
-                return Concurrency {
-                    redundant: sure.map(|&(check, _)| check).collect(),
-                    ..survey.found
-                };
+                let sure = locksets.checks.iter().filter(|it| !locksets.anonymous.contains(it.1));
+                return Concurrency { redundant: sure.map(|it| it.0).collect(), ..locksets.found };
             }
             locks = &locks - &broken;
         }
@@ -86,24 +84,25 @@ impl<'a> Concurrency<'a> {
     }
 
     fn is_unordered(&self, a: usize, b: usize) -> bool {
+        checkpoint();
         let (a, b) = (&self.contexts[a], &self.contexts[b]);
         let precedes = |early: &Context, late: &Context| {
             let mut awaited = late.awaited.iter().map(|var| self.latches[var]);
-            awaited.any(|latch| latch.task == early.standing.task && latch.rank >= early.signalled)
+            awaited.any(|latch| latch.task == early.phase.task && latch.rank >= early.signalled)
         };
-        a.standing.may_meet(&b.standing) && !precedes(a, b) && !precedes(b, a)
+        a.phase.may_meet(&b.phase) && !precedes(a, b) && !precedes(b, a)
     }
 }
 
 /// One pass over the program, on the assumption that all of `locks` keep tasks apart.
-struct Survey<'s, 'a> {
+struct Locksets<'s, 'a> {
     found: Concurrency<'a>,
     lineage: Option<&'s Lineage>,
     locks: &'s VarSet,
     /// For each procedure, the locks that a call may write, and whether it may post.
     effects: Vec<(VarSet, bool)>,
     proc: ProcId,
-    standing: Standing,
+    phase: TaskPhase,
     signalled: usize,
     /// The writes of a lock that neither take it when it is free nor free it when it is held, by context.
     irregular: Vec<(&'a Var, usize)>,
@@ -126,9 +125,9 @@ struct Known {
     wait: Option<usize>,
 }
 
-impl<'s, 'a> Survey<'s, 'a> {
+impl<'s, 'a> Locksets<'s, 'a> {
     fn of(
-        program: &'a Program,
+        Numbered { program, bodies }: &'a Numbered,
         lineage: Option<&'s Lineage>,
         locks: &'s VarSet,
         latches: FxHashMap<Var, Latch>,
@@ -136,39 +135,35 @@ impl<'s, 'a> Survey<'s, 'a> {
         let calls = CallGraph::new(program, Edges::Calls);
         let posts = calls.reaches(|id| !program[id].posted().is_empty());
         let written = calls.union(|id| &program[id].globals_written() & locks);
-        let starts: Vec<(ProcId, Standing)> = match lineage {
+        let starts: Vec<(ProcId, TaskPhase)> = match lineage {
             Some(lineage) => lineage.order.iter().map(|&id| (id, lineage.at_start(id))).collect(),
-            None => program.proc_ids().zip(standings_on_entry(program, &calls, &posts)).collect(),
+            None => program.proc_ids().zip(phases_on_entry(program, &calls, &posts)).collect(),
         };
-        let mut survey = Survey {
-            found: Concurrency {
-                sites: Vec::new(),
-                contexts: IndexSet::new(),
-                redundant: FxHashSet::default(),
-                latches,
-            },
+        let mut locksets = Locksets {
+            found: Concurrency { latches, ..Concurrency::default() },
             lineage,
             locks,
             effects: written.into_iter().zip(posts).collect(),
             proc: program.main,
-            standing: Standing::ANY,
+            phase: TaskPhase::ANY,
             signalled: 0,
             irregular: Vec::new(),
             recognised: VarSet::new(),
             anonymous: VarSet::new(),
             checks: Vec::new(),
         };
-        for (id, standing) in starts {
-            (survey.proc, survey.standing, survey.signalled) = (id, standing, 0);
-            forward(&mut survey, &program[id].body, Known::default());
+        for (id, phase) in starts {
+            (locksets.proc, locksets.phase, locksets.signalled) = (id, phase, 0);
+            forward(&mut locksets, &bodies[id.0], Known::default());
         }
-        survey
+        locksets
     }
 
     /// An irregular write is harmless only if no other task can be using the lock, as when it is set up.
     fn broken_locks(&self) -> VarSet {
         let mut users: FxHashMap<&Var, FxHashSet<usize>> = FxHashMap::default();
         for &Site { stmt, context, .. } in &self.found.sites {
+            checkpoint();
             let mut note = |var| _ = users.entry(var).or_default().insert(context);
             self.found.contexts[context].held.iter().chain(stmt.written()).for_each(&mut note);
             stmt.exprs().for_each(|expr| expr.visit_vars(&mut note));
@@ -184,9 +179,9 @@ impl<'s, 'a> Survey<'s, 'a> {
         broken
     }
 
-    fn note(&mut self, stmt: &'a Stmt, known: &Known, role: Role) -> usize {
+    fn note(&mut self, stmt: &'a Node, known: &Known, role: Role) -> usize {
         let (context, _) = self.found.contexts.insert_full(Context {
-            standing: self.standing.clone(),
+            phase: self.phase.clone(),
             held: known.held.clone(),
             awaited: known.awaited.clone(),
             signalled: self.signalled,
@@ -206,14 +201,8 @@ impl<'s, 'a> Survey<'s, 'a> {
         }
     }
 
-    fn write_lock(
-        &mut self,
-        stmt: &'a Stmt,
-        lock: &'a Var,
-        frees: bool,
-        wait: Option<usize>,
-        known: &mut Known,
-    ) {
+    fn write_lock(&mut self, stmt: &'a Node, lock: &'a Var, frees: bool, known: &mut Known) {
+        let wait = known.wait.take();
         let is_regular = known.free.remove(lock) && !frees || frees && known.held.contains(lock);
         let role = match (is_regular, frees) {
             (false, _) => Role::Plain,
@@ -237,7 +226,7 @@ impl<'s, 'a> Survey<'s, 'a> {
         }
     }
 
-    fn pass_condition(&mut self, stmt: &'a Stmt, cond: &'a Expr, known: &mut Known) {
+    fn pass_condition(&mut self, stmt: &'a Node, cond: &'a Expr, known: &mut Known) {
         if let ExprKind::Binary(BinOp::Eq, left, right) = cond.kind()
             && let Some(lock) = left.as_var().filter(|var| self.locks.contains(var))
             && self.is_own_number(right)
@@ -245,7 +234,7 @@ impl<'s, 'a> Survey<'s, 'a> {
             if known.held.insert(lock.clone()) {
                 self.recognised.insert(lock.clone());
             } else {
-                self.checks.push((stmt, lock));
+                self.checks.push((stmt.id, lock));
             }
         }
         let waited_for = zero_test(cond).filter(|_| matches!(stmt.kind, StmtKind::Assume(_)));
@@ -260,21 +249,21 @@ impl<'s, 'a> Survey<'s, 'a> {
     fn pass_over(&mut self, stmt: &Stmt, known: &mut Known) {
         known.free.clear();
         known.held = &known.held - &written_within(stmt);
-        walk(std::slice::from_ref(stmt), &mut |stmt| {
-            if let StmtKind::Call { proc, .. } = stmt.kind {
+        for stmt in preorder(std::slice::from_ref(stmt)) {
+            if let Some(proc) = stmt.callee() {
                 known.held.retain(|lock| !self.effects[proc.0].0.contains(lock));
             }
-            if self.standing.is_alone() && may_post(stmt, |callee| self.effects[callee.0].1) {
-                self.standing = Standing::FIRST;
+            if self.phase.is_alone() && may_post(stmt, |callee| self.effects[callee.0].1) {
+                self.phase = TaskPhase::FIRST;
             }
-        });
+        }
     }
 }
 
-impl<'a> Forward<'a> for Survey<'_, 'a> {
+impl<'a> Forward<'a> for Locksets<'_, 'a> {
     type State = Known;
 
-    fn step(&mut self, stmt: &'a Stmt, known: &mut Known) {
+    fn step(&mut self, stmt: &'a Node, known: &mut Known) {
         let wait = known.wait.take();
         if stmt.is_switch_point() {
             known.free.clear();
@@ -290,7 +279,7 @@ impl<'a> Forward<'a> for Survey<'_, 'a> {
             (&StmtKind::Post { proc, .. }, _) => {
                 self.note(stmt, known, Role::Plain);
                 match self.lineage {
-                    Some(lineage) => lineage.note_post(&mut self.standing, proc),
+                    Some(lineage) => lineage.note_post(&mut self.phase, proc),
                     None => self.pass_over(stmt, known),
                 }
             }
@@ -302,7 +291,8 @@ impl<'a> Forward<'a> for Survey<'_, 'a> {
                 self.pass_condition(stmt, cond, known)
             }
             (_, Some((lock, frees))) if self.locks.contains(lock) => {
-                self.write_lock(stmt, lock, frees, wait, known)
+                known.wait = wait;
+                self.write_lock(stmt, lock, frees, known)
             }
             (_, Some((latch, false))) if self.found.latches.contains_key(latch) => {
                 self.note(stmt, known, Role::Releases);
@@ -341,33 +331,27 @@ fn touches_shared(stmt: &Stmt) -> bool {
 }
 
 fn may_post(stmt: &Stmt, posts: impl Fn(ProcId) -> bool) -> bool {
-    match stmt.kind {
-        StmtKind::Call { proc, .. } => posts(proc),
-        _ => matches!(stmt.kind, StmtKind::Post { .. }),
-    }
+    stmt.posted().is_some() || stmt.callee().is_some_and(posts)
 }
 
 /// Who enters each procedure of a program that is not unrolled.
-fn standings_on_entry(program: &Program, calls: &CallGraph, posts: &[bool]) -> Vec<Standing> {
+fn phases_on_entry(program: &Program, calls: &CallGraph, posts: &[bool]) -> Vec<TaskPhase> {
     let posts = |stmt: &Stmt| may_post(stmt, |callee| posts[callee.0]);
     let mut called_after_post = Vec::new();
     for proc in &program.procs {
         let mut has_posted = false;
-        walk(&proc.body, &mut |stmt| {
-            if let (StmtKind::Call { proc, .. }, true) = (&stmt.kind, has_posted) {
-                called_after_post.push(*proc);
-            }
-            has_posted = has_posted
-                || posts(stmt)
-                || matches!(stmt.kind, StmtKind::Loop(_)) && stmt.any(&posts);
-        });
+        for stmt in proc.stmts() {
+            called_after_post.extend(stmt.callee().filter(|_| has_posted));
+            let repeats = matches!(stmt.kind, StmtKind::Loop(_));
+            has_posted = has_posted || posts(stmt) || repeats && stmt.any(&posts);
+        }
     }
-    let (by_others, in_company) =
+    let (by_others, after_post) =
         (calls.reachable(program.posted()), calls.reachable(called_after_post));
-    let standing = |id: ProcId| match (by_others[id.0], in_company[id.0]) {
-        (true, _) => Standing::ANY,
-        (false, true) => Standing::FIRST,
-        (false, false) => Standing::ALONE,
+    let phase = |id: ProcId| match (by_others[id.0], after_post[id.0]) {
+        (true, _) => TaskPhase::ANY,
+        (false, true) => TaskPhase::FIRST,
+        (false, false) => TaskPhase::ALONE,
     };
-    program.proc_ids().map(standing).collect()
+    program.proc_ids().map(phase).collect()
 }

@@ -1,10 +1,9 @@
 //! One walk through a procedure in the order of its text, which follows every path as jumps only go forward.
 
 use rustc_hash::FxHashMap;
-use seqc_ir::{Expr, Label, Stmt, StmtKind};
+use seqc_ir::{Expr, Label, Stmt, StmtKind, checkpoint};
 
-/// Names one statement for as long as its block is neither moved nor resized.
-pub type StmtId = *const Stmt;
+use super::numbering::Node;
 
 /// A forward data-flow analysis.
 pub trait Forward<'a> {
@@ -12,7 +11,7 @@ pub trait Forward<'a> {
 
     /// Accounts for the statement itself. A loop is visited before and after its head, and the state that it
     /// leaves must hold on every trip.
-    fn step(&mut self, stmt: &'a Stmt, state: &mut Self::State);
+    fn step(&mut self, stmt: &'a Node, state: &mut Self::State);
 
     /// Accounts for the side of a branch that is taken.
     fn branch(&mut self, _cond: &'a Expr, _holds: bool, _state: &mut Self::State) {}
@@ -21,7 +20,7 @@ pub trait Forward<'a> {
 }
 
 /// Visits each statement of `body` that can run. An `Atomic` is one statement.
-pub fn forward<'a, F: Forward<'a>>(analysis: &mut F, body: &'a [Stmt], entry: F::State) {
+pub fn forward<'a, F: Forward<'a>>(analysis: &mut F, body: &'a [Node], entry: F::State) {
     Walk { analysis, at_labels: FxHashMap::default() }.block(body, Some(entry));
 }
 
@@ -31,28 +30,29 @@ struct Walk<'w, 'a, F: Forward<'a>> {
 }
 
 impl<'a, F: Forward<'a>> Walk<'_, 'a, F> {
-    fn block(&mut self, block: &'a [Stmt], state: Option<F::State>) -> Option<F::State> {
+    fn block(&mut self, block: &'a [Node], state: Option<F::State>) -> Option<F::State> {
         block.iter().fold(state, |state, stmt| match &stmt.kind {
             StmtKind::Label(label) => Self::join(state, self.at_labels.remove(label)),
             _ => self.stmt(stmt, state?),
         })
     }
 
-    fn stmt(&mut self, stmt: &'a Stmt, mut state: F::State) -> Option<F::State> {
+    fn stmt(&mut self, stmt: &'a Node, mut state: F::State) -> Option<F::State> {
+        checkpoint();
         self.analysis.step(stmt, &mut state);
         match &stmt.kind {
-            StmtKind::If(cond, then, otherwise) => {
-                let [a, b] = [(then, true), (otherwise, false)].map(|(side, holds)| {
+            StmtKind::If(cond, ..) => {
+                let [a, b] = [(0, true), (1, false)].map(|(side, holds)| {
                     let mut state = state.clone();
                     self.analysis.branch(cond, holds, &mut state);
-                    self.block(side, Some(state))
+                    self.block(&stmt.nested[side], Some(state))
                 });
                 Self::join(a, b)
             }
-            StmtKind::Loop(repeat) => {
-                let mut tested = self.block(&repeat.head, Some(state))?;
+            StmtKind::Loop(_) => {
+                let mut tested = self.block(&stmt.nested[0], Some(state))?;
                 self.analysis.step(stmt, &mut tested);
-                self.block(&repeat.body, Some(tested.clone()));
+                self.block(&stmt.nested[1], Some(tested.clone()));
                 Some(tested)
             }
             StmtKind::Goto(label) => {

@@ -14,7 +14,7 @@ pub struct Lineage {
 
 /// Who runs a statement, and how far that task has got with its posts.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Standing {
+pub struct TaskPhase {
     /// A position in task order.
     pub task: usize,
     /// The descendants that have yet to be posted.
@@ -38,31 +38,31 @@ impl Lineage {
         Lineage { order, families }
     }
 
-    pub fn at_start(&self, task: ProcId) -> Standing {
+    pub fn at_start(&self, task: ProcId) -> TaskPhase {
         let Range { start, end } = self.families[task.0];
-        Standing { task: start, unborn: start + 1..end }
+        TaskPhase { task: start, unborn: start + 1..end }
     }
 
-    pub fn note_post(&self, parent: &mut Standing, child: ProcId) {
+    pub fn note_post(&self, parent: &mut TaskPhase, child: ProcId) {
         parent.unborn.start = self.families[child.0].end;
     }
 }
 
-impl Standing {
+impl TaskPhase {
     /// In a program that is not unrolled: the first task before any post.
-    pub const ALONE: Standing = Standing { task: 0, unborn: 1..usize::MAX };
+    pub const ALONE: TaskPhase = TaskPhase { task: 0, unborn: 1..usize::MAX };
     /// The first task, at any time.
-    pub const FIRST: Standing = Standing { task: 0, unborn: 0..0 };
+    pub const FIRST: TaskPhase = TaskPhase { task: 0, unborn: 0..0 };
     /// Any number of tasks.
-    pub const ANY: Standing = Standing { task: usize::MAX - 1, unborn: 0..0 };
+    pub const ANY: TaskPhase = TaskPhase { task: usize::MAX - 1, unborn: 0..0 };
 
     pub fn is_alone(&self) -> bool {
         self.task == 0 && self.unborn.start == 1
     }
 
     /// Whether two different tasks can be at the two places at once.
-    pub fn may_meet(&self, other: &Standing) -> bool {
-        (self.task != other.task || *self == Standing::ANY)
+    pub fn may_meet(&self, other: &TaskPhase) -> bool {
+        (self.task != other.task || *self == TaskPhase::ANY)
             && !self.unborn.contains(&other.task)
             && !other.unborn.contains(&self.task)
     }

@@ -1,64 +1,55 @@
 //! Which locals hold a value that is still needed.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
-use seqc_ir::{ExprKind, Label, Proc, Stmt, StmtKind, VarSet, walk};
+use seqc_ir::{ExprKind, Label, Proc, Stmt, StmtKind, VarSet, checkpoint};
 
-use super::flow::StmtId;
+use super::numbering::{Node, number};
 
-/// The locals of an unrolled task that are needed after some switch point.
-pub fn live_across_switches(body: &[Stmt]) -> VarSet {
-    let mut lasting = VarSet::new();
-    let mut note = |stmt: &Stmt, live: &VarSet| {
-        if let StmtKind::Yield = stmt.kind {
-            lasting.extend(live.iter().cloned());
-        }
-    };
-    Liveness { at_labels: FxHashMap::default(), at_exit: VarSet::new(), note: &mut note }
-        .block(body, VarSet::new());
-    lasting
+/// Tells `note` the locals that are needed across each simple statement. In a loop, its last word counts.
+pub fn visit_live(proc: &Proc, note: &mut dyn FnMut(&Node, &VarSet)) {
+    let at_exit: VarSet = proc.results.iter().cloned().collect();
+    let body = number(&proc.body, &mut (0..));
+    Liveness { at_labels: FxHashMap::default(), at_exit: &at_exit, note }
+        .block(&body, at_exit.clone());
 }
 
 /// For each simple statement that satisfies `test`, in the order of the text, the locals that are needed across it.
 pub fn live_at(proc: &Proc, test: impl Fn(&Stmt) -> bool) -> Vec<VarSet> {
-    let mut found: FxHashMap<StmtId, VarSet> = FxHashMap::default();
-    let mut note = |stmt: &Stmt, live: &VarSet| {
-        found.extend(test(stmt).then(|| (stmt as StmtId, live.clone())))
-    };
-    let at_exit: VarSet = proc.results.iter().cloned().collect();
-    Liveness { at_labels: FxHashMap::default(), at_exit: at_exit.clone(), note: &mut note }
-        .block(&proc.body, at_exit);
-    let mut in_order = Vec::new();
-    walk(&proc.body, &mut |stmt| in_order.extend(found.remove(&(stmt as StmtId))));
-    in_order
+    let mut found = BTreeMap::new();
+    visit_live(proc, &mut |stmt, live| found.extend(test(stmt).then(|| (stmt.id, live.clone()))));
+    found.into_values().collect()
 }
 
 struct Liveness<'a> {
     at_labels: FxHashMap<&'a Label, VarSet>,
-    at_exit: VarSet,
-    /// Is told what is live across each statement. In a loop, the last word counts.
-    note: &'a mut dyn FnMut(&Stmt, &VarSet),
+    at_exit: &'a VarSet,
+    note: &'a mut dyn FnMut(&Node, &VarSet),
 }
 
 impl<'a> Liveness<'a> {
     /// From the locals that are live after `block`, gives those that are live before it.
-    fn block(&mut self, block: &'a [Stmt], mut live: VarSet) -> VarSet {
+    fn block(&mut self, block: &'a [Node], mut live: VarSet) -> VarSet {
         for stmt in block.iter().rev() {
+            checkpoint();
             match &stmt.kind {
                 StmtKind::Label(label) => _ = self.at_labels.insert(label, live.clone()),
                 StmtKind::Goto(label) => live.clone_from(&self.at_labels[label]),
-                StmtKind::Return => live.clone_from(&self.at_exit),
-                StmtKind::If(_, then, otherwise) => {
-                    let mut in_then = self.block(then, live.clone());
-                    live = self.block(otherwise, live);
+                StmtKind::Return => live.clone_from(self.at_exit),
+                StmtKind::If(..) => {
+                    let mut in_then = self.block(&stmt.nested[0], live.clone());
+                    live = self.block(&stmt.nested[1], live);
                     live.append(&mut in_then);
                 }
-                StmtKind::Loop(repeat) => {
+                StmtKind::Loop(_) => {
+                    let (head, body) = (&stmt.nested[0], &stmt.nested[1]);
                     add_reads(stmt, &mut live);
                     // What a trip needs of the one before, it needs of the entry too. So two passes settle it.
-                    let in_body = self.block(&repeat.body, VarSet::new());
-                    let at_head = self.block(&repeat.head, &live | &in_body);
-                    live.append(&mut self.block(&repeat.body, at_head));
-                    live = self.block(&repeat.head, live);
+                    let in_body = self.block(body, VarSet::new());
+                    let at_head = self.block(head, &live | &in_body);
+                    live.append(&mut self.block(body, at_head));
+                    live = self.block(head, live);
                     continue;
                 }
                 StmtKind::Assign(place, _) if !place.keys.is_empty() => {}

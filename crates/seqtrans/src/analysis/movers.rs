@@ -2,10 +2,10 @@
 
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
-use seqc_ir::{Expr, ExprKind, Scope, Stmt, StmtKind, Var};
+use seqc_ir::{Expr, ExprKind, Scope, Stmt, StmtKind, Var, checkpoint};
 
 use super::concurrency::{Concurrency, Role};
-use super::flow::StmtId;
+use super::numbering::{Node, StmtId};
 
 /// Only what a statement itself does counts, and not its blocks or its callee.
 #[derive(Default)]
@@ -16,33 +16,36 @@ pub struct Movers {
 
 /// One read or write of a shared variable.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Touch {
+struct SharedAccess {
     context: usize,
     role: Role,
     writes: bool,
-    /// The first key, if it is a constant.
-    key: Option<i128>,
+    key: Key,
 }
+
+/// The first key, if it is a constant.
+type Key = Option<i128>;
 
 impl Movers {
     pub fn of(concurrency: &Concurrency) -> Movers {
-        let mut all: Vec<(&Stmt, &Var, Touch)> = Vec::new();
+        let mut all: Vec<(StmtId, &Var, SharedAccess)> = Vec::new();
         for site in &concurrency.sites {
             let held = &concurrency.contexts[site.context].held;
             touches(site.stmt, &mut |var, key, writes| {
-                let touch = Touch { context: site.context, role: site.role, writes, key };
-                all.extend((writes || !held.contains(var)).then_some((site.stmt, var, touch)));
+                let touch = SharedAccess { context: site.context, role: site.role, writes, key };
+                all.extend((writes || !held.contains(var)).then_some((site.stmt.id, var, touch)));
             });
         }
-        let mut by_kind: FxHashMap<(&Var, bool), IndexSet<Touch>> = FxHashMap::default();
+        let mut by_kind: FxHashMap<(&Var, bool), IndexSet<SharedAccess>> = FxHashMap::default();
         for &(_, var, touch) in &all {
             by_kind.entry((var, touch.writes)).or_default().insert(touch);
         }
 
         // Among themselves, acquires and releases can only come in the order that they did.
-        let conflicts = |var: &Var, touch: Touch| {
+        let conflicts = |var: &Var, touch: SharedAccess| {
             let kinds = [true, false].into_iter().filter(|&writes| writes || touch.writes);
             kinds.filter_map(|writes| by_kind.get(&(var, writes))).flatten().any(|other| {
+                checkpoint();
                 (touch.role == Role::Plain || other.role == Role::Plain)
                     && touch.key.zip(other.key).is_none_or(|(a, b)| a == b)
                     && concurrency.may_meet(touch.context, other.context)
@@ -62,24 +65,20 @@ impl Movers {
     }
 
     /// Whether it could as well run before the steps of other tasks that precede it.
-    pub fn moves_left(&self, stmt: &Stmt) -> bool {
-        !self.not_left.contains(&(stmt as StmtId))
+    pub fn moves_left(&self, stmt: &Node) -> bool {
+        !self.not_left.contains(&stmt.id)
     }
 
     /// Whether it could as well run after those that follow it, or not at all if its task never goes on.
-    pub fn moves_right(&self, stmt: &Stmt) -> bool {
-        !self.not_right.contains(&(stmt as StmtId)) && !matches!(stmt.kind, StmtKind::Post { .. })
+    pub fn moves_right(&self, stmt: &Node) -> bool {
+        !self.not_right.contains(&stmt.id) && stmt.posted().is_none()
     }
 }
 
 /// Calls `f` with each shared variable that the statement itself touches, the constant first key, and whether it
 /// writes.
-fn touches<'a>(stmt: &'a Stmt, f: &mut impl FnMut(&'a Var, Option<i128>, bool)) {
-    fn reads<'a>(
-        expr: &'a Expr,
-        key: Option<i128>,
-        f: &mut impl FnMut(&'a Var, Option<i128>, bool),
-    ) {
+fn touches<'a>(stmt: &'a Stmt, f: &mut impl FnMut(&'a Var, Key, bool)) {
+    fn reads<'a>(expr: &'a Expr, key: Key, f: &mut impl FnMut(&'a Var, Key, bool)) {
         match expr.kind() {
             ExprKind::Var(var) if var.scope() == Scope::Global => f(var, key, false),
             ExprKind::Select(map, key) => {

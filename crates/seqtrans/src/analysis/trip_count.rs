@@ -1,10 +1,10 @@
 //! Finds the loops whose condition turns false after a number of trips that no execution can raise.
 
-use rustc_hash::FxHashMap;
-use seqc_ir::{Expr, Label, Loop, LoopBound, Stmt, StmtKind, Var, VarSet};
+use rustc_hash::{FxHashMap, FxHashSet};
+use seqc_ir::{Expr, Label, Loop, LoopBound, Stmt, StmtKind, Var, VarSet, checkpoint, preorder};
 
 use super::constants::Constants;
-use super::written_within;
+use super::{jump_target, written_within};
 
 /// Gives each loop in `body` that makes a constant number of trips, up to `limit`, a proven bound.
 pub fn prove_bounds(body: &mut [Stmt], entry: &Constants, limit: u32) {
@@ -20,6 +20,7 @@ impl Prover {
     /// From what is known before `block` to what is known after it; `None` where control never is.
     fn block(&mut self, block: &mut [Stmt], mut known: Option<Constants>) -> Option<Constants> {
         for stmt in block {
+            checkpoint();
             known = match &stmt.kind {
                 StmtKind::Label(label) => {
                     Constants::meet(known, self.jumps.remove(label).flatten())
@@ -71,6 +72,7 @@ fn count_trips(repeat: &Loop, mut known: Constants, limit: u32) -> Option<u32> {
     body.retain(|(var, _)| relevant.contains(var));
     let run = |updates: &[Update], known: &mut Constants| {
         for (var, value) in updates {
+            checkpoint();
             known.set(var, value.and_then(|value| known.value(value)));
         }
     };
@@ -87,7 +89,7 @@ fn count_trips(repeat: &Loop, mut known: Constants, limit: u32) -> Option<u32> {
 }
 
 fn updates(block: &[Stmt]) -> Vec<Update<'_>> {
-    let inner_labels: Vec<&Label> = block
+    let inner_labels: FxHashSet<&Label> = block
         .iter()
         .filter_map(|stmt| if let StmtKind::Label(label) = &stmt.kind { Some(label) } else { None })
         .collect();
@@ -104,10 +106,8 @@ fn updates(block: &[Stmt]) -> Vec<Update<'_>> {
             StmtKind::Label(label) => skipping_to.retain(|&pending| pending != label),
             _ => updates.extend(written_within(stmt).into_iter().map(|var| (var, None))),
         }
-        seqc_ir::walk(std::slice::from_ref(stmt), &mut |nested| match &nested.kind {
-            StmtKind::Goto(label) if inner_labels.contains(&label) => skipping_to.push(label),
-            _ => {}
-        });
+        let jumps = preorder(std::slice::from_ref(stmt)).filter_map(jump_target);
+        skipping_to.extend(jumps.filter(|label| inner_labels.contains(label)));
     }
     updates
 }

@@ -1,12 +1,12 @@
 //! Records each value that the source leaves open, so that a replay can choose the same.
 
-use seqc_ir::{Builder, CellRead, OpenMaps, Program, Site, Stmt, StmtKind, Tag};
+use seqc_ir::{Builder, CellRead, OpenMaps, Program, Site, Stmt, StmtKind};
 
 use crate::Legend;
 
 /// Emits records, and remembers what their tags mean.
 pub struct Recorder {
-    legend: Legend,
+    pub legend: Legend,
     open_maps: OpenMaps,
 }
 
@@ -36,13 +36,5 @@ impl Recorder {
         for CellRead { happens, cell } in reads {
             b.when(happens, |b| b.record(self.legend.tag(Site::reads(span)), cell));
         }
-    }
-
-    pub fn tag(&mut self, site: Site) -> Tag {
-        self.legend.tag(site)
-    }
-
-    pub fn finish(self) -> Legend {
-        self.legend
     }
 }

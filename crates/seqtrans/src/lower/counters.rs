@@ -34,7 +34,7 @@ fn count_trips(program: &mut Program) {
 
 /// Each group of mutually recursive procedures passes its counters along calls and posts, as one parameter.
 fn count_activations(program: &mut Program) {
-    let limit = program.max_active.expect("the program is bounded");
+    let Some(limit) = program.max_active else { return };
     let graph = CallGraph::new(program, Edges::CallsAndPosts);
     let mut parameters: Vec<Option<Var>> = vec![None; program.procs.len()];
     for members in graph.components().iter().filter(|members| graph.is_recursive(members[0])) {

@@ -1,58 +1,42 @@
-//! The passes between a prepared program and a scheme, in the order in which they run.
+//! The passes from a prepared program to one that a scheme takes.
 
 pub mod choices;
-
+mod counters;
+pub mod extension;
+pub mod goal;
+pub mod task_numbers;
+pub mod unroll;
 pub mod waits;
 
-mod buffers;
-mod deadlock;
-mod lasso;
+use seqc_ir::{Diagnostic, Lowered, Prepared};
 
-pub mod task_numbers;
+use self::waits::Lowering;
+use crate::passes::Pass;
+use crate::{Census, Goal, Legend, Settings, memory};
 
-pub mod counters;
-pub mod unroll;
+/// The error is a program too large to unroll.
+pub fn lower(
+    prepared: Prepared,
+    goal: &Goal,
+    settings: Settings,
+) -> Result<(Lowered, Legend), Diagnostic> {
+    let (Prepared { mut program, spec }, after) = (prepared, settings.after);
+    let tasks = Census::task_numbers(&program);
+    let mut recorder = Pass::Choices.run(&mut program, after, choices::record_choices);
 
-pub mod goal;
-
-pub mod race;
-
-use seqc_ir::{Builder, Expr, Var};
-
-/// The assumption always holds in a real state. It keeps the index in range in one that a scheme guessed.
-fn count_up(b: &mut Builder, counter: &Var) {
-    let most = counter.ty().range().map_or(0, |range| *range.end());
-    b.assume(counter.get().below(Expr::constant(most, counter.ty())));
-    b.increment(counter);
-}
-
-fn count_down(b: &mut Builder, counter: &Var) {
-    b.assume(Expr::zero(counter.ty()).below(counter));
-    b.assign(counter, counter.get().predecessor());
-}
-
-/// How a task declares that it will never leave a switch point.
-#[derive(Clone, Copy)]
-pub enum Staying {
-    /// It goes to a switch point of its own, which the passes on an unrolled program turn into its end.
-    Apart,
-    /// It remembers so, which takes no other switch point.
-    Flagged,
-}
-
-impl Staying {
-    /// A switch point. If the local `stays` holds, the task first does what `declare` builds, and never resumes.
-    fn switch_point(self, b: &mut Builder, stays: &Var, declare: impl FnOnce(&mut Builder)) {
-        b.when(stays, |b| {
-            declare(b);
-            if let Staying::Apart = self {
-                b.switch_point();
-                b.assume(false);
-            }
-        });
-        b.switch_point();
-        if let Staying::Flagged = self {
-            b.assume(!stays.get());
-        }
+    let properties = goal.properties(&spec).map(|property| property.extension);
+    let extensions = properties.chain([memory::description_of(spec.memory_model).extension]);
+    Pass::Waits.run(&mut program, after, |it| {
+        Lowering::new(it, &spec, &tasks, settings.scheme.parking(), &mut recorder)
+            .run(it, extensions)
+    });
+    Pass::TaskNumbers.run(&mut program, after, |it| task_numbers::number_tasks(it, &tasks));
+    if settings.scheme.unrolls() {
+        program = unroll::unroll(&program, &tasks, settings.int_bits)?;
+        Pass::Unroll.finish(&program, after);
+    } else {
+        Pass::Counters.run(&mut program, after, counters::count_bounds);
     }
+    Pass::Goal.run(&mut program, after, |it| goal.apply(it, &spec, &mut recorder.legend));
+    Ok((Lowered { program, tasks }, recorder.legend))
 }

@@ -5,13 +5,15 @@
 //! and no variable of [`Scope::Task`] is left.
 
 use std::collections::VecDeque;
+use std::mem;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use seqc_ir::{
-    Block, Builder, CallGraph, Claim, CutKind, Diagnostic, Edges, Expr, ExprKind, Label, Loop,
-    LoopBound, Origin, Proc, ProcId, Program, Scope, Span, Stmt, StmtKind, Type, Var, VarSet,
+    Block, Builder, Claim, CutKind, Diagnostic, Expr, ExprKind, Label, Loop, LoopBound, Origin,
+    Proc, ProcId, Program, Scope, Span, Stmt, StmtKind, Type, Var, VarSet, checkpoint,
 };
 
+use super::waits::task_name;
 use crate::analysis::constants::Constants;
 use crate::legend::FIRST_TASK;
 
@@ -22,13 +24,9 @@ const MAX_DEPTH: usize = 2_000;
 /// What a task adds to the size, for its place in each round.
 const TASK_SIZE: usize = 100;
 
-pub fn unroll(
-    program: &Program,
-    numbers: &Type,
-    int_bits: Option<u8>,
-) -> Result<Program, Diagnostic> {
+pub fn unroll(program: &Program, numbers: &Type, int_bits: Option<u8>) -> Unrolled<Program> {
     let known = Constants::within(int_bits);
-    let in_posted_task = CallGraph::new(program, Edges::Calls).reachable(program.posted());
+    let in_posted_task = program.in_posted_tasks();
     let posted_procs = program.proc_ids().filter(|id| in_posted_task[id.0]);
     let mut unroller = Unroller {
         program,
@@ -100,14 +98,17 @@ struct Task {
     depth: usize,
     /// Its copies of the variables of [`Scope::Task`].
     own: FxHashMap<Var, Var>,
+    /// The innermost activation.
+    frame: Frame,
 }
 
 /// One inlined activation.
+#[derive(Default)]
 struct Frame {
     copies: FxHashMap<Var, Var>,
     /// The labels that have been jumped to and not yet reached: the copy of each, and what is known there.
     pending: FxHashMap<Label, (Label, Flow)>,
-    exit: Label,
+    exit: Option<Label>,
 }
 
 impl Frame {
@@ -144,8 +145,8 @@ impl Unroller<'_> {
         let mut b = Builder::default();
         for var in self.program.globals.iter().filter(|var| var.scope() == Scope::Task) {
             let copy = b.declare(var.like(var.ty().clone(), Scope::Local));
-            self.task.own.insert(var.clone(), copy.clone());
-            self.assign(&mut b, &mut known, &copy, Expr::zero(var.ty()));
+            self.task.own.insert(var.clone(), copy);
+            self.assign(&mut b, &mut known, var, Expr::zero(var.ty()));
             self.grow(1)?;
         }
         self.inline(&mut b, proc, args, known)?;
@@ -153,19 +154,17 @@ impl Unroller<'_> {
         let mut needed = FxHashSet::default();
         drop_unread_assignments(&mut body, &mut needed);
         locals.retain(|local| needed.contains(local));
-        let name = &self.program[proc].name;
-        let task = Proc::generated(name.strip_prefix("task_").unwrap_or(name), params, |_| {});
-        Ok(Proc { locals, body, ..task })
+        Ok(Proc { locals, body, ..Proc::generated(task_name(&self.program[proc]), params, |_| {}) })
     }
 
-    /// Appends the body of `id`. If it can return, gives what is known then, and its results.
+    /// Appends the body of `id`. If it can return, gives its results, and what is known then.
     fn inline(
         &mut self,
         b: &mut Builder,
         id: ProcId,
         args: Vec<Expr>,
         mut known: Constants,
-    ) -> Unrolled<Option<(Constants, Vec<Expr>)>> {
+    ) -> Unrolled<Option<(Vec<Expr>, Constants)>> {
         let callee = &self.program[id];
         let active = self.task.chain.active.get(&id).copied().unwrap_or(0);
         if callee.origin == Origin::Source && Some(active) == self.program.max_active {
@@ -177,102 +176,91 @@ impl Unroller<'_> {
         }
 
         let exit = Label::new(&format!("end_{}", callee.name));
-        let mut frame = Frame {
-            copies: FxHashMap::default(),
-            pending: FxHashMap::default(),
-            exit: exit.clone(),
-        };
+        let frame = Frame { exit: Some(exit.clone()), ..Frame::default() };
+        let caller = mem::replace(&mut self.task.frame, frame);
         for (param, arg) in callee.params.iter().zip(args) {
-            let copy = self.copy(b, &mut frame, param);
-            self.assign(b, &mut known, &copy, arg);
+            self.assign(b, &mut known, param, arg);
         }
         let outer = self.task.chain.outermost;
         self.task.chain.outermost = outer.or(callee.span.filter(|_| active > 0));
         self.task.chain.active.insert(id, active + 1);
         self.task.depth += 1;
-        let flow = self.block(b, &mut frame, &callee.body, Some(known))?;
+        let flow = self.block(b, &callee.body, Some(known))?;
         self.task.depth -= 1;
         self.task.chain.active.insert(id, active);
         self.task.chain.outermost = outer;
 
-        let Some(mut known) = frame.arrive(b, &exit, flow) else { return Ok(None) };
-        let results =
-            callee.results.iter().map(|r| self.expr(b, &mut frame, &known, &r.get())).collect();
-        frame.copies.values().for_each(|copy| known.set(copy, None));
-        Ok(Some((known, results)))
+        let flow = self.task.frame.arrive(b, &exit, flow);
+        let mut results =
+            |it: &_| callee.results.iter().map(|r| self.expr(b, it, &r.get())).collect();
+        let mut returned = flow.map(|known| (results(&known), known));
+        for copy in mem::replace(&mut self.task.frame, caller).copies.values() {
+            returned.iter_mut().for_each(|(_, known)| known.set(copy, None));
+        }
+        Ok(returned)
     }
 
-    fn block(
-        &mut self,
-        b: &mut Builder,
-        frame: &mut Frame,
-        block: &[Stmt],
-        mut flow: Flow,
-    ) -> Unrolled<Flow> {
+    fn block(&mut self, b: &mut Builder, block: &[Stmt], mut flow: Flow) -> Unrolled<Flow> {
         for stmt in block {
             self.grow(1)?;
             b.span = stmt.span;
             flow = match (&stmt.kind, flow) {
-                (StmtKind::Label(label), flow) => frame.arrive(b, label, flow),
-                (_, Some(known)) => self.stmt(b, frame, stmt, known)?,
+                (StmtKind::Label(label), flow) => self.task.frame.arrive(b, label, flow),
+                (_, Some(known)) => self.stmt(b, stmt, known)?,
                 (_, None) => None,
             };
         }
         Ok(flow)
     }
 
-    fn stmt(
-        &mut self,
-        b: &mut Builder,
-        frame: &mut Frame,
-        stmt: &Stmt,
-        mut known: Constants,
-    ) -> Unrolled<Flow> {
-        let mut folded =
-            || stmt.exprs().map(|e| self.expr(b, frame, &known, e)).collect::<Vec<_>>();
+    fn stmt(&mut self, b: &mut Builder, stmt: &Stmt, mut known: Constants) -> Unrolled<Flow> {
+        let mut folded = || stmt.exprs().map(|e| self.expr(b, &known, e)).collect::<Vec<_>>();
         match &stmt.kind {
             StmtKind::If(_, then, otherwise) => {
                 let cond = folded().remove(0);
-                return self.branch(b, frame, cond, [then, otherwise], known);
+                if let Some(taken) = cond.as_bool() {
+                    return self.block(b, if taken { then } else { otherwise }, Some(known));
+                }
+                let (then, after_then) = self.nested(b, then, known.clone())?;
+                let (otherwise, after_otherwise) = self.nested(b, otherwise, known)?;
+                b.push(StmtKind::If(cond, then, otherwise));
+                return Ok(Constants::meet(after_then, after_otherwise));
             }
-            StmtKind::Loop(repeat) => return self.repeat(b, frame, repeat, known),
+            StmtKind::Loop(repeat) => return self.repeat(b, repeat, known),
             StmtKind::Atomic(mark) => {
-                let mut flow = Ok(None);
-                let mark = b.block(|b| flow = self.block(b, frame, mark, Some(known)));
+                let (mark, flow) = self.nested(b, mark, known)?;
                 b.push(StmtKind::Atomic(mark));
-                return flow;
+                return Ok(flow);
             }
             StmtKind::Goto(label) => {
-                frame.jump(b, label, known);
+                self.task.frame.jump(b, label, known);
                 return Ok(None);
             }
             StmtKind::Return => {
-                frame.jump(b, &frame.exit.clone(), known);
+                let exit = self.task.frame.exit.clone().expect("a procedure is being inlined");
+                self.task.frame.jump(b, &exit, known);
                 return Ok(None);
             }
             StmtKind::Call { proc, results, .. } => {
                 let args = folded();
-                let Some((after, values)) = self.inline(b, *proc, args, known)? else {
+                let Some((values, after)) = self.inline(b, *proc, args, known)? else {
                     return Ok(None);
                 };
                 (known, b.span) = (after, stmt.span);
-                for (var, value) in results.iter().zip(values) {
-                    let copy = self.copy(b, frame, var);
-                    self.assign(b, &mut known, &copy, value);
-                }
+                results
+                    .iter()
+                    .zip(values)
+                    .for_each(|(var, it)| self.assign(b, &mut known, var, it));
             }
             StmtKind::Post { proc, handle, .. } => {
                 let args = folded();
                 let number = self.post(b, *proc, args, &mut known)?;
-                if let Some(handle) = handle {
-                    let copy = self.copy(b, frame, handle);
-                    self.assign(b, &mut known, &copy, number);
-                }
+                handle.iter().for_each(|handle| self.assign(b, &mut known, handle, number.clone()));
             }
             _ => {
                 let mut copy = stmt.clone();
-                copy.map_exprs(|expr| self.expr(b, frame, &known, expr));
-                copy.written_mut().iter_mut().for_each(|var| *var = self.copy(b, frame, var));
+                copy.map_exprs(|expr| self.expr(b, &known, expr));
+                copy.written_mut().iter_mut().for_each(|var| *var = self.copy(b, var));
                 let discards =
                     matches!(&copy.kind, StmtKind::Assume(c) if c.as_bool() == Some(false));
                 self.keep(b, &mut known, copy);
@@ -296,72 +284,53 @@ impl Unroller<'_> {
         let unknown_args = args.iter().filter(|arg| arg.as_const().is_none()).cloned().collect();
         b.push(StmtKind::Post { proc: child, args: unknown_args, handle: None });
         known.forget(|var| self.volatile.contains(var));
-        self.waiting.push_back(Posted {
-            proc,
-            args,
-            known: known.clone(),
-            chain: self.task.chain.clone(),
-        });
+        let (known, chain) = (known.clone(), self.task.chain.clone());
+        self.waiting.push_back(Posted { proc, args, known, chain });
         Ok(task_number(child, self.numbers))
     }
 
-    fn branch(
+    /// Unrolls `block` into one of its own.
+    fn nested(
         &mut self,
         b: &mut Builder,
-        frame: &mut Frame,
-        cond: Expr,
-        [then, otherwise]: [&Block; 2],
+        block: &Block,
         known: Constants,
-    ) -> Unrolled<Flow> {
-        if let Some(taken) = cond.as_bool() {
-            return self.block(b, frame, if taken { then } else { otherwise }, Some(known));
-        }
-        let mut side = |block: &Block, known: Constants| {
-            let mut flow = Ok(None);
-            let unrolled = b.block(|b| flow = self.block(b, frame, block, Some(known)));
-            flow.map(|flow| (unrolled, flow))
-        };
-        let (then, after_then) = side(then, known.clone())?;
-        let (otherwise, after_otherwise) = side(otherwise, known)?;
-        b.push(StmtKind::If(cond, then, otherwise));
-        Ok(Constants::meet(after_then, after_otherwise))
+    ) -> Unrolled<(Block, Flow)> {
+        let mut flow = Ok(None);
+        let unrolled = b.block(|b| flow = self.block(b, block, Some(known)));
+        Ok((unrolled, flow?))
     }
 
-    fn repeat(
-        &mut self,
-        b: &mut Builder,
-        frame: &mut Frame,
-        repeat: &Loop,
-        known: Constants,
-    ) -> Unrolled<Flow> {
+    fn repeat(&mut self, b: &mut Builder, repeat: &Loop, known: Constants) -> Unrolled<Flow> {
         let (span, outer) = (b.span, self.task.chain.outermost);
         self.task.chain.outermost = outer.or(span);
         let done = Label::new("done");
         let mut flow = Some(known);
         for trips in 0.. {
             self.grow(1)?;
-            flow = self.block(b, frame, &repeat.head, flow)?;
+            flow = self.block(b, &repeat.head, flow)?;
             let Some(known) = &flow else { break };
             b.span = span;
-            let cond = self.expr(b, frame, known, &repeat.cond);
+            let cond = self.expr(b, known, &repeat.cond);
             if cond.as_bool() == Some(false) || repeat.bound == LoopBound::Proven(trips) {
                 break;
             }
-            b.when(!cond, |b| frame.jump(b, &done, known.clone()));
+            b.when(!cond, |b| self.task.frame.jump(b, &done, known.clone()));
             if repeat.bound == LoopBound::Cut(trips) {
                 cut(b, span, CutKind::Loop);
                 flow = None;
                 break;
             }
-            flow = self.block(b, frame, &repeat.body, flow)?;
+            flow = self.block(b, &repeat.body, flow)?;
         }
         self.task.chain.outermost = outer;
-        Ok(frame.arrive(b, &done, flow))
+        Ok(self.task.frame.arrive(b, &done, flow))
     }
 
+    /// Assigns to the copy of `var`.
     fn assign(&mut self, b: &mut Builder, known: &mut Constants, var: &Var, value: Expr) {
-        let assignment = Stmt { kind: StmtKind::Assign(var.into(), value), span: b.span };
-        self.keep(b, known, assignment);
+        let kind = StmtKind::Assign((&self.copy(b, var)).into(), value);
+        self.keep(b, known, Stmt { kind, span: b.span });
     }
 
     /// Appends a simple statement over copies, unless it does nothing, and notes what it writes.
@@ -386,16 +355,18 @@ impl Unroller<'_> {
         b.keep(stmt);
     }
 
-    fn copy(&self, b: &mut Builder, frame: &mut Frame, var: &Var) -> Var {
+    fn copy(&mut self, b: &mut Builder, var: &Var) -> Var {
         let declare = || b.declare(var.like(var.ty().clone(), Scope::Local));
         match var.scope() {
             Scope::Global => var.clone(),
             Scope::Task => self.task.own[var].clone(),
-            Scope::Local => frame.copies.entry(var.clone()).or_insert_with(declare).clone(),
+            Scope::Local => {
+                self.task.frame.copies.entry(var.clone()).or_insert_with(declare).clone()
+            }
         }
     }
 
-    fn expr(&mut self, b: &mut Builder, frame: &mut Frame, known: &Constants, expr: &Expr) -> Expr {
+    fn expr(&mut self, b: &mut Builder, known: &Constants, expr: &Expr) -> Expr {
         let mut bound: Vec<&Var> = Vec::new();
         expr.visit(&mut |part| {
             self.size += 1;
@@ -404,20 +375,22 @@ impl Unroller<'_> {
             }
         });
         known.fold(expr, &mut |leaf| match leaf.kind() {
-            ExprKind::Var(var) if !bound.contains(&var) => self.copy(b, frame, var).get(),
+            ExprKind::Var(var) if !bound.contains(&var) => self.copy(b, var).get(),
             ExprKind::SelfTask => task_number(self.task.id, self.numbers),
             _ => leaf.clone(),
         })
     }
 
     fn grow(&mut self, by: usize) -> Unrolled<()> {
+        checkpoint();
         self.size += by;
-        if self.size > MAX_SIZE {
-            return Err(
-                self.too_large(&format!("it has more than {MAX_SIZE} statements and operators"))
-            );
+        match self.size {
+            ..=MAX_SIZE => Ok(()),
+            _ => {
+                Err(self
+                    .too_large(&format!("it has more than {MAX_SIZE} statements and operators")))
+            }
         }
-        Ok(())
     }
 
     fn too_large(&self, reason: &str) -> Diagnostic {
@@ -436,6 +409,7 @@ fn cut(b: &mut Builder, span: Option<Span>, kind: CutKind) {
 fn drop_unread_assignments(block: &mut Block, needed: &mut FxHashSet<Var>) {
     block.reverse();
     block.retain_mut(|stmt| {
+        checkpoint();
         if let StmtKind::Assign(place, _) = &stmt.kind
             && !place.var.is_global()
             && !needed.contains(&place.var)

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use seqc_ir::{Block, Builder, Expr, Loop, ProcId, Span, Stmt, StmtKind, Type, Var, VarSet, walk};
+use seqc_ir::{
+    Block, Builder, Expr, Loop, ProcId, Span, Stmt, StmtKind, Type, Var, VarSet, preorder,
+};
 
-use super::duties::{Duty, Ledger, Note};
+use super::duties::{Duty, Note, Notes};
 use super::inline::assumed;
 use super::refinement::{Refinement, bind};
 use super::relations::Snapshot;
@@ -12,7 +14,7 @@ use super::{Setting, step_of};
 
 pub struct Body<'a> {
     pub setting: &'a Setting<'a>,
-    pub ledger: &'a mut Ledger,
+    pub notes: &'a mut Notes,
     /// The procedure that the task runs, whose relies it may assume.
     pub kind: ProcId,
     /// The procedure that is being proved: `kind`, or one that it calls by specification.
@@ -21,7 +23,6 @@ pub struct Body<'a> {
 }
 
 /// What the iterations of a loop may do.
-#[derive(Default)]
 struct Effects {
     written: VarSet,
     posted: BTreeSet<ProcId>,
@@ -37,25 +38,25 @@ impl Body<'_> {
         self.block(b, block);
         self.refinement.inspect(|refinement| refinement.confirm(b, results));
         self.end_segment(b, proc.body.last().and_then(|last| last.span).unwrap_or(name));
-        self.refinement.inspect(|refinement| refinement.finish(b, self.ledger));
+        self.refinement.inspect(|refinement| refinement.finish(b, self.notes));
     }
 
     fn begin_segment(&mut self, b: &mut Builder, at: Span) {
-        self.ledger.note(b, Note::Starts(self.setting.source[self.proc].name.clone(), at));
+        self.notes.note(b, Note::Starts(self.setting.source[self.proc].name.clone(), at));
         self.setting.segments.begin(b);
     }
 
     fn end_segment(&mut self, b: &mut Builder, at: Span) {
-        self.ledger.note(b, Note::Ends(at));
+        self.notes.note(b, Note::Ends(at));
         match self.refinement {
-            Some(refinement) => refinement.end_segment(b, &self.setting.segments, self.ledger),
+            Some(refinement) => refinement.end_segment(b, &self.setting.segments, self.notes),
             None => self.setting.segments.end(b),
         }
     }
 
     fn interfere(&self, b: &mut Builder) {
         let segments = &self.setting.segments;
-        b.when(segments.has_company(), |b| segments.interfere(b, self.kind));
+        b.when(segments.has_other_tasks(), |b| segments.interfere(b, self.kind));
     }
 
     fn block(&mut self, b: &mut Builder, block: Block) {
@@ -72,7 +73,7 @@ impl Body<'_> {
 
     fn stmt(&mut self, b: &mut Builder, mut stmt: Stmt, span: Span) {
         match stmt.kind {
-            StmtKind::Assert(cond, claim) => self.ledger.require(b, cond, Duty::Holds(claim), span),
+            StmtKind::Assert(cond, claim) => self.notes.require(b, cond, Duty::Holds(claim), span),
             StmtKind::Yield => {
                 self.end_segment(b, span);
                 self.interfere(b);
@@ -85,9 +86,7 @@ impl Body<'_> {
             StmtKind::Call { proc, args, results } => self.take_step(b, proc, &args, &results),
             StmtKind::Loop(repeat) => self.any_iteration(b, *repeat, span),
             _ => {
-                for nested in stmt.blocks_mut() {
-                    *nested = b.block(|b| self.block(b, std::mem::take(nested)));
-                }
+                b.rebuild_nested(&mut stmt, |b, nested| self.block(b, nested));
                 b.keep(stmt);
             }
         }
@@ -108,8 +107,9 @@ impl Body<'_> {
             expr.visit_vars(&mut |var| _ = used.insert(var.clone()));
         }
         for guarded in source.contracts.guarded.iter().filter(|it| used.contains(&it.var)) {
-            let is_safe = segments.has_company().implies(guarded.mutex.get().equals(&segments.me));
-            self.ledger.require(b, is_safe, Duty::Guarded(guarded.var.name().to_owned()), span);
+            let is_safe =
+                segments.has_other_tasks().implies(guarded.mutex.get().equals(&segments.me));
+            self.notes.require(b, is_safe, Duty::Guarded(guarded.var.name().to_owned()), span);
         }
     }
 
@@ -118,9 +118,8 @@ impl Body<'_> {
         let before = Snapshot::local(b, &written[proc.0]);
         written[proc.0].iter().chain(results).for_each(|var| b.havoc(var));
         let values = bind(&source[proc], args, &Vec::from_iter(results.iter().map(Var::get)));
-        step_of(source, proc)
-            .iter()
-            .for_each(|clause| b.assume(before.relates(clause, &segments.me, &values)));
+        let holds = |clause| before.relates(clause, &segments.me, &values);
+        step_of(source, proc).iter().for_each(|clause| b.assume(holds(clause)));
     }
 
     /// Runs no iteration or any one, and goes on only if the loop ends there. The head asserts the invariants.
@@ -155,7 +154,7 @@ impl Body<'_> {
             }
             if let Some((refinement, before)) = stepped_before {
                 let is_idle = refinement.has_stepped.get().equals(&before);
-                self.ledger.require(b, is_idle, Duty::OneStep, refinement.clause());
+                self.notes.require(b, is_idle, Duty::OneStep, refinement.clause());
             }
             b.assume(false);
         });
@@ -176,26 +175,18 @@ impl Body<'_> {
         } else {
             // A mutex that the loop locks or unlocks may have been free meanwhile, whoever holds it now.
             havoc_shared(b);
-            b.when(segments.has_company(), |b| segments.others_run(b));
+            b.when(segments.has_other_tasks(), |b| segments.others_run(b));
             havoc_shared(b);
         }
     }
 
     fn effects(&self, repeat: &Loop) -> Effects {
-        let mut effects = Effects::default();
-        let mut add = |stmt: &Stmt| {
-            effects.written.extend(stmt.written().iter().cloned());
-            match stmt.kind {
-                StmtKind::Yield => effects.switches = true,
-                StmtKind::Post { proc, .. } => _ = effects.posted.insert(proc),
-                StmtKind::Call { proc, .. } => {
-                    effects.written.extend(self.setting.written[proc.0].iter().cloned())
-                }
-                _ => {}
-            }
-        };
-        walk(&repeat.head, &mut add);
-        walk(&repeat.body, &mut add);
-        effects
+        let stmts = || preorder(&repeat.head).chain(preorder(&repeat.body));
+        let by_calls = stmts().filter_map(Stmt::callee).flat_map(|it| &self.setting.written[it.0]);
+        Effects {
+            written: stmts().flat_map(Stmt::written).chain(by_calls).cloned().collect(),
+            posted: stmts().filter_map(Stmt::posted).collect(),
+            switches: stmts().any(Stmt::is_switch_point),
+        }
     }
 }

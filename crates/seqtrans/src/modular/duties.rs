@@ -60,9 +60,9 @@ pub enum Note {
 
 /// What each record stands for.
 #[derive(Debug, Default)]
-pub struct Ledger(Vec<Note>);
+pub struct Notes(Vec<Note>);
 
-impl Ledger {
+impl Notes {
     pub fn note(&mut self, b: &mut Builder, note: Note) {
         let index = self.0.len() as u32;
         self.0.push(note);

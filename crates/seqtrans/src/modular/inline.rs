@@ -6,9 +6,11 @@
 use std::collections::BTreeMap;
 
 use seqc_ir::{
-    Block, Builder, Claim, Diagnostic, Expr, ExprKind, Label, ProcId, Program, Scope, Stmt,
-    StmtKind, Type, Var, walk_mut,
+    Block, Builder, Claim, Diagnostic, Expr, Label, ProcId, Program, Scope, Stmt, StmtKind, Type,
+    Var, walk_mut,
 };
+
+use crate::lower::waits::self_task;
 
 const MAX_STATEMENTS: usize = 1_000_000;
 
@@ -91,7 +93,7 @@ impl<'a> Inliner<'a> {
     }
 
     fn stmt(&mut self, b: &mut Builder, mut stmt: Stmt, frame: &mut Frame, is_atomic: bool) {
-        let (me, none) = (Expr::new(ExprKind::SelfTask, Type::Task), Expr::zero(&Type::Task));
+        let (me, none) = (self_task(), Expr::zero(&Type::Task));
         match stmt.kind {
             StmtKind::Yield | StmtKind::Access(_) | StmtKind::Show(_) | StmtKind::Fence => {}
             StmtKind::Await(cond) => b.assume(cond),
@@ -128,9 +130,7 @@ impl<'a> Inliner<'a> {
                 b.push(stmt.kind);
             }
             _ => {
-                for nested in stmt.blocks_mut() {
-                    *nested = b.block(|b| self.block(b, std::mem::take(nested), frame, is_atomic));
-                }
+                b.rebuild_nested(&mut stmt, |b, nested| self.block(b, nested, frame, is_atomic));
                 b.push(stmt.kind);
             }
         }

@@ -14,13 +14,14 @@ mod segments;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use indexmap::IndexSet;
 use seqc_ir::{
-    Builder, CallGraph, Diagnostic, Edges, Expr, ExprKind, Proc, ProcId, Program, Record, Relation,
-    Span, Stage, StmtKind, Type, VarSet, walk,
+    Builder, CallGraph, Diagnostic, Edges, Expr, ExprKind, ProcId, Program, Record, Relation, Span,
+    Stmt, StmtKind, Type, VarSet, preorder,
 };
 
 use self::body::Body;
-use self::duties::Ledger;
+use self::duties::Notes;
 pub use self::duties::{Duty, Segment, Unproved};
 use self::inline::{Inliner, assumed};
 use self::refinement::Refinement;
@@ -28,19 +29,20 @@ use self::relations::Snapshot;
 use self::segments::{Segments, assume_hook, require_hook};
 use crate::Misread;
 use crate::lower::task_numbers::number_tasks;
+use crate::passes::Pass;
 
 /// All that a proof has to show.
 #[derive(Debug)]
 pub struct Obligations {
     /// If this sequential program cannot fail, no execution of the source fails an assertion or a run-time check.
     pub program: Program,
-    ledger: Ledger,
+    notes: Notes,
 }
 
 impl Obligations {
     /// The obligation at which a verifier's failing path ends.
     pub fn unproved(&self, records: &[Record]) -> Result<Unproved, Misread> {
-        self.ledger.read(records)
+        self.notes.read(records)
     }
 }
 
@@ -57,71 +59,61 @@ struct Setting<'a> {
 struct Prover<'a> {
     setting: &'a Setting<'a>,
     inliner: Inliner<'a>,
-    ledger: Ledger,
+    notes: Notes,
     /// Each kind of task, with each procedure that it calls by specification.
-    specified: Vec<(ProcId, ProcId)>,
+    specified: IndexSet<(ProcId, ProcId)>,
 }
 
 /// The obligations of a program that [`prepare`](crate::prepare) has been applied to.
 pub fn obligations(source: &Program) -> Result<Obligations, Diagnostic> {
     admit::admit(source)?;
     let mut program = Program::new(source.globals.clone(), Vec::new(), ProcId::default());
-    let mut ledger = Ledger::default();
-    let segments = Segments::new(source, &mut program, &mut ledger);
+    let mut notes = Notes::default();
+    let segments = Segments::new(source, &mut program, &mut notes);
     let written = CallGraph::new(source, Edges::Calls).union(|id| source[id].globals_written());
-    let mut claims = BTreeSet::new();
-    source.walk(&mut |stmt| {
-        claims.extend(stmt.span.filter(|_| matches!(stmt.kind, StmtKind::Assert(..))))
-    });
+    let assertions = source.stmts().filter(|stmt| matches!(stmt.kind, StmtKind::Assert(..)));
+    let claims = assertions.filter_map(|stmt| stmt.span).collect();
     let setting = Setting { source, segments, written, claims };
 
-    let mut prover =
-        Prover { setting: &setting, inliner: Inliner::new(source), ledger, specified: Vec::new() };
-    let parts = prover.parts();
+    let mut prover = Prover {
+        setting: &setting,
+        inliner: Inliner::new(source),
+        notes,
+        specified: IndexSet::new(),
+    };
+    let parts = prover.parts(&mut program);
     prover.inliner.within_limit()?;
-    let parts: Vec<ProcId> = parts.into_iter().map(|part| program.add_proc(part)).collect();
-    program.main = program.add_proc(Proc::generated("main", Vec::new(), |b| {
-        let chosen = b.choose("obligation", Type::Index(parts.len() as u32));
+    program.main = program.define("main", |b| {
+        let chosen = b.choose("obligation", Type::Index(parts.len() as u32)).get();
         for (index, &part) in (0u32..).zip(&parts) {
-            b.when(chosen.get().equals(Expr::constant(index, chosen.ty())), |b| {
-                b.call(part, Vec::new())
-            });
+            b.when(chosen.equals(Expr::constant(index, chosen.ty())), |b| b.call(part, Vec::new()));
         }
-    }));
+    });
 
     let me = setting.segments.me.get();
     let name_self = |part: &Expr| matches!(part.kind(), ExprKind::SelfTask).then(|| me.clone());
     program.walk_mut(&mut |stmt| stmt.map_exprs(|expr| expr.substitute(&mut &name_self)));
     number_tasks(&mut program, &Type::Int);
     program.max_active = Some(1);
-    crate::check(&program, Stage::Sequential);
-    Ok(Obligations { program, ledger: prover.ledger })
+    Pass::Scheme.finish(&program, &|_, _| {});
+    Ok(Obligations { program, notes: prover.notes })
 }
 
 impl Prover<'_> {
-    fn parts(&mut self) -> Vec<Proc> {
+    fn parts(&mut self, proof: &mut Program) -> Vec<ProcId> {
         let Setting { source, segments, .. } = self.setting;
         let name = |what: &str, id: ProcId| format!("{what}.{}", source[id].name);
-        let mut parts =
-            vec![Proc::generated(name("first", source.main), Vec::new(), |b| self.first_task(b))];
+        let mut parts = vec![proof.define(name("first", source.main), |b| self.first_task(b))];
         for kind in source.posted() {
-            parts.push(Proc::generated(name("task", kind), Vec::new(), |b| {
-                self.posted_task(b, kind)
-            }));
+            parts.push(proof.define(name("task", kind), |b| self.posted_task(b, kind)));
         }
         for kind in segments.kinds().filter(|&kind| !relies_of(source, kind).is_empty()) {
-            parts.push(Proc::generated(name("reflexive", kind), Vec::new(), |b| {
-                self.reflexive(b, kind)
-            }));
-            parts.push(Proc::generated(name("transitive", kind), Vec::new(), |b| {
-                self.transitive(b, kind)
-            }));
+            parts.push(proof.define(name("reflexive", kind), |b| self.reflexive(b, kind)));
+            parts.push(proof.define(name("transitive", kind), |b| self.transitive(b, kind)));
         }
         let mut done = 0;
-        while let Some(&(kind, proc)) = self.specified.get(done) {
-            parts.push(Proc::generated(name("atomic", proc), Vec::new(), |b| {
-                self.implements(b, kind, proc)
-            }));
+        while let Some(&(kind, proc)) = self.specified.get_index(done) {
+            parts.push(proof.define(name("atomic", proc), |b| self.implements(b, kind, proc)));
             done += 1;
         }
         parts
@@ -131,7 +123,7 @@ impl Prover<'_> {
         let Setting { source, segments, .. } = self.setting;
         segments.choose_task(b, &segments.me, []);
         for hook in [source.setup, source.monitor] {
-            require_hook(b, source, hook, Duty::HoldsInitially, &mut self.ledger);
+            require_hook(b, source, hook, Duty::HoldsInitially, &mut self.notes);
         }
         segments.start_alone(b);
         self.run(b, source.main, source.main, &[], None);
@@ -184,13 +176,8 @@ impl Prover<'_> {
         refinement: Option<&Refinement>,
     ) {
         let (block, results) = self.inliner.body(b, proc, args);
-        walk(&block, &mut |stmt| match stmt.kind {
-            StmtKind::Call { proc, .. } if !self.specified.contains(&(kind, proc)) => {
-                self.specified.push((kind, proc))
-            }
-            _ => {}
-        });
-        Body { setting: self.setting, ledger: &mut self.ledger, kind, proc, refinement }
+        self.specified.extend(preorder(&block).filter_map(Stmt::callee).map(|it| (kind, it)));
+        Body { setting: self.setting, notes: &mut self.notes, kind, proc, refinement }
             .whole(b, block, &results);
     }
 
@@ -215,7 +202,7 @@ impl Prover<'_> {
     fn require_relies(&mut self, b: &mut Builder, kind: ProcId, since: &Snapshot, duty: Duty) {
         for rely in relies_of(self.setting.source, kind) {
             let holds = since.relates(rely, &self.setting.segments.me, &BTreeMap::new());
-            self.ledger.require(b, holds, duty.clone(), rely.span);
+            self.notes.require(b, holds, duty.clone(), rely.span);
         }
     }
 }

@@ -3,10 +3,10 @@
 
 use std::collections::BTreeMap;
 
-use seqc_ir::{Builder, Expr, Proc, Relation, Span, Var, VarSet};
+use seqc_ir::{Builder, Expr, Proc, Relation, Span, Var, VarSet, conjunction};
 
-use super::duties::{Duty, Ledger};
-use super::relations::{all, cell_by_cell};
+use super::duties::{Duty, Notes};
+use super::relations::cell_by_cell;
 use super::segments::Segments;
 
 pub struct Refinement<'a> {
@@ -31,11 +31,8 @@ impl<'a> Refinement<'a> {
         step: &'a [Relation],
         written: &'a VarSet,
     ) -> Refinement<'a> {
-        let guesses: Vec<Expr> = proc
-            .results
-            .iter()
-            .map(|result| b.choose("guess", result.ty().clone()).get())
-            .collect();
+        let guess = |result: &Var| b.choose("guess", result.ty().clone()).get();
+        let guesses: Vec<Expr> = proc.results.iter().map(guess).collect();
         let values = bind(proc, args, &guesses);
         let (has_stepped, is_satisfied) =
             (b.save("has_stepped", false), b.save("is_satisfied", false));
@@ -48,22 +45,22 @@ impl<'a> Refinement<'a> {
         self.step[0].span
     }
 
-    pub fn end_segment(&self, b: &mut Builder, segments: &Segments, ledger: &mut Ledger) {
+    pub fn end_segment(&self, b: &mut Builder, segments: &Segments, notes: &mut Notes) {
         let holds = |clause: &Relation| segments.start.relates(clause, &segments.me, &self.values);
-        let satisfies = all(self.step.iter().map(holds));
+        let satisfies = conjunction(self.step.iter().map(holds));
         let is_idle = b.save("is_idle", segments.start.is_current(self.written));
         b.when(is_idle.get().and(!self.has_stepped.get()), |b| {
             b.assign(&self.is_satisfied, self.is_satisfied.get().or(&satisfies));
         });
         b.when(!is_idle.get(), |b| {
-            ledger.require(b, !self.has_stepped.get(), Duty::OneStep, self.clause());
+            notes.require(b, !self.has_stepped.get(), Duty::OneStep, self.clause());
             // Others see the step even if the body never returns, and then no guess is confirmed.
             b.branch(
                 &self.is_open,
                 |b| segments.end(b),
                 |b| {
                     self.step.iter().for_each(|clause| {
-                        ledger.require(b, holds(clause), Duty::Step, clause.span)
+                        notes.require(b, holds(clause), Duty::Step, clause.span)
                     });
                 },
             );
@@ -74,15 +71,13 @@ impl<'a> Refinement<'a> {
 
     /// Goes before the end of the last segment.
     pub fn confirm(&self, b: &mut Builder, results: &[Var]) {
-        self.guesses
-            .iter()
-            .zip(results)
-            .for_each(|(guess, result)| b.assume(cell_by_cell(&guess.equals(result))));
+        let confirmed = self.guesses.iter().zip(results).map(|(guess, it)| guess.equals(it));
+        confirmed.for_each(|it| b.assume(cell_by_cell(&it)));
         b.assign(&self.is_open, false);
     }
 
-    pub fn finish(&self, b: &mut Builder, ledger: &mut Ledger) {
-        ledger.require(b, self.is_satisfied.get(), Duty::Step, self.clause());
+    pub fn finish(&self, b: &mut Builder, notes: &mut Notes) {
+        notes.require(b, self.is_satisfied.get(), Duty::Step, self.clause());
     }
 }
 

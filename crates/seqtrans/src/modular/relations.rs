@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use seqc_ir::{BinOp, Builder, Expr, ExprKind, Relation, Type, Var};
+use seqc_ir::{BinOp, Builder, Expr, ExprKind, Relation, Type, Var, conjunction};
 
 /// Copies of some globals. The others are taken to be unchanged.
 #[derive(Clone, Default)]
@@ -36,26 +36,21 @@ impl Snapshot {
 
     /// Whether each of `globals` is as it was.
     pub fn is_current<'a>(&self, globals: impl IntoIterator<Item = &'a Var>) -> Expr {
-        all(globals.into_iter().map(|var| cell_by_cell(&self.of(var).equals(var))))
+        conjunction(globals.into_iter().map(|var| cell_by_cell(&self.of(var).equals(var))))
     }
 
     /// `relation` from this state to the present one, as `task` sees it, with `values` for its locals.
     pub fn relates(&self, relation: &Relation, task: &Var, values: &BTreeMap<Var, Expr>) -> Expr {
         let cond = relation.cond.substitute(&mut |part| match part.kind() {
             ExprKind::SelfTask => Some(task.get()),
-            ExprKind::Var(var) => relation
-                .olds
-                .get(var)
-                .map(|global| self.of(global))
-                .or_else(|| values.get(var).cloned()),
+            ExprKind::Var(var) if let Some(global) = relation.olds.get(var) => {
+                Some(self.of(global))
+            }
+            ExprKind::Var(var) => values.get(var).cloned(),
             _ => None,
         });
         cell_by_cell(&cond)
     }
-}
-
-pub fn all(conds: impl IntoIterator<Item = Expr>) -> Expr {
-    conds.into_iter().fold(true.into(), |all, cond| all.and(cond))
 }
 
 /// That `holds` is true of the cells of `maps` at every key. A scalar is its own only cell.

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use seqc_ir::{
-    Builder, CallGraph, Claim, Edges, Expr, Proc, ProcId, Program, Stmt, StmtKind, Type, Var,
-    VarSet,
+    Builder, CallGraph, Claim, Edges, Expr, ProcId, Program, Stmt, StmtKind, Type, Var, VarSet,
+    conjunction, disjunction,
 };
 
-use super::duties::{Duty, Ledger};
+use super::duties::{Duty, Notes};
 use super::inline::assumed;
-use super::relations::{Snapshot, all, in_all_cells};
+use super::relations::{Snapshot, in_all_cells};
 use super::relies_of;
 
 /// The ghost state of a proof, and the procedures on it that all tasks share.
@@ -48,7 +48,7 @@ struct SharedProcs {
 
 impl Segments {
     /// Declares it all in `proof`.
-    pub fn new(source: &Program, proof: &mut Program, ledger: &mut Ledger) -> Segments {
+    pub fn new(source: &Program, proof: &mut Program, notes: &mut Notes) -> Segments {
         let (posted, graph) = (source.posted(), CallGraph::new(source, Edges::CallsAndPosts));
         let kind = |id: ProcId| {
             let (name, reached) = (&source[id].name, graph.reachable([id]));
@@ -63,12 +63,9 @@ impl Segments {
         let first = Some(source.main).filter(|main| !posted.contains(main));
         let kinds = posted.iter().copied().chain(first).map(kind).collect();
         let shared = source.mutable_globals();
-        let mut mutexes = VarSet::new();
-        source.walk(&mut |stmt| {
-            if let StmtKind::Lock(mutex) | StmtKind::Unlock(mutex) = &stmt.kind {
-                mutexes.extend(shared.get(&mutex.var).cloned());
-            }
-        });
+        let locking = |it: &&Stmt| matches!(it.kind, StmtKind::Lock(_) | StmtKind::Unlock(_));
+        let mutexes =
+            &source.stmts().filter(locking).flat_map(Stmt::written).cloned().collect() & &shared;
         let mut segments = Segments {
             me: proof.add_global("self", Type::Task),
             other: proof.add_global("other", Type::Task),
@@ -78,34 +75,31 @@ impl Segments {
             kinds,
             procs: SharedProcs::default(),
         };
-        segments.procs = segments.define(source, proof, ledger);
+        segments.procs = segments.define(source, proof, notes);
         segments
     }
 
-    fn define(&self, source: &Program, proof: &mut Program, ledger: &mut Ledger) -> SharedProcs {
-        let mut define = |name: &str, build: &mut dyn FnMut(&mut Builder)| {
-            proof.add_proc(Proc::generated(name, Vec::new(), build))
-        };
-        let begin = define("begin_segment", &mut |b| {
+    fn define(&self, source: &Program, proof: &mut Program, notes: &mut Notes) -> SharedProcs {
+        let begin = proof.define("begin_segment", |b| {
             self.choose_task(b, &self.other, [&self.me]);
             self.kinds.values().for_each(|kind| b.assign(&kind.is_watched, &kind.exists));
             self.start.take(b);
         });
-        let end = define("end_segment", &mut |b| {
-            require_hook(b, source, source.monitor, Duty::KeepsInvariant, ledger);
+        let end = proof.define("end_segment", |b| {
+            require_hook(b, source, source.monitor, Duty::KeepsInvariant, notes);
             for (&id, kind) in &self.kinds {
                 for rely in relies_of(source, id) {
                     let is_kept = self.start.relates(rely, &self.other, &BTreeMap::new());
                     let duty = Duty::KeepsRely(source[id].name.clone());
-                    ledger.require(b, kind.is_watched.get().implies(is_kept), duty, rely.span);
+                    notes.require(b, kind.is_watched.get().implies(is_kept), duty, rely.span);
                 }
             }
         });
         let assume_invariants =
-            define("assume_invariants", &mut |b| assume_hook(b, source, source.monitor));
-        let others_run = define("others_run", &mut |b| self.havoc_unless_held(b, source));
+            proof.define("assume_invariants", |b| assume_hook(b, source, source.monitor));
+        let others_run = proof.define("others_run", |b| self.havoc_unless_held(b, source));
         let interfere = |&id: &ProcId| {
-            let proc = define(&format!("rely.{}", source[id].name), &mut |b| {
+            let proc = proof.define(format!("rely.{}", source[id].name), |b| {
                 let relies = relies_of(source, id);
                 let olds =
                     VarSet::from_iter(relies.iter().flat_map(|rely| rely.olds.values()).cloned());
@@ -167,9 +161,8 @@ impl Segments {
     }
 
     /// Whether any task has been posted.
-    pub fn has_company(&self) -> Expr {
-        let posted = self.kinds.values().filter(|kind| kind.is_posted);
-        posted.fold(false.into(), |any: Expr, kind| any.or(&kind.exists))
+    pub fn has_other_tasks(&self) -> Expr {
+        disjunction(self.kinds.values().filter(|kind| kind.is_posted).map(|kind| &kind.exists))
     }
 
     pub fn start_alone(&self, b: &mut Builder) {
@@ -205,7 +198,7 @@ impl Segments {
     pub fn choose_task<const N: usize>(&self, b: &mut Builder, task: &Var, unlike: [&Var; N]) {
         b.havoc(task);
         let taken = unlike.map(Var::get).into_iter().chain([Expr::zero(&Type::Task)]);
-        b.assume(all(taken.map(|taken| !taken.equals(task))));
+        b.assume(conjunction(taken.map(|taken| !taken.equals(task))));
     }
 
     pub fn choose_new_task<const N: usize>(&self, b: &mut Builder, task: &Var, unlike: [&Var; N]) {
@@ -222,13 +215,13 @@ pub fn require_hook(
     source: &Program,
     hook: Option<ProcId>,
     duty: Duty,
-    ledger: &mut Ledger,
+    notes: &mut Notes,
 ) {
     let body = body_of(b, source, hook);
     b.rewrite(body, &mut |b, stmt| match (&stmt.kind, stmt.span) {
         (StmtKind::Assert(cond, claim), Some(span)) => {
             let duty = if *claim == Claim::Invariant { duty.clone() } else { Duty::Holds(*claim) };
-            ledger.require(b, cond.clone(), duty, span);
+            notes.require(b, cond.clone(), duty, span);
         }
         _ => b.keep(stmt),
     });

@@ -1,7 +1,7 @@
 //! Removes jumps that go nowhere, code that is never reached, and labels that nothing jumps to.
 
 use rustc_hash::FxHashSet;
-use seqc_ir::{Block, Label, StmtKind};
+use seqc_ir::{Block, Label, StmtKind, checkpoint};
 
 use crate::analysis::flow::falls_through;
 
@@ -15,6 +15,7 @@ pub fn tidy(body: &mut Block) {
 fn drop_unreached(block: &mut Block, targets: &mut FxHashSet<Label>) -> bool {
     let mut is_reached = true;
     block.retain_mut(|stmt| {
+        checkpoint();
         match &mut stmt.kind {
             StmtKind::Label(label) if targets.remove(label) => is_reached = true,
             StmtKind::Label(_) => return false,
@@ -40,6 +41,7 @@ fn drop_unreached(block: &mut Block, targets: &mut FxHashSet<Label>) -> bool {
 fn drop_idle_jumps(block: &mut Block, mut next: Vec<Label>) {
     block.reverse();
     block.retain_mut(|stmt| {
+        checkpoint();
         match &mut stmt.kind {
             StmtKind::Label(label) => next.push(label.clone()),
             StmtKind::Goto(label) if next.contains(label) => return false,

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
-use seqc_ir::{Block, Expr, Program, Stmt, StmtKind, Var};
+use seqc_ir::{Block, Expr, Program, Stmt, StmtKind, Var, checkpoint};
 
 use super::jumps;
 
@@ -62,6 +62,7 @@ impl<'a> Dependences<'a> {
     /// `guard` is the innermost branch around the block.
     fn block(&mut self, block: &'a [Stmt], guard: Node) {
         for stmt in block {
+            checkpoint();
             let node = match &stmt.kind {
                 StmtKind::Assign(..) | StmtKind::Havoc(_, None) => self.node(&stmt.written()[0]),
                 StmtKind::If(..) => self.new_node(),

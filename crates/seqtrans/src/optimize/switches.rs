@@ -5,58 +5,60 @@
 //! another turn of their own task, so no execution needs more rounds. Delays count every stop, and would change.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use seqc_ir::{Block, CallGraph, Edges, Expr, Label, ProcId, Program, Stmt, StmtKind, Type};
+use seqc_ir::{
+    Block, CallGraph, Edges, Expr, Label, ProcId, Program, Stmt, StmtKind, Type, checkpoint,
+};
 
+use crate::Settings;
 use crate::analysis::concurrency::Concurrency;
-use crate::analysis::flow::{Forward, StmtId, forward};
-use crate::analysis::lineage::Lineage;
+use crate::analysis::flow::{Forward, forward};
 use crate::analysis::may_outgrow;
 use crate::analysis::movers::Movers;
+use crate::analysis::numbering::{Node, Numbered, StmtId, edit_by_id};
 use crate::legend::{CONTINUES, continues};
 
-pub fn remove_needless(program: &mut Program, lineage: Option<&Lineage>, with_signals: bool) {
-    let concurrency = Concurrency::of(program, lineage, with_signals);
+pub fn remove_needless(program: &mut Program, settings: Settings) {
+    let numbered = Numbered::of(program);
+    let (concurrency, bodies) = (Concurrency::of(&numbered, settings), &numbered.bodies);
     let (movers, redundant) = (Movers::of(&concurrency), concurrency.redundant);
     let calls = CallGraph::new(program, Edges::Calls);
     let called: FxHashSet<&ProcId> = program.proc_ids().flat_map(|id| calls.callees(id)).collect();
-    let runs_early = |stmt: &Stmt| {
-        movers.moves_left(stmt) && (!may_cut(stmt) || redundant.contains(&(stmt as StmtId)))
-    };
-    let mut ahead = Ahead {
+    let runs_early =
+        |it: &Node| movers.moves_left(it) && (!may_cut(it) || redundant.contains(&it.id));
+    let mut left = LeftMovers {
         runs_early: &runs_early,
-        holds_back: calls.reaches(|id| program[id].any(|stmt| !runs_early(stmt))),
+        holds_back: calls.reaches(|id| bodies[id.0].iter().any(|it| it.any(&|it| !runs_early(it)))),
         at_labels: FxHashMap::default(),
         at_exit: true,
         needless: FxHashSet::default(),
     };
     for id in program.proc_ids() {
-        ahead.at_exit = called.contains(&id);
-        ahead.block(&program[id].body, ahead.at_exit);
+        left.at_exit = called.contains(&id);
+        left.block(&bodies[id.0], left.at_exit);
     }
-    let mut behind = Behind {
+    let mut right = RightMovers {
         movers: &movers,
-        commits: calls.reaches(|id| program[id].any(|stmt| !movers.moves_right(stmt))),
-        needless: ahead.needless,
-        returns_end_tasks: lineage.is_some(),
+        commits: calls
+            .reaches(|id| bodies[id.0].iter().any(|it| it.any(&|it| !movers.moves_right(it)))),
+        needless: left.needless,
+        returns_end_tasks: settings.scheme.unrolls(),
     };
     for id in program.proc_ids() {
-        forward(&mut behind, &program[id].body, called.contains(&id));
+        forward(&mut right, &bodies[id.0], called.contains(&id));
     }
 
-    let needless = behind.needless;
-    program.walk_mut(&mut |stmt| {
-        if needless.contains(&(stmt as StmtId)) {
-            stmt.kind =
-                if stmt.is_switch_point() { continues(1) } else { StmtKind::Assume(false.into()) };
-        } else if redundant.contains(&(stmt as StmtId)) {
-            stmt.kind = StmtKind::Assume(true.into());
-        }
+    let needless = right.needless;
+    edit_by_id(program, |id, stmt| match stmt.kind {
+        StmtKind::Yield if needless.contains(&id) => stmt.kind = continues(1),
+        _ if needless.contains(&id) => stmt.kind = StmtKind::Assume(false.into()),
+        _ if redundant.contains(&id) => stmt.kind = StmtKind::Assume(true.into()),
+        _ => {}
     });
 }
 
 /// Whether something that must wait lies between a point and the next switch point, on some path.
-struct Ahead<'a> {
-    runs_early: &'a dyn Fn(&Stmt) -> bool,
+struct LeftMovers<'a> {
+    runs_early: &'a dyn Fn(&Node) -> bool,
     /// For each procedure, whether it has such a statement.
     holds_back: Vec<bool>,
     at_labels: FxHashMap<Label, bool>,
@@ -64,22 +66,23 @@ struct Ahead<'a> {
     needless: FxHashSet<StmtId>,
 }
 
-impl Ahead<'_> {
-    fn block(&mut self, block: &[Stmt], after: bool) -> bool {
+impl LeftMovers<'_> {
+    fn block(&mut self, block: &[Node], after: bool) -> bool {
         block.iter().rfold(after, |after, stmt| {
+            checkpoint();
             let rest = match &stmt.kind {
                 StmtKind::Yield => {
-                    self.needless.extend((!after).then_some(stmt as StmtId));
+                    self.needless.extend((!after).then_some(stmt.id));
                     false
                 }
                 StmtKind::Label(label) => *self.at_labels.entry(label.clone()).or_insert(after),
                 StmtKind::Goto(label) => self.at_labels[label],
                 StmtKind::Return => self.at_exit,
-                StmtKind::If(_, then, otherwise) => {
-                    self.block(otherwise, after) | self.block(then, after)
+                StmtKind::If(..) => {
+                    self.block(&stmt.nested[1], after) | self.block(&stmt.nested[0], after)
                 }
                 StmtKind::Loop(_) => {
-                    stmt.blocks().for_each(|nested| _ = self.block(nested, true));
+                    stmt.nested.iter().for_each(|nested| _ = self.block(nested, true));
                     true
                 }
                 StmtKind::Call { proc, .. } => after || self.holds_back[proc.0],
@@ -91,7 +94,7 @@ impl Ahead<'_> {
 }
 
 /// Whether a task may have done, since its last switch point, something that cannot be put off.
-struct Behind<'a> {
+struct RightMovers<'a> {
     movers: &'a Movers,
     /// For each procedure, whether it has such a statement.
     commits: Vec<bool>,
@@ -100,21 +103,18 @@ struct Behind<'a> {
     returns_end_tasks: bool,
 }
 
-impl Forward<'_> for Behind<'_> {
+impl Forward<'_> for RightMovers<'_> {
     type State = bool;
 
-    fn step(&mut self, stmt: &Stmt, is_committed: &mut bool) {
-        let commits = |stmt: &Stmt| {
-            !self.movers.moves_right(stmt)
-                || matches!(stmt.kind, StmtKind::Call { proc, .. } if self.commits[proc.0])
+    fn step(&mut self, stmt: &Node, is_committed: &mut bool) {
+        let commits = |it: &Node| {
+            !self.movers.moves_right(it) || it.callee().is_some_and(|it| self.commits[it.0])
         };
         match stmt.kind {
-            StmtKind::Yield if *is_committed => {
-                *is_committed = self.needless.contains(&(stmt as StmtId))
-            }
-            StmtKind::Yield => _ = self.needless.insert(stmt),
+            StmtKind::Yield if *is_committed => *is_committed = self.needless.contains(&stmt.id),
+            StmtKind::Yield => _ = self.needless.insert(stmt.id),
             StmtKind::Return if self.returns_end_tasks && !*is_committed => {
-                _ = self.needless.insert(stmt)
+                _ = self.needless.insert(stmt.id)
             }
             StmtKind::Loop(_) => *is_committed = *is_committed || stmt.any(&commits),
             _ => *is_committed |= commits(stmt),
@@ -137,7 +137,11 @@ fn may_cut(stmt: &Stmt) -> bool {
 }
 
 /// Makes one record of those that stand for removed switch points in straight code.
-pub fn merge_records(block: &mut Block) {
+pub fn merge_records(program: &mut Program) {
+    program.procs.iter_mut().for_each(|proc| merge_in(&mut proc.body));
+}
+
+fn merge_in(block: &mut Block) {
     let count = |stmt: &Stmt| match &stmt.kind {
         StmtKind::Record(CONTINUES, segments) => segments.as_const(),
         _ => None,
@@ -154,7 +158,7 @@ pub fn merge_records(block: &mut Block) {
             _ if stmt.any(&leaves_straight_code) => open = None,
             _ => {}
         }
-        stmt.blocks_mut().for_each(merge_records);
+        stmt.blocks_mut().for_each(merge_in);
         merged.push(stmt);
     }
     *block = merged;

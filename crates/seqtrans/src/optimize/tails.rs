@@ -5,10 +5,10 @@
 use std::mem;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use seqc_ir::{Block, Label, ProcId, Program, Stmt, StmtKind, Var};
+use seqc_ir::{Block, Label, ProcId, Program, Stmt, StmtKind, Var, checkpoint};
 
 use crate::analysis::lineage::Lineage;
-use crate::lower::race::marked_access;
+use crate::analysis::marked_access;
 
 /// The most that can come of running on from a point.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,6 +50,7 @@ impl Tails {
     fn block(&mut self, block: Block, mut future: Future) -> (Block, Future) {
         let mut reversed = Vec::new();
         for mut stmt in block.into_iter().rev() {
+            checkpoint();
             let (may_fail, is_seen) = (may_fail(&stmt), stmt.written().iter().any(Var::is_global));
             future = match &mut stmt.kind {
                 StmtKind::Label(label) => *self.at_labels.entry(label.clone()).or_insert(future),

@@ -3,10 +3,10 @@
 //! Outside `Atomic`, statements are split until each makes one access. The others stay as they are, and only get
 //! marks of what they touch.
 
-use std::mem;
-
 use rustc_hash::FxHashMap;
 use seqc_ir::{Access, BinOp, Block, Builder, Expr, ExprKind, Program, Stmt, StmtKind, Var};
+
+use crate::analysis::is_checked;
 
 /// The variables that can race, each with its number as an object.
 pub struct Shared(FxHashMap<Var, u32>);
@@ -29,12 +29,10 @@ impl Shared {
     pub fn state_accesses(&self, b: &mut Builder, block: Block) {
         for mut stmt in block {
             let is_atomic = matches!(stmt.kind, StmtKind::Atomic(_));
-            for nested in stmt.blocks_mut() {
-                *nested = b.block(|b| match mem::take(nested) {
-                    body if is_atomic => b.rewrite(body, &mut |b, stmt| self.mark(b, stmt)),
-                    body => self.state_accesses(b, body),
-                });
-            }
+            b.rebuild_nested(&mut stmt, |b, nested| match is_atomic {
+                true => b.rewrite(nested, &mut |b, stmt| self.mark(b, stmt)),
+                false => self.state_accesses(b, nested),
+            });
             b.span = stmt.span;
             if stmt.is_wait() {
                 b.keep(stmt);
@@ -151,13 +149,8 @@ impl Shared {
     fn mark_expr(&self, b: &mut Builder, expr: &Expr, happens: &Expr, marks: Marks) {
         if let Some((var, keys)) = self.as_read(expr) {
             if keys.iter().all(|key| is_in_local(key)) {
-                return self.access(
-                    b,
-                    var,
-                    keys.into_iter().cloned().collect(),
-                    false,
-                    happens.clone(),
-                );
+                let keys = keys.into_iter().cloned().collect();
+                return self.access(b, var, keys, false, happens.clone());
             }
             return b.when(happens, |b| {
                 keys.iter().for_each(|key| self.mark_expr(b, key, &true.into(), marks));
@@ -208,10 +201,6 @@ impl Shared {
         let access = Access { object, keys, extent: 1, happens, writes, atomic: false, name };
         b.push(StmtKind::Access(Box::new(access)));
     }
-}
-
-pub fn is_checked(expr: &Expr) -> bool {
-    matches!(expr.kind(), ExprKind::Checked(..))
 }
 
 /// Whether evaluating `cond` needs no statements: no check, no witness, and no record of a cell.

@@ -3,58 +3,37 @@
 //! They fix what a segment is and where values are chosen, which stored results and source maps rely on.
 
 mod accesses;
-mod buffers;
-mod cycles;
 pub mod lint;
 mod preempt;
-mod runtime;
 pub mod unwinding;
 mod witnesses;
 
-use seqc_ir::{Block, Builder, CallGraph, Edges, ProcId, Program, Stage, StmtKind};
+use seqc_ir::{CallGraph, Edges, Preemption, Prepared, ProcId, Program, Spec, StmtKind};
 
-pub use seqc_ir::Preemption;
+use crate::passes::{AfterPass, Pass};
+use crate::{memory, properties};
 
-/// Takes a front end's program to [`Stage::Prepared`].
-pub fn prepare(mut program: Program, preemption: Preemption) -> Program {
-    drop_unreachable_procs(&mut program);
-    buffers::drop_idle_fences(&mut program);
-    if program.store_buffers.is_some() {
-        if preemption == Preemption::EveryAccess {
-            buffers::state_stores(&mut program);
-        }
-        buffers::drain_at_ends(&mut program);
-    }
-    match preemption {
-        Preemption::Cooperative => {}
-        Preemption::EveryAccess => preempt::at_every_access(&mut program),
-        Preemption::Stated => preempt::at_stated_accesses(&mut program),
-    }
-    runtime::state_checks(&mut program);
-    witnesses::choose_witnesses(&mut program);
-    if program.seeks_lassos {
-        cycles::end_segments_in_loops(&mut program, preemption);
-    }
-    crate::check(&program, Stage::Prepared);
-    program
-}
-
-/// The set-up and the monitor have no switch points.
-fn rebuild_tasks(program: &mut Program, mut build: impl FnMut(&mut Builder, Block)) {
-    for id in program.proc_ids() {
-        if ![program.setup, program.monitor].contains(&Some(id)) {
-            program[id].rebuild(&mut build);
-        }
-    }
+/// Fixes the switch points and choices of a front end's program, and adds what `spec` needs.
+pub fn prepare(
+    mut program: Program,
+    preemption: Preemption,
+    spec: Spec,
+    after: AfterPass,
+) -> Prepared {
+    let memory = memory::description_of(spec.memory_model);
+    Pass::UnusedProcs.run(&mut program, after, drop_unreachable_procs);
+    Pass::MemoryModel.run(&mut program, after, |it| (memory.prepare)(it, preemption));
+    Pass::Preempt.run(&mut program, after, |it| preempt::add_switch_points(it, preemption));
+    Pass::Instrument.run(&mut program, after, |it| properties::instrument(it, preemption, &spec));
+    Pass::Witnesses.run(&mut program, after, witnesses::choose_witnesses);
+    Prepared { program, spec }
 }
 
 fn drop_unreachable_procs(program: &mut Program) {
     let roots = [Some(program.main), program.setup, program.monitor].into_iter().flatten();
     let reachable = CallGraph::new(program, Edges::CallsAndPosts).reachable(roots);
     let mut new_ids = Vec::new();
-    for (proc, keep) in
-        std::mem::take(&mut program.procs).into_iter().zip(reachable.iter().copied())
-    {
+    for (proc, keep) in std::mem::take(&mut program.procs).into_iter().zip(&reachable) {
         new_ids.push(ProcId(program.procs.len()));
         program.procs.extend(keep.then_some(proc));
     }

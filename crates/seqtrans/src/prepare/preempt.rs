@@ -5,22 +5,29 @@ use std::mem;
 
 use rustc_hash::FxHashMap;
 use seqc_ir::{
-    Block, CallGraph, Edges, Expr, Label, Loop, Program, Property, Scope, Stmt, StmtKind, Var,
+    Block, CallGraph, Claim, Edges, Expr, Label, Loop, Preemption, Program, Scope, Stmt, StmtKind,
+    Var, checkpoint, preorder,
 };
 
-use super::accesses::{Shared, is_checked};
-use super::rebuild_tasks;
-use crate::analysis::may_outgrow;
+use super::accesses::Shared;
+use crate::analysis::{is_checked, jump_target, may_outgrow};
+use crate::description_of;
+use crate::edit::rebuild_tasks;
 
-/// Puts a switch point before every single access to a shared variable, too.
-pub fn at_every_access(program: &mut Program) {
-    let shared = Shared::of(program);
-    rebuild_tasks(program, |b, body| shared.state_accesses(b, body));
-    at_stated_accesses(program);
-    program.rewrite(|b, stmt| shared.mark_wait(b, stmt));
+pub fn add_switch_points(program: &mut Program, preemption: Preemption) {
+    match preemption {
+        Preemption::Cooperative => {}
+        Preemption::Stated => at_stated_accesses(program),
+        Preemption::EveryAccess => {
+            let shared = Shared::of(program);
+            rebuild_tasks(program, |b, body| shared.state_accesses(b, body));
+            at_stated_accesses(program);
+            program.rewrite(|b, stmt| shared.mark_wait(b, stmt));
+        }
+    }
 }
 
-pub fn at_stated_accesses(program: &mut Program) {
+fn at_stated_accesses(program: &mut Program) {
     let mut pass = Preempt {
         graph: CallGraph::new(program, Edges::CallsAndPosts),
         atomic_depth: program.atomic_depth.clone(),
@@ -50,12 +57,9 @@ struct Preempt {
 impl Preempt {
     fn block(&mut self, block: &mut Block, mut touched: Touched) -> Touched {
         for mut stmt in mem::take(block) {
+            checkpoint();
             match &stmt.kind {
-                StmtKind::Assert(cond, _) | StmtKind::Assume(cond)
-                    if cond.as_bool() == Some(true) && !is_users_claim(&stmt) =>
-                {
-                    continue;
-                }
+                _ if cut_unless(&stmt).is_some_and(|cond| cond.as_bool() == Some(true)) => continue,
                 StmtKind::Yield if touched == Touched::Nothing => continue,
                 StmtKind::Access(_) => {
                     _ = block.pop_if(|last| matches!(last.kind, StmtKind::Yield))
@@ -77,8 +81,7 @@ impl Preempt {
             StmtKind::Atomic(_) => return Touched::Nothing,
             _ if stmt.is_wait() => false,
             StmtKind::Loop(_) => self.is_private(stmt),
-            StmtKind::Assume(_) => true,
-            StmtKind::Assert(..) if !is_users_claim(stmt) => true,
+            _ if cut_unless(stmt).is_some() => true,
             StmtKind::Call { proc, .. } if self.graph.is_recursive(*proc) => true,
             _ => stmt.exprs().any(|expr| expr.any(&|part| is_checked(part) || may_outgrow(part))),
         };
@@ -111,11 +114,8 @@ impl Preempt {
             }
             StmtKind::Label(label) => touched.max(self.at_labels.remove(label).unwrap_or_default()),
             StmtKind::Atomic(body) => {
-                seqc_ir::walk(body, &mut |stmt| {
-                    if let StmtKind::Goto(label) = &stmt.kind {
-                        self.at_labels.insert(label.clone(), Touched::Written);
-                    }
-                });
+                let exits = preorder(body).filter_map(jump_target);
+                self.at_labels.extend(exits.map(|label| (label.clone(), Touched::Written)));
                 Touched::Written
             }
             _ => touched,
@@ -145,7 +145,12 @@ impl Preempt {
     }
 }
 
-/// The failure of any other claim may be a cut.
-fn is_users_claim(stmt: &Stmt) -> bool {
-    matches!(stmt.kind, StmtKind::Assert(_, claim) if claim.property() == Some(Property::Assert))
+/// The condition without which the execution may be cut or discarded here.
+fn cut_unless(stmt: &Stmt) -> Option<&Expr> {
+    let may_cut = |claim: Claim| claim.property().is_none_or(|it| description_of(it).is_fatal);
+    match &stmt.kind {
+        StmtKind::Assert(cond, claim) => may_cut(*claim).then_some(cond),
+        StmtKind::Assume(cond) => Some(cond),
+        _ => None,
+    }
 }

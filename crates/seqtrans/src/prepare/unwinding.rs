@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use seqc_ir::{
-    CallGraph, Claim, Cut, CutKind, Edges, LoopBound, Origin, Program, Span, StmtKind, walk_mut,
+    CallGraph, Claim, Cut, CutKind, Edges, LoopBound, Origin, Prepared, Span, StmtKind, walk_mut,
 };
 
 use crate::analysis::constants::Constants;
 use crate::analysis::trip_count::prove_bounds;
+use crate::bound_factor;
+use crate::passes::{AfterPass, Pass};
 
 /// A loop with more trips than this does not count as constant.
 pub const MAX_CONSTANT_TRIPS: u32 = 1000;
@@ -23,10 +25,10 @@ pub struct Unwinding {
     pub loops: BTreeMap<Span, u32>,
 }
 
-/// Sets [`Program::max_active`] and the bound of each loop.
-pub fn bound(program: &mut Program, unwinding: &Unwinding) {
+/// Sets `max_active` and the bound of each loop.
+pub fn bound(prepared: &mut Prepared, unwinding: &Unwinding, after: AfterPass) {
+    let (program, factor) = (&mut prepared.program, bound_factor(&prepared.spec));
     let after_setup = Constants::after_setup(program);
-    let laps = program.allowance(1);
     for id in program.proc_ids() {
         let known = if program.setup == Some(id) { &Constants::default() } else { &after_setup };
         let body = &mut program[id].body;
@@ -35,19 +37,20 @@ pub fn bound(program: &mut Program, unwinding: &Unwinding) {
             let StmtKind::Loop(repeat) = &mut stmt.kind else { return };
             let own = stmt.span.and_then(|span| unwinding.loops.get(&span).copied());
             let in_full = own.is_none() && unwinding.constant_loops_in_full;
-            match (repeat.bound, own.or(unwinding.depth).map(|limit| laps * limit)) {
+            match (repeat.bound, own.or(unwinding.depth).map(|limit| factor * limit)) {
                 (LoopBound::Proven(trips), Some(limit)) if in_full || trips <= limit => {}
                 (_, Some(limit)) => repeat.bound = LoopBound::Cut(limit),
                 (_, None) => {}
             }
         });
     }
-    program.max_active = unwinding.depth.map(|depth| laps * depth.max(1));
+    program.max_active = unwinding.depth.map(|depth| factor * depth.max(1));
+    Pass::Unwind.finish(program, after);
 }
 
 /// The loops and recursive procedures of a program from [`bound`] that may not run in full, the
 /// places that are not modelled, and the stores that may find their buffer full.
-pub fn possible_cuts(program: &Program) -> BTreeSet<Cut> {
+pub fn possible_cuts(program: &Prepared) -> BTreeSet<Cut> {
     let graph = CallGraph::new(program, Edges::CallsAndPosts);
     let recursive = program
         .proc_ids()
@@ -55,16 +58,16 @@ pub fn possible_cuts(program: &Program) -> BTreeSet<Cut> {
     let spans = recursive.filter_map(|id| program[id].span);
     let mut cuts: BTreeSet<Cut> =
         spans.map(|span| Cut { span, kind: CutKind::Recursion }).collect();
-    program.walk(&mut |stmt| {
+    for stmt in program.stmts() {
         let kind = match &stmt.kind {
             StmtKind::Loop(repeat) if !matches!(repeat.bound, LoopBound::Proven(_)) => {
                 CutKind::Loop
             }
             StmtKind::Assert(_, Claim::Uncut(kind)) => *kind,
             StmtKind::Store(..) => CutKind::StoreBuffer,
-            _ => return,
+            _ => continue,
         };
         cuts.extend(stmt.span.map(|span| Cut { span, kind }));
-    });
+    }
     cuts
 }

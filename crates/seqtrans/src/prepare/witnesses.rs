@@ -24,16 +24,12 @@ pub fn choose_witnesses(program: &mut Program) {
     });
 }
 
-fn compared_maps(expr: &Expr) -> Option<(BinOp, &Expr, &Expr)> {
-    match expr.kind() {
-        ExprKind::Binary(op, left, right) if !left.ty().is_scalar() => Some((*op, left, right)),
-        _ => None,
-    }
-}
-
 fn compare_at_one_key(b: &mut Builder, expr: &Expr) -> Expr {
     let expr = expr.map_operands(|operand| compare_at_one_key(b, operand));
-    let Some((op, left, right)) = compared_maps(&expr) else { return expr };
+    let (op, left, right) = match expr.kind() {
+        ExprKind::Binary(op, left, right) if !left.ty().is_scalar() => (*op, left, right),
+        _ => return expr,
+    };
     let (mut left_cell, mut right_cell) = (left.clone(), right.clone());
     while let Some((key, _)) = left_cell.ty().as_map() {
         let key = b.choose("key", key.clone());

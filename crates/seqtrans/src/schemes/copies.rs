@@ -14,10 +14,9 @@ use seqc_ir::{
 };
 
 use super::tasks::{
-    TaskNumbers, make_task_variables_global, poster, shared_variables,
-    stop_at_switches_and_failures,
+    TaskNumbers, define_fail, make_task_variables_global, shared_variables, stop_at_switches,
 };
-use crate::legend::{FAILS, RESUMES};
+use crate::legend::RESUMES;
 
 /// The state that a scheduler works on.
 pub struct Rounds {
@@ -72,27 +71,19 @@ impl Rounds {
         }
     }
 
-    pub fn translate(
-        self,
-        mut program: Program,
-        mut scheduler: Scheduler,
-        tasks: &Type,
-    ) -> Program {
+    pub fn translate(self, mut program: Program, scheduler: Scheduler, tasks: &Type) -> Program {
+        let Scheduler { mut switch, initial, sees_failure } = scheduler;
         let mut shared = shared_variables(&program);
         let per_task = make_task_variables_global(&mut program);
-        shared.extend(scheduler.sees_failure.then(|| self.failed.clone()));
-        scheduler.switch.rebuild(|b, body| {
+        shared.extend(sees_failure.then(|| self.failed.clone()));
+        switch.rebuild(|b, body| {
             b.keep_all(body);
             b.when(!self.stopped.get(), |b| b.record(RESUMES, &self.round));
         });
-        let switch = program.add_proc(scheduler.switch);
-        let fail = program.add_proc(Proc::generated("fail", vec![], |b| {
-            b.assign(&self.failed, true);
-            b.assign(&self.stopped, true);
-            b.record(FAILS, true);
-        }));
-        stop_at_switches_and_failures(&mut program, &self.stopped, switch, fail);
-        let mut footprints = footprints(&program, switch, &shared, &per_task);
+        let switch = program.add_proc(switch);
+        let fail = define_fail(&mut program, &self.failed, &self.stopped);
+        stop_at_switches(&mut program, &self.stopped, Some(fail), |b| b.call(switch, vec![]));
+        let footprints = footprints(&program, switch, &shared, &per_task);
 
         let encoding = Encoding {
             copies: self.copy(&mut program, &shared),
@@ -101,12 +92,10 @@ impl Rounds {
             switch,
         };
         encoding.index_by_round(&mut program);
-        let first_task = footprints.remove(&program.main).expect("main has a footprint");
-        encoding.call_posted_tasks(&mut program, &footprints);
-        let main = encoding.main(program.main, &first_task, &scheduler.initial);
-        program.main = program.add_proc(main);
-        program.setup = None;
-        program
+        let post = |b: &mut Builder, id, args| encoding.run_child(b, id, args, &footprints[&id]);
+        encoding.numbers.replace_posts(&mut program, post);
+        let main = encoding.main(program.main, &footprints[&program.main], &initial);
+        Program { main: program.add_proc(main), setup: None, ..program }
     }
 
     fn copy(&self, program: &mut Program, shared: &VarSet) -> BTreeMap<Var, Copies> {
@@ -142,30 +131,23 @@ fn footprints(
         program[id].posted().iter().flat_map(|child| &used_by_subtree[child.0]).cloned().collect()
     });
 
-    let roots = program.posted().into_iter().chain([program.main]);
-    roots
-        .map(|id| {
-            let take = |sets: &mut Vec<VarSet>| std::mem::take(&mut sets[id.0]);
-            let (used, written, own) = (take(&mut used), take(&mut written), take(&mut own));
-            (
-                id,
-                Footprint {
-                    used,
-                    written,
-                    own,
-                    used_by_descendants: take(&mut used_by_descendants),
-                },
-            )
-        })
-        .collect()
+    let footprint = |id: ProcId| {
+        let sets = [&mut used, &mut written, &mut own, &mut used_by_descendants];
+        let [used, written, own, used_by_descendants] =
+            sets.map(|it| std::mem::take(&mut it[id.0]));
+        (id, Footprint { used, written, own, used_by_descendants })
+    };
+    program.posted().into_iter().chain([program.main]).map(footprint).collect()
 }
 
 impl Encoding {
     /// Makes every access to shared state one to the current round's copy.
     fn index_by_round(&self, program: &mut Program) {
         let round = self.state.round.get();
+        let in_current_round =
+            |it: &Expr| Some(self.copies.get(it.as_var()?)?.current.get().at(&round));
         program.rewrite(|b, mut stmt| {
-            stmt.map_exprs(|expr| self.in_current_round(expr));
+            stmt.map_exprs(|expr| expr.substitute(&mut &in_current_round));
             match (stmt.written().first().and_then(|var| self.copies.get(var)), &mut stmt.kind) {
                 (Some(copies), StmtKind::Assign(place, _)) => {
                     place.var = copies.current.clone();
@@ -182,39 +164,21 @@ impl Encoding {
         });
     }
 
-    fn in_current_round(&self, expr: &Expr) -> Expr {
-        expr.substitute(&mut |part| {
-            Some(self.copies.get(part.as_var()?)?.current.get().at(&self.state.round))
-        })
-    }
-
-    fn call_posted_tasks(&self, program: &mut Program, footprints: &BTreeMap<ProcId, Footprint>) {
-        let mut posters = BTreeMap::new();
-        for (&id, footprint) in footprints {
-            let poster = self.poster(&program[id], id, footprint);
-            posters.insert(id, program.add_proc(poster));
-        }
-        self.numbers.call_posters(program, &posters);
-    }
-
-    fn poster(&self, proc: &Proc, id: ProcId, footprint: &Footprint) -> Proc {
+    fn run_child(&self, b: &mut Builder, id: ProcId, args: Vec<Expr>, footprint: &Footprint) {
         let Rounds { round, stopped, .. } = &self.state;
         let copies = footprint.used.iter().map(|var| &self.copies[var].current);
-        let kept = std::iter::once(round).chain(copies).chain(&footprint.own);
-        poster(proc, |b, args| {
-            self.numbers.as_child(b, kept, |b| {
-                self.take_turns(b, footprint, |b| {
-                    b.call(self.switch, vec![]);
-                    b.when(!stopped.get(), |b| b.call(id, args));
-                });
-                b.clear(stopped);
+        self.numbers.as_child(b, std::iter::once(round).chain(copies).chain(&footprint.own), |b| {
+            self.take_turns(b, footprint, |b| {
+                b.call(self.switch, vec![]);
+                b.when(!stopped.get(), |b| b.call(id, args));
             });
-        })
+            b.clear(stopped);
+        });
     }
 
     /// Runs a task and its descendants from the states in `next`, and leaves their final states there.
     fn take_turns(&self, b: &mut Builder, footprint: &Footprint, run: impl FnOnce(&mut Builder)) {
-        footprint.own.iter().for_each(|var| b.clear(var));
+        b.clear_all(&footprint.own);
         for var in &footprint.used {
             b.assign(&self.copies[var].current, &self.copies[var].next);
         }
@@ -241,8 +205,7 @@ impl Encoding {
         let nth = |round_number: u32| Expr::constant(round_number, round.ty());
         Proc::generated("main", vec![], |b| {
             initial.iter().for_each(|(var, value)| b.assign(var, value));
-            b.clear(round);
-            b.clear(stopped);
+            b.clear_all([round, stopped]);
             self.numbers.start_first_task(b);
             let mut starts = Vec::new();
             for (var, Copies { next, .. }) in &self.copies {

@@ -3,9 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use seqc_ir::{
-    Builder, CallGraph, Edges, Expr, Place, Proc, ProcId, Program, Stmt, StmtKind, Type, Var,
-};
+use seqc_ir::{Builder, Expr, Proc, ProcId, Program, Type, Var};
+
+use crate::lower::waits::task_name;
 
 /// For each task number, the procedure that the task runs and its arguments.
 pub struct TaskTable {
@@ -40,17 +40,20 @@ impl TaskTable {
 
     pub fn clear(&self, b: &mut Builder) {
         b.clear(&self.procedure);
-        self.columns.values().flat_map(|columns| &columns.args).for_each(|arg| b.clear(arg));
+        b.clear_all(self.columns.values().flat_map(|columns| &columns.args));
     }
 
-    /// The cells that say that `task` runs `proc(args)`, each with its value.
-    pub fn entry(&self, task: &Var, proc: ProcId, args: Vec<Expr>) -> Vec<(Place, Expr)> {
+    /// Notes that `task` runs `proc(args)`. Unless the post `is_new`, the table must say so already.
+    pub fn enter(&self, b: &mut Builder, task: &Var, proc: ProcId, args: &[Expr], is_new: Expr) {
         let columns = &self.columns[&proc];
-        let cells = columns.args.iter().map(|column| column.at(task));
-        [(self.procedure.at(task), columns.number.clone())]
-            .into_iter()
-            .chain(cells.zip(args))
-            .collect()
+        let cells = || {
+            [(&self.procedure, &columns.number)].into_iter().chain(columns.args.iter().zip(args))
+        };
+        b.branch(
+            is_new,
+            |b| cells().for_each(|(column, value)| b.assign(column.at(task), value)),
+            |b| cells().for_each(|(column, value)| b.assume(column.get().at(task).equals(value))),
+        );
     }
 
     /// A procedure that runs `task`, which must be in the table. `run` gets its procedure and arguments.
@@ -75,35 +78,9 @@ impl TaskTable {
     }
 }
 
-/// What the source calls a posted procedure.
-pub fn task_name(proc: &Proc) -> &str {
-    proc.name.strip_prefix("task_").unwrap_or(&proc.name)
-}
-
-/// For each procedure, whether a posted task may run it.
-pub fn in_posted_tasks(program: &Program) -> Vec<bool> {
-    CallGraph::new(program, Edges::Calls).reachable(program.posted())
-}
-
-pub fn only_main_posts(program: &Program) -> bool {
-    let in_posted_task = in_posted_tasks(program);
-    program.proc_ids().all(|id| !in_posted_task[id.0] || program[id].posted().is_empty())
-}
-
-/// For each procedure, whether a call of it may come to a switch point.
-pub fn may_switch(program: &Program) -> Vec<bool> {
-    CallGraph::new(program, Edges::Calls).reaches(|id| program[id].any(Stmt::is_switch_point))
-}
-
-/// Replaces each `yield` by what `switch` builds. If that sets `stopped`, the task returns from all its calls.
-pub fn stop_at_switches(program: &mut Program, stopped: &Var, switch: impl Fn(&mut Builder)) {
-    let may_stop = may_switch(program);
-    program.rewrite(|b, stmt| {
-        match stmt.kind {
-            StmtKind::Yield => switch(b),
-            StmtKind::Call { proc, .. } if may_stop[proc.0] => b.keep(stmt),
-            _ => return b.keep(stmt),
-        }
-        b.when(stopped, Builder::leave);
-    });
+/// The set-up runs once, however often the first task does.
+pub fn detach_setup(program: &mut Program) -> Option<ProcId> {
+    let (main, setup) = (program.main, program.setup.take()?);
+    program[main].body.retain(|stmt| stmt.callee() != Some(setup));
+    Some(setup)
 }

@@ -4,15 +4,26 @@
 //! would be a delay without end. It stops when it finds that the failure lies behind it, so delays count only
 //! up to the failure.
 
-use seqc_ir::{BinOp, Expr, Proc, Program, Type};
+use seqc_ir::{BinOp, Expr, Lowered, Proc, Program};
 
 use super::copies::{Rounds, Scheduler};
-use super::{BoundKind, Scheme};
+use super::{Bound, Scheme, Settings};
 
-pub const SCHEME: Scheme = Scheme::new("delay", BoundKind::Delays, translate);
+static DELAYS: Bound = Bound {
+    least: 0,
+    // Delaying every other task before each segment allows any order.
+    covers_all: |it, delays| it.tasks == 1 || delays >= it.segments.saturating_mul(it.tasks),
+    ..Bound::new(
+        "delays",
+        "D",
+        "The most departures from running each task to its end, in task order",
+    )
+};
 
-fn translate(mut program: Program, delays: u32, tasks: &Type) -> Program {
-    let state = Rounds::declare(&mut program, delays + 1);
+pub const SCHEME: Scheme = Scheme::new("delay", &DELAYS, translate);
+
+fn translate(Lowered { mut program, tasks }: Lowered, settings: Settings) -> Program {
+    let state = Rounds::declare(&mut program, settings.bound + 1);
     let Rounds { round, stopped, failed, .. } = &state;
     let left = program.add_global("delays_left", round.ty().clone());
     let switch = Proc::generated("switch", vec![], |b| {
@@ -22,6 +33,6 @@ fn translate(mut program: Program, delays: u32, tasks: &Type) -> Program {
         b.assign(round, round.get().binary(BinOp::Add, &spent));
         b.assign(stopped, failed);
     });
-    let initial = vec![(left, Expr::constant(delays, round.ty()))];
-    state.translate(program, Scheduler { switch, initial, sees_failure: true }, tasks)
+    let initial = vec![(left, Expr::constant(settings.bound, round.ty()))];
+    state.translate(program, Scheduler { switch, initial, sees_failure: true }, &tasks)
 }

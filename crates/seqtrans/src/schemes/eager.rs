@@ -3,16 +3,19 @@
 //! At a switch point a task moves on to any later round, or stops for good. Since every task can stop, a
 //! failure needs no place in the shared state: whatever follows it need not run.
 
-use seqc_ir::{Proc, Program, Type};
+use seqc_ir::{Lowered, Proc, Program};
 
 use super::copies::{Rounds, Scheduler};
-use super::{BoundKind, Scheme};
+use super::{Bound, Scheme, Settings};
+
+pub static ROUNDS: Bound =
+    Bound::new("rounds", "K", "The most passes over the tasks, in task order");
 
 pub const SCHEME: Scheme =
-    Scheme { merges_segments: true, ..Scheme::new("eager", BoundKind::Rounds, translate) };
+    Scheme { merges_segments: true, ..Scheme::new("eager", &ROUNDS, translate) };
 
-fn translate(mut program: Program, rounds: u32, tasks: &Type) -> Program {
-    let state = Rounds::declare(&mut program, rounds);
+fn translate(Lowered { mut program, tasks }: Lowered, settings: Settings) -> Program {
+    let state = Rounds::declare(&mut program, settings.bound);
     let Rounds { round, stopped, .. } = &state;
     let switch = Proc::generated("switch", vec![], |b| {
         let later = b.choose("later", round.ty().clone());
@@ -20,5 +23,5 @@ fn translate(mut program: Program, rounds: u32, tasks: &Type) -> Program {
         b.assign(round, &later);
         b.havoc(stopped);
     });
-    state.translate(program, Scheduler { switch, initial: vec![], sees_failure: false }, tasks)
+    state.translate(program, Scheduler { switch, initial: vec![], sees_failure: false }, &tasks)
 }

@@ -7,19 +7,26 @@
 use std::collections::BTreeMap;
 
 use seqc_ir::{
-    Builder, CallGraph, Edges, Expr, Proc, ProcId, Program, Record, StmtKind, Type, Var, VarSet,
+    Builder, CallGraph, Edges, Expr, Lowered, Proc, ProcId, Program, Record, Stmt, StmtKind, Type,
+    Var, VarSet,
 };
 
-use super::deferred::{
-    TaskTable, in_posted_tasks, may_switch, only_main_posts, stop_at_switches, task_name,
-};
-use super::tasks::{TaskNumbers, make_task_variables_global, poster};
-use super::{BoundKind, Scheme};
+use super::deferred::TaskTable;
+use super::tasks::{TaskNumbers, keeping, make_task_variables_global, stop_at_switches};
+use super::{Bound, Scheme};
 use crate::legend::{POSTS, RESUMES, TASK};
-use crate::{Census, Misread};
+use crate::lower::waits::task_name;
+use crate::{Census, Misread, Settings};
 
-pub const SCHEME: Scheme =
-    Scheme { untangle, ..Scheme::new("kiss", BoundKind::Pending, translate) };
+static PENDING: Bound = Bound {
+    least: 0,
+    // A task that is left for another resumes only after that one is done, so none may have a switch point.
+    covers_all: |it, pending| it.tasks == 1 || it.segments == it.tasks && pending >= it.tasks - 1,
+    is_saturated: |it, pending| pending >= it.tasks - 1,
+    ..Bound::new("pending", "N", "The most tasks that wait to start, on one stack")
+};
+
+pub const SCHEME: Scheme = Scheme { linearize, ..Scheme::new("kiss", &PENDING, translate) };
 
 struct Encoding {
     /// The tasks that wait to start, and how many they are.
@@ -45,9 +52,11 @@ struct Counter {
     limit: u32,
 }
 
-fn translate(mut program: Program, pending: u32, tasks: &Type) -> Program {
-    let posts = most_posts(&program, tasks);
-    let tasks_post = !only_main_posts(&program);
+fn translate(Lowered { mut program, tasks }: Lowered, settings: Settings) -> Program {
+    let (pending, posts) = (settings.bound, Census::most_posts(&program, &tasks));
+    let in_posted_task = program.in_posted_tasks();
+    let tasks_post =
+        program.proc_ids().any(|id| in_posted_task[id.0] && !program[id].posted().is_empty());
     // Otherwise all the tasks above `main` were in the pool when it last ran.
     let depth = if tasks_post && pending > 0 { posts } else { posts.min(pending) };
     program.max_active = most_active(&program, depth);
@@ -55,21 +64,19 @@ fn translate(mut program: Program, pending: u32, tasks: &Type) -> Program {
     let encoding = Encoding {
         on_stack: count_on_stack(&mut program, depth),
         depth: Counter::declare(&mut program, "depth", depth),
-        pool: TaskTable::declare(&mut program, "pool", tasks),
+        pool: TaskTable::declare(&mut program, "pool", &tasks),
         pending: Counter::declare(&mut program, "pending", pending.min(posts)),
-        numbers: TaskNumbers::install(&mut program, tasks),
+        numbers: TaskNumbers::install(&mut program, &tasks),
         own: make_task_variables_global(&mut program),
         stopped: program.add_global("stopped", Type::Bool),
         another: program.add_global("another", Type::Bool),
-        schedule: program.add_proc(Proc::generated("schedule", vec![], |_| {})),
+        schedule: program.define("schedule", |_| {}),
     };
     encoding.switch_by_calling(&mut program);
-    encoding.post_into_pool(&mut program);
+    encoding.numbers.replace_posts(&mut program, |b, id, args| encoding.post(b, id, &args));
     let run_task = program.add_proc(encoding.run_task(tasks_post));
     program[encoding.schedule] = encoding.schedule(run_task);
-    program.main = program.add_proc(encoding.main(program.main));
-    program.setup = None;
-    program
+    Program { main: program.add_proc(encoding.main(program.main)), setup: None, ..program }
 }
 
 impl Encoding {
@@ -81,34 +88,25 @@ impl Encoding {
     }
 
     fn switch_by_calling(&self, program: &mut Program) {
-        let resume = program.add_proc(Proc::generated("resume_or_stop", vec![], |b| {
+        let resume = program.define("resume_or_stop", |b| {
             b.havoc(&self.stopped);
             b.when(!self.stopped.get(), start_segment);
-        }));
-        stop_at_switches(program, &self.stopped, |b| {
+        });
+        stop_at_switches(program, &self.stopped, None, |b| {
             self.may_schedule(b);
             b.call(resume, vec![]);
         });
     }
 
-    fn post_into_pool(&self, program: &mut Program) {
+    fn post(&self, b: &mut Builder, proc: ProcId, args: &[Expr]) {
         let child = &self.numbers.latest;
-        let mut posters = BTreeMap::new();
-        for id in program.posted() {
-            let poster = poster(&program[id], |b, args| {
-                b.increment(child);
-                b.record(POSTS, child);
-                let kept = b.choose("kept", Type::Bool);
-                b.when(kept.get().and(self.pending.has_room()), |b| {
-                    b.increment(&self.pending.count);
-                    for (cell, value) in self.pool.entry(child, id, args) {
-                        b.assign(cell, value);
-                    }
-                });
-            });
-            posters.insert(id, program.add_proc(poster));
-        }
-        self.numbers.call_posters(program, &posters);
+        b.increment(child);
+        b.record(POSTS, child);
+        let kept = b.choose("kept", Type::Bool);
+        b.when(kept.get().and(self.pending.has_room()), |b| {
+            b.increment(&self.pending.count);
+            self.pool.enter(b, child, proc, args, true.into());
+        });
     }
 
     /// Runs one waiting task on top of the stack, and then perhaps more in its place.
@@ -117,17 +115,13 @@ impl Encoding {
         Proc::generated("schedule", vec![], |b| {
             b.assume(Expr::zero(self.pending.count.ty()).below(&self.pending.count));
             self.depth.one_more_during(b, |b| {
-                let interrupted: Vec<(&Var, Var)> = std::iter::once(task)
-                    .chain(&self.own)
-                    .map(|var| (var, b.save(format!("interrupted_{}", var.name()), var)))
-                    .collect();
-                b.havoc(task);
-                b.record(TASK, task);
-                self.own.iter().for_each(|var| b.clear(var));
-                b.call(run_task, vec![]);
-
-                b.clear(&self.stopped);
-                interrupted.iter().for_each(|(var, saved)| b.assign(*var, saved));
+                keeping(b, "interrupted", std::iter::once(task).chain(&self.own), |b| {
+                    b.havoc(task);
+                    b.record(TASK, task);
+                    b.clear_all(&self.own);
+                    b.call(run_task, vec![]);
+                    b.clear(&self.stopped);
+                });
                 b.record(TASK, task);
                 self.may_schedule(b);
             });
@@ -159,8 +153,7 @@ impl Encoding {
         Proc::generated("main", vec![], |b| {
             self.pool.clear(b);
             let counters = [&self.pending, &self.depth].into_iter().chain(self.on_stack.values());
-            counters.for_each(|counter| b.clear(&counter.count));
-            self.own.iter().chain([&self.stopped]).for_each(|var| b.clear(var));
+            b.clear_all(counters.map(|it| &it.count).chain(&self.own).chain([&self.stopped]));
             self.numbers.start_first_task(b);
             start_segment(b);
             b.call(first_task, vec![]);
@@ -192,12 +185,6 @@ impl Counter {
     }
 }
 
-/// How many tasks an execution can post. Besides those, the numbers have one for `main` and one for no task.
-fn most_posts(program: &Program, tasks: &Type) -> u32 {
-    let Type::Index(numbers) = *tasks else { unreachable!("tasks are numbered") };
-    (Census::of(program).tasks - 1).min(numbers - 2)
-}
-
 /// A counter for each procedure that is posted fewer than `depth` times.
 fn count_on_stack(program: &mut Program, depth: u32) -> BTreeMap<ProcId, Counter> {
     let mut counters = BTreeMap::new();
@@ -220,8 +207,9 @@ fn count_on_stack(program: &mut Program, depth: u32) -> BTreeMap<ProcId, Counter
 
 /// Each task on the stack may have activations of its own of one procedure.
 fn most_active(program: &Program, depth: u32) -> Option<u32> {
-    let in_main = CallGraph::new(program, Edges::Calls).reachable([program.main]);
-    let (in_posted_task, may_switch) = (in_posted_tasks(program), may_switch(program));
+    let calls = CallGraph::new(program, Edges::Calls);
+    let (in_main, in_posted_task) = (calls.reachable([program.main]), program.in_posted_tasks());
+    let may_switch = calls.reaches(|id| program[id].any(Stmt::is_switch_point));
     let main_counts =
         program.proc_ids().any(|ProcId(id)| in_main[id] && in_posted_task[id] && may_switch[id]);
     let tasks = (depth + u32::from(main_counts)).max(1);
@@ -233,7 +221,7 @@ fn start_segment(b: &mut Builder) {
 }
 
 /// Segments run in the order of their records.
-fn untangle(records: &[Record]) -> Result<Vec<Record>, Misread> {
+fn linearize(records: &[Record]) -> Result<Vec<Record>, Misread> {
     let mut records = records.to_vec();
     let segments = records.iter_mut().filter(|record| record.tag == RESUMES);
     segments.zip(0..).for_each(|(record, position)| record.value = position);

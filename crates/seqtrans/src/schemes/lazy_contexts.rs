@@ -10,17 +10,20 @@
 
 use std::collections::BTreeMap;
 
-use seqc_ir::{Builder, Expr, Proc, ProcId, Program, Record, Type, Var, VarSet};
+use seqc_ir::{Builder, Expr, Lowered, Proc, ProcId, Program, Record, Type, Var, VarSet};
 
-use super::deferred::{TaskTable, stop_at_switches};
-use super::snapshots::{Snapshots, detach_setup};
-use super::tasks::{TaskNumbers, make_task_variables_global, poster, shared_variables};
-use super::{BoundKind, Scheme};
-use crate::Misread;
+use super::deferred::{TaskTable, detach_setup};
+use super::state::{Snapshots, State};
+use super::tasks::{TaskNumbers, make_task_variables_global, shared_variables, stop_at_switches};
+use super::{Bound, Scheme};
 use crate::legend::{FIRST_TASK, POSTS, RESUMES, TASK};
+use crate::{Misread, Settings};
+
+static CONTEXTS: Bound =
+    Bound::new("contexts", "K", "The most runs of one task between switches to another");
 
 pub const SCHEME: Scheme =
-    Scheme { untangle, ..Scheme::new("lazy-contexts", BoundKind::Contexts, translate) };
+    Scheme { linearize, ..Scheme::new("lazy-contexts", &CONTEXTS, translate) };
 
 struct Encoding {
     /// The context that is being added, and the one that its task has got to.
@@ -35,8 +38,9 @@ struct Encoding {
     stopped: Var,
     /// The globals that stand for each task's own variables.
     own: VarSet,
-    /// Those and the variables that only the first task uses, each with the value that the set-up gave it.
-    after_setup: Vec<(Var, Var)>,
+    /// Those and the variables that only the first task uses, and the values that the set-up gave them.
+    private: State,
+    after_setup: State,
 }
 
 /// For each task, a linked list of its contexts.
@@ -47,41 +51,41 @@ struct History {
     next: Var,
 }
 
-fn translate(mut program: Program, contexts: u32, tasks: &Type) -> Program {
+fn translate(Lowered { mut program, tasks }: Lowered, settings: Settings) -> Program {
     let shared = shared_variables(&program);
     let private = &program.mutable_globals() - &shared;
     let own = make_task_variables_global(&mut program);
-    let numbers = TaskNumbers::install(&mut program, tasks);
+    let numbers = TaskNumbers::install(&mut program, &tasks);
     // An index that is counted up needs room for 1.
-    let context = Type::Index(contexts.max(2));
-    let saved = shared.into_iter().chain([numbers.latest.clone()]);
+    let context = Type::Index(settings.bound.max(2));
+    let saved = Vec::from_iter(shared.into_iter().chain([numbers.latest.clone()]));
+    let private = State::of(&private | &own);
     let encoding = Encoding {
         newest: program.add_global("newest", context.clone()),
         context: program.add_global("context", context.clone()),
-        starts: Snapshots::declare(&mut program, "start", &context, saved),
-        history: History::declare(&mut program, tasks, &context),
-        posted: TaskTable::declare(&mut program, "posted", tasks),
+        starts: Snapshots::declare(&mut program, "start", &context, &saved),
+        history: History::declare(&mut program, &tasks, &context),
+        posted: TaskTable::declare(&mut program, "posted", &tasks),
         stopped: program.add_global("stopped", Type::Bool),
-        after_setup: (private.union(&own))
-            .map(|var| {
-                (
-                    var.clone(),
-                    program.add_global(format!("initial_{}", var.name()), var.ty().clone()),
-                )
-            })
-            .collect(),
+        after_setup: private.like("initial", |name, ty| program.add_global(name, ty)),
+        private,
         numbers,
         own,
     };
 
     let setup = detach_setup(&mut program);
     let switch = program.add_proc(encoding.switch());
-    stop_at_switches(&mut program, &encoding.stopped, |b| b.call(switch, vec![]));
-    encoding.note_posts(&mut program);
+    stop_at_switches(&mut program, &encoding.stopped, None, |b| b.call(switch, vec![]));
+    encoding.numbers.replace_posts(&mut program, |b, id, args| {
+        let child = &encoding.numbers.latest;
+        b.increment(child);
+        b.record(POSTS, child);
+        encoding.posted.enter(b, child, id, &args, encoding.is_in_newest());
+    });
     let run_task = encoding.posted.dispatcher(&encoding.numbers.running, Builder::call);
     let run_task = program.add_proc(run_task);
     let add_context = program.add_proc(encoding.add_context(program.main, run_task));
-    program.main = program.add_proc(encoding.main(setup, add_context, contexts));
+    program.main = program.add_proc(encoding.main(setup, add_context, settings.bound));
     program
 }
 
@@ -89,14 +93,15 @@ impl Encoding {
     fn main(&self, setup: Option<ProcId>, add_context: ProcId, contexts: u32) -> Proc {
         let TaskNumbers { running, latest } = &self.numbers;
         Proc::generated("main", vec![], |b| {
-            self.starts.clear(b);
-            self.history.clear(b);
+            b.clear_all(self.starts.copies.vars());
+            let History { has_run, first, last, next } = &self.history;
+            b.clear_all([has_run, first, last, next]);
             self.posted.clear(b);
-            self.own.iter().chain([&self.newest]).for_each(|var| b.clear(var));
+            b.clear_all(self.own.iter().chain([&self.newest]));
             self.numbers.start_first_task(b);
             b.record(RESUMES, &self.newest);
             setup.into_iter().for_each(|setup| b.call(setup, vec![]));
-            self.after_setup.iter().for_each(|(var, initial)| b.assign(initial, var));
+            self.after_setup.set(b, &self.private);
             b.call(add_context, vec![]);
 
             let task = b.local("task", running.ty().clone());
@@ -115,7 +120,7 @@ impl Encoding {
     fn add_context(&self, first_task: ProcId, run_task: ProcId) -> Proc {
         let task = &self.numbers.running;
         Proc::generated("add_context", vec![], |b| {
-            self.starts.save(b, &self.newest.get());
+            self.starts.save(b, &self.newest);
             self.history.append(b, task, &self.newest);
 
             self.enter(b, self.history.first.get().at(task));
@@ -125,11 +130,11 @@ impl Encoding {
             b.branch(
                 task.get().equals(Expr::constant(FIRST_TASK, task.ty())),
                 |b| {
-                    self.after_setup.iter().for_each(|(var, initial)| b.assign(var, initial));
+                    self.private.set(b, &self.after_setup);
                     b.call(first_task, vec![]);
                 },
                 |b| {
-                    self.own.iter().for_each(|var| b.clear(var));
+                    b.clear_all(&self.own);
                     b.call(run_task, vec![]);
                 },
             );
@@ -143,35 +148,16 @@ impl Encoding {
             let ends = b.choose("ends", Type::Bool);
             b.assign(&self.stopped, ends.get().and(self.is_in_newest()));
             b.when(ends.get().and(!self.is_in_newest()), |b| {
-                self.starts.assume_current(b, &self.context.get().successor());
+                self.starts.assume_current(b, self.context.get().successor());
                 self.enter(b, self.history.next.get().at(&self.context));
             });
             b.when(!self.stopped.get(), |b| b.record(RESUMES, &self.context));
         })
     }
 
-    fn note_posts(&self, program: &mut Program) {
-        let child = &self.numbers.latest;
-        let mut posters = BTreeMap::new();
-        for id in program.posted() {
-            let poster = poster(&program[id], |b, args| {
-                b.increment(child);
-                b.record(POSTS, child);
-                let entry = self.posted.entry(child, id, args);
-                b.branch(
-                    self.is_in_newest(),
-                    |b| entry.iter().for_each(|(cell, value)| b.assign(cell.clone(), value)),
-                    |b| entry.iter().for_each(|(cell, value)| b.assume(cell.get().equals(value))),
-                );
-            });
-            posters.insert(id, program.add_proc(poster));
-        }
-        self.numbers.call_posters(program, &posters);
-    }
-
     fn enter(&self, b: &mut Builder, context: Expr) {
         b.assign(&self.context, context);
-        self.starts.restore(b, &self.context.get());
+        self.starts.restore(b, &self.context);
     }
 
     fn is_in_newest(&self) -> Expr {
@@ -192,10 +178,6 @@ impl History {
         }
     }
 
-    fn clear(&self, b: &mut Builder) {
-        [&self.has_run, &self.first, &self.last, &self.next].iter().for_each(|var| b.clear(var));
-    }
-
     fn append(&self, b: &mut Builder, task: &Var, context: &Var) {
         b.branch(
             self.has_run.get().at(task),
@@ -209,7 +191,7 @@ impl History {
 
 /// Keeps the last execution of each task, up to the context of the failure. That may be an earlier context,
 /// in which a task took another path.
-fn untangle(records: &[Record]) -> Result<Vec<Record>, Misread> {
+fn linearize(records: &[Record]) -> Result<Vec<Record>, Misread> {
     let is_segment = |record: &&Record| record.tag == RESUMES;
     let failing = records.iter().rfind(is_segment).ok_or(Misread)?.value;
     let mut executions = records.chunk_by(|_, next| next.tag != TASK);

@@ -4,35 +4,59 @@
 mod copies;
 mod deferred;
 mod delay;
-mod eager;
+pub mod eager;
 mod interface;
 mod kiss;
 mod lazy;
 mod lazy_contexts;
 mod lazy_param;
-mod snapshots;
+mod state;
 mod tasks;
 
-use seqc_ir::{Diagnostic, Program, Record, Type};
+use seqc_ir::{Diagnostic, Lowered, Program, Record};
 
 pub use self::interface::UNCOMPRESSED_INTERFACE;
 pub use self::lazy::Part;
-use crate::{Misread, Tuning};
+use crate::lower::extension::Parking;
+use crate::{Census, Misread, Settings};
 
-/// What a scheme's bound counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BoundKind {
-    /// Passes over the tasks in task order.
-    Rounds,
-    /// Departures from the schedule that runs tasks to their end in task order.
-    Delays,
-    /// Maximal runs of one task.
-    Contexts,
-    /// Tasks that wait to start.
-    Pending,
-    /// Interface nodes that one task holds.
-    Nodes,
+/// A kind of bound on schedules. Two are equal if their flags are.
+#[derive(Debug)]
+pub struct Bound {
+    /// The flag that sets it, without its dashes.
+    pub flag: &'static str,
+    /// What `--help` calls its value.
+    pub value_name: &'static str,
+    /// What `--help` says of it.
+    pub help: &'static str,
+    /// Its least value.
+    pub least: u32,
+    /// Its value for a translation that is given none.
+    pub default: u32,
+    /// Whether a value allows every schedule of a program.
+    pub covers_all: fn(Census, u32) -> bool,
+    /// Whether a larger value allows no more, though not every schedule is allowed.
+    pub is_saturated: fn(Census, u32) -> bool,
+    /// The value to try after this one.
+    pub next: fn(u32) -> u32,
 }
+
+impl Bound {
+    /// One that counts up from 1, and covers all once there is one for each segment.
+    const fn new(flag: &'static str, value_name: &'static str, help: &'static str) -> Bound {
+        let covers_all = |it: Census, value| it.tasks == 1 || value >= it.segments;
+        let (is_saturated, next) = (|_, _| false, |value| value + 1);
+        Bound { flag, value_name, help, least: 1, default: 2, covers_all, is_saturated, next }
+    }
+}
+
+impl PartialEq for Bound {
+    fn eq(&self, other: &Bound) -> bool {
+        self.flag == other.flag
+    }
+}
+
+impl Eq for Bound {}
 
 /// One way to make a concurrent program sequential.
 #[derive(Debug)]
@@ -40,42 +64,41 @@ pub struct Scheme {
     /// Its name on the command line.
     pub name: &'static str,
     /// What its bound counts.
-    pub bound: BoundKind,
-    /// Whether an execution stays within the bound when steps move to another turn of their own task.
-    pub(crate) merges_segments: bool,
+    pub bound: &'static Bound,
     /// Refuses a prepared program that is outside its class.
     pub admit: fn(&Program) -> Result<(), Diagnostic>,
+    /// Whether an execution stays within the bound when steps move to another turn of their own task.
+    pub(crate) merges_segments: bool,
     pub(crate) translate: Translate,
     /// Restates the records of a failing path without the tags that are its own.
-    pub(crate) untangle: fn(&[Record]) -> Result<Vec<Record>, Misread>,
+    pub(crate) linearize: fn(&[Record]) -> Result<Vec<Record>, Misread>,
+    unrolls: bool,
+    takes_parts: bool,
 }
 
-/// From the program, the bound and the type of task numbers.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Translate {
-    WithLoops(fn(Program, u32, &Type) -> Program),
-    /// Takes the program with calls inlined and loops unrolled.
-    Unrolled(fn(Program, u32, &Type, Tuning) -> Program),
-}
+type Translate = fn(Lowered, Settings) -> Program;
 
 impl Scheme {
-    /// Whether it inlines calls and unrolls loops. Only then can it take a [`Part`](crate::Part) of the schedules.
+    /// Whether it takes the program with calls inlined and loops unrolled. Its bound must then be rounds, as the
+    /// optimiser relies on those.
     pub fn unrolls(&self) -> bool {
-        matches!(self.translate, Translate::Unrolled(_))
+        self.unrolls
+    }
+
+    /// Whether it can cover just a [`Part`] of the schedules.
+    pub fn takes_parts(&self) -> bool {
+        self.takes_parts
+    }
+
+    pub(crate) fn parking(&self) -> Parking {
+        if self.unrolls { Parking::OwnSwitchPoint } else { Parking::Flag }
     }
 
     /// A scheme that keeps loops, takes every program, and has no tags of its own.
-    const fn new(
-        name: &'static str,
-        bound: BoundKind,
-        translate: fn(Program, u32, &Type) -> Program,
-    ) -> Scheme {
-        Scheme::of(name, bound, Translate::WithLoops(translate))
-    }
-
-    const fn of(name: &'static str, bound: BoundKind, translate: Translate) -> Scheme {
-        let (admit, untangle) = (|_: &Program| Ok(()), |records: &[Record]| Ok(records.to_vec()));
-        Scheme { name, bound, merges_segments: false, admit, translate, untangle }
+    const fn new(name: &'static str, bound: &'static Bound, translate: Translate) -> Scheme {
+        let (admit, linearize) = (|_: &Program| Ok(()), |records: &[Record]| Ok(records.to_vec()));
+        let (merges_segments, unrolls, takes_parts) = (false, false, false);
+        Scheme { name, bound, admit, merges_segments, translate, linearize, unrolls, takes_parts }
     }
 }
 

@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 
 use seqc_ir::{
-    Builder, CallGraph, Edges, Expr, ExprKind, Proc, ProcId, Program, Scope, Stmt, StmtKind, Type,
-    Var, VarSet,
+    Builder, CallGraph, Edges, Expr, ExprKind, ProcId, Program, Scope, Stmt, StmtKind, Type, Var,
+    VarSet,
 };
 
-use crate::legend::{FIRST_TASK, POSTS, TASK};
+use crate::edit::wrapper;
+use crate::legend::{FAILS, FIRST_TASK, POSTS, TASK};
+use crate::lower::waits::task_name;
 
 /// A constant is not shared state, nor is a variable that only the first task uses.
 pub fn shared_variables(program: &Program) -> VarSet {
-    let in_posted_task = CallGraph::new(program, Edges::Calls).reachable(program.posted());
+    let in_posted_task = program.in_posted_tasks();
     let procs = program.proc_ids().filter(|id| in_posted_task[id.0]);
     let used: VarSet = procs.flat_map(|id| program[id].globals_used()).collect();
     &used & &program.mutable_globals()
@@ -30,48 +32,51 @@ pub fn make_task_variables_global(program: &mut Program) -> VarSet {
     globals.into_values().collect()
 }
 
-/// Makes each `yield` a call of `switch`, and each failure a call of `fail`. `switch` may set `stopped` and
-/// `fail` must; the task then returns from all its calls.
-pub fn stop_at_switches_and_failures(
+/// A procedure that notes a failure, which is to count once the scheme's guesses are confirmed.
+pub fn define_fail(program: &mut Program, failed: &Var, stopped: &Var) -> ProcId {
+    program.define("fail", |b| {
+        b.assign(failed, true);
+        b.assign(stopped, true);
+        b.record(FAILS, true);
+    })
+}
+
+/// Replaces each `yield` by what `switch` builds, and each failure by a call of `fail` if there is one. Once those
+/// set `stopped`, the task returns from all its calls.
+pub fn stop_at_switches(
     program: &mut Program,
     stopped: &Var,
-    switch: ProcId,
-    fail: ProcId,
+    fail: Option<ProcId>,
+    switch: impl Fn(&mut Builder),
 ) {
-    let stops = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Yield | StmtKind::Assert(..));
+    let stops = |it: &Stmt| {
+        it.is_switch_point() || fail.is_some() && matches!(it.kind, StmtKind::Assert(..))
+    };
     let may_stop = CallGraph::new(program, Edges::Calls).reaches(|id| program[id].any(stops));
-    program.rewrite(|b, stmt| match stmt.kind {
-        StmtKind::Yield => {
-            b.call(switch, vec![]);
-            b.when(stopped, Builder::leave);
+    program.rewrite(|b, stmt| {
+        match stmt.kind {
+            StmtKind::Yield => switch(b),
+            StmtKind::Call { proc, .. } if may_stop[proc.0] => b.keep(stmt),
+            StmtKind::Assert(cond, _) if let Some(fail) = fail => {
+                return b.when(!cond, |b| {
+                    b.call(fail, vec![]);
+                    b.leave();
+                });
+            }
+            _ => return b.keep(stmt),
         }
-        StmtKind::Assert(cond, _) => b.when(!cond, |b| {
-            b.call(fail, vec![]);
-            b.leave();
-        }),
-        StmtKind::Call { proc, .. } if may_stop[proc.0] => {
-            b.keep(stmt);
-            b.when(stopped, Builder::leave);
-        }
-        _ => b.keep(stmt),
+        b.when(stopped, Builder::leave);
     });
 }
 
-/// The procedure that stands for `post proc(..)`. `build` gets the arguments to pass on.
-pub fn poster(proc: &Proc, build: impl FnOnce(&mut Builder, Vec<Expr>)) -> Proc {
-    let params = proc.copy_of_params();
-    let args = params.iter().map(Var::get).collect();
-    let name = format!("post_{}", proc.name.strip_prefix("task_").unwrap_or(&proc.name));
-    Proc::generated(name, params, |b| build(b, args))
-}
-
-/// Does `run`, and then gives a parent's `vars` back the values that they had.
+/// Does `run`, and then gives `vars` back their values, which meanwhile are in locals named after `owner`.
 pub fn keeping<'a>(
     b: &mut Builder,
+    owner: &str,
     vars: impl IntoIterator<Item = &'a Var>,
     run: impl FnOnce(&mut Builder),
 ) {
-    let save = |var: &'a Var| (var, b.save(format!("parent_{}", var.name()), var));
+    let save = |var: &'a Var| (var, b.save(format!("{owner}_{}", var.name()), var));
     let saved: Vec<(&Var, Var)> = vars.into_iter().map(save).collect();
     run(b);
     saved.iter().for_each(|(var, saved)| b.assign(*var, saved));
@@ -108,7 +113,7 @@ impl TaskNumbers {
         kept: impl IntoIterator<Item = &'a Var>,
         run: impl FnOnce(&mut Builder),
     ) {
-        keeping(b, std::iter::once(&self.running).chain(kept), |b| {
+        keeping(b, "parent", std::iter::once(&self.running).chain(kept), |b| {
             b.increment(&self.latest);
             b.assign(&self.running, &self.latest);
             b.record(POSTS, &self.running);
@@ -118,8 +123,19 @@ impl TaskNumbers {
         b.record(TASK, &self.running);
     }
 
-    /// Makes each `post` a call of its procedure's [`poster`], which has to take the next number first.
-    pub fn call_posters(&self, program: &mut Program, posters: &BTreeMap<ProcId, ProcId>) {
+    /// Makes each `post` a call of a procedure that `build` makes from the posted one and its arguments. That has to
+    /// take the next number first.
+    pub fn replace_posts(
+        &self,
+        program: &mut Program,
+        build: impl Fn(&mut Builder, ProcId, Vec<Expr>),
+    ) {
+        let mut posters = BTreeMap::new();
+        for id in program.posted() {
+            let name = format!("post_{}", task_name(&program[id]));
+            let poster = wrapper(&name, &program[id], |b, args| build(b, id, args));
+            posters.insert(id, program.add_proc(poster));
+        }
         program.rewrite(|b, stmt| match stmt.kind {
             StmtKind::Post { proc, args, handle } => {
                 // The arguments may read the handle's old value.

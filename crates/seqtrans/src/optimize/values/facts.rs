@@ -8,7 +8,7 @@ use seqc_ir::{BinOp, Expr, ExprKind, Trie, Type, UnOp, Var, VarSet};
 
 use super::identities::simplified;
 use super::interference::Interference;
-use crate::analysis::lineage::Standing;
+use crate::analysis::lineage::TaskPhase;
 use crate::analysis::range::{Range, mirrored, negated};
 
 /// Tells one stretch of an execution from all others.
@@ -17,7 +17,7 @@ type Stamp = u32;
 /// What holds on all paths to a point.
 #[derive(Clone, Default)]
 pub struct Facts {
-    /// By the variables' positions in [`Vocabulary::variables`].
+    /// By the variables' positions in [`Symbols::variables`].
     values: Trie<Fact>,
     segment: Stamp,
     /// Changes at each fence: with the segment, and with each write that may outdate a definition.
@@ -31,7 +31,7 @@ struct Fact {
     range: Range,
     /// In any later segment, other tasks may have changed a shared variable.
     segment: Stamp,
-    /// A position in [`Vocabulary::definitions`].
+    /// A position in [`Symbols::definitions`].
     definition: Option<usize>,
 }
 
@@ -43,7 +43,7 @@ struct Definition {
 }
 
 /// What the numbers in [`Facts`] stand for.
-pub struct Vocabulary {
+pub struct Symbols {
     variables: IndexSet<Var>,
     definitions: Vec<Definition>,
     latest: Stamp,
@@ -53,16 +53,16 @@ pub struct Vocabulary {
 
 /// One task's reasoning.
 pub struct View<'a> {
-    vocabulary: &'a mut Vocabulary,
+    symbols: &'a mut Symbols,
     interference: &'a Interference,
-    standing: Standing,
+    phase: TaskPhase,
     seen: RefCell<FxHashMap<usize, Option<Range>>>,
 }
 
-impl Vocabulary {
-    pub fn new(variables: impl Iterator<Item = Var>, int_bits: Option<u8>) -> Vocabulary {
+impl Symbols {
+    pub fn new(variables: impl Iterator<Item = Var>, int_bits: Option<u8>) -> Symbols {
         let ints = Range::of(&Type::Bits { width: int_bits.unwrap_or(64), signed: true });
-        Vocabulary { variables: variables.collect(), definitions: Vec::new(), latest: 0, ints }
+        Symbols { variables: variables.collect(), definitions: Vec::new(), latest: 0, ints }
     }
 
     fn slot(&self, var: &Var) -> usize {
@@ -76,49 +76,45 @@ impl Vocabulary {
 }
 
 impl<'a> View<'a> {
-    pub fn new(
-        vocabulary: &'a mut Vocabulary,
-        interference: &'a Interference,
-        standing: Standing,
-    ) -> View<'a> {
-        View { vocabulary, interference, standing, seen: RefCell::default() }
+    pub fn new(symbols: &'a mut Symbols, interference: &'a Interference, phase: TaskPhase) -> Self {
+        View { symbols, interference, phase, seen: RefCell::default() }
     }
 
-    pub fn standing(&self) -> &Standing {
-        &self.standing
+    pub fn phase(&self) -> &TaskPhase {
+        &self.phase
     }
 
-    pub fn standing_mut(&mut self) -> &mut Standing {
+    pub fn phase_mut(&mut self) -> &mut TaskPhase {
         self.seen.get_mut().clear();
-        &mut self.standing
+        &mut self.phase
     }
 
     pub fn start_segment(&mut self, facts: &mut Facts) {
-        facts.segment = self.vocabulary.stamp();
+        facts.segment = self.symbols.stamp();
         facts.memory = facts.segment;
         facts.written.clear();
     }
 
     /// Ends the brief definitions.
     pub fn fence(&mut self, facts: &mut Facts) {
-        facts.memory = self.vocabulary.stamp();
+        facts.memory = self.symbols.stamp();
     }
 
     /// Notes a write.
     pub fn set(&mut self, facts: &mut Facts, var: &Var, range: Range) {
         let range = self.trusted(var.ty(), range);
         let fact = Fact { range, segment: facts.segment, definition: None };
-        facts.values.set(self.vocabulary.slot(var), Some(fact));
+        facts.values.set(self.symbols.slot(var), Some(fact));
         if var.is_global() {
             self.fence(facts);
             // Every later task inherits what the first one knows.
-            facts.written.extend((!self.standing.is_alone()).then(|| var.clone()));
+            facts.written.extend((!self.phase.is_alone()).then(|| var.clone()));
         }
     }
 
     /// Notes that a local has just been set to `value`. If that `is_brief`, it counts until the next fence.
     pub fn define(&mut self, facts: &mut Facts, var: &Var, value: &Expr, is_brief: bool) {
-        let (slot, definitions) = (self.vocabulary.slot(var), &mut self.vocabulary.definitions);
+        let (slot, definitions) = (self.symbols.slot(var), &mut self.symbols.definitions);
         let definition = Some(definitions.len());
         definitions
             .push(Definition { value: value.clone(), memory: is_brief.then_some(facts.memory) });
@@ -126,7 +122,7 @@ impl<'a> View<'a> {
     }
 
     pub fn forget(&self, facts: &mut Facts, var: &Var) {
-        if let Some(slot) = self.vocabulary.variables.get_index_of(var) {
+        if let Some(slot) = self.symbols.variables.get_index_of(var) {
             facts.values.set(slot, None);
         }
     }
@@ -136,7 +132,7 @@ impl<'a> View<'a> {
             (Some(a), Some(b)) => (a, b),
             (a, b) => return a.or(b),
         };
-        let mut common = |a: Stamp, b: Stamp| if a == b { a } else { self.vocabulary.stamp() };
+        let mut common = |a: Stamp, b: Stamp| if a == b { a } else { self.symbols.stamp() };
         let (segment, memory) = (common(a.segment, b.segment), common(a.memory, b.memory));
         let mut values = a.values.clone();
         for (slot, in_a, in_b) in a.values.differences(&b.values) {
@@ -151,29 +147,29 @@ impl<'a> View<'a> {
     }
 
     fn current(&self, facts: &Facts, slot: usize, fact: Fact) -> Range {
-        let var = &self.vocabulary.variables[slot];
+        let var = &self.symbols.variables[slot];
         if fact.segment == facts.segment || !var.is_global() {
             return fact.range;
         }
         let mut seen = self.seen.borrow_mut();
         let others =
-            seen.entry(slot).or_insert_with(|| self.interference.seen_by(&self.standing, var));
+            seen.entry(slot).or_insert_with(|| self.interference.seen_by(&self.phase, var));
         others.map_or(fact.range, |others| others.hull(fact.range))
     }
 
     /// A variable's range, and the expression that it is equal to.
     fn lookup(&self, facts: &Facts, var: &Var) -> (Range, Option<&Expr>) {
-        let slot = self.vocabulary.variables.get_index_of(var);
+        let slot = self.symbols.variables.get_index_of(var);
         let Some((slot, fact)) = slot.and_then(|slot| Some((slot, facts.values.get(slot)?))) else {
             return (Range::of(var.ty()), None);
         };
-        let definition = fact.definition.map(|position| &self.vocabulary.definitions[position]);
+        let definition = fact.definition.map(|position| &self.symbols.definitions[position]);
         let valid = definition.filter(|it| it.memory.is_none_or(|memory| memory == facts.memory));
         (self.current(facts, slot, fact), valid.map(|it| &it.value))
     }
 
     fn trusted(&self, ty: &Type, range: Range) -> Range {
-        if *ty.cell() == Type::Int && !range.lies_in(self.vocabulary.ints) {
+        if *ty.cell() == Type::Int && !range.lies_in(self.symbols.ints) {
             Range::UNLIMITED
         } else {
             range
@@ -223,7 +219,7 @@ impl<'a> View<'a> {
             (ExprKind::Var(var), _) => {
                 let (range, definition) = self.lookup(facts, var);
                 let (range, segment) = (range.meet(to)?, facts.segment);
-                if let Some(slot) = self.vocabulary.variables.get_index_of(var) {
+                if let Some(slot) = self.symbols.variables.get_index_of(var) {
                     let definition = facts.values.get(slot).and_then(|fact| fact.definition);
                     facts.values.set(slot, Some(Fact { range, segment, definition }));
                 }

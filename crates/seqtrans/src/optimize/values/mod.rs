@@ -7,12 +7,12 @@ mod facts;
 mod identities;
 mod interference;
 
-use std::mem;
-
 use rustc_hash::FxHashMap;
-use seqc_ir::{Block, Expr, Label, ProcId, Program, Stmt, StmtKind, Var, VarSet, walk, walk_mut};
+use seqc_ir::{
+    Block, Expr, Label, ProcId, Program, Stmt, StmtKind, Var, VarSet, checkpoint, walk_mut,
+};
 
-use self::facts::{Facts, View, Vocabulary};
+use self::facts::{Facts, Symbols, View};
 use self::interference::Interference;
 use crate::analysis::lineage::Lineage;
 use crate::analysis::range::Range;
@@ -63,9 +63,12 @@ pub fn fold_for_rounds(program: &mut Program, rounds: u32, int_bits: Option<u8>)
     (fold(program, int_bits), true)
 }
 
+/// `None` stands for a point that is never reached.
+type Reached = Option<Facts>;
+
 /// One pass over all tasks, parents first.
 struct Sweep {
-    vocabulary: Vocabulary,
+    symbols: Symbols,
     /// What each task knows when it starts.
     starts: FxHashMap<ProcId, Facts>,
     ranges: Ranges,
@@ -76,7 +79,7 @@ impl Sweep {
         let variables =
             program.globals.iter().chain(program.procs.iter().flat_map(|proc| proc.vars()));
         Sweep {
-            vocabulary: Vocabulary::new(variables.cloned(), int_bits),
+            symbols: Symbols::new(variables.cloned(), int_bits),
             starts: [(program.main, Facts::default())].into_iter().collect(),
             ranges: Ranges::default(),
         }
@@ -94,21 +97,21 @@ impl Sweep {
         let mut folder = Folder {
             program,
             lineage,
-            view: View::new(&mut self.vocabulary, others, lineage.at_start(id)),
+            view: View::new(&mut self.symbols, others, lineage.at_start(id)),
             starts: &mut self.starts,
             ranges: &mut self.ranges,
             at_labels: FxHashMap::default(),
-            ahead: FxHashMap::default(),
+            later: FxHashMap::default(),
             pinned: VarSet::new(),
             left: Interference::default(),
         };
-        walk(&program[id].body, &mut |stmt| {
+        for stmt in program[id].stmts() {
             mentions(stmt, &mut |var, writes| {
-                let ahead = folder.ahead.entry(var).or_default();
-                ahead.mentions += 1;
-                ahead.writes += usize::from(writes);
+                let later = folder.later.entry(var).or_default();
+                later.mentions += 1;
+                later.writes += usize::from(writes);
             });
-        });
+        }
         let mut body = Vec::new();
         if let Some(mut facts) = folder.block(&program[id].body, start, &mut body) {
             folder.end_segment(&mut facts);
@@ -119,7 +122,7 @@ impl Sweep {
 
 /// How often the rest of the task's text names a local.
 #[derive(Default)]
-struct Ahead {
+struct LaterUses {
     mentions: usize,
     writes: usize,
 }
@@ -137,30 +140,24 @@ struct Folder<'a> {
     starts: &'a mut FxHashMap<ProcId, Facts>,
     ranges: &'a mut Ranges,
     at_labels: FxHashMap<&'a Label, Facts>,
-    ahead: FxHashMap<&'a Var, Ahead>,
+    later: FxHashMap<&'a Var, LaterUses>,
     /// The locals that a definition reads, and that are written again.
     pinned: VarSet,
     left: Interference,
 }
 
 impl<'a> Folder<'a> {
-    /// Appends what remains of `block` to `out`. `None` stands for a point that is never reached.
-    fn block(
-        &mut self,
-        block: &'a [Stmt],
-        mut facts: Option<Facts>,
-        out: &mut Block,
-    ) -> Option<Facts> {
+    /// Appends what remains of `block` to `out`.
+    fn block(&mut self, block: &'a [Stmt], mut facts: Reached, out: &mut Block) -> Reached {
         for stmt in block {
+            checkpoint();
             facts = match (&stmt.kind, facts) {
                 (StmtKind::Label(label), facts) => {
                     let arrivals = self.at_labels.remove(label);
                     out.extend(arrivals.is_some().then(|| stmt.clone()));
                     self.view.join(facts, arrivals)
                 }
-                (StmtKind::If(cond, then, otherwise), Some(facts)) => {
-                    self.branch(stmt, cond, [then, otherwise], facts, out)
-                }
+                (StmtKind::If(..), Some(facts)) => self.branch(stmt, facts, out),
                 (_, Some(facts)) => self.simple(stmt, facts, out),
                 (_, None) => {
                     stmt.blocks().for_each(|nested| _ = self.block(nested, None, out));
@@ -175,23 +172,17 @@ impl<'a> Folder<'a> {
     /// Forgetting a local after its last mention keeps joins cheap.
     fn pass(&mut self, stmt: &'a Stmt, mut facts: Option<&mut Facts>) {
         mentions(stmt, &mut |var, writes| {
-            let ahead = self.ahead.get_mut(var).expect("it was counted");
-            ahead.mentions -= 1;
-            ahead.writes -= usize::from(writes);
-            if let (0, Some(facts)) = (ahead.mentions, facts.as_deref_mut()) {
+            let later = self.later.get_mut(var).expect("it was counted");
+            later.mentions -= 1;
+            later.writes -= usize::from(writes);
+            if let (0, Some(facts)) = (later.mentions, facts.as_deref_mut()) {
                 self.view.forget(facts, var);
             }
         });
     }
 
-    fn branch(
-        &mut self,
-        stmt: &Stmt,
-        cond: &Expr,
-        [then, otherwise]: [&'a Block; 2],
-        facts: Facts,
-        out: &mut Block,
-    ) -> Option<Facts> {
+    fn branch(&mut self, stmt: &'a Stmt, facts: Facts, out: &mut Block) -> Reached {
+        let StmtKind::If(cond, then, otherwise) = &stmt.kind else { unreachable!("it branches") };
         let (folded, _) = self.view.evaluate(&facts, cond);
         let [if_true, if_false] = [true, false].map(|holds| {
             let is_possible = folded.as_bool() != Some(!holds);
@@ -209,7 +200,7 @@ impl<'a> Folder<'a> {
         self.view.join(after_then, after_otherwise)
     }
 
-    fn simple(&mut self, stmt: &'a Stmt, mut facts: Facts, out: &mut Block) -> Option<Facts> {
+    fn simple(&mut self, stmt: &'a Stmt, mut facts: Facts, out: &mut Block) -> Reached {
         match stmt.kind {
             StmtKind::Yield | StmtKind::Access(_) | StmtKind::Return => {
                 self.end_segment(&mut facts)
@@ -240,20 +231,15 @@ impl<'a> Folder<'a> {
                 if after.is_none() && matches!(stmt.kind, StmtKind::Assume(_)) {
                     *value = false.into();
                 } else if after.is_none() {
-                    out.push(mem::replace(
-                        &mut folded,
-                        Stmt { kind: StmtKind::Assume(false.into()), span: None },
-                    ));
+                    out.push(folded);
+                    folded = Stmt { kind: StmtKind::Assume(false.into()), span: None };
                 }
                 after
             }
             (_, StmtKind::Assign(place, value)) => {
                 let (whole, new) = (place.keys.is_empty(), ranges[place.keys.len()]);
-                let range = if whole {
-                    new
-                } else {
-                    new.hull(self.view.evaluate(&facts, &place.var.get()).1)
-                };
+                let old = || self.view.evaluate(&facts, &place.var.get()).1;
+                let range = if whole { new } else { new.hull(old()) };
                 let definition =
                     Some(&*value).filter(|value| whole && can_stand_in(value, &place.var));
                 self.write(&mut facts, &place.var, range, definition);
@@ -271,7 +257,7 @@ impl<'a> Folder<'a> {
                     self.view.set(&mut start, param, range);
                 }
                 self.starts.insert(proc, start);
-                self.lineage.note_post(self.view.standing_mut(), proc);
+                self.lineage.note_post(self.view.phase_mut(), proc);
                 self.view.fence(&mut facts);
                 Some(facts)
             }
@@ -297,7 +283,7 @@ impl<'a> Folder<'a> {
         let Some(value) = definition else { return };
         let mut read = VarSet::new();
         value.visit_vars(&mut |var| _ = read.insert(var.clone()));
-        let changes = |var: &&Var| self.ahead.get(var).is_some_and(|ahead| ahead.writes > 0);
+        let changes = |var: &&Var| self.later.get(var).is_some_and(|later| later.writes > 0);
         self.pinned.extend(read.iter().filter(changes).cloned());
         let is_brief = read.len() > 1 || read.iter().any(|var| var.is_global() || changes(&var));
         self.view.define(facts, var, value, is_brief);
@@ -306,7 +292,7 @@ impl<'a> Folder<'a> {
     fn end_segment(&mut self, facts: &mut Facts) {
         for var in &facts.written {
             let (_, range) = self.view.evaluate(facts, &var.get());
-            self.left.add(var, self.view.standing(), range);
+            self.left.add(var, self.view.phase(), range);
         }
         self.view.start_segment(facts);
     }

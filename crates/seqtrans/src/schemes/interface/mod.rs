@@ -5,53 +5,45 @@
 //! So `post` is a call that returns an interface. The statements of the source stay as they are: the shared
 //! variables hold the end, so far, of the running task's last node.
 //!
-//! [`rules`] has what a task may do with nodes, and [`untangle`] does the same with segments to decode a trace.
+//! [`rules`] has what a task may do with nodes, and [`linearize`] does the same with segments to decode a trace.
 
+mod linearize;
 mod nodes;
 mod rules;
-mod untangle;
 
-use std::collections::BTreeMap;
-
-use seqc_ir::{CallGraph, Claim, Edges, Proc, ProcId, Program, Type, VarSet};
+use seqc_ir::{CallGraph, Claim, Edges, Lowered, Program};
 
 use self::rules::{Compression, Frame, Rules};
 use super::tasks::{
-    TaskNumbers, keeping, make_task_variables_global, poster, shared_variables,
-    stop_at_switches_and_failures,
+    TaskNumbers, keeping, make_task_variables_global, shared_variables, stop_at_switches,
 };
-use super::{BoundKind, Scheme, Translate};
+use super::{Bound, Scheme};
 use crate::legend::RESUMES;
 
+/// Three nodes cover what one round does.
+static NODES: Bound = Bound {
+    default: 6,
+    covers_all: |it, nodes| it.tasks == 1 || nodes >= it.segments.saturating_mul(3),
+    ..Bound::new("nodes", "N", "The most interface nodes that one task holds")
+};
+
 pub const SCHEME: Scheme = Scheme {
-    untangle: untangle::untangle,
-    ..Scheme::new("interface", BoundKind::Nodes, |program, nodes, tasks| {
-        translate(program, nodes, tasks, Compression::On)
+    linearize: linearize::linearize,
+    ..Scheme::new("interface", &NODES, |it, settings| {
+        translate(it, settings.bound, Compression::On)
     })
 };
 
 /// `interface` without the rule that merges nodes, for the test that shows what the rule is worth. It is in no
 /// table of schemes, and still consumes only one node at a switch point.
-pub static UNCOMPRESSED_INTERFACE: Scheme = Scheme {
-    translate: Translate::WithLoops(|program, nodes, tasks| {
-        translate(program, nodes, tasks, Compression::Off)
-    }),
-    ..SCHEME
-};
+pub static UNCOMPRESSED_INTERFACE: Scheme =
+    Scheme { translate: |it, settings| translate(it, settings.bound, Compression::Off), ..SCHEME };
 
-struct Encoding {
-    frame: Frame,
-    rules: Rules,
-    numbers: TaskNumbers,
-    /// For each procedure, the globals that stand for the per-task variables that it and its callees use.
-    own: Vec<VarSet>,
-    /// For each procedure, whether it or a callee posts.
-    posts: Vec<bool>,
-    /// Whether any task but the first posts.
-    is_nested: bool,
-}
-
-fn translate(mut program: Program, nodes: u32, tasks: &Type, compression: Compression) -> Program {
+fn translate(
+    Lowered { mut program, tasks }: Lowered,
+    nodes: u32,
+    compression: Compression,
+) -> Program {
     let shared = shared_variables(&program);
     let per_task = make_task_variables_global(&mut program);
     let calls = CallGraph::new(&program, Edges::Calls);
@@ -59,58 +51,41 @@ fn translate(mut program: Program, nodes: u32, tasks: &Type, compression: Compre
     let posts = calls.reaches(|id| !program[id].posted().is_empty());
     let is_nested = program.posted().iter().any(|id| posts[id.0]);
 
-    let numbers = TaskNumbers::install(&mut program, tasks);
+    let numbers = TaskNumbers::install(&mut program, &tasks);
     let frame = Frame::declare(&mut program, shared, nodes);
     let rules = Rules::install(&mut program, &frame, is_nested, compression);
-    stop_at_switches_and_failures(&mut program, &frame.stopped, rules.switch, rules.fail);
+    stop_at_switches(&mut program, &frame.stopped, Some(rules.fail), |b| {
+        b.call(rules.switch, vec![])
+    });
 
-    let encoding = Encoding { frame, rules, numbers, own, posts, is_nested };
-    let mut posters = BTreeMap::new();
-    for id in program.posted() {
-        let poster = encoding.poster(&program[id], id);
-        posters.insert(id, program.add_proc(poster));
-    }
-    encoding.numbers.call_posters(&mut program, &posters);
-    program.main = program.add_proc(encoding.main(program.main));
-    program.setup = None;
-    program
-}
-
-impl Encoding {
-    /// Runs the child in a frame of its own, and imports the list that it leaves.
-    fn poster(&self, proc: &Proc, id: ProcId) -> Proc {
-        let Encoding { frame, rules, .. } = self;
+    // A child runs in a frame of its own, and its parent imports the list that it leaves.
+    numbers.replace_posts(&mut program, |b, id, args| {
         // Nobody reads the first task's list, and a child that does not post puts nothing in its bag.
-        let list = frame.list.vars().filter(|_| self.is_nested);
-        let bag = frame.bag.vars().filter(|var| self.posts[id.0] || var.ty().is_scalar());
+        let list = frame.list.vars().filter(|_| is_nested);
+        let bag = frame.bag.vars().filter(|var| posts[id.0] || var.ty().is_scalar());
         let before_import = [&frame.in_main, &frame.room].into_iter().chain(bag);
-        let after_import = frame.state.vars().chain(list);
-        poster(proc, |b, args| {
-            keeping(b, after_import, |b| {
-                self.numbers.as_child(b, before_import.chain(&self.own[id.0]), |b| {
-                    self.own[id.0].iter().for_each(|var| b.clear(var));
-                    b.call(rules.begin, vec![]);
-                    b.when(!frame.stopped.get(), |b| b.call(id, args));
-                    b.call(rules.finish, vec![]);
-                });
-                b.call(rules.import, vec![]);
+        keeping(b, "parent", frame.state.vars().chain(list), |b| {
+            numbers.as_child(b, before_import.chain(&own[id.0]), |b| {
+                b.clear_all(&own[id.0]);
+                b.call(rules.begin, vec![]);
+                b.when(!frame.stopped.get(), |b| b.call(id, args));
+                b.call(rules.finish, vec![]);
             });
-        })
-    }
+            b.call(rules.import, vec![]);
+        });
+    });
 
-    /// The first task has one node, which starts at the initial state. So whatever it holds has happened.
-    fn main(&self, first_task: ProcId) -> Proc {
-        let Encoding { frame, rules, .. } = self;
-        Proc::generated("main", vec![], |b| {
-            self.numbers.start_first_task(b);
-            self.own[first_task.0].iter().for_each(|var| b.clear(var));
-            frame.reset(b, true);
-            b.clear(&frame.failed);
-            b.clear(&frame.stopped);
-            b.record(RESUMES, true);
-            b.call(first_task, vec![]);
-            b.call(rules.finish, vec![]);
-            b.assert(!frame.failed.get(), Claim::Assertion);
-        })
-    }
+    // The first task has one node, which starts at the initial state. So whatever it holds has happened.
+    let first_task = program.main;
+    program.main = program.define("main", |b| {
+        numbers.start_first_task(b);
+        b.clear_all(&own[first_task.0]);
+        frame.reset(b, true);
+        b.clear_all([&frame.failed, &frame.stopped]);
+        b.record(RESUMES, true);
+        b.call(first_task, vec![]);
+        b.call(rules.finish, vec![]);
+        b.assert(!frame.failed.get(), Claim::Assertion);
+    });
+    Program { setup: None, ..program }
 }

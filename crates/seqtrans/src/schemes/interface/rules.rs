@@ -11,11 +11,13 @@
 //! - Every task can stop at any switch point. So nothing need run after a failure, or in a node that is never
 //!   consumed.
 
-use seqc_ir::{BinOp, Builder, Expr, Proc, ProcId, Program, Type, Var, VarSet};
+use seqc_ir::{BinOp, Builder, Expr, ProcId, Program, Type, Var, VarSet};
 
-use super::nodes::{Nodes, State};
-use super::untangle::{CLOSES, CONSUMES, IMPORTS, MERGES, PLACES};
-use crate::legend::{FAILS, RESUMES};
+use super::linearize::{CLOSES, CONSUMES, IMPORTS, MERGES, PLACES};
+use super::nodes::Nodes;
+use crate::legend::RESUMES;
+use crate::schemes::state::State;
+use crate::schemes::tasks::define_fail;
 
 /// Whether nodes of the bag may be merged.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,16 +68,16 @@ impl Rules {
         compression: Compression,
     ) -> Rules {
         let Frame { failed, list, bag, in_main, stopped, .. } = frame;
-        let open = define(program, "open", |b| frame.open(b));
-        let close = define(program, "close", |b| frame.close(b));
-        let consume = define(program, "consume", |b| frame.consume(b));
+        let open = program.define("open", |b| frame.open(b));
+        let close = program.define("close", |b| frame.close(b));
+        let consume = program.define("consume", |b| frame.consume(b));
         let resume = |b: &mut Builder| {
             b.assume(!failed.get());
             b.record(RESUMES, true);
         };
 
         // The open node may take in a node of the bag. Those that follow it get a new node each.
-        let run_descendants = define(program, "run_descendants", |b| {
+        let run_descendants = program.define("run_descendants", |b| {
             let more = b.choose("more", Type::Bool);
             b.when(more.get().and(bag.has_nodes()), |b| b.call(consume, vec![]));
             if is_nested {
@@ -85,20 +87,19 @@ impl Rules {
                     b.havoc(&more);
                     b.when(bag.is_empty().or(!more.get()), Builder::leave);
                     b.call(close, vec![]);
-
                     b.call(open, vec![]);
                     b.call(consume, vec![]);
                 }
             }
         });
-        let begin = define(program, "begin", |b| {
+        let begin = program.define("begin", |b| {
             frame.reset(b, false);
             list.guess(b);
             b.call(open, vec![]);
             b.havoc(stopped);
             b.when(!stopped.get(), resume);
         });
-        let switch = define(program, "switch", |b| {
+        let switch = program.define("switch", |b| {
             b.havoc(stopped);
             b.when(stopped, Builder::leave);
             b.call(run_descendants, vec![]);
@@ -109,12 +110,8 @@ impl Rules {
             });
             resume(b);
         });
-        let fail = define(program, "fail", |b| {
-            b.assign(failed, true);
-            b.assign(stopped, true);
-            b.record(FAILS, true);
-        });
-        let finish = define(program, "finish", |b| {
+        let fail = define_fail(program, failed, stopped);
+        let finish = program.define("finish", |b| {
             b.clear(stopped);
             b.call(run_descendants, vec![]);
             b.assume(bag.is_empty());
@@ -157,12 +154,12 @@ impl Frame {
     /// Starts the list's next node.
     fn open(&self, b: &mut Builder) {
         self.occupy(b, Expr::constant(1, self.room.ty()));
-        self.state.set(b, &self.list.start(&self.list.back));
+        self.state.set(b, &self.list.starts.at(&self.list.back));
     }
 
     /// Ends the open node, which confirms the guess of its end.
     fn close(&self, b: &mut Builder) {
-        self.state.assume_is(b, &self.list.end(&self.list.back));
+        self.state.assume_is(b, &self.list.ends.at(&self.list.back));
         b.increment(&self.list.back);
         b.record(CLOSES, true);
     }
@@ -170,8 +167,8 @@ impl Frame {
     /// Extends the open node by the first of the bag.
     fn consume(&self, b: &mut Builder) {
         let Frame { state, bag, room, .. } = self;
-        state.assume_is(b, &bag.start(&bag.front));
-        state.set(b, &bag.end(&bag.front));
+        state.assume_is(b, &bag.starts.at(&bag.front));
+        state.set(b, &bag.ends.at(&bag.front));
         b.increment(&bag.front);
         b.increment(room);
         b.record(CONSUMES, true);
@@ -184,7 +181,7 @@ impl Frame {
         let old_bag = Nodes::declare(program, "old_bag", state, room.ty());
         let last_from_child = program.add_global("last_from_child", Type::Bool);
 
-        let place = define(program, "place_or_merge", |b| {
+        let place = program.define("place_or_merge", |b| {
             let from_child = b.choose("from_child", Type::Bool);
             b.assign(&from_child, old_bag.is_empty().or(from_child.get().and(list.has_nodes())));
             b.record(PLACES, &from_child);
@@ -206,16 +203,16 @@ impl Frame {
                     b.record(MERGES, true);
                 },
                 |b| {
-                    bag.start(&bag.back).set(b, &start);
+                    bag.starts.at(&bag.back).set(b, &start);
                     b.increment(&bag.back);
                 },
             );
             state.set(b, &end);
-            bag.end(bag.back.get().predecessor()).set(b, state);
+            bag.ends.at(bag.back.get().predecessor()).set(b, state);
             b.assign(&last_from_child, &from_child);
         });
 
-        define(program, "import", |b| {
+        program.define("import", |b| {
             self.occupy(b, list.back.get());
             b.record(IMPORTS, true);
             old_bag.set(b, bag);
@@ -228,8 +225,4 @@ impl Frame {
             }
         })
     }
-}
-
-fn define(program: &mut Program, name: &str, build: impl FnOnce(&mut Builder)) -> ProcId {
-    program.add_proc(Proc::generated(name, vec![], build))
 }

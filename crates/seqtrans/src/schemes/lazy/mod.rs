@@ -13,21 +13,26 @@ use std::mem;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use seqc_ir::{
-    Block, Builder, Expr, Label, Proc, ProcId, Program, Scope, StmtKind, Type, Var, walk_mut,
+    Block, Builder, Expr, Label, Lowered, Proc, ProcId, Program, Scope, StmtKind, Type, Var,
+    VarSet, disjunction, walk_mut,
 };
 
 pub use self::parts::Part;
 use self::stretches::{Entry, split};
-use super::{BoundKind, Scheme, Translate};
+use super::Scheme;
+use super::eager::ROUNDS;
+use crate::Settings;
 use crate::analysis::lineage::Lineage;
-use crate::analysis::liveness::live_across_switches;
+use crate::analysis::liveness::visit_live;
 use crate::legend::{POSTS, RESUMES, TASK};
 use crate::lower::unroll::task_number;
-use crate::{Pass, Tuning};
+use crate::passes::Optimization;
 
 pub const SCHEME: Scheme = Scheme {
     merges_segments: true,
-    ..Scheme::of("lazy", BoundKind::Rounds, Translate::Unrolled(translate))
+    unrolls: true,
+    takes_parts: true,
+    ..Scheme::new("lazy", &ROUNDS, translate)
 };
 
 /// With more tasks than this, asking each turn about all others costs more than it saves.
@@ -53,17 +58,18 @@ struct Encoding<'a> {
     in_part: Option<Var>,
 }
 
-fn translate(mut program: Program, rounds: u32, numbers: &Type, tuning: Tuning) -> Program {
+fn translate(Lowered { mut program, tasks }: Lowered, settings: Settings) -> Program {
+    let Settings { bound: rounds, passes, part, .. } = settings;
     let mut order = Lineage::of(&program).order;
     order.retain(|&id| !program[id].body.is_empty());
-    let prunes = tuning.passes.has(Pass::Schedules);
+    let prunes = passes.has(Optimization::Schedules);
     let watches = prunes && order.len() <= MAX_WATCHED_TASKS;
     let encoding = Encoding {
-        numbers,
+        numbers: &tasks,
         first: program.main,
         round: program.add_global("round", Type::Index(rounds)),
         tasks: order.iter().map(|&id| (id, Task::declare(&mut program, id, watches))).collect(),
-        in_part: tuning.part.map(|_| program.add_global("in_part", Type::Bool)),
+        in_part: part.map(|_| program.add_global("in_part", Type::Bool)),
     };
     let (mut procs, stops): (Vec<Proc>, Vec<Vec<Var>>) =
         order.iter().map(|&id| encoding.turn(&mut program, id)).unzip();
@@ -71,7 +77,7 @@ fn translate(mut program: Program, rounds: u32, numbers: &Type, tuning: Tuning) 
     let mut turns: Vec<(u32, usize)> =
         (0..rounds).flat_map(|round| (0..order.len()).map(move |task| (round, task))).collect();
     while prunes && turns.pop_if(|(_, task)| !encoding.tasks[*task].can_fail).is_some() {}
-    procs.push(encoding.main(&turns, &stops, tuning.part));
+    procs.push(encoding.main(&turns, &stops, part));
     let main = ProcId(procs.len() - 1);
     Program { procs, main, max_active: Some(1), ..program }
 }
@@ -80,17 +86,18 @@ impl Task {
     /// Also makes globals of the task's parameters, and of the locals that are live across a switch point.
     fn declare(program: &mut Program, id: ProcId, is_watched: bool) -> Task {
         let proc = &mut program[id];
-        let (name, params, lasting) =
-            (proc.name.clone(), mem::take(&mut proc.params), live_across_switches(&proc.body));
+        let (name, params, mut lasting) =
+            (proc.name.clone(), mem::take(&mut proc.params), VarSet::new());
+        visit_live(proc, &mut |stmt, live| {
+            if stmt.is_switch_point() {
+                lasting.extend(live.iter().cloned());
+            }
+        });
         let lasting: Vec<Var> =
             proc.locals.extract_if(.., |local| lasting.contains(local)).collect();
         let global = |local: &Var| {
-            Var::new(
-                format!("{name}_{}", local.name()),
-                local.ty().clone(),
-                Scope::Global,
-                local.origin(),
-            )
+            let name = format!("{name}_{}", local.name());
+            Var::new(name, local.ty().clone(), Scope::Global, local.origin())
         };
         let globals: IndexMap<&Var, Var> =
             params.iter().chain(&lasting).map(|local| (local, global(local))).collect();
@@ -112,10 +119,10 @@ impl Encoding<'_> {
     fn main(&self, turns: &[(u32, usize)], stops: &[Vec<Var>], part: Option<Part>) -> Proc {
         let choices: Vec<usize> = turns.iter().map(|&(_, task)| stops[task].len()).collect();
         let all_but_last = &choices[..choices.len().saturating_sub(1)];
-        let answers = part.map_or(Some(Vec::new()), |part| part.answers(all_but_last));
+        let stop_bits = part.map_or(Some(Vec::new()), |part| part.stop_bits(all_but_last));
         Proc::generated("main", vec![], |b| {
-            let Some(answers) = answers else { return };
-            stops.iter().flatten().for_each(|flag| b.clear(flag));
+            let Some(stop_bits) = stop_bits else { return };
+            b.clear_all(stops.iter().flatten());
             for (&id, task) in &self.tasks {
                 b.assign(&task.posted, id == self.first);
                 task.moved.iter().for_each(|moved| b.assign(moved, true));
@@ -125,18 +132,13 @@ impl Encoding<'_> {
                     b.assign(&self.round, Expr::constant(round, self.round.ty()));
                 }
                 if let Some(in_part) = &self.in_part {
-                    b.assign(
-                        in_part,
-                        answers.iter().all(|answer| answer.turn < turn || !answer.is_set),
-                    );
+                    b.assign(in_part, stop_bits.iter().all(|it| it.turn < turn || !it.is_set));
                 }
                 b.call(ProcId(task), vec![]);
-                for answer in answers.iter().filter(|answer| answer.turn == turn) {
-                    let with_bit = stops[task]
-                        .iter()
-                        .zip(1..)
-                        .filter(|(_, number)| number >> answer.bit & 1 == 1);
-                    b.assume(any(with_bit.map(|(flag, _)| flag)).equals(answer.is_set));
+                for stop in stop_bits.iter().filter(|stop| stop.turn == turn) {
+                    let with_bit =
+                        stops[task].iter().zip(1..).filter(|it| it.1 >> stop.bit & 1 == 1);
+                    b.assume(disjunction(with_bit.map(|(flag, _)| flag)).equals(stop.is_set));
                 }
             }
         })
@@ -206,7 +208,7 @@ impl Encoding<'_> {
         };
         b.clear(moved);
         let others = self.tasks.values().filter_map(|other| other.moved.as_ref());
-        b.save("may_move", any(others.filter(|&other| other != moved))).get()
+        b.save("may_move", disjunction(others.filter(|&other| other != moved))).get()
     }
 
     fn stretch(&self, b: &mut Builder, body: Block, running: &Var, jumped: &FxHashMap<Label, Var>) {
@@ -236,8 +238,4 @@ impl Encoding<'_> {
         });
         end.iter().for_each(|end| b.label(end));
     }
-}
-
-fn any<'a>(flags: impl Iterator<Item = &'a Var>) -> Expr {
-    flags.fold(false.into(), |any, flag| any.or(flag))
 }

@@ -14,7 +14,7 @@ pub struct Part {
 }
 
 /// What the schedules of a part have in common.
-pub struct Answer {
+pub struct StopBit {
     pub turn: usize,
     pub bit: u32,
     pub is_set: bool,
@@ -23,14 +23,14 @@ pub struct Answer {
 impl Part {
     /// `switch_points` has, for each turn that another follows, the number of places where it can stop. `None`
     /// if the program has too few to give this part a schedule.
-    pub(super) fn answers(self, switch_points: &[usize]) -> Option<Vec<Answer>> {
+    pub(super) fn stop_bits(self, switch_points: &[usize]) -> Option<Vec<StopBit>> {
         let turns = |bit: u32| {
             let varying = switch_points.iter().enumerate().filter(move |&(_, &n)| n >> bit > 0);
             // A turn with one place to stop tells little.
             let (telling, others): (Vec<_>, Vec<_>) = varying.partition(|&(_, &n)| n > 1);
             telling.into_iter().chain(others).map(move |(turn, _)| (turn, bit))
         };
-        let (mut parts, mut answers) = (0..self.count, Vec::new());
+        let (mut parts, mut stop_bits) = (0..self.count, Vec::new());
         for (turn, bit) in (0..usize::BITS).flat_map(turns) {
             if parts.len() == 1 {
                 break;
@@ -38,8 +38,8 @@ impl Part {
             let middle = parts.start.midpoint(parts.end);
             let is_set = self.index >= middle;
             parts = if is_set { middle..parts.end } else { parts.start..middle };
-            answers.push(Answer { turn, bit, is_set });
+            stop_bits.push(StopBit { turn, bit, is_set });
         }
-        (self.index == parts.start).then_some(answers)
+        (self.index == parts.start).then_some(stop_bits)
     }
 }

@@ -1,9 +1,10 @@
 //! Cuts a task into the pieces that it runs or skips as a whole.
 
 use rustc_hash::FxHashMap;
-use seqc_ir::{Block, Builder, Label, Span, Stmt, StmtKind, walk};
+use seqc_ir::{Block, Builder, Label, Span, Stmt, StmtKind, preorder};
 
 use crate::analysis::flow::falls_through;
+use crate::analysis::jump_target;
 
 /// Straight code with one way in.
 pub struct Stretch {
@@ -38,11 +39,9 @@ pub fn split(body: Block) -> Vec<Stretch> {
                 stretches.push(Stretch { entry: Entry::Label(label), body: Vec::new() });
             }
             _ => {
-                walk(std::slice::from_ref(&stmt), &mut |nested| {
-                    if let StmtKind::Goto(label) = &nested.kind {
-                        first_jump.entry(label.clone()).or_insert(current);
-                    }
-                });
+                for label in preorder(std::slice::from_ref(&stmt)).filter_map(jump_target) {
+                    first_jump.entry(label.clone()).or_insert(current);
+                }
                 stretches[current].body.push(stmt);
             }
         }

@@ -19,20 +19,22 @@
 mod class;
 mod runs;
 
-use std::collections::BTreeMap;
+use seqc_ir::{Builder, Expr, Lowered, Proc, ProcId, Program, Type, Var, VarSet};
 
-use seqc_ir::{Builder, Expr, Proc, ProcId, Program, Type, Var, VarSet};
-
-use super::deferred::{TaskTable, stop_at_switches};
-use super::snapshots::{Snapshots, detach_setup};
-use super::tasks::{TaskNumbers, make_task_variables_global, poster, shared_variables};
-use super::{BoundKind, Scheme};
+use super::Scheme;
+use super::deferred::{TaskTable, detach_setup};
+use super::eager::ROUNDS;
+use super::state::Snapshots;
+use super::tasks::{
+    TaskNumbers, keeping, make_task_variables_global, shared_variables, stop_at_switches,
+};
 use crate::legend::{FIRST_TASK, POSTS, RESUMES, TASK};
+use crate::{Census, Settings};
 
 pub const SCHEME: Scheme = Scheme {
     admit: class::admit,
-    untangle: runs::keep_last_runs,
-    ..Scheme::new("lazy-param", BoundKind::Rounds, translate)
+    linearize: runs::keep_last_runs,
+    ..Scheme::new("lazy-param", &ROUNDS, translate)
 };
 
 struct Encoding {
@@ -55,33 +57,40 @@ struct Encoding {
     own: VarSet,
 }
 
-fn translate(mut program: Program, rounds: u32, tasks: &Type) -> Program {
-    let children = class::most_children(&program, tasks);
-    program.max_active = program.max_active.max(Some(children));
-    let mut shared = shared_variables(&program);
+fn translate(Lowered { mut program, tasks }: Lowered, settings: Settings) -> Program {
+    // The recursion over blocks is only as deep as the counters of `main`'s loops and recursion let it post.
+    program.max_active = program.max_active.max(Some(Census::most_posts(&program, &tasks)));
+    let shared = shared_variables(&program);
     let private = &program.mutable_globals() - &shared;
     let last_task = program.add_global("last_task", tasks.clone());
-    shared.insert(last_task.clone());
-    let round = Type::Index(rounds);
+    let shared = Vec::from_iter(shared.into_iter().chain([last_task.clone()]));
+    let (rounds, round) = (settings.bound, Type::Index(settings.bound));
     let encoding = Encoding {
         rounds,
-        input: Snapshots::declare(&mut program, "input", &round, shared.clone()),
-        output: Snapshots::declare(&mut program, "output", &round, shared.clone()),
-        end: Snapshots::declare(&mut program, "end", &round, shared),
+        input: Snapshots::declare(&mut program, "input", &round, &shared),
+        output: Snapshots::declare(&mut program, "output", &round, &shared),
+        end: Snapshots::declare(&mut program, "end", &round, &shared),
         newest: program.add_global("newest", round.clone()),
         round: program.add_global("round", round),
         stopped: program.add_global("stopped", Type::Bool),
-        numbers: TaskNumbers::install(&mut program, tasks),
+        numbers: TaskNumbers::install(&mut program, &tasks),
         last_task,
-        posted: TaskTable::declare(&mut program, "posted", tasks),
+        posted: TaskTable::declare(&mut program, "posted", &tasks),
         own: make_task_variables_global(&mut program),
     };
 
     let (setup, has_children) = (detach_setup(&mut program), !program.posted().is_empty());
     let switch = program.add_proc(encoding.switch());
-    stop_at_switches(&mut program, &encoding.stopped, |b| b.call(switch, vec![]));
-    encoding.note_posts(&mut program);
-    let run_main = program.add_proc(encoding.run_main(program.main, switch));
+    stop_at_switches(&mut program, &encoding.stopped, None, |b| b.call(switch, vec![]));
+    encoding.numbers.replace_posts(&mut program, |b, id, args| {
+        let child = &encoding.numbers.latest;
+        b.increment(child);
+        b.assign(&encoding.last_task, child);
+        b.record(POSTS, child);
+        encoding.posted.enter(b, child, id, &args, encoding.is_in_newest());
+    });
+    let run_main = encoding.run("run_main", switch, |b| b.call(program.main, vec![]));
+    let run_main = program.add_proc(run_main);
     let blocks = if has_children { encoding.add_blocks(&mut program, switch) } else { Vec::new() };
     program.main = program.add_proc(encoding.main(setup, &private, run_main, &blocks));
     program
@@ -92,14 +101,16 @@ impl Encoding {
         &self,
         setup: Option<ProcId>,
         private: &VarSet,
-        run_main: ProcId,
+        run: ProcId,
         blocks: &[ProcId],
     ) -> Proc {
         let first_task = Expr::constant(FIRST_TASK, self.last_task.ty());
         Proc::generated("main", vec![], |b| {
-            [&self.input, &self.output, &self.end].iter().for_each(|states| states.clear(b));
+            b.clear_all(
+                [&self.input, &self.output, &self.end].iter().flat_map(|it| it.copies.vars()),
+            );
             self.posted.clear(b);
-            self.own.iter().for_each(|var| b.clear(var));
+            b.clear_all(&self.own);
             self.numbers.start_first_task(b);
             b.assign(&self.last_task, &first_task);
             b.record(RESUMES, self.nth(0));
@@ -110,70 +121,55 @@ impl Encoding {
                 .collect();
 
             for round in 0..self.rounds {
-                self.input.save(b, &self.nth(round));
+                self.input.save(b, self.nth(round));
                 after_setup.iter().for_each(|(var, initial)| b.assign(*var, initial));
-                b.call(run_main, vec![first_task.clone(), self.nth(round)]);
+                b.call(run, vec![first_task.clone(), self.nth(round)]);
                 if let Some(&block) = blocks.get(round as usize) {
                     self.block_behind(b, &first_task, block);
                 }
-                self.end.save(b, &self.nth(round));
+                self.end.save(b, self.nth(round));
             }
         })
     }
 
-    /// Returns [`Self::linear_interface`] for each round.
+    /// For each round, a procedure that takes the block that starts at a task from `input` to a state in which it
+    /// ends that round, and leaves its first task's `output`.
     fn add_blocks(&self, program: &mut Program, switch: ProcId) -> Vec<ProcId> {
         let dispatcher = self.posted.dispatcher(&self.numbers.running, Builder::call);
         let dispatcher = program.add_proc(dispatcher);
         let run_child = program.add_proc(self.run_child(dispatcher, switch));
         let mut blocks = Vec::new();
         for round in 0..self.rounds {
-            let (earlier, itself) = (blocks.last().copied(), ProcId(program.procs.len()));
-            blocks.push(program.add_proc(self.linear_interface(round, run_child, earlier, itself)));
+            let (task, itself) =
+                (Var::local("task", self.last_task.ty().clone()), ProcId(program.procs.len()));
+            let block =
+                Proc::generated(format!("linear_interface_{round}"), vec![task.clone()], |b| {
+                    if let Some(&earlier) = blocks.last() {
+                        b.call(earlier, vec![task.get()]);
+                        self.end.assume_current(b, self.nth(round - 1));
+                    }
+                    b.call(run_child, vec![task.get(), self.nth(round)]);
+                    self.block_behind(b, &task.get(), itself);
+                });
+            blocks.push(program.add_proc(block));
         }
         blocks
-    }
-
-    /// Takes the block that starts at `task` from `input` to a state in which it ends `round`, and leaves its first
-    /// task's `output`. `earlier` does the same for the round before.
-    fn linear_interface(
-        &self,
-        round: u32,
-        run_child: ProcId,
-        earlier: Option<ProcId>,
-        itself: ProcId,
-    ) -> Proc {
-        let task = Var::local("task", self.last_task.ty().clone());
-        Proc::generated(format!("linear_interface_{round}"), vec![task.clone()], |b| {
-            if let Some(earlier) = earlier {
-                b.call(earlier, vec![task.get()]);
-                self.end.assume_current(b, &self.nth(round - 1));
-            }
-            b.call(run_child, vec![task.get(), self.nth(round)]);
-            self.block_behind(b, &task.get(), itself);
-        })
     }
 
     /// The output of `task` is the input of the tasks after it, if there are any yet.
     fn block_behind(&self, b: &mut Builder, task: &Expr, linear_interface: ProcId) {
         b.when(task.below(&self.last_task), |b| {
-            let kept: Vec<(&Var, Var)> = (self.input.maps().chain(self.output.maps()))
-                .map(|map| (map, b.save(format!("own_{}", map.name()), map)))
-                .collect();
-            self.input.maps().zip(self.output.maps()).for_each(|(to, from)| b.assign(to, from));
-            b.call(linear_interface, vec![task.successor()]);
-            kept.iter().for_each(|(map, saved)| b.assign(*map, saved));
+            keeping(b, "own", self.input.copies.vars().chain(self.output.copies.vars()), |b| {
+                self.input.copies.set(b, &self.output.copies);
+                b.call(linear_interface, vec![task.successor()]);
+            });
         });
-    }
-
-    fn run_main(&self, main: ProcId, switch: ProcId) -> Proc {
-        self.run("run_main", switch, |b| b.call(main, vec![]))
     }
 
     /// A child sits out the rounds before its post.
     fn run_child(&self, dispatcher: ProcId, switch: ProcId) -> Proc {
         self.run("run_child", switch, |b| {
-            self.own.iter().for_each(|var| b.clear(var));
+            b.clear_all(&self.own);
             b.call(switch, vec![]);
             b.when(!self.stopped.get(), |b| {
                 b.assume(self.numbers.running.get().at_most(&self.last_task));
@@ -196,7 +192,7 @@ impl Encoding {
             // A task that has ended sits out the rounds that are left.
             b.when(!self.stopped.get(), |b| b.call(switch, vec![]));
             b.assume(&self.stopped);
-            self.output.save(b, &through.get());
+            self.output.save(b, &through);
         })
     }
 
@@ -219,29 +215,9 @@ impl Encoding {
         })
     }
 
-    fn note_posts(&self, program: &mut Program) {
-        let child = &self.numbers.latest;
-        let mut posters = BTreeMap::new();
-        for id in program.posted() {
-            let poster = poster(&program[id], |b, args| {
-                b.increment(child);
-                b.assign(&self.last_task, child);
-                b.record(POSTS, child);
-                let entry = self.posted.entry(child, id, args);
-                b.branch(
-                    self.is_in_newest(),
-                    |b| entry.iter().for_each(|(cell, value)| b.assign(cell.clone(), value)),
-                    |b| entry.iter().for_each(|(cell, value)| b.assume(cell.get().equals(value))),
-                );
-            });
-            posters.insert(id, program.add_proc(poster));
-        }
-        self.numbers.call_posters(program, &posters);
-    }
-
     fn enter(&self, b: &mut Builder, round: u32) {
         b.assign(&self.round, self.nth(round));
-        self.input.restore(b, &self.nth(round));
+        self.input.restore(b, self.nth(round));
     }
 
     fn is_in_newest(&self) -> Expr {

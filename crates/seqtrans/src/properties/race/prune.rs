@@ -5,13 +5,13 @@
 
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
-use seqc_ir::{Access, Expr, Program, Stmt, StmtKind};
+use seqc_ir::{Access, Expr, Program, StmtKind, checkpoint};
 
+use crate::Settings;
 use crate::analysis::concurrency::Concurrency;
-use crate::analysis::flow::StmtId;
-use crate::analysis::lineage::Lineage;
+use crate::analysis::marked_access;
+use crate::analysis::numbering::{Numbered, StmtId, edit_by_id};
 use crate::analysis::range::Range;
-use crate::lower::race::marked_access;
 
 /// All that matters about an access to one object.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -23,8 +23,9 @@ struct Kind {
     keys: Vec<Range>,
 }
 
-pub fn discard_harmless(program: &mut Program, lineage: Option<&Lineage>, with_signals: bool) {
-    let concurrency = Concurrency::of(program, lineage, with_signals);
+pub fn discard_harmless(program: &mut Program, settings: Settings) {
+    let numbered = Numbered::of(program);
+    let concurrency = Concurrency::of(&numbered, settings);
     let mut all: Vec<(StmtId, u32, Kind)> = Vec::new();
     let mut kinds: FxHashMap<u32, IndexSet<Kind>> = FxHashMap::default();
     for site in &concurrency.sites {
@@ -32,10 +33,11 @@ pub fn discard_harmless(program: &mut Program, lineage: Option<&Lineage>, with_s
         let kind =
             Kind { context: site.context, writes: access.writes, atomic, keys: covered(access) };
         kinds.entry(access.object).or_default().insert(kind.clone());
-        all.push((site.stmt, access.object, kind));
+        all.push((site.stmt.id, access.object, kind));
     }
 
     let may_race = |a: &Kind, b: &Kind| {
+        checkpoint();
         (a.writes || b.writes)
             && !(a.atomic && b.atomic)
             && a.keys.iter().zip(&b.keys).all(|(a, b)| a.meet(*b).is_some())
@@ -47,7 +49,12 @@ pub fn discard_harmless(program: &mut Program, lineage: Option<&Lineage>, with_s
         *verdicts.entry((object, kind)).or_insert_with(decide)
     });
     let racy: FxHashSet<StmtId> = racy.map(|&(stmt, ..)| stmt).collect();
-    program.procs.iter_mut().for_each(|proc| keep_only(&mut proc.body, &racy));
+    edit_by_id(program, |id, stmt| match &mut stmt.kind {
+        _ if racy.contains(&id) => {}
+        StmtKind::Access(_) => stmt.kind = StmtKind::Yield,
+        StmtKind::Atomic(mark) => mark.clear(),
+        _ => {}
+    });
 }
 
 fn covered(access: &Access) -> Vec<Range> {
@@ -57,16 +64,4 @@ fn covered(access: &Access) -> Vec<Range> {
         last.high = last.high.saturating_add((access.extent - 1).into());
     }
     keys
-}
-
-fn keep_only(block: &mut [Stmt], racy: &FxHashSet<StmtId>) {
-    for stmt in block {
-        let is_racy = racy.contains(&(stmt as StmtId));
-        match &mut stmt.kind {
-            StmtKind::Access(_) | StmtKind::Atomic(_) if is_racy => {}
-            StmtKind::Access(_) => stmt.kind = StmtKind::Yield,
-            StmtKind::Atomic(marker) => marker.clear(),
-            _ => stmt.blocks_mut().for_each(|nested| keep_only(nested, racy)),
-        }
-    }
 }

@@ -4,9 +4,7 @@
 //! a join.
 
 use rustc_hash::FxHashMap;
-use seqc_ir::{
-    BinOp, Expr, ExprKind, Program, Scope, Stmt, StmtKind, Type, UnOp, Var, VarSet, walk,
-};
+use seqc_ir::{BinOp, Expr, ExprKind, Program, Scope, Stmt, StmtKind, Type, UnOp, Var, VarSet};
 
 use super::lineage::Lineage;
 
@@ -57,8 +55,8 @@ pub fn latches(program: &Program, lineage: &Lineage) -> FxHashMap<Var, Latch> {
     let mut found: FxHashMap<&Var, Option<Latch>> = FxHashMap::default();
     for (task, &id) in lineage.order.iter().enumerate() {
         let (mut is_alone, mut rank) = (task == 0, 0);
-        walk(&program[id].body, &mut |stmt| {
-            is_alone &= !matches!(stmt.kind, StmtKind::Post { .. });
+        for stmt in program[id].stmts() {
+            is_alone &= stmt.posted().is_none();
             for var in stmt.written().iter().filter(|v| v.is_global() && *v.ty() == Type::Bool) {
                 match flag_write(stmt) {
                     Some((_, true)) if is_alone => {}
@@ -72,7 +70,7 @@ pub fn latches(program: &Program, lineage: &Lineage) -> FxHashMap<Var, Latch> {
                     _ => _ = found.insert(var, None),
                 }
             }
-        });
+        }
     }
     found.into_iter().filter_map(|(var, latch)| Some((var.clone(), latch?))).collect()
 }

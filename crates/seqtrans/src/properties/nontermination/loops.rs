@@ -1,9 +1,9 @@
 //! Makes each trip of a loop end a segment, so that every endless execution is an endless series of segments.
 
-use seqc_ir::{Builder, Expr, Loop, Program, Stmt, StmtKind, Type};
+use seqc_ir::{Builder, Expr, Loop, Preemption, Program, Stmt, StmtKind, Type};
 
-use super::Preemption;
-use crate::lower::waits::{extend_setup, self_task};
+use crate::edit::{extend_setup, rebuild_tasks};
+use crate::lower::waits::self_task;
 
 pub fn end_segments_in_loops(program: &mut Program, preemption: Preemption) {
     let needs_one = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Loop(it) if !always_switches(it));
@@ -35,7 +35,7 @@ pub fn end_segments_in_loops(program: &mut Program, preemption: Preemption) {
 }
 
 fn add_to_loops(program: &mut Program, test: impl Fn(&Stmt) -> bool, add: impl Fn(&mut Builder)) {
-    super::rebuild_tasks(program, |b, body| {
+    rebuild_tasks(program, |b, body| {
         b.rewrite(body, &mut |b, mut stmt| {
             if test(&stmt)
                 && let StmtKind::Loop(repeat) = &mut stmt.kind

@@ -6,8 +6,8 @@
 use std::collections::BTreeMap;
 
 use seqc_ir::{
-    Builder, CallGraph, Edges, Expr, Origin, ProcId, Program, Scope, Stmt, StmtKind, Type, Var,
-    VarSet,
+    Builder, CallGraph, Edges, Expr, ProcId, Program, Stmt, StmtKind, Type, Var, VarSet,
+    conjunction,
 };
 
 use crate::analysis::liveness::live_at;
@@ -33,9 +33,7 @@ struct Frame {
 
 fn declare_guess(program: &mut Program, name: &str, ty: &Type, depth: Option<&Var>) -> Var {
     let ty = depth.map_or(ty.clone(), |depth| Type::map(depth.ty().clone(), ty.clone()));
-    let guess = Var::new(format!("anchor_{name}"), ty, Scope::Task, Origin::Generated);
-    program.globals.push(guess.clone());
-    guess
+    program.add_task_variable(format!("anchor_{name}"), ty)
 }
 
 impl Frame {
@@ -45,7 +43,7 @@ impl Frame {
             guessed(&self.place).equals(Expr::constant(place as u32, self.place.ty().cell()));
         let values =
             self.live[place].iter().map(|var| var.get().equals(guessed(&self.values[var])));
-        values.fold(self.callers_match.get().and(is_here), |all, one| all.and(one))
+        conjunction([self.callers_match.get(), is_here].into_iter().chain(values))
     }
 }
 
@@ -53,19 +51,15 @@ impl Anchors {
     pub fn install(program: &mut Program, own: &[Var]) -> Anchors {
         let calls = CallGraph::new(program, Edges::Calls);
         let yields = calls.reaches(|id| program[id].any(Stmt::is_switch_point));
-        let is_place = |stmt: &Stmt| match stmt.kind {
-            StmtKind::Call { proc, .. } => yields[proc.0],
-            _ => stmt.is_switch_point(),
-        };
+        let is_place = |it: &Stmt| it.callee().map_or(it.is_switch_point(), |proc| yields[proc.0]);
         let mut frames = BTreeMap::new();
         for id in program.proc_ids().filter(|id| yields[id.0]) {
             let live = live_at(&program[id], is_place);
-            let cycle =
-                program.proc_ids().filter(|&other| calls.same_component(id, other)).count() as u32;
-            let deepest =
-                cycle.saturating_mul(program.max_active.expect("the program is bounded") + 1);
-            let depth =
-                calls.is_recursive(id).then(|| Var::local("depth", Type::Index(deepest + 1)));
+            let depth = calls.is_recursive(id).then(|| {
+                let cycle = program.proc_ids().filter(|&it| calls.same_component(id, it)).count();
+                let active = program.max_active.expect("the program is bounded") + 1;
+                Var::local("depth", Type::Index(active.saturating_mul(cycle as u32) + 1))
+            });
             let place =
                 declare_guess(program, "place", &Type::Index(live.len() as u32), depth.as_ref());
             let vars: VarSet = live.iter().flatten().cloned().collect();
@@ -117,9 +111,8 @@ impl Anchors {
                     b.keep_all(body);
                 });
             } else {
-                program[id]
-                    .params
-                    .extend([&frame.callers_match].into_iter().chain(&frame.depth).cloned());
+                let added = [&frame.callers_match].into_iter().chain(&frame.depth);
+                program[id].params.extend(added.cloned());
             }
         }
     }

@@ -2,9 +2,20 @@
 //!
 //! It runs after preemption, so that the value checked is the value used.
 
-use seqc_ir::{BinOp, Builder, Claim, Expr, ExprKind, Guard, Program, Span, Stmt, StmtKind};
+use seqc_ir::{
+    BinOp, Builder, Claim, Expr, ExprKind, Guard, Program, Property, Span, Stmt, StmtKind,
+};
 
-use super::accesses::is_checked;
+use super::PropertyPass;
+use crate::analysis::is_checked;
+
+pub const PASS: PropertyPass = PropertyPass {
+    is_default: true,
+    is_fatal: true,
+    may_break: |stmt| matches!(stmt.kind, StmtKind::Unlock(_)),
+    instrument: |program, _| state_checks(program),
+    ..PropertyPass::new(Property::Runtime, "run-time error")
+};
 
 struct Check {
     passes: Expr,
@@ -12,7 +23,7 @@ struct Check {
     span: Span,
 }
 
-pub fn state_checks(program: &mut Program) {
+fn state_checks(program: &mut Program) {
     program.rewrite(|b, mut stmt| {
         if !stmt.exprs().any(|expr| expr.any(&is_checked)) {
             return b.keep(stmt);

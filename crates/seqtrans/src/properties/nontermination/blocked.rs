@@ -2,12 +2,13 @@
 
 use indexmap::{IndexMap, IndexSet};
 use seqc_ir::{
-    Builder, Expr, ExprKind, Loop, LoopBound, Proc, Program, Scope, StmtKind, Type, Var, VarSet,
+    Builder, Expr, ExprKind, Loop, LoopBound, Program, Scope, StmtKind, Type, Var, VarSet,
 };
 
 use crate::analysis::mentions;
-use crate::lower::count_up;
-use crate::lower::waits::{Wait, extend_setup};
+use crate::edit::extend_setup;
+use crate::lower::extension::count_up;
+use crate::lower::waits::Wait;
 
 /// Has a part for each condition that the lasso can change.
 pub struct Blocked(IndexMap<Expr, Waiters>);
@@ -16,7 +17,7 @@ pub struct Blocked(IndexMap<Expr, Waiters>);
 struct Waiters {
     count: Var,
     /// For each operand that differs between tasks, the value that each waiter has.
-    columns: Vec<(Expr, Var)>,
+    columns: IndexMap<Expr, Var>,
 }
 
 /// The locals, the task's variables and `self` in `cond`.
@@ -53,11 +54,7 @@ impl Blocked {
         }
         extend_setup(program, |b| {
             for Waiters { count, columns } in table.values() {
-                columns
-                    .iter()
-                    .map(|(_, column)| column)
-                    .chain([count])
-                    .for_each(|var| b.clear(var));
+                b.clear_all(columns.values().chain([count]));
             }
         });
         Blocked(table)
@@ -70,32 +67,21 @@ impl Blocked {
         }
     }
 
-    /// A procedure that assumes that none of the tasks can go on.
-    pub fn checker(&self) -> Proc {
-        Proc::generated("keep_blocked", vec![], |b| {
-            for (ready, Waiters { count, columns }) in &self.0 {
-                let row = b.save("row", Expr::zero(count.ty()));
-                let of_row = ready.substitute(&mut |part| {
-                    columns
-                        .iter()
-                        .find(|(operand, _)| operand == part)
-                        .map(|(_, column)| column.get().at(&row))
-                });
-                let body = b.block(|b| {
-                    b.when(row.get().below(count), |b| b.assume(!of_row));
-                    b.increment(&row);
-                });
-                // One task runs, so it is not among them.
-                let most = count.ty().range().map_or(0, |numbers| *numbers.end() as u32 - 1);
-                let rows = if columns.is_empty() { most.min(1) } else { most };
-                let cond = row.get().below(Expr::constant(rows, row.ty()));
-                b.push(StmtKind::Loop(Box::new(Loop {
-                    head: vec![],
-                    cond,
-                    body,
-                    bound: LoopBound::Proven(rows),
-                })));
-            }
-        })
+    /// Assumes that none of the tasks can go on.
+    pub fn assume_all(&self, b: &mut Builder) {
+        for (ready, Waiters { count, columns }) in &self.0 {
+            let row = b.save("row", Expr::zero(count.ty()));
+            let of_row = ready.substitute(&mut |part| Some(columns.get(part)?.get().at(&row)));
+            let body = b.block(|b| {
+                b.when(row.get().below(count), |b| b.assume(!of_row));
+                b.increment(&row);
+            });
+            // One task runs, so it is not among them.
+            let most = count.ty().range().map_or(0, |numbers| *numbers.end() as u32 - 1);
+            let rows = if columns.is_empty() { most.min(1) } else { most };
+            let cond = row.get().below(Expr::constant(rows, row.ty()));
+            let repeat = Loop { head: vec![], cond, body, bound: LoopBound::Proven(rows) };
+            b.push(StmtKind::Loop(Box::new(repeat)));
+        }
     }
 }

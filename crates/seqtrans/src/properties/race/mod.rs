@@ -2,52 +2,82 @@
 //!
 //! The program guesses one location to watch. A task that comes to a plain access of it may declare itself
 //! there, and then never runs again. It is a race when another task makes a conflicting access after that.
+//!
+//! Accesses stay as marks until the optimiser has found which keys are constant, so that few need a check.
+
+mod prune;
 
 use std::collections::BTreeMap;
-use std::mem;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use seqc_ir::{
-    Access, BinOp, Block, Builder, Claim, Expr, ExprKind, Program, Stmt, StmtKind, Type, Var,
+    Access, BinOp, Block, Builder, Claim, Expr, ExprKind, Program, Property, Stmt, StmtKind, Type,
+    Var,
 };
 
-use super::Staying;
+use super::PropertyPass;
+use crate::Settings;
+use crate::analysis::marked_access;
+use crate::edit::extend_setup;
+use crate::lower::extension::{Extension, Parking};
+use crate::lower::waits::Lowering;
+use crate::passes::{Optimization, Pass};
 
-/// The access that a statement of a lowered program marks, and whether it is atomic there.
-pub fn marked_access(stmt: &Stmt) -> Option<(&Access, bool)> {
-    match &stmt.kind {
-        StmtKind::Access(access) => Some((access, access.atomic)),
-        StmtKind::Atomic(marker) => Some((marked_access(marker.first()?)?.0, true)),
-        _ => None,
+pub const PASS: PropertyPass = PropertyPass {
+    implies_preemption: true,
+    may_break: |stmt| matches!(stmt.kind, StmtKind::Access(_)),
+    extension: |program, _| {
+        // The location is guessed there.
+        extend_setup(program, |_| {});
+        Some(Box::new(Marks))
+    },
+    lower_late: lower_marks,
+    ..PropertyPass::new(Property::Race, "data race")
+};
+
+/// Leaves each access as an `Access` where it is a switch point, and else as an `Atomic` with just that in it.
+struct Marks;
+
+impl Extension for Marks {
+    fn lower(&self, b: &mut Builder, stmt: &Stmt, atomic: &Expr, lowering: &Lowering) -> bool {
+        let StmtKind::Access(_) = stmt.kind else { return false };
+        b.branch(
+            lowering.may_switch(atomic),
+            |b| lowering.switch(b, stmt.kind.clone()),
+            |b| b.push(StmtKind::Atomic(vec![stmt.clone()])),
+        );
+        true
     }
 }
 
-/// Replaces the marks that `lower_waits` has left: an `Access`, or an `Atomic` with at most that in it.
-pub fn lower_races(program: &mut Program, staying: Staying) {
-    if !program.any(|stmt| matches!(stmt.kind, StmtKind::Access(_) | StmtKind::Atomic(_))) {
-        return;
+fn lower_marks(program: &mut Program, settings: Settings) -> bool {
+    if !program.any(|stmt| marked_access(stmt).is_some()) {
+        return false;
     }
-    let watch = Watch::install(program);
+    if settings.passes.has(Optimization::Races) {
+        Pass::Races.run(program, settings.after, |it| prune::discard_harmless(it, settings));
+    }
+    let (watch, parking) = (Watch::install(program), settings.scheme.parking());
     for proc in &mut program.procs {
-        proc.rebuild(|b, body| lower_block(b, body, watch.as_ref(), staying));
+        proc.rebuild(|b, body| lower_block(b, body, watch.as_ref(), parking));
     }
+    Pass::Accesses.finish(program, settings.after);
+    true
 }
 
-fn lower_block(b: &mut Builder, block: Block, watch: Option<&Watch>, staying: Staying) {
+fn lower_block(b: &mut Builder, block: Block, watch: Option<&Watch>, parking: Parking) {
     for mut stmt in block {
         b.span = stmt.span;
         let watched = marked_access(&stmt)
             .and_then(|(access, _)| Some((watch?, access, watch?.covers(access)?)));
         match (&stmt.kind, &watched) {
             (StmtKind::Access(_), Some((watch, access, covers))) if !access.atomic => {
-                watch.on_arrival(b, access, covers, staying)
+                watch.on_arrival(b, access, covers, parking)
             }
             (StmtKind::Access(_), _) => b.switch_point(),
             (StmtKind::Atomic(_), _) => {}
             _ => {
-                for nested in stmt.blocks_mut() {
-                    *nested = b.block(|b| lower_block(b, mem::take(nested), watch, staying));
-                }
+                b.rebuild_nested(&mut stmt, |b, nested| lower_block(b, nested, watch, parking));
                 b.keep(stmt);
                 continue;
             }
@@ -66,47 +96,28 @@ struct Watch {
     write_pending: Var,
 }
 
-/// How a program uses one object.
-#[derive(Default)]
-struct Usage<'a> {
-    is_written: bool,
-    has_plain_access: bool,
-    longest_keys: &'a [Expr],
-}
-
-fn note_usage<'a>(block: &'a [Stmt], in_atomic: bool, usage: &mut BTreeMap<u32, Usage<'a>>) {
+/// Adds each marked access to those of its object, with whether it is atomic.
+fn collect_marks<'a>(block: &'a [Stmt], objects: &mut BTreeMap<u32, Vec<(&'a Access, bool)>>) {
     for stmt in block {
-        if let StmtKind::Access(access) = &stmt.kind {
-            let object = usage.entry(access.object).or_default();
-            object.is_written |= access.writes;
-            object.has_plain_access |= !(in_atomic || access.atomic);
-            if access.keys.len() > object.longest_keys.len() {
-                object.longest_keys = &access.keys;
-            }
+        match marked_access(stmt) {
+            Some(mark) => objects.entry(mark.0.object).or_default().push(mark),
+            None => stmt.blocks().for_each(|nested| collect_marks(nested, objects)),
         }
-        let in_atomic = in_atomic || matches!(stmt.kind, StmtKind::Atomic(_));
-        stmt.blocks().for_each(|nested| note_usage(nested, in_atomic, usage));
     }
 }
 
 impl Watch {
     /// `None` if nothing can race.
     fn install(program: &mut Program) -> Option<Watch> {
-        let mut usage = BTreeMap::new();
-        program.procs.iter().for_each(|proc| note_usage(&proc.body, false, &mut usage));
-        usage.retain(|_, object| object.is_written && object.has_plain_access);
-        if usage.is_empty() {
-            return None;
-        }
-        let numbers: BTreeMap<u32, u32> = usage.keys().copied().zip(0..).collect();
-        let types = |object: &Usage| {
-            object.longest_keys.iter().map(|key| key.ty().clone()).enumerate().collect::<Vec<_>>()
-        };
-        let mut keys = IndexMap::new();
-        for slot in usage.values().flat_map(types).collect::<Vec<_>>() {
-            keys.entry(slot)
-                .or_insert_with_key(|(_, ty)| program.add_global("watched_key", ty.clone()));
-        }
+        let mut objects = BTreeMap::new();
+        program.procs.iter().for_each(|proc| collect_marks(&proc.body, &mut objects));
+        objects.retain(|_, all| all.iter().any(|it| it.0.writes) && all.iter().any(|it| !it.1));
+        objects.first_key_value()?;
+        let numbers: BTreeMap<u32, u32> = objects.keys().copied().zip(0..).collect();
+        let all_keys = objects.values().flatten().flat_map(|it| it.0.keys.iter().enumerate());
+        let slots = IndexSet::<_>::from_iter(all_keys.map(|(at, key)| (at, key.ty().clone())));
+        let declare = |it: (usize, Type)| (it.clone(), program.add_global("watched_key", it.1));
+        let keys = slots.into_iter().map(declare).collect();
         let watch = Watch {
             object: program.add_global("watched", Type::Index(numbers.len() as u32)),
             read_pending: program.add_global("read_pending", Type::Bool),
@@ -119,19 +130,18 @@ impl Watch {
         program[start].rebuild(|b, body| {
             b.havoc(&watch.object);
             watch.keys.values().for_each(|key| b.havoc(key));
-            b.clear(&watch.read_pending);
-            b.clear(&watch.write_pending);
+            b.clear_all([&watch.read_pending, &watch.write_pending]);
             b.keep_all(body);
         });
         Some(watch)
     }
 
     /// The switch point of a plain access.
-    fn on_arrival(&self, b: &mut Builder, access: &Access, covers: &Expr, staying: Staying) {
+    fn on_arrival(&self, b: &mut Builder, access: &Access, covers: &Expr, parking: Parking) {
         let stays = b.choose("stays", Type::Bool);
         b.assign(&stays, stays.get().and(covers));
         let pending = if access.writes { &self.write_pending } else { &self.read_pending };
-        staying.switch_point(b, &stays, |b| b.assign(pending, true));
+        parking.switch_point(b, &stays, |b| b.assign(pending, true));
     }
 
     /// Comes after the switch point.

@@ -30,7 +30,7 @@ struct Frame {
 }
 
 /// Gives each `RESUMES` its segment's position in the first task's node.
-pub fn untangle(records: &[Record]) -> Result<Vec<Record>, Misread> {
+pub fn linearize(records: &[Record]) -> Result<Vec<Record>, Misread> {
     let (mut task, mut ancestors) = (Frame::default(), Vec::new());
     let (mut imported, mut old_bag) = (VecDeque::new(), VecDeque::new());
     let mut common = Vec::new();

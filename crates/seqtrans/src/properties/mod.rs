@@ -1,0 +1,104 @@
+//! The kinds of bug. Each module describes one, and has the passes that turn it into failed assertions.
+
+mod assert;
+mod deadlock;
+mod nontermination;
+mod race;
+mod runtime;
+
+use seqc_ir::{Preemption, Prepared, Program, Property, Spec, Stmt, StmtKind};
+
+use crate::Settings;
+use crate::lower::extension::Install;
+
+/// All properties, in the order in which their passes run.
+pub static PROPERTIES: &[PropertyPass] =
+    &[assert::PASS, deadlock::PASS, runtime::PASS, race::PASS, nontermination::PASS];
+
+/// What a property needs, and how it is checked.
+#[derive(Debug)]
+pub struct PropertyPass {
+    /// The property.
+    pub property: Property,
+    /// Whether it is checked when none is named.
+    pub is_default: bool,
+    /// Whether tasks must be able to switch at every shared access.
+    pub implies_preemption: bool,
+    /// Whether it needs a translation of its own.
+    pub runs_alone: bool,
+    /// Whether it is checked only under sequential consistency.
+    pub needs_sc: bool,
+    /// Whether a library's model may wake or fail a task for no reason.
+    pub allows_spurious_events: bool,
+    /// What each bound on schedules and on unwinding is multiplied by.
+    pub bound_factor: u32,
+    /// The headline for a failure of [`Claim::Keeps`](seqc_ir::Claim::Keeps).
+    pub failure: &'static str,
+    /// Whether no execution goes on from a failure. It is then instrumented even if it is not checked.
+    pub(crate) is_fatal: bool,
+    /// Whether its lowering holds only within the unwinding bounds.
+    pub(crate) needs_bounds: bool,
+    /// The statements that could break it, besides the assertions of its claims.
+    may_break: fn(&Stmt) -> bool,
+    /// Adds to the prepared program, so that the interpreter sees it too.
+    instrument: fn(&mut Program, Preemption),
+    /// Adds to the lowering of waits.
+    pub(crate) extension: Install,
+    /// Lowers what the extension has left until the optimiser knows values. Returns whether there was any.
+    pub(crate) lower_late: fn(&mut Program, Settings) -> bool,
+}
+
+impl PropertyPass {
+    /// One that needs nothing, and has no passes.
+    const fn new(property: Property, failure: &'static str) -> PropertyPass {
+        PropertyPass {
+            property,
+            is_default: false,
+            implies_preemption: false,
+            runs_alone: false,
+            needs_sc: false,
+            allows_spurious_events: true,
+            bound_factor: 1,
+            failure,
+            is_fatal: false,
+            needs_bounds: false,
+            may_break: |_| false,
+            instrument: |_, _| {},
+            extension: |_, _| None,
+            lower_late: |_, _| false,
+        }
+    }
+
+    fn is_at_stake(&self, program: &Program) -> bool {
+        program.any(|stmt| match stmt.kind {
+            StmtKind::Assert(_, claim) if claim.property() == Some(self.property) => true,
+            _ => (self.may_break)(stmt),
+        })
+    }
+}
+
+/// The entry of [`PROPERTIES`] for `property`.
+pub fn description_of(property: Property) -> &'static PropertyPass {
+    PROPERTIES.iter().find(|it| it.property == property).expect("every property is in the table")
+}
+
+/// What each bound on schedules and on unwinding is multiplied by.
+pub fn bound_factor(spec: &Spec) -> u32 {
+    spec.properties.iter().map(|&it| description_of(it).bound_factor).max().unwrap_or(1)
+}
+
+/// Whether any statement could break a property that is checked.
+pub fn can_fail(program: &Prepared) -> bool {
+    program.spec.properties.iter().any(|&it| description_of(it).is_at_stake(program))
+}
+
+/// Whether the program has run-time checks that only cut executions.
+pub fn has_unchecked_errors(program: &Prepared) -> bool {
+    let mut unchecked = PROPERTIES.iter().filter(|it| !program.spec.checks(it.property));
+    unchecked.any(|it| it.is_fatal && it.is_at_stake(program))
+}
+
+pub fn instrument(program: &mut Program, preemption: Preemption, spec: &Spec) {
+    let needed = PROPERTIES.iter().filter(|it| it.is_fatal || spec.checks(it.property));
+    needed.for_each(|it| (it.instrument)(program, preemption));
+}
