@@ -2,12 +2,12 @@
 
 use seqc_ir::Var;
 
-use crate::value::{Location, Value};
+use crate::{Location, Value};
 
 /// The stores that a task has made and that have not reached memory, oldest first.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Buffer {
-    stores: Vec<Pending>,
+    pub stores: Vec<Pending>,
     /// Whether a barrier has been passed since the last store.
     has_barrier: bool,
 }
@@ -21,21 +21,13 @@ pub struct Pending {
 }
 
 impl Buffer {
-    pub fn stores(&self) -> &[Pending] {
-        &self.stores
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.stores.is_empty()
-    }
-
     pub fn push(&mut self, location: Location, value: Value) {
         let follows_barrier = std::mem::take(&mut self.has_barrier);
         self.stores.push(Pending { location, value, follows_barrier });
     }
 
     pub fn add_barrier(&mut self) {
-        self.has_barrier = !self.is_empty();
+        self.has_barrier = !self.stores.is_empty();
     }
 
     /// The positions of the stores that may reach memory next.
@@ -51,7 +43,7 @@ impl Buffer {
         let store = self.stores.remove(position);
         // A barrier with nothing before it would only tell equal states apart.
         self.stores.first_mut().into_iter().for_each(|oldest| oldest.follows_barrier = false);
-        self.has_barrier &= !self.is_empty();
+        self.has_barrier &= !self.stores.is_empty();
         store
     }
 

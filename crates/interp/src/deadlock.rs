@@ -1,10 +1,9 @@
 //! Deadlocks, in a state between segments.
 
-use seqc_ir::{Property, Span, Stmt, StmtKind};
+use seqc_ir::{Property, Span, Stmt, StmtKind, checkpoint};
 
-use crate::eval::{Eval, Evaluated, NoValue};
-use crate::machine::{Machine, Stop, Wait};
-use crate::state::State;
+use crate::eval::Evaluated;
+use crate::{Machine, NoValue, State, Stop, Wait};
 
 /// Tasks that will never go on, each with what it waits for.
 pub type Deadlock = Vec<(usize, Wait)>;
@@ -12,16 +11,21 @@ pub type Deadlock = Vec<(usize, Wait)>;
 impl Machine<'_> {
     /// What blocks an unfinished task, if anything. One with a pending store can still let that arrive.
     pub fn wait(&self, state: &State, task: usize) -> Evaluated<Option<Wait>> {
-        if !self.next(state, task).stmt().is_some_and(Stmt::is_wait)
-            || !state.tasks[task].buffer.is_empty()
-        {
+        checkpoint();
+        let is_at_wait = self.next(state, task).stmt().is_some_and(Stmt::is_wait);
+        if !is_at_wait || state.tasks[task].pending_stores() > 0 {
             return Ok(None);
         }
-        match self.effect(&mut Eval::new(self, state, task)) {
+        match self.effect(state, task) {
             Err(Stop::Waits(wait)) => Ok(Some(wait)),
             Err(Stop::NoValue(reason)) => Err(reason),
             _ => Ok(None),
         }
+    }
+
+    /// Whether an unfinished task is known to be blocked.
+    pub fn is_blocked(&self, state: &State, task: usize) -> bool {
+        matches!(self.wait(state, task), Ok(Some(_)))
     }
 
     /// All unfinished tasks if all are blocked, or else a cycle. An error names a wait that could matter.
@@ -52,10 +56,8 @@ impl Machine<'_> {
 /// Positions in `blocked` of tasks that each wait for the next, and the last for the first.
 fn cycle(state: &State, blocked: &[(usize, Wait)]) -> Option<Vec<usize>> {
     let awaited = |&member: &usize| {
-        let (Wait::Mutex(_, other) | Wait::End(Some(other))) = &blocked[member].1 else {
-            return None;
-        };
-        blocked.binary_search_by_key(&state.find(other)?, |(task, _)| *task).ok()
+        let other = state.find(blocked[member].1.task()?)?;
+        blocked.binary_search_by_key(&other, |(task, _)| *task).ok()
     };
     let mut reached_from = vec![None; blocked.len()];
     for start in 0..blocked.len() {

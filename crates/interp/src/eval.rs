@@ -2,21 +2,21 @@
 
 use seqc_ir::{BinOp, Expr, ExprKind, Origin, Place, Span, TaskPath, Type, Var};
 
-use crate::domain::Domain;
-use crate::machine::Machine;
-use crate::state::{Phase, State};
-use crate::value::{Entry, Location, Part, Rest, Unchosen, Value};
-use crate::{Divergence, Scalar};
+use crate::value::{Base, Entry, Location, Unchosen, Value};
+use crate::{Divergence, Domain, Home, Machine, Phase, Scalar, State, Unknown};
 
 /// Why an expression has no value.
 pub enum NoValue {
     /// It will have, or get further, once this is chosen.
     Needs(Box<Unknown>),
+    /// It depends on infinitely many values.
     Undecidable,
+    /// It outgrows `i128`.
     Overflow,
 }
 
 impl NoValue {
+    /// Why an execution cannot pass `span`.
     pub fn at(&self, span: Option<Span>) -> Divergence {
         let reason = match self {
             NoValue::Overflow => "an integer outgrows 128 bits",
@@ -24,21 +24,6 @@ impl NoValue {
         };
         Divergence { reason: reason.to_owned(), span }
     }
-}
-
-/// An arbitrary scalar at its first read.
-pub struct Unknown {
-    /// What it was read as, if the source has a name for that.
-    pub name: Option<Location>,
-    pub home: Home,
-    pub domain: Domain,
-    pub recorded: Option<Scalar>,
-}
-
-/// Where the choice for an [`Unknown`] is kept.
-pub enum Home {
-    Var { task: usize, var: Var },
-    Cell(Part),
 }
 
 pub type Evaluated<T> = Result<T, NoValue>;
@@ -57,6 +42,18 @@ pub struct Eval<'a> {
     pub bound: Vec<(Var, Scalar)>,
     /// How many values of quantified variables have been tried.
     pub instances: usize,
+}
+
+impl Machine<'_> {
+    /// The value of a scalar expression, as an unfinished task sees it.
+    pub fn evaluate(&self, state: &State, task: usize, expr: &Expr) -> Evaluated<Scalar> {
+        Eval::new(self, state, task).scalar(expr)
+    }
+
+    /// What a variable or cell holds, as the current task sees it.
+    pub fn load(&self, state: &State, location: &Location) -> Evaluated<Value> {
+        Eval::new(self, state, state.current).load(&location.var, &location.keys)
+    }
 }
 
 impl<'a> Eval<'a> {
@@ -94,7 +91,7 @@ impl<'a> Eval<'a> {
                 map.store(ty, &[self.scalar(key)?], self.value(value)?);
                 map
             }
-            ExprKind::Fill(value) => Value::map(Rest::Fill(self.value(value)?)),
+            ExprKind::Fill(value) => Value::map(Base::Fill(self.value(value)?)),
             ExprKind::Forall(vars, body) => Value::number(self.forall(vars, body)?),
             ExprKind::Checked(..) => unreachable!("a prepared program has no checked expressions"),
         })
@@ -196,11 +193,11 @@ impl<'a> Eval<'a> {
         }
     }
 
-    pub fn load(&self, var: &Var, keys: &[Scalar]) -> Evaluated<Value> {
+    fn load(&self, var: &Var, keys: &[Scalar]) -> Evaluated<Value> {
         match self.contents(var).ok_or(NoValue::Undecidable)? {
             Value::Unchosen(open) => {
-                let name = (var.origin() == Origin::Source).then(|| var.into());
-                self.ask(&open, var.ty(), name, Home::Var { task: self.task, var: var.clone() })
+                let at = (var.origin() == Origin::Source).then(|| var.into());
+                self.ask(&open, var.ty(), at, Home::Var(self.task, var.clone()))
             }
             value => self.select(value, var.ty(), keys, Some(var)),
         }
@@ -221,8 +218,8 @@ impl<'a> Eval<'a> {
                     // No witness records what a quantifier reads, so a choice here would be a guess.
                     Value::Unchosen(_) if self.in_quantifier => Err(NoValue::Undecidable)?,
                     Value::Unchosen(open) => {
-                        let name = var.map(|var| Location { var: var.clone(), keys: keys.into() });
-                        self.ask(&open, ty, name, Home::Cell(cell))?
+                        let at = var.map(|var| Location { var: var.clone(), keys: keys.into() });
+                        self.ask(&open, ty, at, Home::Cell(cell))?
                     }
                     chosen => chosen,
                 },
@@ -235,15 +232,16 @@ impl<'a> Eval<'a> {
         &self,
         open: &Unchosen,
         ty: &Type,
-        name: Option<Location>,
+        at: Option<Location>,
         home: Home,
     ) -> Evaluated<Value> {
-        let (domain, recorded) = (Domain::new(ty, open.range), open.recorded.clone());
+        let range = open.range.map(|(low, high)| low..=high).or(ty.range());
+        let (domain, recorded) = (Domain { ty: ty.clone(), range }, open.recorded.clone());
         match (recorded, &home) {
             (Some(value), _) if self.looks_ahead => Ok(Value::Scalar(value)),
-            (None, Home::Var { .. }) if self.looks_ahead => Ok(Value::Scalar(domain.default())),
+            (None, Home::Var(..)) if self.looks_ahead => Ok(Value::Scalar(domain.default())),
             (recorded, _) => {
-                Err(NoValue::Needs(Box::new(Unknown { name, home, domain, recorded })))
+                Err(NoValue::Needs(Box::new(Unknown { location: at, home, domain, recorded })))
             }
         }
     }

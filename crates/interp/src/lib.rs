@@ -1,44 +1,39 @@
-//! The reference semantics of seqc: replay and explicit search, on programs at
-//! [`Stage::Prepared`](seqc_ir::Stage::Prepared). It knows no source language, scheme or verifier.
+//! The reference semantics of seqc, on [`Prepared`](seqc_ir::Prepared) programs. It knows no source language,
+//! scheme, verifier or search strategy.
 //!
-//! The rules are in `machine` (statements and segments), `eval` (expressions), `buffer`, `deadlock`, `race`, `lasso` and
-//! `scheduler`. None of them makes a choice: they stop and ask. [`follow`] answers from a verifier's witness,
-//! [`replay`] from a stored schedule, [`explore`] with every answer in turn, and [`sample`] and
-//! [`survey`] at random.
+//! The rules are in `machine` (statements and segments), `eval` (expressions), `buffer`, `deadlock`, `race` and
+//! `lasso`. None of them makes a choice: they stop and ask. [`follow`] answers from a verifier's witness, and
+//! [`play`] from a stored schedule. A search steps a [`Machine`] itself, and gives answers of its own.
 
 mod buffer;
 mod code;
 mod deadlock;
-mod describe;
-mod domain;
 mod eval;
-mod explore;
+mod executor;
 mod follow;
 mod lasso;
 mod layout;
 mod machine;
-mod memory_map;
-mod narrator;
-mod outline;
-mod player;
+mod names;
+mod play;
 mod quantifier;
 mod race;
-mod replay;
-mod sample;
 mod schedule;
-mod scheduler;
 mod shared;
-mod shrink;
 mod state;
-mod steps;
-mod trace;
+mod unknown;
 mod value;
 
-pub use explore::{Budget, Exploration, Finding, explore};
+pub use code::{Instr, Op};
+pub use eval::NoValue;
+pub use executor::{Action, Ending, Executor, MAX_STEPS};
 pub use follow::follow;
-pub use replay::replay;
-pub use sample::{Survey, posts_crowd, sample, survey};
+pub use machine::{Effect, Machine, Stop, Wait};
+pub use names::{Naming, TaskNames};
+pub use play::play;
+pub use race::Footprint;
 pub use schedule::{Divergence, Scalar, Schedule, Segment};
-pub use scheduler::Scheduler;
-pub use shrink::shrink;
-pub use trace::{Blocked, Event, Failure, RaceAccess, SharedValue, Step, Trace, WaitsFor};
+pub use shared::Shared;
+pub use state::{Phase, State, Task};
+pub use unknown::{Domain, Home, Unknown};
+pub use value::{Base, Location, Value};

@@ -8,47 +8,57 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use seqc_ir::{
-    Access, Claim, CutKind, Expr, MemoryModel, Origin, Prepared, ProcId, Program, Property, Scope,
-    Span, Stmt, StmtKind, TaskPath, Type, Var,
+    Access, Claim, CutKind, FileId, MemoryModel, Origin, Prepared, ProcId, Program, Property,
+    Scope, Span, Stmt, StmtKind, TaskPath, Type, Var,
 };
 
-use crate::Scalar;
 use crate::buffer::Buffer;
-use crate::code::{Instr, Op, Routine, flatten, number_slots};
-use crate::eval::{Eval, Home, NoValue};
-use crate::race::{Footprint, Objects};
-use crate::shared::Shared;
-use crate::state::{Frame, Globals, Phase, State, Task};
-use crate::value::{ArbitraryMaps, Location, Unchosen, Value};
+use crate::code::{Routine, flatten, number_slots};
+use crate::eval::Eval;
+use crate::race::{Objects, objects};
+use crate::state::{Frame, Globals};
+use crate::value::{ArbitraryMaps, Unchosen};
+use crate::{Footprint, Home, Instr, Location, NoValue, Op, Phase, Scalar, State, Task, Value};
 
 /// A program, ready to run.
 pub struct Machine<'p> {
+    /// What it runs, and what it looks for.
     pub program: &'p Prepared,
     routines: Vec<Routine<'p>>,
     /// The slots of the variables that are not locals, each among those of its scope.
     globals: FxHashMap<&'p Var, usize>,
     /// A new task's own variables.
     blank_task: Vec<Value>,
-    pub objects: Objects,
+    pub(crate) objects: Objects,
 }
 
 /// What an instruction does, with its operands evaluated.
 pub enum Effect {
+    /// The task moves on.
     Nothing,
+    /// It goes to this instruction.
     Jump(usize),
+    /// It writes to memory.
     Write(Location, Value),
     /// The write goes to the task's store buffer.
     Buffer(Location, Value),
+    /// Its later stores wait for the earlier ones.
     Barrier,
+    /// The variable becomes arbitrary.
     Havoc(Var, Unchosen),
+    /// The loop counter in this slot gets a value.
     SetCounter(usize, i128),
     /// Counts one more activation of the running procedure.
     Activate,
+    /// It calls a procedure with these arguments.
     Call(ProcId, Vec<Value>),
+    /// It leaves a procedure.
     Return,
+    /// It adds a task, and the variable receives that.
     Post(ProcId, Vec<Value>, Option<Var>),
-    Lock(Location),
-    Unlock(Location),
+    /// It takes or frees a mutex, which then holds this task or none.
+    SetHolder(Location, Value),
+    /// It sees that this task has ended.
     Join(TaskPath),
     /// The task now stands at this access.
     Stand(Footprint),
@@ -58,19 +68,35 @@ pub enum Effect {
 
 /// Why an instruction cannot run.
 pub enum Stop {
+    /// An operand has no value.
     NoValue(NoValue),
+    /// The task is blocked.
     Waits(Wait),
+    /// The execution is discarded.
     AssumptionFails,
+    /// The execution is not followed any further.
     Cut(CutKind),
+    /// It is a bug.
     Fails(Claim),
 }
 
 /// What a task waits for.
 #[derive(Clone)]
 pub enum Wait {
+    /// The condition of an `await`.
     Condition,
+    /// A mutex, which this task holds.
     Mutex(Location, TaskPath),
+    /// The end of a task, or of something that is no task.
     End(Option<TaskPath>),
+}
+
+impl Wait {
+    /// The one task that can end the wait, if there is such.
+    pub fn task(&self) -> Option<&TaskPath> {
+        let (Wait::Mutex(_, task) | Wait::End(Some(task))) = self else { return None };
+        Some(task)
+    }
 }
 
 impl From<NoValue> for Stop {
@@ -80,6 +106,7 @@ impl From<NoValue> for Stop {
 }
 
 impl<'p> Machine<'p> {
+    /// Compiles `program` to instructions.
     pub fn new(program: &'p Prepared) -> Machine<'p> {
         let mut globals = number_slots(declared(program, Scope::Global));
         globals.extend(number_slots(declared(program, Scope::Task)));
@@ -88,11 +115,11 @@ impl<'p> Machine<'p> {
             routines: program.procs.iter().map(flatten).collect(),
             globals,
             blank_task: zeros(program, Scope::Task),
-            objects: Objects::of(program),
+            objects: objects(program),
         }
     }
 
-    pub fn checks(&self, property: Property) -> bool {
+    pub(crate) fn checks(&self, property: Property) -> bool {
         self.program.spec.checks(property)
     }
 
@@ -102,11 +129,11 @@ impl<'p> Machine<'p> {
             globals: Globals::new(&zeros(self.program, Scope::Global)),
             arbitrary: ArbitraryMaps::default(),
             tasks: Vec::new(),
-            pending: Shared::default(),
+            pending: Default::default(),
             current: 0,
             phase: Phase::SetUp,
         };
-        state.add(self.task(TaskPath::default(), self.program.main, Vec::new(), BTreeMap::new()));
+        state.add(self.task(TaskPath::default(), self.program.main, Vec::new()));
         match self.program.setup {
             Some(setup) => state.task_mut(0).stack.push(self.frame(setup, Vec::new(), false)),
             None => self.start_monitor(&mut state),
@@ -119,15 +146,17 @@ impl<'p> Machine<'p> {
         self.instr(state.tasks[task].frame())
     }
 
-    /// The span of a frame's next instruction, or else of the nearest one above it that has any.
-    pub fn last_span(&self, frame: &Frame) -> Option<Span> {
-        self.routines[frame.proc.0].instrs[..=frame.pc].iter().rev().find_map(|instr| instr.span)
+    /// Where an unfinished task stands, or else the nearest place before it that has a span.
+    pub fn span(&self, state: &State, task: usize) -> Span {
+        let passed = |frame: &Frame| self.routines[frame.proc.0].instrs[..=frame.pc].iter().rev();
+        let mut instrs = state.tasks[task].stack.iter().rev().flat_map(passed);
+        instrs.find_map(|instr| instr.span).unwrap_or(Span::new(FileId(0), 0..0))
     }
 
     /// What `var` holds for `task`, or `None` if it is a quantified variable.
     pub fn get<'s>(&self, state: &'s State, task: usize, var: &Var) -> Option<&'s Value> {
         Some(match var.scope() {
-            Scope::Global => &state.globals[self.globals[var]],
+            Scope::Global => state.globals.get(self.globals[var]),
             Scope::Task => &state.tasks[task].own[self.globals[var]],
             Scope::Local => {
                 let frame = state.tasks[task].frame();
@@ -136,44 +165,33 @@ impl<'p> Machine<'p> {
         })
     }
 
-    /// Settles an arbitrary value.
-    pub fn choose(&self, state: &mut State, home: &Home, value: Scalar) {
-        self.replace(state, home, Value::Scalar(value));
-    }
-
     /// Puts `value` in the home of an arbitrary value, and returns what was there.
     pub fn replace(&self, state: &mut State, home: &Home, value: Value) -> Value {
         match home {
-            Home::Var { task, var } => std::mem::replace(self.get_mut(state, *task, var), value),
-            Home::Cell(cell) => {
-                let old = state.arbitrary.get(cell);
-                state.arbitrary.set(cell, value);
-                old
+            Home::Var(task, var) => std::mem::replace(self.get_mut(state, *task, var), value),
+            Home::Cell(cell) => state.arbitrary.replace(cell, value),
+        }
+    }
+
+    /// Drops what the current task has left behind and nothing will read, so that states which act alike are equal.
+    pub fn canonicalize(&self, state: &mut State) {
+        self.clear_slots(state.task_mut(state.current), |_, variable| variable.is_none());
+        state.collect_garbage();
+    }
+
+    /// Clears each slot that passes `test`, which is given the variable that is live in it.
+    pub(crate) fn clear_slots(&self, task: &mut Task, test: fn(&Routine, Option<usize>) -> bool) {
+        for Frame { proc, pc, slots, .. } in &mut task.stack {
+            let (routine, zero) = (&self.routines[proc.0], Value::number(0));
+            for (slot, value) in slots.iter_mut().enumerate() {
+                if *value != zero && test(routine, routine.layout.live_variable(*pc, slot)) {
+                    *value = Value::number(0);
+                }
             }
         }
     }
 
-    /// Clears the current task's locals that nothing will read, so that states which act alike are equal.
-    pub fn forget_dead_locals(&self, state: &mut State) {
-        for frame in &mut state.task_mut(state.current).stack {
-            let layout = &self.routines[frame.proc.0].layout;
-            let dead = (0..frame.slots.len()).filter(|&slot| !layout.is_live(frame.pc, slot));
-            dead.for_each(|slot| frame.slots[slot] = Value::number(0));
-        }
-    }
-
-    /// Clears what counts a task's trips and activations.
-    pub fn forget_counters(&self, task: &mut Task) {
-        task.active.clear();
-        for frame in &mut task.stack {
-            let layout = &self.routines[frame.proc.0].layout;
-            let counters =
-                (0..frame.slots.len()).filter(|&slot| layout.is_counting(frame.pc, slot));
-            counters.for_each(|slot| frame.slots[slot] = Value::number(0));
-        }
-    }
-
-    /// Runs the segment in which one of the [ready](Buffer::ready) stores of `task` reaches memory.
+    /// Runs the segment in which one of the [ready stores](Task::ready_stores) of `task` reaches memory.
     pub fn arrive(&self, state: &mut State, task: usize, position: usize) {
         state.current = task;
         let store = state.task_mut(task).buffer.take(position);
@@ -181,8 +199,20 @@ impl<'p> Machine<'p> {
         self.start_monitor(state);
     }
 
-    /// What the next instruction of the evaluator's task would do.
-    pub fn effect(&self, eval: &mut Eval) -> Result<Effect, Stop> {
+    /// What the next instruction of an unfinished task would do.
+    pub fn effect(&self, state: &State, task: usize) -> Result<Effect, Stop> {
+        self.instruction(&mut Eval::new(self, state, task))
+    }
+
+    /// What that instruction reads outside quantifiers, whether or not it can run.
+    pub fn reads(&self, state: &State, task: usize) -> Vec<(Location, Value)> {
+        let mut eval = Eval::new(self, state, task);
+        eval.reads = Some(Vec::new());
+        _ = self.instruction(&mut eval);
+        eval.reads.unwrap_or_default()
+    }
+
+    fn instruction(&self, eval: &mut Eval) -> Result<Effect, Stop> {
         let task = &eval.state.tasks[eval.task];
         let frame = task.frame();
         Ok(match self.instr(frame).op {
@@ -197,15 +227,13 @@ impl<'p> Machine<'p> {
                 Err(Stop::Waits(_)) if self.is_atomic(task) => return Err(Stop::AssumptionFails),
                 effect => effect?,
             },
-            Op::Branch { cond, .. } if eval.holds(cond)? => Effect::Nothing,
-            Op::Branch { otherwise: target, .. }
-            | Op::Jump(target)
-            | Op::Repeat { start: target, .. } => Effect::Jump(target),
+            Op::Branch(_, cond, _) if eval.holds(cond)? => Effect::Nothing,
+            Op::Branch(.., to) | Op::Jump(to) | Op::Repeat(_, to) => Effect::Jump(to),
             Op::Arrive(access) if self.is_exposed(task, access) => {
                 Effect::Stand(eval.footprint(access)?)
             }
-            Op::Reset { counter } => Effect::SetCounter(counter, 0),
-            Op::Count { counter, limit } => match frame.slots[counter] {
+            Op::Reset(counter) => Effect::SetCounter(counter, 0),
+            Op::Count(counter, limit) => match frame.slots[counter] {
                 Value::Scalar(Scalar::Number(runs)) if runs < limit.into() => {
                     Effect::SetCounter(counter, runs + 1)
                 }
@@ -218,28 +246,28 @@ impl<'p> Machine<'p> {
 
     fn statement(&self, eval: &mut Eval, stmt: &Stmt) -> Result<Effect, Stop> {
         use StmtKind::*;
+        let (state, spec) = (eval.state, &self.program.spec);
+        let task = &state.tasks[eval.task];
         match &stmt.kind {
             Assign(place, value) => Ok(Effect::Write(eval.locate(place)?, eval.value(value)?)),
             Store(place, value) => {
                 let (location, value) = (eval.locate(place)?, eval.value(value)?);
-                let task = &eval.state.tasks[eval.task];
-                match Some(&self.program.spec)
-                    .filter(|it| !it.memory_model.is_sc() && !self.is_atomic(task))
-                {
-                    None => Ok(Effect::Write(location, value)),
-                    Some(it) if task.buffer.stores().len() < it.store_buffer as usize => {
-                        Ok(Effect::Buffer(location, value))
-                    }
-                    Some(_) => Err(Stop::Cut(CutKind::StoreBuffer)),
+                if spec.memory_model.is_sc() || self.is_atomic(task) {
+                    Ok(Effect::Write(location, value))
+                } else if task.pending_stores() < spec.store_buffer as usize {
+                    Ok(Effect::Buffer(location, value))
+                } else {
+                    Err(Stop::Cut(CutKind::StoreBuffer))
                 }
             }
-            Fence => require(eval.state.tasks[eval.task].buffer.is_empty(), Stop::AssumptionFails),
+            Fence => require(task.pending_stores() == 0, Stop::AssumptionFails),
             StoreBarrier => Ok(Effect::Barrier),
             Havoc(var, range) => {
                 Ok(Effect::Havoc(var.clone(), Unchosen { range: *range, recorded: None }))
             }
             Assume(cond) => require(eval.holds(cond)?, Stop::AssumptionFails),
-            Assert(cond, claim) => self.assertion(eval, cond, *claim),
+            Assert(_, claim) if self.skips(*claim) => Ok(Effect::Nothing),
+            Assert(cond, claim) => require(eval.holds(cond)?, self.violation(*claim)),
             Call { proc, args, .. } => Ok(Effect::Call(*proc, eval.values(args)?)),
             Post { proc, args, handle } => {
                 Ok(Effect::Post(*proc, eval.values(args)?, handle.clone()))
@@ -250,19 +278,18 @@ impl<'p> Machine<'p> {
             Lock(place) => {
                 let mutex = eval.locate(place)?;
                 match eval.holder(&mutex)? {
-                    None => Ok(Effect::Lock(mutex)),
+                    None => Ok(Effect::SetHolder(mutex, Value::Scalar(eval.own_task()))),
                     Some(holder) => Err(Stop::Waits(Wait::Mutex(mutex, holder))),
                 }
             }
             Unlock(place) => {
-                let mutex = eval.locate(place)?;
-                let is_held = Scalar::Task(eval.holder(&mutex)?) == eval.own_task();
-                if is_held { Ok(Effect::Unlock(mutex)) } else { Err(self.breach(Claim::MutexHeld)) }
+                let (mutex, not_held) = (eval.locate(place)?, self.violation(Claim::MutexHeld));
+                require(Scalar::Task(eval.holder(&mutex)?) == eval.own_task(), not_held)?;
+                Ok(Effect::SetHolder(mutex, Value::zero(&Type::Task)))
             }
-            Join(task) => {
-                let state = eval.state;
+            Join(other) => {
                 let has_ended = |path| state.find(path).is_some_and(|t| state.tasks[t].has_ended());
-                match &eval.scalar(task)? {
+                match &eval.scalar(other)? {
                     Scalar::Task(Some(path)) if has_ended(path) => Ok(Effect::Join(path.clone())),
                     Scalar::Task(path) => Err(Stop::Waits(Wait::End(path.clone()))),
                     Scalar::Number(_) => unreachable!("one joins a task"),
@@ -276,8 +303,7 @@ impl<'p> Machine<'p> {
 
     fn access(&self, eval: &mut Eval, access: &Access) -> Result<Effect, Stop> {
         let footprint = eval.footprint(access)?;
-        let has_rival = self.objects.rival(&eval.state.pending, &footprint).is_some();
-        if has_rival && eval.holds(&access.happens)? {
+        if self.conflict(eval.state, &footprint).is_some() && eval.holds(&access.happens)? {
             return Err(Stop::Fails(Claim::NoRace));
         }
         let has_stood = self.is_exposed(&eval.state.tasks[eval.task], access);
@@ -290,15 +316,11 @@ impl<'p> Machine<'p> {
     }
 
     /// Whether an `Assert` of this claim is passed without a look at its condition.
-    pub fn skips(&self, claim: Claim) -> bool {
+    fn skips(&self, claim: Claim) -> bool {
         claim.property().is_some_and(|it| it != Property::Runtime && !self.checks(it))
     }
 
-    fn assertion(&self, eval: &mut Eval, cond: &Expr, claim: Claim) -> Result<Effect, Stop> {
-        require(self.skips(claim) || eval.holds(cond)?, self.breach(claim))
-    }
-
-    fn breach(&self, claim: Claim) -> Stop {
+    fn violation(&self, claim: Claim) -> Stop {
         match claim {
             Claim::Uncut(kind) => Stop::Cut(kind),
             _ if claim.property().is_some_and(|it| self.checks(it)) => Stop::Fails(claim),
@@ -319,7 +341,7 @@ impl<'p> Machine<'p> {
             Effect::Jump(target) => task.frame_mut().pc = target,
             Effect::SetCounter(slot, runs) => task.frame_mut().slots[slot] = Value::number(runs),
             Effect::Activate => *task.active.entry(task.frame().proc).or_default() += 1,
-            Effect::Write(location, value) => self.write(state, &location, value),
+            Effect::Write(to, new) | Effect::SetHolder(to, new) => self.write(state, &to, new),
             Effect::Buffer(location, value) => {
                 if self.program.spec.memory_model == MemoryModel::Tso {
                     task.buffer.add_barrier();
@@ -333,11 +355,6 @@ impl<'p> Machine<'p> {
                     _ => Value::Unchosen(Rc::new(unchosen)),
                 };
             }
-            Effect::Lock(mutex) => {
-                let holder = Scalar::Task(Some(task.path.clone()));
-                self.write(state, &mutex, Value::Scalar(holder));
-            }
-            Effect::Unlock(mutex) => self.write(state, &mutex, Value::zero(&Type::Task)),
             Effect::Call(proc, args) => task.stack.push(self.frame(proc, args, atomic)),
             Effect::Post(proc, args, handle) => {
                 let (path, active) = (task.next_child(), task.active.clone());
@@ -346,7 +363,7 @@ impl<'p> Machine<'p> {
                     let child = Value::Scalar(Scalar::Task(Some(path.clone())));
                     *self.get_mut(state, current, &handle) = child;
                 }
-                state.add(self.task(path, proc, args, active));
+                state.add(Task { active, ..self.task(path, proc, args) });
             }
             Effect::Return => return self.leave(state),
         }
@@ -390,22 +407,9 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn task(
-        &self,
-        path: TaskPath,
-        proc: ProcId,
-        args: Vec<Value>,
-        active: BTreeMap<ProcId, u32>,
-    ) -> Task {
-        let stack = vec![self.frame(proc, args, false)];
-        Task {
-            path,
-            stack,
-            own: self.blank_task.clone(),
-            buffer: Buffer::default(),
-            posted: 0,
-            active,
-        }
+    fn task(&self, path: TaskPath, proc: ProcId, args: Vec<Value>) -> Task {
+        let (stack, own) = (vec![self.frame(proc, args, false)], self.blank_task.clone());
+        Task { path, stack, own, buffer: Buffer::default(), posted: 0, active: BTreeMap::new() }
     }
 
     fn frame(&self, proc: ProcId, mut slots: Vec<Value>, atomic: bool) -> Frame {
@@ -426,6 +430,7 @@ impl<'p> Machine<'p> {
         frame.atomic || self.instr(frame).atomic
     }
 
+    /// Whether an unfinished task is within an atomic block or section.
     pub fn is_atomic(&self, task: &Task) -> bool {
         let is_open = |depth| task.own[self.globals[depth]] != Value::number(0);
         self.is_in_atomic_block(task.frame())
@@ -442,7 +447,7 @@ impl<'p> Machine<'p> {
 
     fn get_mut<'s>(&self, state: &'s mut State, task: usize, var: &Var) -> &'s mut Value {
         match var.scope() {
-            Scope::Global => &mut state.globals[self.globals[var]],
+            Scope::Global => state.globals.get_mut(self.globals[var]),
             Scope::Task => &mut state.task_mut(task).own[self.globals[var]],
             Scope::Local => {
                 let frame = state.task_mut(task).frame_mut();

@@ -5,12 +5,11 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use seqc_ir::{BinOp, Expr, ExprKind, Type, UnOp, Var};
+use seqc_ir::{BinOp, Expr, ExprKind, Type, UnOp, Var, checkpoint};
 
 use crate::Scalar;
-use crate::domain::{is_within, neighbourhood};
 use crate::eval::{Eval, Evaluated, NoValue};
-use crate::value::{Entry, Rest, Value};
+use crate::value::{Base, Entry, Value};
 
 /// How many values the quantifiers of one statement may try in all.
 const MAX_INSTANCES: usize = 1 << 16;
@@ -34,6 +33,7 @@ impl Eval<'_> {
             (self.candidates(var, body, &range), false)
         };
         let instances = values.into_iter().map(|value| {
+            checkpoint();
             self.instances += 1;
             if self.instances > MAX_INSTANCES {
                 return Err(NoValue::Undecidable);
@@ -93,7 +93,7 @@ impl Eval<'_> {
         for scalar in seen {
             match (&scalar, var.ty() == &Type::Task) {
                 (Scalar::Number(number), false) => {
-                    let near = neighbourhood(*number).into_iter();
+                    let near = number.saturating_sub(1)..=number.saturating_add(1);
                     candidates.extend(near.filter(|n| range.contains(n)).map(Scalar::Number));
                 }
                 (Scalar::Task(task), true) => {
@@ -117,7 +117,7 @@ impl Eval<'_> {
                     }
                     seen.insert(key);
                 }
-                if let Rest::Fill(filling) = &map.rest {
+                if let Base::Fill(filling) = &map.base {
                     self.collect_scalars(filling, row_type, seen);
                 }
             }
@@ -134,10 +134,10 @@ impl Eval<'_> {
         };
         let (a, b, arbitrary) = (a.as_map(), b.as_map(), &self.state.arbitrary);
         let keys = &arbitrary.known_keys(a) | &arbitrary.known_keys(b);
-        let elsewhere = match (&a.rest, &b.rest) {
+        let elsewhere = match (&a.base, &b.base) {
             _ if key_type.range().is_some_and(|all| is_within(&all, keys.len())) => Ok(true),
-            (Rest::Fill(a), Rest::Fill(b)) => self.equal(a, b, row_type),
-            (Rest::Arbitrary(a), Rest::Arbitrary(b)) if a == b => Ok(true),
+            (Base::Fill(a), Base::Fill(b)) => self.equal(a, b, row_type),
+            (Base::Arbitrary(a), Base::Arbitrary(b)) if a == b => Ok(true),
             _ => Err(NoValue::Undecidable),
         };
         let value = |entry| match entry {
@@ -150,6 +150,11 @@ impl Eval<'_> {
         });
         all(at_keys.chain([elsewhere]))
     }
+}
+
+/// Whether `range` has at most `count` values.
+fn is_within(range: &RangeInclusive<i128>, count: usize) -> bool {
+    range.end().saturating_sub(*range.start()) < count as i128
 }
 
 /// A conjunction in which one false part outweighs any that are undecidable.

@@ -1,12 +1,10 @@
 //! Data races: a task makes an access while another stands at a conflicting one that is not atomic.
 
-use std::collections::BTreeSet;
-
 use rustc_hash::FxHashMap;
 use seqc_ir::{Access, Program, StmtKind, TaskPath};
 
-use crate::Scalar;
 use crate::eval::{Eval, Evaluated};
+use crate::{Machine, Scalar, State};
 
 /// An access with its keys evaluated. The order of the fields lets a search skip those that cannot conflict.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -14,13 +12,13 @@ pub struct Footprint {
     object: u32,
     writes: bool,
     depth: usize,
-    pub keys: Vec<Scalar>,
+    keys: Vec<Scalar>,
     extent: u32,
-    pub task: TaskPath,
+    task: TaskPath,
 }
 
 /// For each object, the most keys and the largest extent of any access to it.
-pub struct Objects(FxHashMap<u32, (usize, u32)>);
+pub type Objects = FxHashMap<u32, (usize, u32)>;
 
 impl Eval<'_> {
     pub fn footprint(&mut self, access: &Access) -> Evaluated<Footprint> {
@@ -51,25 +49,28 @@ fn shifted(key: &Scalar, by: i128) -> Scalar {
     }
 }
 
-impl Objects {
-    pub fn of(program: &Program) -> Objects {
-        let mut objects: FxHashMap<u32, (usize, u32)> = FxHashMap::default();
-        program.walk(&mut |stmt| {
-            if let StmtKind::Access(access) = &stmt.kind {
-                let (depth, extent) = objects.entry(access.object).or_default();
-                (*depth, *extent) = (access.keys.len().max(*depth), access.extent.max(*extent));
-            }
-        });
-        Objects(objects)
+pub fn objects(program: &Program) -> Objects {
+    let mut objects = Objects::default();
+    program.walk(&mut |stmt| {
+        if let StmtKind::Access(access) = &stmt.kind {
+            let (depth, extent) = objects.entry(access.object).or_default();
+            (*depth, *extent) = (access.keys.len().max(*depth), access.extent.max(*extent));
+        }
+    });
+    objects
+}
+
+impl Machine<'_> {
+    /// The task whose access conflicts with the one that `task` makes next, if there is one.
+    pub fn racing_task(&self, state: &State, task: usize) -> Option<usize> {
+        let StmtKind::Access(access) = self.next(state, task).kind()? else { return None };
+        let own = Eval::new(self, state, task).footprint(access).ok()?;
+        state.find(&self.conflict(state, &own)?.task)
     }
 
-    /// One of `pending` that conflicts with `own`, in a time that does not depend on how many others there are.
-    pub fn rival<'s>(
-        &self,
-        pending: &'s BTreeSet<Footprint>,
-        own: &Footprint,
-    ) -> Option<&'s Footprint> {
-        let (deepest, widest) = self.0[&own.object];
+    /// A pending access that conflicts with `own`, in a time that does not depend on how many others there are.
+    pub(crate) fn conflict<'s>(&self, state: &'s State, own: &Footprint) -> Option<&'s Footprint> {
+        let (pending, (deepest, widest)) = (&state.pending, self.objects[&own.object]);
         let among = |writes: bool, depth: usize| {
             let common = depth.min(own.depth);
             let mut lowest = own.keys[..common].to_vec();

@@ -12,18 +12,18 @@ use rustc_hash::FxBuildHasher;
 pub struct Shared<T>(Rc<(T, OnceCell<u64>)>);
 
 impl<T: Clone> Shared<T> {
-    pub fn new(value: T) -> Shared<T> {
+    pub(crate) fn new(value: T) -> Shared<T> {
         Shared(Rc::new((value, OnceCell::new())))
     }
 
-    pub fn edit(&mut self) -> &mut T {
+    pub(crate) fn edit(&mut self) -> &mut T {
         let (value, hash) = Rc::make_mut(&mut self.0);
         hash.take();
         value
     }
 
     /// The `size` of the value if it has changed since it was last hashed, and otherwise 0.
-    pub fn new_size(&self, size: impl FnOnce(&T) -> usize) -> usize {
+    pub(crate) fn new_size(&self, size: impl FnOnce(&T) -> usize) -> usize {
         if self.0.1.get().is_none() { size(self) } else { 0 }
     }
 }

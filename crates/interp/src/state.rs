@@ -1,28 +1,28 @@
 //! All that the future of an execution depends on.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::{Index, IndexMut};
 
 use seqc_ir::{ProcId, TaskPath};
 
 use crate::buffer::Buffer;
-use crate::race::Footprint;
-use crate::shared::Shared;
-use crate::value::{ArbitraryMaps, Value};
+use crate::value::ArbitraryMaps;
+use crate::{Footprint, Shared, Value};
 
 /// How many globals are copied together when one of them changes.
 const PAGE: usize = 8;
 
+/// The state of an execution. A task is known by its position in [`State::tasks`].
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct State {
-    pub globals: Globals,
-    pub arbitrary: ArbitraryMaps,
+    pub(crate) globals: Globals,
+    pub(crate) arbitrary: ArbitraryMaps,
     /// In task order, finished ones included.
     pub tasks: Vec<Shared<Task>>,
     /// The accesses, not atomic, at which tasks stand. Empty unless races are looked for.
-    pub pending: Shared<BTreeSet<Footprint>>,
+    pub(crate) pending: Shared<BTreeSet<Footprint>>,
     /// The task that runs, or ran last. Its posts come after it, so its position holds meanwhile.
     pub current: usize,
+    /// What that task is doing.
     pub phase: Phase,
 }
 
@@ -33,18 +33,12 @@ impl Globals {
     pub fn new(values: &[Value]) -> Globals {
         Globals(values.chunks(PAGE).map(|page| Shared::new(page.to_vec())).collect())
     }
-}
 
-impl Index<usize> for Globals {
-    type Output = Value;
-
-    fn index(&self, slot: usize) -> &Value {
+    pub fn get(&self, slot: usize) -> &Value {
         &self.0[slot / PAGE][slot % PAGE]
     }
-}
 
-impl IndexMut<usize> for Globals {
-    fn index_mut(&mut self, slot: usize) -> &mut Value {
+    pub fn get_mut(&mut self, slot: usize) -> &mut Value {
         &mut self.0[slot / PAGE].edit()[slot % PAGE]
     }
 }
@@ -52,24 +46,29 @@ impl IndexMut<usize> for Globals {
 /// What the top frame of the current task is doing.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Phase {
+    /// Running the set-up.
     SetUp,
+    /// Running a segment.
     Segment,
+    /// Running the monitor.
     Monitor,
     /// Nothing: the next segment is yet to be picked.
     Idle,
 }
 
+/// The state of one task.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Task {
+    /// Its identity.
     pub path: TaskPath,
     /// Empty once the task has ended.
-    pub stack: Vec<Frame>,
+    pub(crate) stack: Vec<Frame>,
     /// Its variables of [`Scope::Task`](seqc_ir::Scope::Task).
-    pub own: Vec<Value>,
-    pub buffer: Buffer,
-    pub posted: u32,
+    pub(crate) own: Vec<Value>,
+    pub(crate) buffer: Buffer,
+    pub(crate) posted: u32,
     /// How often each procedure is active along the chain of calls and posts, where that is bounded.
-    pub active: BTreeMap<ProcId, u32>,
+    pub(crate) active: BTreeMap<ProcId, u32>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -84,20 +83,42 @@ pub struct Frame {
 }
 
 impl Task {
+    /// Whether its procedure has returned.
     pub fn has_ended(&self) -> bool {
         self.stack.is_empty()
     }
 
-    pub fn frame(&self) -> &Frame {
+    /// How many procedures it is within.
+    pub fn depth(&self) -> usize {
+        self.stack.len()
+    }
+
+    /// The innermost of those and the number of its next instruction, unless the task has ended.
+    pub fn site(&self) -> Option<(ProcId, usize)> {
+        self.stack.last().map(|frame| (frame.proc, frame.pc))
+    }
+
+    pub(crate) fn frame(&self) -> &Frame {
         self.stack.last().expect("the task has not ended")
     }
 
-    pub fn frame_mut(&mut self) -> &mut Frame {
+    pub(crate) fn frame_mut(&mut self) -> &mut Frame {
         self.stack.last_mut().expect("the task has not ended")
     }
 
+    /// The task that it posts next.
     pub fn next_child(&self) -> TaskPath {
         self.path.child(self.posted)
+    }
+
+    /// How many stores wait in its buffer.
+    pub fn pending_stores(&self) -> usize {
+        self.buffer.stores.len()
+    }
+
+    /// Those that may reach memory next, each as the number of older ones.
+    pub fn ready_stores(&self) -> impl Iterator<Item = usize> {
+        self.buffer.ready()
     }
 
     fn values(&self) -> impl Iterator<Item = &Value> {
@@ -106,19 +127,21 @@ impl Task {
 }
 
 impl State {
-    pub fn task_mut(&mut self, task: usize) -> &mut Task {
+    pub(crate) fn task_mut(&mut self, task: usize) -> &mut Task {
         self.tasks[task].edit()
     }
 
+    /// The position of a task that has been posted.
     pub fn find(&self, path: &TaskPath) -> Option<usize> {
         self.tasks.binary_search_by(|task| task.path.cmp(path)).ok()
     }
 
-    pub fn add(&mut self, task: Task) {
+    pub(crate) fn add(&mut self, task: Task) {
         let position = self.tasks.partition_point(|other| other.path < task.path);
         self.tasks.insert(position, Shared::new(task));
     }
 
+    /// The tasks that have not ended.
     pub fn unfinished(&self) -> impl Iterator<Item = usize> {
         (0..self.tasks.len()).filter(|&task| !self.tasks[task].has_ended())
     }
@@ -128,13 +151,19 @@ impl State {
         (self.current, self.phase) = (task, Phase::Segment);
     }
 
+    /// Undoes a segment that has changed nothing but its own task, and passed the access at which that stood.
+    pub fn roll_back(&mut self, before: Shared<Task>, stood_at: Option<Footprint>) {
+        (self.tasks[self.current], self.phase) = (before, Phase::Idle);
+        stood_at.into_iter().for_each(|access| _ = self.pending.edit().insert(access));
+    }
+
     /// Roughly, how many values it would add to the stored states. Hashing it counts as storing it.
     pub fn new_size(&self) -> usize {
         let page = |page: &Vec<Value>| page.iter().map(Value::new_size).sum();
         let task = |task: &Task| {
             task.path.0.len()
                 + task.stack.len()
-                + 4 * task.buffer.stores().len()
+                + 4 * task.pending_stores()
                 + task.values().map(Value::new_size).sum::<usize>()
         };
         let globals = self.globals.0.iter().map(|it| 1 + it.new_size(page));
@@ -144,14 +173,8 @@ impl State {
     }
 
     /// Drops the arbitrary maps that no variable holds any more.
-    pub fn collect_garbage(&mut self) {
-        if self.arbitrary.is_empty() {
-            return;
-        }
-        let mut used = BTreeSet::new();
+    pub(crate) fn collect_garbage(&mut self) {
         let globals = self.globals.0.iter().flat_map(|page| page.iter());
-        let values = globals.chain(self.tasks.iter().flat_map(|task| task.values()));
-        values.for_each(|value| value.collect_arbitrary(&mut used));
-        self.arbitrary.retain(&used);
+        self.arbitrary.retain(globals.chain(self.tasks.iter().flat_map(|task| task.values())));
     }
 }

@@ -5,8 +5,7 @@ use std::rc::Rc;
 
 use seqc_ir::{Type, Var};
 
-use crate::Scalar;
-use crate::shared::Shared;
+use crate::{Scalar, Shared};
 
 impl Scalar {
     /// The constant `value` of a scalar type. The only constant task is none.
@@ -18,12 +17,14 @@ impl Scalar {
 /// What a variable holds.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Value {
+    /// A scalar that is known.
     Scalar(Scalar),
+    /// An arbitrary scalar that nothing has read. Copying one reads it, so it has a single home.
     Unchosen(Rc<Unchosen>),
+    /// A map: the rows that were written, over a [`Base`].
     Map(Shared<Map>),
 }
 
-/// An arbitrary scalar that nothing has read. Copying one reads it, so it has a single home.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Unchosen {
     pub range: Option<(i128, i128)>,
@@ -34,13 +35,15 @@ pub struct Unchosen {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Map {
     pub written: BTreeMap<Scalar, Value>,
-    pub rest: Rest,
+    pub base: Base,
 }
 
 /// What a map gives for the keys that were never written.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Rest {
+pub enum Base {
+    /// This value, at each of them.
     Fill(Value),
+    /// Values that are chosen as they are read.
     Arbitrary(Part),
 }
 
@@ -62,7 +65,9 @@ pub enum Entry {
 /// A variable, or a row or cell of one.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Location {
+    /// The variable.
     pub var: Var,
+    /// The keys, outermost first.
     pub keys: Vec<Scalar>,
 }
 
@@ -73,28 +78,28 @@ impl From<&Var> for Location {
 }
 
 impl Value {
-    pub fn number(value: impl Into<i128>) -> Value {
+    pub(crate) fn number(value: impl Into<i128>) -> Value {
         Value::Scalar(Scalar::Number(value.into()))
     }
 
-    pub fn map(rest: Rest) -> Value {
-        Value::Map(Shared::new(Map { written: BTreeMap::new(), rest }))
+    pub(crate) fn map(base: Base) -> Value {
+        Value::Map(Shared::new(Map { written: BTreeMap::new(), base }))
     }
 
-    pub fn zero(ty: &Type) -> Value {
+    pub(crate) fn zero(ty: &Type) -> Value {
         match ty.as_map() {
-            Some((_, cell)) => Value::map(Rest::Fill(Value::zero(cell))),
+            Some((_, cell)) => Value::map(Base::Fill(Value::zero(cell))),
             None => Value::Scalar(Scalar::constant(0, ty)),
         }
     }
 
-    pub fn as_map(&self) -> &Map {
+    pub(crate) fn as_map(&self) -> &Map {
         let Value::Map(map) = self else { unreachable!("only a map has keys") };
         map
     }
 
     /// Stores `value` under `keys` in this value of type `ty`.
-    pub fn store(&mut self, ty: &Type, keys: &[Scalar], value: Value) {
+    pub(crate) fn store(&mut self, ty: &Type, keys: &[Scalar], value: Value) {
         let (Some((key, inner)), Value::Map(map), Some((_, row_type))) =
             (keys.split_first(), &mut *self, ty.as_map())
         else {
@@ -112,25 +117,25 @@ impl Value {
             Entry::Cell(_) => value,
         };
         // Writing back the filling restores the earlier state exactly.
-        if !matches!(&map.rest, Rest::Fill(filling) if *filling == new) {
+        if !matches!(&map.base, Base::Fill(filling) if *filling == new) {
             map.written.insert(key.clone(), new);
         }
     }
 
     /// How many values it holds, but for those that it shares with a stored state.
-    pub fn new_size(&self) -> usize {
+    pub(crate) fn new_size(&self) -> usize {
         let Value::Map(map) = self else { return 1 };
         1 + map.new_size(|map| map.written.values().map(Value::new_size).sum())
     }
 
     /// Adds the [`ArbitraryMaps`] that it draws on.
-    pub fn collect_arbitrary(&self, used: &mut BTreeSet<usize>) {
+    fn collect_arbitrary(&self, used: &mut BTreeSet<usize>) {
         let Value::Map(map) = self else { return };
         let rows = map.written.values().take_while(|row| matches!(row, Value::Map(_)));
         rows.for_each(|row| row.collect_arbitrary(used));
-        match &map.rest {
-            Rest::Fill(filling) => filling.collect_arbitrary(used),
-            Rest::Arbitrary(part) => _ = used.insert(part.map),
+        match &map.base {
+            Base::Fill(filling) => filling.collect_arbitrary(used),
+            Base::Arbitrary(part) => _ = used.insert(part.map),
         }
     }
 }
@@ -138,15 +143,15 @@ impl Value {
 impl Map {
     /// The entry at `key`, which is of type `ty`.
     pub fn get(&self, key: &Scalar, ty: &Type) -> Entry {
-        match (self.written.get(key), &self.rest) {
-            (Some(value), _) | (None, Rest::Fill(value)) => Entry::Value(value.clone()),
-            (None, Rest::Arbitrary(whole)) => {
+        match (self.written.get(key), &self.base) {
+            (Some(value), _) | (None, Base::Fill(value)) => Entry::Value(value.clone()),
+            (None, Base::Arbitrary(whole)) => {
                 let keys = whole.keys.iter().chain([key]).cloned().collect();
                 let part = Part { map: whole.map, keys };
                 if ty.is_scalar() {
                     Entry::Cell(part)
                 } else {
-                    Entry::Value(Value::map(Rest::Arbitrary(part)))
+                    Entry::Value(Value::map(Base::Arbitrary(part)))
                 }
             }
         }
@@ -168,7 +173,7 @@ impl ArbitraryMaps {
             map -= 1;
         }
         maps.insert(map, Shared::default());
-        Value::map(Rest::Arbitrary(Part { map, keys: Vec::new() }))
+        Value::map(Base::Arbitrary(Part { map, keys: Vec::new() }))
     }
 
     pub fn get(&self, cell: &Part) -> Value {
@@ -176,14 +181,15 @@ impl ArbitraryMaps {
         known.unwrap_or_else(|| Value::Unchosen(Rc::default()))
     }
 
-    pub fn set(&mut self, cell: &Part, value: Value) {
-        self.0.edit().entry(cell.map).or_default().edit().insert(cell.keys.clone(), value);
+    pub fn replace(&mut self, cell: &Part, value: Value) -> Value {
+        let cells = self.0.edit().entry(cell.map).or_default().edit();
+        cells.insert(cell.keys.clone(), value).unwrap_or_else(|| Value::Unchosen(Rc::default()))
     }
 
     /// The keys at which `map` has been written, or has chosen cells.
     pub fn known_keys(&self, map: &Map) -> BTreeSet<Scalar> {
         let mut keys: BTreeSet<Scalar> = map.written.keys().cloned().collect();
-        if let Rest::Arbitrary(part) = &map.rest {
+        if let Base::Arbitrary(part) = &map.base {
             let cells = self.0[&part.map].range(part.keys.clone()..);
             let below = cells.map_while(|(path, _)| path.strip_prefix(&part.keys[..])?.first());
             keys.extend(below.cloned());
@@ -191,16 +197,15 @@ impl ArbitraryMaps {
         keys
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     /// How many maps and cells there are, but for those that are shared with a stored state.
     pub fn new_size(&self) -> usize {
         self.0.new_size(|maps| maps.values().map(|cells| 1 + cells.new_size(Cells::len)).sum())
     }
 
-    pub fn retain(&mut self, used: &BTreeSet<usize>) {
+    /// Keeps those that `values` draw on.
+    pub fn retain<'v>(&mut self, values: impl Iterator<Item = &'v Value>) {
+        let mut used = BTreeSet::new();
+        values.take_while(|_| !self.0.is_empty()).for_each(|it| it.collect_arbitrary(&mut used));
         if used.len() < self.0.len() {
             self.0.edit().retain(|map, _| used.contains(map));
         }

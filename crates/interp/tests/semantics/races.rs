@@ -1,9 +1,9 @@
 //! Which pairs of accesses race.
 
-use seqc_interp::Scheduler;
 use seqc_ir::Property;
+use seqc_search::Scheduler;
 
-use crate::{Case, case};
+use crate::support::{Case, case};
 
 fn two_tasks(first: &str, second: &str) -> Case {
     let text = format!(

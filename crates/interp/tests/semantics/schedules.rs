@@ -1,9 +1,10 @@
 //! Stored schedules and verifiers' witnesses, none of which is trusted.
 
-use seqc_interp::{Scalar, Schedule, Segment, follow, replay};
+use seqc_interp::{Scalar, Schedule, Segment, follow};
 use seqc_ir::{FileId, Property, Site, TaskPath, Witness};
+use seqc_trace::replay;
 
-use crate::{Case, case};
+use crate::support::{Case, case};
 
 const MAIN: &[u32] = &[];
 const CHILD: &[u32] = &[0];
@@ -52,10 +53,10 @@ fn a_schedule_must_reach_a_failure() {
     check("yield; assert false;", "the execution ends without a failure");
     check("assume b;", "in segment 1, main meets an assumption that does not hold");
     check("while true cut 1 { }", "in segment 1, main goes past the unwinding bound");
-    check("assert false, modelled;", "in segment 1, main meets something that is not modelled");
+    check(r#"assert false, "asm";"#, "in segment 1, main meets something that is not modelled");
     check("while true { }", "in segment 1, main reaches no switch point in 5000000 steps");
     let case = case("proc main() { while true { } }");
-    let stopped = replay(&case.program, &case.properties, &schedule(&[(MAIN, &[])]), &|| true);
+    let stopped = replay(&case.program, &schedule(&[(MAIN, &[])]), &|| true);
     assert_eq!(stopped.unwrap_err().reason, "the replay was stopped");
 }
 
@@ -96,8 +97,8 @@ fn follow_witness(
         values: values.collect(),
         tasks: [(7, TaskPath::default())].into(),
     };
-    let schedule = follow(&case.program, &case.properties, &witness, &|| false).unwrap();
-    replay(&case.program, &case.properties, &schedule, &|| false).unwrap();
+    let schedule = follow(&case.program, &witness, &|| false).unwrap();
+    replay(&case.program, &schedule, &|| false).unwrap();
     schedule
 }
 

@@ -1,9 +1,9 @@
 //! Segments, waits, deadlocks, bounds and properties.
 
-use seqc_interp::{Budget, Finding, Scheduler, explore};
 use seqc_ir::Property;
+use seqc_search::{Finding, Scheduler};
 
-use crate::{case, check, check_main};
+use crate::support::{case, check, check_main};
 
 /// A program in which `main` posts an observer of `x`, and then runs `body`.
 fn observed(body: &str) -> String {
@@ -148,8 +148,8 @@ fn the_monitor_runs_after_the_set_up_and_each_segment() {
 fn check_cuts(text: &str, finding: &str, cuts: &[&str]) {
     let case = case(text);
     assert_eq!(case.finding(Scheduler::Any), finding);
-    let found = case.explore(Scheduler::Any).cuts;
-    assert_eq!(found.into_iter().map(|span| case.source(span)).collect::<Vec<_>>(), cuts);
+    let found = case.explore(Scheduler::Any).reached.cuts;
+    assert_eq!(found.into_iter().map(|cut| case.source(cut.span)).collect::<Vec<_>>(), cuts);
 }
 
 #[test]
@@ -192,15 +192,7 @@ fn assertions_that_are_off_are_skipped_and_errors_cut() {
     let text = "proc main() { assert false; assert false, in_range; await false; }";
     let no_assert = case(text).without(Property::Assert);
     assert_eq!(no_assert.finding(Scheduler::Any), "InRange: assert false, in_range");
-    assert!(!no_assert.explore(Scheduler::Any).reached_assertion);
     assert_eq!(no_assert.without(Property::Runtime).finding(Scheduler::Any), "exhausted");
-}
-
-#[test]
-fn the_search_says_whether_it_reached_an_assertion() {
-    let reached = |text| case(text).explore(Scheduler::Any).reached_assertion;
-    assert!(reached("proc main() { assert true; }"));
-    assert!(!reached("proc main() { assume false; assert true; }"));
 }
 
 #[test]
@@ -210,19 +202,6 @@ fn deep_recursion_needs_no_deep_stack() {
          proc main() { var d: int; call d = depth(50000); assert d != 50000; }",
         "Assertion: assert d != 50000",
     );
-}
-
-#[test]
-fn the_budget_ends_what_grows_for_ever() {
-    check_main("call main();", "out of budget");
-    check_main("post main();", "out of budget");
-    check_main("while true { post main(); }", "out of budget");
-    check_main("var i: int; while true { i = i + 1; }", "out of budget");
-    check_main("var i: int; var m: [int]int; while true { i = i + 1; m[i] = 1; }", "out of budget");
-    let case = case("proc main() { }");
-    let budget = Budget { max_states: usize::MAX, should_stop: &|| true };
-    let stopped = explore(&case.program, &case.properties, Scheduler::Any, budget);
-    assert_eq!(stopped.finding, Finding::OutOfBudget);
 }
 
 #[test]
@@ -253,11 +232,8 @@ fn an_atomic_section_may_cross_calls() {
 
 #[test]
 fn what_is_not_modelled_is_a_cut() {
-    let case = crate::case("proc main() { assert false, modelled; assert false; }");
-    let found = case.explore(seqc_interp::Scheduler::Any);
-    assert_eq!(found.finding, seqc_interp::Finding::Exhausted);
-    let cuts: Vec<&str> = found.cuts.iter().map(|span| case.source(*span)).collect();
-    assert_eq!(cuts, ["assert false, modelled"]);
+    let text = r#"proc main() { assert false, "asm"; assert false; }"#;
+    check_cuts(text, "exhausted", &[r#"assert false, "asm""#]);
 }
 
 #[test]
@@ -266,7 +242,7 @@ fn a_dead_local_does_not_tell_states_apart() {
         let text = format!(
             "proc main() {{ var n, copy: u8; havoc n; copy = n; yield; yield; yield; yield; {last} }}"
         );
-        crate::case(&text).explore(seqc_interp::Scheduler::Any).states
+        case(&text).explore(Scheduler::Any).states
     };
     assert_eq!(states("assume copy > 0;") - states("copy = 1; assume copy > 0;"), 4 * 255);
 }

@@ -1,6 +1,6 @@
 //! Arbitrary values, maps and quantifiers.
 
-use crate::{check, check_main};
+use crate::support::{check, check_main};
 
 const UNDECIDED: &str = "incomplete: a quantifier or a comparison of maps cannot be decided";
 

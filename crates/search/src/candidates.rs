@@ -1,0 +1,59 @@
+//! Which values of an arbitrary scalar a search tries.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+use seqc_interp::{Domain, Scalar, State};
+use seqc_ir::{Program, StmtKind, Type};
+
+/// Domains up to this size are tried in full, and no sample is larger.
+const SMALL: usize = 256;
+
+/// All values, if they are few.
+pub fn all_values(domain: &Domain) -> Option<Vec<Scalar>> {
+    let range = domain.range.clone()?;
+    (range.end().saturating_sub(*range.start()) < SMALL as i128).then(|| simplest_first(range))
+}
+
+/// As a fuzzer's: zero, the program's constants, and their neighbours.
+#[derive(Default)]
+pub struct Dictionary(Vec<Scalar>);
+
+impl Dictionary {
+    pub fn of(program: &Program) -> Dictionary {
+        let mut constants = BTreeSet::from([0]);
+        program.walk(&mut |stmt| {
+            let exprs = stmt.exprs().filter(|_| !matches!(stmt.kind, StmtKind::Show(_)));
+            exprs.for_each(|expr| expr.visit(&mut |part| constants.extend(part.as_const())));
+        });
+        // A negative constant may be written as the negation of a positive one.
+        let signed = constants.into_iter().flat_map(|number| [number, number.saturating_neg()]);
+        Dictionary(simplest_first(signed.flat_map(|n| n.saturating_sub(1)..=n.saturating_add(1))))
+    }
+
+    /// The values most likely to matter.
+    pub fn sample(&self, domain: &Domain, state: &State) -> Vec<Scalar> {
+        if domain.ty == Type::Task {
+            let tasks = state.tasks.iter().map(|task| Some(task.path.clone()));
+            return [None].into_iter().chain(tasks).take(SMALL).map(Scalar::Task).collect();
+        }
+        let range = domain.range.clone().unwrap_or(i32::MIN.into()..=i32::MAX.into());
+        let inside = self.0.iter().filter(|value| domain.contains(value)).take(SMALL - 2);
+        let extremes = [*range.start(), *range.end()].map(Scalar::Number);
+        inside
+            .cloned()
+            .chain(extremes)
+            .collect::<IndexSet<_, FxBuildHasher>>()
+            .into_iter()
+            .collect()
+    }
+}
+
+/// Nearest to zero first, so that counterexamples use small numbers.
+fn simplest_first(numbers: impl Iterator<Item = i128>) -> Vec<Scalar> {
+    let mut numbers: Vec<i128> = numbers.collect();
+    numbers.sort_unstable_by_key(|number| (number.unsigned_abs(), *number < 0));
+    numbers.dedup();
+    numbers.into_iter().map(Scalar::Number).collect()
+}

@@ -1,0 +1,16 @@
+//! Searches the executions of a [`Prepared`](seqc_ir::Prepared) program, by stepping the reference semantics. What is
+//! a failure, a deadlock, a race or a fair cycle is for [`seqc_interp`] to say. It knows no scheme or verifier.
+
+mod candidates;
+mod explore;
+mod graph;
+mod random;
+mod reached;
+mod scheduler;
+mod shrink;
+
+pub use explore::{Budget, Exploration, Finding, explore};
+pub use random::{posts_many_tasks, sample, survey};
+pub use reached::Reached;
+pub use scheduler::Scheduler;
+pub use shrink::shrink;

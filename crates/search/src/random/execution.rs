@@ -1,0 +1,121 @@
+//! A state, with the way that led to it.
+
+use std::hash::BuildHasher;
+use std::rc::Rc;
+
+use rustc_hash::FxBuildHasher;
+use seqc_interp::{Machine, Scalar, Schedule, Segment, State, Task};
+use seqc_ir::ProcId;
+
+/// A task's number in order of posting. Unlike its position in the state, it never changes.
+pub type TaskId = usize;
+
+/// A place in the code: see [`Task::site`].
+pub type Site = (ProcId, usize);
+
+#[derive(Clone)]
+pub struct Execution {
+    pub state: State,
+    /// Each task's position in the state.
+    positions: Vec<usize>,
+    /// Who ran last, and which other task before that.
+    pub latest: [TaskId; 2],
+    pub log: Log,
+    /// A hash of what the globals hold, kept up with each write.
+    pub fingerprint: u64,
+    /// How many segments led here.
+    pub depth: u64,
+}
+
+/// Who ran each segment, and what it chose. Copies of an execution share their past.
+#[derive(Clone, Default)]
+pub struct Log {
+    earlier: Option<Rc<Log>>,
+    /// With each, the number of older stores if the segment is an arrival.
+    pub turns: Vec<(TaskId, Option<usize>)>,
+    /// Each with the position of its segment in `turns`.
+    pub choices: Vec<(usize, (String, Scalar))>,
+}
+
+impl Execution {
+    /// It has yet to run its set-up.
+    pub fn new(machine: &Machine) -> Execution {
+        let (state, log) = (machine.start(), Log::default());
+        Execution { state, positions: vec![0], latest: [0; 2], log, fingerprint: 0, depth: 0 }
+    }
+
+    pub fn task_count(&self) -> usize {
+        self.positions.len()
+    }
+
+    pub fn position(&self, id: TaskId) -> usize {
+        self.positions[id]
+    }
+
+    pub fn task(&self, id: TaskId) -> &Task {
+        &self.state.tasks[self.positions[id]]
+    }
+
+    pub fn id_at(&self, position: usize) -> TaskId {
+        // The two agree where only the first task posts.
+        if self.positions[position] == position {
+            return position;
+        }
+        self.positions.iter().position(|&at| at == position).expect("each task has an id")
+    }
+
+    /// Numbers the task that has just been put at `position`.
+    pub fn register(&mut self, position: usize) {
+        if position < self.positions.len() {
+            self.positions.iter_mut().for_each(|at| *at += usize::from(*at >= position));
+        }
+        self.positions.push(position);
+    }
+
+    /// Roughly, how many values it holds that no fork of it shares.
+    pub fn new_size(&self) -> u64 {
+        (self.state.new_size() + self.log.turns.len() / 4 + 3 * self.log.choices.len()) as u64
+    }
+
+    /// Roughly, how many instructions could have run while those values were copied.
+    pub fn cost_of_copy(&self) -> u64 {
+        self.new_size() / 4
+    }
+
+    /// A copy, between two segments.
+    pub fn fork(&mut self) -> Execution {
+        // What has been hashed is no longer new.
+        FxBuildHasher.hash_one(&self.state);
+        self.log.earlier = Some(Rc::new(std::mem::take(&mut self.log)));
+        self.clone()
+    }
+
+    pub fn schedule(&self) -> Schedule {
+        let logs: Vec<&Log> =
+            std::iter::successors(Some(&self.log), |log| log.earlier.as_deref()).collect();
+        let mut segments = Vec::new();
+        for log in logs.into_iter().rev() {
+            let first = segments.len();
+            segments.extend(log.turns.iter().map(|&(id, arrival)| Segment {
+                task: self.task(id).path.clone(),
+                arrival,
+                choices: Vec::new(),
+            }));
+            // The set-up may fail before any task has run.
+            segments.resize_with(segments.len().max(1), Segment::default);
+            for (at, choice) in &log.choices {
+                segments[first + at].choices.push(choice.clone());
+            }
+        }
+        Schedule { segments }
+    }
+}
+
+/// Without recursion, as the chain may be long.
+impl Drop for Log {
+    fn drop(&mut self) {
+        while let Some(mut last) = self.earlier.take().and_then(Rc::into_inner) {
+            self.earlier = last.earlier.take();
+        }
+    }
+}

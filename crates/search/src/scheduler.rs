@@ -1,0 +1,138 @@
+//! Which task may run next. A scheduler puts a price on each switch, and limits their sum.
+
+use std::rc::Rc;
+
+use seqc_interp::{Effect, Phase, State};
+use seqc_ir::TaskPath;
+
+/// The executions to search.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scheduler {
+    /// All of them.
+    Any,
+    /// Those whose segments split into at most this many runs, each ascending in task order.
+    Rounds(u32),
+    /// Those in which the task with the least (round, task order) always runs next, but for at most this
+    /// many delays. A delay adds 1 to a task's round, and a new task has its parent's.
+    Delays(u32),
+    /// Those with at most this many maximal runs of one task.
+    Contexts(u32),
+    /// Those in which the started tasks form a stack, of which only the top one runs, and at most this many
+    /// tasks wait to start. The top task may be abandoned, and any post may be dropped.
+    Pending(u32),
+}
+
+/// Makes a scheduler from its bound.
+type Bounded = fn(u32) -> Scheduler;
+
+const FLAGS: [(&str, Bounded); 4] = [
+    ("rounds", Scheduler::Rounds),
+    ("delays", Scheduler::Delays),
+    ("contexts", Scheduler::Contexts),
+    ("pending", Scheduler::Pending),
+];
+
+impl Scheduler {
+    /// The scheduler whose bound is set by `flag`, which is one of [`Scheduler::flags`].
+    pub fn bounded_by(flag: &str, value: u32) -> Option<Scheduler> {
+        FLAGS.iter().find(|(name, _)| *name == flag).map(|(_, scheduler)| scheduler(value))
+    }
+
+    /// The names of the bounds that a search can keep to, without dashes.
+    pub fn flags() -> Vec<&'static str> {
+        FLAGS.iter().map(|(name, _)| *name).collect()
+    }
+
+    /// Each unfinished task, with the price of running it next.
+    ///
+    /// Under `Delays`, rounds need not be stored. The tasks before the current one have been delayed into
+    /// the next round, and the others, its new children among them, are in its own. So tasks take turns in a
+    /// ring, and each one passed over, blocked or not, costs a delay. A further lap would change nothing.
+    pub(crate) fn prices(self, state: &State) -> impl Iterator<Item = (usize, u64)> {
+        let current = state.current;
+        let ring = (current..state.tasks.len()).chain(0..current);
+        let unfinished = ring.filter(|&task| !state.tasks[task].has_ended());
+        unfinished.zip(0..).map(move |(task, passed_over)| match self {
+            Scheduler::Any | Scheduler::Pending(_) => (task, 0),
+            Scheduler::Rounds(_) => (task, (task < current).into()),
+            Scheduler::Delays(_) => (task, passed_over),
+            Scheduler::Contexts(_) => (task, (task != current).into()),
+        })
+    }
+
+    /// What comes of picking `task`, after which the execution has `spent` this much on switches.
+    pub(crate) fn pick(self, task: &TaskPath, spent: u64, stack: &mut Rc<Stack>) -> Pick {
+        match self {
+            Scheduler::Pending(size) => Rc::make_mut(stack).pick(task, size),
+            Scheduler::Rounds(k) | Scheduler::Contexts(k) if spent >= k.into() => Pick::Refused,
+            Scheduler::Delays(delays) if spent > delays.into() => Pick::Refused,
+            _ => Pick::Runs,
+        }
+    }
+
+    /// Keeps `stack` up with the `effect` that the current task is about to have.
+    pub(crate) fn observe(self, state: &State, effect: &Effect, stack: &mut Rc<Stack>) {
+        let Scheduler::Pending(_) = self else { return };
+        let task = &state.tasks[state.current];
+        // The monitor, which runs after a task has ended too, is no part of the task.
+        let is_last_frame = task.depth() == 1 && state.phase == Phase::Segment;
+        match effect {
+            Effect::Post(..) => Rc::make_mut(stack).waiting.push((task.next_child(), 0)),
+            Effect::Return if is_last_frame => _ = Rc::make_mut(stack).started.pop(),
+            _ => {}
+        }
+    }
+
+    /// Whether prices depend on which task ran last.
+    pub(crate) fn has_memory(self) -> bool {
+        !matches!(self, Scheduler::Any | Scheduler::Pending(_))
+    }
+}
+
+/// What [`Scheduler::Pending`] remembers. Under the others it stays empty.
+///
+/// Nothing is dropped or abandoned ahead of time. A task that never starts counts as dropped, and the tasks above
+/// one that runs count as abandoned.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Stack {
+    /// From the bottom up.
+    started: Vec<TaskPath>,
+    /// In order of posting, each with the most started tasks that waited at one time since it was posted.
+    waiting: Vec<(TaskPath, u32)>,
+}
+
+/// What comes of picking a task.
+pub(crate) enum Pick {
+    Runs,
+    /// It is now on top of the stack. Its start is a switch point, so the next pick may be another.
+    Starts,
+    /// It was abandoned, or would not have fitted into the pool.
+    Refused,
+}
+
+impl Stack {
+    pub(crate) fn new(scheduler: Scheduler) -> Stack {
+        let first = matches!(scheduler, Scheduler::Pending(_)).then(TaskPath::default);
+        Stack { started: first.into_iter().collect(), waiting: Vec::new() }
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.started.len() + self.waiting.len()
+    }
+
+    fn pick(&mut self, task: &TaskPath, pool_size: u32) -> Pick {
+        if let Some(height) = self.started.iter().position(|other| other == task) {
+            self.started.truncate(height + 1);
+            return Pick::Runs;
+        }
+        let fits = |(other, peak): &(TaskPath, u32)| other == task && *peak < pool_size;
+        let Some(position) = self.waiting.iter().position(fits) else { return Pick::Refused };
+        let (task, peak) = self.waiting.remove(position);
+        self.started.push(task);
+        // It has waited through the whole wait of each later task, and through the end of each earlier one's.
+        let (earlier, later) = self.waiting.split_at_mut(position);
+        earlier.iter_mut().for_each(|(_, most)| *most = (peak + 1).max(*most));
+        later.iter_mut().for_each(|(_, most)| *most += 1);
+        Pick::Starts
+    }
+}

@@ -1,0 +1,177 @@
+//! A task's next instruction, in terms of the source.
+
+use seqc_interp::{Base, Effect, Executor, Instr, Location, Naming, Op, Scalar, Value, Wait};
+use seqc_ir::{
+    Expr, Origin, Proc, ProcId, Property, Show, Span, Stmt, StmtKind, TaskPath, Type, Var,
+};
+
+use crate::outline::Outline;
+use crate::steps::{Activation, Binding};
+use crate::{Blocked, Event, RaceAccess, WaitsFor};
+
+/// How many cells of a map are shown.
+const CELLS_SHOWN: usize = 4;
+
+/// Where one unfinished task stands.
+pub struct Cursor<'a> {
+    pub run: &'a Executor<'a>,
+    /// The task's position in the state.
+    pub task: usize,
+    /// Its number in the trace.
+    pub id: usize,
+    pub activation: Activation,
+    pub proc_id: ProcId,
+    pub proc: &'a Proc,
+    pub instr: &'a Instr<'a>,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(run: &'a Executor<'a>, task: usize) -> Cursor<'a> {
+        let (it, instr) = (&run.state.tasks[task], run.machine.next(&run.state, task));
+        let id = run.names.all.get_index_of(&it.path).expect("every task has a name");
+        let (proc_id, _) = it.site().expect("the task has not ended");
+        let proc = &run.machine.program[proc_id];
+        Cursor { run, task, id, activation: (id, it.depth()), proc_id, proc, instr }
+    }
+
+    pub fn span(&self) -> Span {
+        self.run.machine.span(&self.run.state, self.task)
+    }
+
+    pub fn reads(&self) -> Vec<(Location, Value)> {
+        self.run.machine.reads(&self.run.state, self.task)
+    }
+
+    /// Whether an instruction that passes is worth a step, even if it writes nothing.
+    pub fn is_shown(&self) -> bool {
+        use StmtKind::*;
+        match self.instr.op {
+            Op::Simple(stmt) => match stmt.kind {
+                Havoc(..) | Yield | Access(_) | Record(..) | Fence | StoreBarrier => false,
+                Assert(_, claim) => {
+                    let spec = &self.run.machine.program.spec;
+                    claim.property() == Some(Property::Assert) && spec.checks(Property::Assert)
+                }
+                _ => true,
+            },
+            // An endless loop's test decides nothing, and in a loop of jumps the source has none.
+            Op::Branch(Stmt { kind: Loop(_), .. }, cond, _) => cond.as_bool() != Some(true),
+            op => matches!(op, Op::Branch(..) | Op::Jump(_) | Op::Return),
+        }
+    }
+
+    /// What the instruction writes to the source's variables.
+    pub fn writes(&self, effect: &Effect) -> Vec<Binding> {
+        let Executor { machine, state, .. } = self.run;
+        let written: Vec<(Location, Value)> = match (effect, self.instr.op) {
+            (Effect::Write(location, value) | Effect::Buffer(location, value), _) => {
+                vec![(location.clone(), value.clone())]
+            }
+            (Effect::Call(proc, args), _) => {
+                machine.program[*proc].params.iter().map(Location::from).zip(args.clone()).collect()
+            }
+            (Effect::Post(_, _, Some(handle)), _) => {
+                let child = Scalar::Task(Some(state.tasks[self.task].next_child()));
+                vec![(handle.into(), Value::Scalar(child))]
+            }
+            (_, Op::Receive(results)) => {
+                let held = |it: &Var| Some((it.into(), machine.get(state, self.task, it)?.clone()));
+                results.iter().filter_map(held).collect()
+            }
+            _ => Vec::new(),
+        };
+        let source = written.iter().filter(|(location, _)| location.var.origin() == Origin::Source);
+        source.map(|(location, value)| self.binding(location, value)).collect()
+    }
+
+    pub fn event(&self, outline: &Outline, effect: &Effect) -> Option<Event> {
+        let task = &self.run.state.tasks[self.task];
+        match (effect, self.instr.op) {
+            (Effect::Post(..), _) => self.id_of(&task.next_child()).map(Event::Posts),
+            (Effect::Buffer(..), _) => Some(Event::Buffers),
+            (Effect::SetHolder(_, Value::Scalar(Scalar::Task(None))), _) => Some(Event::Unlocks),
+            (Effect::SetHolder(..), _) => Some(Event::Locks),
+            (Effect::Join(other), _) => self.id_of(other).map(Event::Joins),
+            (_, Op::Branch(stmt, ..)) if !outline.is_internal(stmt) => {
+                Some(Event::Branch(matches!(effect, Effect::Nothing)))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn shown(&self, show: &Show) -> Binding {
+        let value = match self.evaluate(&show.value) {
+            Some(Scalar::Number(address)) if show.is_pointer => {
+                self.run.machine.program.addresses.describe(address)
+            }
+            _ => self.scalar(&show.value),
+        };
+        (self.filled(&show.name.text, &show.name.values), value)
+    }
+
+    /// The instruction, if it is an access.
+    pub fn access(&self) -> Option<RaceAccess> {
+        let StmtKind::Access(access) = self.instr.kind()? else { return None };
+        let name = self.filled(&access.name, &access.keys);
+        Some(RaceAccess { task: self.id, span: self.span(), name, writes: access.writes })
+    }
+
+    pub fn blocked(&self, wait: Wait) -> Blocked {
+        let waits_for = match (wait.task().and_then(|other| self.id_of(other)), wait) {
+            (Some(holder), Wait::Mutex(mutex, _)) => {
+                WaitsFor::Mutex { name: self.source_name(&mutex).unwrap_or_default(), holder }
+            }
+            (other, Wait::End(_)) => WaitsFor::End(other),
+            _ => WaitsFor::Condition,
+        };
+        Blocked { task: self.id, span: self.span(), waits_for }
+    }
+
+    pub fn source_name(&self, location: &Location) -> Option<String> {
+        (location.var.origin() == Origin::Source).then(|| self.run.names.location(location).0)
+    }
+
+    pub fn binding(&self, location: &Location, value: &Value) -> Binding {
+        let (name, ty) = self.run.names.location(location);
+        (name, self.value(value, ty))
+    }
+
+    pub fn evaluate(&self, expr: &Expr) -> Option<Scalar> {
+        self.run.machine.evaluate(&self.run.state, self.task, expr).ok()
+    }
+
+    /// What has not been chosen stays open, and shows as `*`.
+    fn scalar(&self, expr: &Expr) -> String {
+        self.evaluate(expr).map_or("*".to_owned(), |it| self.run.names.scalar(&it, expr.ty()))
+    }
+
+    fn value(&self, value: &Value, ty: &Type) -> String {
+        let names = &self.run.names;
+        match (value, ty.as_map()) {
+            (Value::Scalar(scalar), _) => names.scalar(scalar, ty),
+            (Value::Map(map), Some((key_type, row_type))) => {
+                let cell = |(key, row)| {
+                    format!("{}: {}", names.scalar(key, key_type), self.value(row, row_type))
+                };
+                let mut parts: Vec<_> = map.written.iter().take(CELLS_SHOWN).map(cell).collect();
+                let label = if parts.is_empty() { "all" } else { "else" };
+                parts.push(match &map.base {
+                    _ if map.written.len() > CELLS_SHOWN => "..".to_owned(),
+                    Base::Fill(filling) => format!("{label}: {}", self.value(filling, row_type)),
+                    Base::Arbitrary(_) => format!("{label}: *"),
+                });
+                format!("[{}]", parts.join(", "))
+            }
+            _ => "*".to_owned(),
+        }
+    }
+
+    /// `text` with each `{}` replaced by the next of `values`.
+    fn filled(&self, text: &str, values: &[Expr]) -> String {
+        values.iter().fold(text.to_owned(), |text, it| text.replacen("{}", &self.scalar(it), 1))
+    }
+
+    fn id_of(&self, task: &TaskPath) -> Option<usize> {
+        self.run.names.all.get_index_of(task)
+    }
+}

@@ -1,0 +1,110 @@
+//! Groups what the instructions do into steps.
+
+use indexmap::IndexSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use seqc_ir::Span;
+
+use crate::{Event, Step};
+
+/// A name and a value, in words.
+pub type Binding = (String, String);
+
+/// A task's number in the trace, and the depth of its calls.
+pub type Activation = (usize, usize);
+
+/// One run of a source statement, which may take several segments.
+pub struct Pass {
+    id: usize,
+    statement: Span,
+    /// The values that it has shown so far.
+    pub shown: Vec<Binding>,
+}
+
+pub struct Draft {
+    pub step: Step,
+    /// Whether it stays even if it shows nothing.
+    pub is_essential: bool,
+    /// Whether it is in code that the user did not write, such as what starts and ends a thread.
+    pub is_generated: bool,
+    pass: usize,
+}
+
+impl Step {
+    pub(crate) fn new(task: usize, segment: usize, span: Span, event: Option<Event>) -> Step {
+        let (reads, writes, shared) = Default::default();
+        Step { task, segment, span, reads, writes, shared, event, is_in_cycle: false }
+    }
+}
+
+impl Draft {
+    fn shows_something(&self) -> bool {
+        let Draft { step, is_essential, .. } = self;
+        *is_essential || step.event.is_some() || step.reads.len() + step.writes.len() > 0
+    }
+
+    fn may_stay(&self) -> bool {
+        !self.is_generated || self.shows_something()
+    }
+}
+
+#[derive(Default)]
+pub struct Steps {
+    pub drafts: Vec<Draft>,
+    passes: FxHashMap<Activation, Pass>,
+    started: usize,
+}
+
+impl Steps {
+    /// The pass that an instruction of `statement` continues or starts.
+    pub fn pass(&mut self, activation: Activation, statement: Span) -> &mut Pass {
+        self.started += 1;
+        let new = || Pass { id: self.started, statement, shown: Vec::new() };
+        let pass = self.passes.entry(activation).or_insert_with(new);
+        if pass.statement != statement {
+            *pass = new();
+        }
+        pass
+    }
+
+    /// Has the next instruction start a pass, even of the same statement.
+    pub fn end_pass(&mut self, activation: Activation) {
+        self.passes.remove(&activation);
+    }
+
+    /// The last step, if an instruction of `statement` continues it, or else a new one.
+    pub fn draft(&mut self, activation: Activation, statement: Span, segment: usize) -> &mut Draft {
+        let pass = self.pass(activation, statement).id;
+        if self.drafts.last().is_none_or(|last| (last.pass, last.step.segment) != (pass, segment)) {
+            let step = Step::new(activation.0, segment, statement, None);
+            self.drafts.push(Draft { step, is_essential: false, is_generated: false, pass });
+        }
+        self.drafts.last_mut().expect("there is a step")
+    }
+
+    /// Adds a step that is a pass by itself.
+    pub fn push(&mut self, step: Step) {
+        self.started += 1;
+        let pass = self.started;
+        self.drafts.push(Draft { step, is_essential: true, is_generated: false, pass });
+    }
+
+    /// The latest step of `task`, not counting generated code that shows nothing.
+    pub fn latest(&mut self, task: usize) -> Option<&mut Step> {
+        let latest = self.drafts.iter_mut().rfind(|it| it.step.task == task && it.may_stay());
+        latest.map(|draft| &mut draft.step)
+    }
+
+    /// A step that shows nothing goes, unless it is all that is left of a pass of the user's code.
+    pub fn finish(&mut self) -> Vec<Step> {
+        let mut drafts: Vec<_> = self.drafts.drain(..).rev().filter(Draft::may_stay).collect();
+        let mut shown: FxHashSet<usize> =
+            drafts.iter().filter(|draft| draft.shows_something()).map(|draft| draft.pass).collect();
+        drafts.retain(|draft| draft.shows_something() || shown.insert(draft.pass));
+        let steps = drafts.into_iter().rev().map(|draft| draft.step);
+        steps.map(|step| Step { reads: distinct(step.reads), ..step }).collect()
+    }
+}
+
+pub fn distinct(bindings: impl IntoIterator<Item = Binding>) -> Vec<Binding> {
+    bindings.into_iter().collect::<IndexSet<_>>().into_iter().collect()
+}
