@@ -3,6 +3,22 @@
 use crate::{BinOp, Type, UnOp};
 
 impl Type {
+    /// The unsigned type of so many bits.
+    pub fn unsigned(width: u32) -> Type {
+        Type::Bits { width: width as u8, signed: false }
+    }
+
+    /// The bits of a fixed-width type, and 0 for any other.
+    pub fn width(&self) -> u32 {
+        if let Type::Bits { width, .. } = *self { width.into() } else { 0 }
+    }
+
+    /// Whether a cast to the fixed-width type `other` keeps every value of this one.
+    pub fn fits_in(&self, other: &Type) -> bool {
+        self.range()
+            .is_some_and(|all| [*all.start(), *all.end()].iter().all(|&n| other.wrap(n) == n))
+    }
+
     /// Reduces `value` modulo 2^width if this is a fixed-width type, and otherwise leaves it alone.
     pub fn wrap(&self, value: i128) -> i128 {
         match *self {

@@ -97,7 +97,21 @@ impl BinOp {
 
     /// Whether this is one of the six comparisons.
     pub fn is_comparison(self) -> bool {
-        matches!(self, BinOp::Eq | BinOp::Ne | BinOp::Lt | BinOp::Le | BinOp::Gt | BinOp::Ge)
+        self.negated().is_some()
+    }
+
+    /// The comparison with the opposite result, if this is a comparison.
+    pub fn negated(self) -> Option<BinOp> {
+        use BinOp::*;
+        Some(match self {
+            Eq => Ne,
+            Ne => Eq,
+            Lt => Ge,
+            Le => Gt,
+            Gt => Le,
+            Ge => Lt,
+            _ => return None,
+        })
     }
 }
 
@@ -293,6 +307,11 @@ impl Expr {
     /// Calls `f` on every variable that occurs.
     pub fn visit_vars<'a>(&'a self, f: &mut impl FnMut(&'a Var)) {
         self.visit(&mut |part| part.as_var().into_iter().for_each(&mut *f));
+    }
+
+    /// Whether evaluating it can fail, so that it must be evaluated just as often as the source says.
+    pub fn may_fail(&self) -> bool {
+        self.any(&|part| matches!(part.kind(), ExprKind::Checked(..)))
     }
 
     /// Whether any part satisfies `test`.
