@@ -13,6 +13,7 @@ mod contract;
 mod cut;
 mod diagnostic;
 mod expr;
+pub mod fold;
 mod names;
 mod outcome;
 mod program;
