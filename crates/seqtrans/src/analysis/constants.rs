@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use seqc_ir::{BinOp, Expr, ExprKind, Program, Scope, Stmt, StmtKind, Type, Var};
+use seqc_ir::fold::{Level, evaluate, rewrite};
+use seqc_ir::{Expr, ExprKind, Program, Scope, Stmt, StmtKind, Type, Var};
 
 type Values = FxHashMap<Var, i128>;
 
@@ -113,29 +114,9 @@ impl Constants {
         let expr = expr.map_operands(|operand| self.fold(operand, leaf));
         let value =
             evaluate(&expr, |operand| operand.as_const().filter(|&v| self.fits(operand, v)));
-        match (value.filter(|&value| self.fits(&expr, value)), expr.kind()) {
-            (Some(value), _) => Expr::constant(value, expr.ty()),
-            (_, ExprKind::Binary(BinOp::And, a, b)) => a.and(b),
-            (_, ExprKind::Binary(BinOp::Or, a, b)) => a.or(b),
-            (_, ExprKind::Ite(cond, a, b)) => {
-                cond.as_bool().map_or(&expr, |is| if is { a } else { b }).clone()
-            }
-            _ => expr,
+        match value.filter(|&value| self.fits(&expr, value)) {
+            Some(value) => Expr::constant(value, expr.ty()),
+            None => rewrite(&expr, Level::ShortCircuit).unwrap_or(expr),
         }
-    }
-}
-
-fn evaluate(expr: &Expr, operand: impl Fn(&Expr) -> Option<i128>) -> Option<i128> {
-    match expr.kind() {
-        ExprKind::Const(value) => Some(*value),
-        ExprKind::Unary(op, a) => op.apply(a.ty(), operand(a)?),
-        ExprKind::Binary(op, a, b) => match (op, operand(a)?) {
-            (BinOp::And, 0) => Some(0),
-            (BinOp::Or, 1) | (BinOp::Implies, 0) => Some(1),
-            (_, left) => op.apply(a.ty(), left, operand(b)?),
-        },
-        ExprKind::Ite(cond, a, b) => operand(if operand(cond)? != 0 { a } else { b }),
-        ExprKind::Cast(a) => Some(expr.ty().wrap(operand(a)?)),
-        _ => None,
     }
 }
