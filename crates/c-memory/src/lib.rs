@@ -10,11 +10,10 @@
 
 mod analysis;
 mod emit;
-mod fold;
 mod memory;
 mod patch;
 mod placeholder;
 mod plan;
 mod progression;
 
-pub use memory::{Address, How, Index, Memory, ObjectId, Order, Resolved, Storage};
+pub use memory::{Address, How, Index, Memory, ObjectId, Order, Storage};

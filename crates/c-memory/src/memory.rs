@@ -110,13 +110,6 @@ pub enum Order {
     SeqCst,
 }
 
-/// A program without placeholders.
-#[derive(Debug)]
-pub struct Resolved {
-    /// At [`Stage::Source`](seqc_ir::Stage::Source).
-    pub program: Program,
-}
-
 impl From<Expr> for Address {
     fn from(base: Expr) -> Address {
         Address { base, offset: 0, indexes: Vec::new() }
@@ -316,8 +309,8 @@ impl Memory {
         self.placeholders.add_effect(b, Effect::Call { results }, [vec![target], args].concat());
     }
 
-    /// Replaces every placeholder in `program`.
-    pub fn resolve(self, mut program: Program) -> Resolved {
+    /// Replaces every placeholder in `program`, which is then at [`Stage::Source`].
+    pub fn resolve(self, mut program: Program) -> Program {
         let facts = analysis::analyse(&self, &program);
         analysis::prune(&facts, &mut program);
         let plan = Plan::new(facts, &program);
@@ -325,7 +318,7 @@ impl Memory {
         if cfg!(debug_assertions) {
             validate(&program, Stage::Source).expect("resolving keeps a program valid");
         }
-        Resolved { program }
+        program
     }
 
     pub(crate) fn ids(&self) -> impl Iterator<Item = ObjectId> + use<> {

@@ -2,6 +2,9 @@
 
 use seqc_ir::Type;
 
+/// The type in which offsets are computed.
+pub const OFFSET: Type = Type::Bits { width: 64, signed: true };
+
 /// Beyond every value of every type, with room left to compute.
 pub const FAR: i128 = 1 << 100;
 
@@ -123,4 +126,9 @@ fn in_phase(member: i128, step: i128, low: i128, high: i128) -> Option<Progressi
 
 pub fn gcd(a: i128, b: i128) -> i128 {
     if b == 0 { a.abs() } else { gcd(b, a % b) }
+}
+
+/// How many bits it takes to number `count` things.
+pub fn bits_for(count: i128) -> u32 {
+    (count as u128).next_power_of_two().ilog2()
 }

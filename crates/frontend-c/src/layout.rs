@@ -80,11 +80,11 @@ pub struct Leaf {
 
 impl Leaf {
     pub fn unsigned(offset: u64, size: u64) -> Leaf {
-        Leaf { offset, ty: Type::Bits { width: size as u8 * 8, signed: false } }
+        Leaf { offset, ty: Type::unsigned(size as u32 * 8) }
     }
 
     pub fn end(&self) -> u64 {
-        self.offset + u64::from(crate::fold::width(&self.ty) / 8)
+        self.offset + u64::from(self.ty.width() / 8)
     }
 }
 

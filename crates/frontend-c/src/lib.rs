@@ -6,7 +6,6 @@
 
 mod failure;
 mod finish;
-mod fold;
 mod layout;
 mod literals;
 mod lower;

@@ -1,9 +1,8 @@
 //! Walks the procedures until nothing new is learnt.
 
-use seqc_ir::{Expr, Place, ProcId, Program, Stmt, StmtKind, Type, Var};
+use seqc_ir::{Expr, Place, ProcId, Program, Stmt, StmtKind, Type, Var, fold};
 
 use super::{Facts, Spot, Target, Value, cell_bytes, start_of};
-use crate::fold::width;
 use crate::patch::Plane;
 use crate::placeholder::Effect;
 use crate::{Memory, Storage};
@@ -209,8 +208,8 @@ impl Flow<'_, '_> {
 pub fn converted(values: &[Expr], vars: &[Var]) -> Vec<Expr> {
     let convert = |(position, var): (usize, &Var)| match values.get(position) {
         Some(value) if value.ty() == var.ty() => value.clone(),
-        Some(value) if width(value.ty()) > 0 && width(var.ty()) > 0 => {
-            crate::fold::cast(value, var.ty())
+        Some(value) if value.ty().width() > 0 && var.ty().width() > 0 => {
+            fold::cast(value, var.ty())
         }
         _ => Expr::zero(var.ty()),
     };

@@ -16,7 +16,6 @@ pub use self::flow::analyse;
 pub use self::prune::prune;
 pub use self::spot::{Spot, Target};
 pub use self::value::{ALIGNMENT, Value};
-use crate::fold::{may_fail, width};
 use crate::memory::Kind;
 use crate::patch::Plane;
 use crate::placeholder::Term;
@@ -39,7 +38,7 @@ pub struct Facts<'a> {
 
 /// The bytes that a cell of type `ty` takes in `plane`.
 pub fn cell_bytes(plane: &Plane, ty: &Type) -> i128 {
-    if *plane == Plane::Bytes { (width(ty) / 8).into() } else { 1 }
+    if *plane == Plane::Bytes { (ty.width() / 8).into() } else { 1 }
 }
 
 impl Facts<'_> {
@@ -97,7 +96,7 @@ impl Facts<'_> {
 
     /// The value of `expr`, unless it has to be evaluated anyway.
     pub fn value_if_pure(&self, expr: &Expr) -> Option<Value> {
-        (expr.ty().is_scalar() && !may_fail(expr)).then(|| self.value(expr))
+        (expr.ty().is_scalar() && !expr.may_fail()).then(|| self.value(expr))
     }
 
     pub fn held_by(&self, var: &Var) -> Value {

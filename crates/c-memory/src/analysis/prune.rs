@@ -2,11 +2,10 @@
 
 use std::mem;
 
-use seqc_ir::{Block, Builder, Claim, Expr, ProcId, Program, Stmt, StmtKind, Var};
+use seqc_ir::{Block, Builder, Claim, Expr, ProcId, Program, Stmt, StmtKind, Var, fold};
 
 use super::Facts;
 use super::flow::converted;
-use crate::fold::{self, may_fail};
 use crate::placeholder::Effect;
 
 pub fn prune(facts: &Facts, program: &mut Program) {
@@ -65,7 +64,7 @@ impl Pruner<'_> {
                     b.assume(false);
                     return false;
                 }
-                (holds, may_not) if holds != may_not && !may_fail(cond) => {
+                (holds, may_not) if holds != may_not && !cond.may_fail() => {
                     return self.block(b, mem::take(if holds { then } else { otherwise }));
                 }
                 (may_hold, may_not) => {
@@ -75,7 +74,7 @@ impl Pruner<'_> {
             StmtKind::Loop(repeat) => {
                 let tests = self.nested(b, &mut repeat.head, true);
                 let (may_hold, may_not) = self.facts.outcomes(&repeat.cond);
-                if !tests || !may_hold && may_not && !may_fail(&repeat.cond) {
+                if !tests || !may_hold && may_not && !repeat.cond.may_fail() {
                     b.keep_all(mem::take(&mut repeat.head));
                     return tests;
                 }

@@ -3,10 +3,9 @@
 use seqc_ir::{Expr, Type};
 
 use super::{Facts, Value};
-use crate::fold::{OFFSET, may_fail, width};
 use crate::patch::Patch;
 use crate::placeholder::Path;
-use crate::progression::{FAR, Progression};
+use crate::progression::{FAR, OFFSET, Progression};
 use crate::{Index, ObjectId};
 
 /// An [`Address`](crate::Address), with what is known of its parts.
@@ -43,7 +42,7 @@ impl Facts<'_> {
                 spot.bases = Value::default();
                 continue;
             };
-            match values.single().filter(|_| !may_fail(value)) {
+            match values.single().filter(|_| !value.may_fail()) {
                 Some(index) => spot.offset += Progression::one(index).times(stride.into()).low,
                 None => spot.indexes.push((Index { value: value.clone(), stride, length }, values)),
             }
@@ -101,7 +100,7 @@ impl Spot {
         let mut starts = bases.plus(self.displacements(1)?);
         let mut alignment = 1;
         if starts.is_any() {
-            alignment = bytes.clamp(1, (width(self.base.ty()) / 8).into());
+            alignment = bytes.clamp(1, (self.base.ty().width() / 8).into());
             starts = Progression::new(0, FAR, alignment);
         }
         let starts = starts.clip(0, size.unwrap_or(FAR) - bytes)?;

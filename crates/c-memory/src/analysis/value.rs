@@ -3,7 +3,6 @@
 use seqc_ir::{BinOp, Type};
 
 use crate::ObjectId;
-use crate::fold::width;
 use crate::progression::Progression;
 
 /// Every object starts at a multiple of this.
@@ -139,9 +138,9 @@ impl Value {
             return self;
         }
         self.numbers = self.numbers.map(|numbers| numbers.wrapped(to));
-        if self.pointers.is_empty() || width(to) >= width(from) {
+        if self.pointers.is_empty() || to.width() >= from.width() {
             self
-        } else if width(to) < pointer_bits {
+        } else if to.width() < pointer_bits {
             self.fragments(to)
         } else {
             Value { numbers: self.numbers, ..self.map_offsets(|o| o.wrapped(&signed(to))) }
@@ -156,7 +155,7 @@ impl Value {
         let numbers = self.numbers.zip(other.numbers).map(|(a, b)| on_numbers(op, a, b, ty));
         let pointers = match (&self.pointers[..], &other.pointers[..]) {
             ([], []) => Some(Value::default()),
-            _ if width(ty) < pointer_bits => None,
+            _ if ty.width() < pointer_bits => None,
             (_, []) => other.numbers.and_then(|numbers| self.moved(op, numbers, ty)),
             ([], _) if op != BinOp::Sub => self.numbers.and_then(|n| other.moved(op, n, ty)),
             _ => None,
@@ -217,11 +216,11 @@ impl Value {
 }
 
 fn signed(ty: &Type) -> Type {
-    Type::Bits { width: width(ty) as u8, signed: true }
+    Type::Bits { width: ty.width() as u8, signed: true }
 }
 
 fn on_numbers(op: BinOp, a: Progression, b: Progression, ty: &Type) -> Progression {
-    if width(ty) == 0 {
+    if ty.width() == 0 {
         return Progression::of_type(ty);
     }
     let up_to = |high| Progression::new(0, high, 1);
@@ -231,7 +230,7 @@ fn on_numbers(op: BinOp, a: Progression, b: Progression, ty: &Type) -> Progressi
         (BinOp::Sub, ..) => a.plus(b.times(-1)),
         (BinOp::Mul, Some(factor), _) => b.times(factor),
         (BinOp::Mul, _, Some(factor)) => a.times(factor),
-        (BinOp::Shl, _, Some(count)) if (0..width(ty).into()).contains(&count) => {
+        (BinOp::Shl, _, Some(count)) if (0..ty.width().into()).contains(&count) => {
             a.times(1 << count)
         }
         (BinOp::Rem, _, Some(divisor @ 1..)) if a.low >= 0 => up_to(divisor - 1),

@@ -1,12 +1,11 @@
 //! Loads and stores, of bytes and of ghost cells.
 
-use seqc_ir::{Access, BinOp, Block, Builder, Claim, Expr, StmtKind, Var};
+use seqc_ir::{Access, BinOp, Block, Builder, Claim, Expr, StmtKind, Var, fold};
 
 use super::dispatch::{Case, Dispatch, Request};
 use super::offset::Offset;
-use super::{Emitter, first_of, require};
+use super::{Emitter, first_of, require, select};
 use crate::analysis::{Spot, cell_bytes};
-use crate::fold;
 use crate::patch::Plane;
 use crate::placeholder::{Intent, Slot};
 use crate::{How, Order};
@@ -52,7 +51,7 @@ impl Emitter<'_> {
             .filter(|_| class.is_some_and(|class| self.plan.layout.classes[class].has_plain_reads))
         {
             Some(expected) => {
-                let succeeds = fold::binary(&value, BinOp::Eq, &self.expr(expected));
+                let succeeds = fold::binary(BinOp::Eq, &value, &self.expr(expected));
                 self.announce(b, &step, how, false, true.into());
                 self.announce(b, &step, how, true, succeeds);
             }
@@ -119,7 +118,7 @@ impl Emitter<'_> {
             (Vec::new(), 1)
         } else {
             let displacement = Offset::displacement(step.spot).as_type(step.spot.base.ty());
-            (vec![fold::binary(&step.spot.base, BinOp::Add, &displacement)], step.bytes as u32)
+            (vec![fold::binary(BinOp::Add, &step.spot.base, &displacement)], step.bytes as u32)
         };
         b.push(StmtKind::Access(Box::new(Access {
             object: class as u32,
@@ -163,7 +162,7 @@ impl Emitter<'_> {
         let dispatch = self.ghost(slot, spot);
         let cases = dispatch.guarded().into_iter().rev();
         cases.fold(Expr::zero(&slot.ty), |otherwise, (guard, case)| {
-            fold::ite(&guard, &case.read(&slot.ty), &otherwise)
+            select(&guard, case.read(&slot.ty), otherwise)
         })
     }
 

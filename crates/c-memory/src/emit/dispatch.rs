@@ -1,14 +1,15 @@
 //! Tells from a pointer's bits which cells an access touches, and whether it may.
 
+use seqc_ir::fold::{self, cast, number, with};
 use seqc_ir::{BinOp, Expr, Place, Type, Var};
 
 use super::offset::{Offset, is_between};
+use super::select;
 use crate::ObjectId;
 use crate::analysis::{Spot, Target};
-use crate::fold::{self, OFFSET, cast, number, unsigned, width, with};
 use crate::patch::Plane;
 use crate::plan::{Home, Plan, Region};
-use crate::progression::Progression;
+use crate::progression::{OFFSET, Progression};
 
 /// What an access asks of memory.
 #[derive(Clone, Copy)]
@@ -90,7 +91,7 @@ impl Dispatch {
     pub fn read(&self, ty: &Type) -> Expr {
         let mut cases = self.cases.iter().rev();
         let last = cases.next().map_or_else(|| Expr::zero(ty), |case| case.read(ty));
-        cases.fold(last, |otherwise, case| fold::ite(&case.applies, &case.read(ty), &otherwise))
+        cases.fold(last, |otherwise, case| select(&case.applies, case.read(ty), otherwise))
     }
 
     /// Each case with the condition under which it is valid. The last one's is `true` if nothing else can happen.
@@ -153,12 +154,12 @@ impl Case {
         if self.cells.len() == 1 {
             return held.next().map_or_else(|| Expr::zero(ty), |(value, _)| cast(&value, ty));
         }
-        let bits = unsigned(width(ty));
+        let bits = Type::unsigned(ty.width());
         let parts = held.map(|(part, shift)| {
-            with(&cast(&cast(&part, &unsigned(width(part.ty()))), &bits), BinOp::Shl, shift)
+            with(BinOp::Shl, &cast(&cast(&part, &Type::unsigned(part.ty().width())), &bits), shift)
         });
         cast(
-            &parts.fold(number(0, &bits), |whole, part| fold::binary(&whole, BinOp::BitOr, &part)),
+            &parts.fold(number(0, &bits), |whole, part| fold::binary(BinOp::BitOr, &whole, &part)),
             ty,
         )
     }
@@ -168,7 +169,7 @@ impl Case {
         let write = |cell: &Cell| {
             let place = cell.place.clone()?;
             let part =
-                if cell.shift == 0 { value.clone() } else { with(value, BinOp::Shr, cell.shift) };
+                if cell.shift == 0 { value.clone() } else { with(BinOp::Shr, value, cell.shift) };
             let part = cast(&part, &place.ty());
             Some((place, part))
         };
@@ -186,11 +187,11 @@ pub fn points_to(plan: &Plan, pointer: &Expr, object: ObjectId, offsets: Progres
     if let Some(offset) = offsets.single() {
         let instances = ((1 << room.instance_bits) - 1) << room.slot_bits();
         let masked =
-            if instances == 0 { pointer.clone() } else { with(pointer, BinOp::BitAnd, !instances) };
-        return with(&masked, BinOp::Eq, room.address(offset));
+            if instances == 0 { pointer.clone() } else { with(BinOp::BitAnd, pointer, !instances) };
+        return with(BinOp::Eq, &masked, room.address(offset));
     }
-    let high_bits = with(pointer, BinOp::Shr, room.bits().into());
-    let is_inside = with(&high_bits, BinOp::Eq, room.start >> room.bits());
+    let high_bits = with(BinOp::Shr, pointer, room.bits());
+    let is_inside = with(BinOp::Eq, &high_bits, room.start >> room.bits());
     let (low, high) = room.reach();
     let Some(offsets) = offsets.clip(low, high) else { return false.into() };
     let offset = Offset::within(room, &Spot::bare(pointer), Progression::ANY);
@@ -200,8 +201,8 @@ pub fn points_to(plan: &Plan, pointer: &Expr, object: ObjectId, offsets: Progres
 
 /// The number of the instance that `pointer` points into, if instances are numbered.
 pub fn instance(home: &Home, pointer: &Expr) -> Option<Expr> {
-    let number = with(pointer, BinOp::Shr, home.room.slot_bits().into());
-    home.life.is_numbered.then(|| cast(&number, &unsigned(home.room.instance_bits)))
+    let number = with(BinOp::Shr, pointer, home.room.slot_bits());
+    home.life.is_numbered.then(|| cast(&number, &Type::unsigned(home.room.instance_bits)))
 }
 
 /// The cell of `var`, which has one for each instance.
@@ -216,11 +217,12 @@ pub fn cell(home: &Home, region: &Region, pointer: &Expr, offset: &Offset) -> Op
         return Some(of_instance(home, var, pointer));
     }
     let (key, _) = var.ty().as_map()?;
-    let element = cast(&offset.position(region.patch.starts, &unsigned(region.element_bits)), key);
+    let element =
+        cast(&offset.position(region.patch.starts, &Type::unsigned(region.element_bits)), key);
     let row = instance(home, pointer).map_or(number(0, key), |instance| {
-        with(&cast(&instance, key), BinOp::Shl, region.element_bits.into())
+        with(BinOp::Shl, &cast(&instance, key), region.element_bits)
     });
-    Some(var.at(fold::binary(&row, BinOp::BitOr, &element)))
+    Some(var.at(fold::binary(BinOp::BitOr, &row, &element)))
 }
 
 /// That each subscript stops `short_by` elements before its array's length.
@@ -237,7 +239,7 @@ fn is_in_bounds(home: &Home, spot: &Spot, target: Target, offset: &Offset) -> Ex
     let in_room = if fits(capacity) { true.into() } else { offset.is_between(0, capacity - bytes) };
     let in_instance = home.size.as_ref().filter(|_| !fits(home.sizes.low)).map(|size| {
         let size = cast(&of_instance(home, size, &spot.base).get(), &OFFSET);
-        fold::binary(&offset.plus(bytes).as_type(&OFFSET), BinOp::Le, &size)
+        fold::binary(BinOp::Le, &offset.plus(bytes).as_type(&OFFSET), &size)
     });
     fold::all([subscripts_fit(spot, 1), in_room].into_iter().chain(in_instance))
 }

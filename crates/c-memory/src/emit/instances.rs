@@ -1,13 +1,13 @@
 //! The start and end of objects, and what treats one as a whole.
 
-use seqc_ir::{BinOp, Builder, Claim, Expr, Proc, Program, Scope, StmtKind, Var};
+use seqc_ir::fold::{self, cast, number, with};
+use seqc_ir::{BinOp, Builder, Claim, Expr, Proc, Program, Scope, StmtKind, Type, Var};
 
 use super::dispatch::{cell, of_instance, points_to};
 use super::offset::Offset;
-use super::{Emitter, first_of, require};
+use super::{Emitter, first_of, require, select};
 use crate::ObjectId;
 use crate::analysis::Spot;
-use crate::fold::{self, cast, number, with};
 use crate::plan::{Home, Region};
 use crate::progression::Progression;
 
@@ -59,7 +59,7 @@ impl Emitter<'_> {
             self.vars(id, false).chain(records).for_each(|var| b.clear(var));
         }
         if !object.is_heap() && !object.is(crate::Storage::Automatic) {
-            self.require_room(b, id, &number(home.sizes.high, &fold::unsigned(64)));
+            self.require_room(b, id, &number(home.sizes.high, &Type::unsigned(64)));
         }
     }
 
@@ -69,7 +69,7 @@ impl Emitter<'_> {
         for id in plan.facts.memory.ids() {
             if let Some(own) = &plan[id].own {
                 b.span = plan.facts.memory.objects[id].span;
-                b.when(with(&own.get(), BinOp::Eq, 0), |b| self.allocate(b, id, None, own));
+                b.when(with(BinOp::Eq, &own.get(), 0), |b| self.allocate(b, id, None, own));
             }
         }
     }
@@ -84,7 +84,7 @@ impl Emitter<'_> {
         let (name, home) = (&self.plan.facts.memory.objects[id].name, &self.plan[id]);
         let capacity = home.room.capacity;
         if home.sizes.high > capacity {
-            let fits = with(&cast(size, &fold::unsigned(64)), BinOp::Le, capacity);
+            let fits = with(BinOp::Le, &cast(size, &Type::unsigned(64)), capacity);
             self.require_modelled(b, fits, || format!("more than {capacity} bytes in `{name}`"));
         }
     }
@@ -99,7 +99,7 @@ impl Emitter<'_> {
         let (object, home, ty) = (&self.plan.facts.memory.objects[id], &self.plan[id], result.ty());
         let size = size
             .filter(|_| object.size.is_none())
-            .unwrap_or_else(|| number(home.sizes.high, &fold::unsigned(64)));
+            .unwrap_or_else(|| number(home.sizes.high, &Type::unsigned(64)));
         self.require_room(b, id, &size);
 
         let is_private = home.life.scope == Scope::Task;
@@ -112,11 +112,11 @@ impl Emitter<'_> {
         if let Some(count) = &home.count {
             let most = (1 << home.room.instance_bits) - 1;
             let reason = || format!("more than {most} instances of `{}`", object.name);
-            self.require_modelled(b, with(&count.get(), BinOp::Ne, most), reason);
+            self.require_modelled(b, with(BinOp::Ne, &count.get(), most), reason);
             let first_time = b.block(|b| forget(self, b));
-            first_of(b, vec![(with(&count.get(), BinOp::Eq, 0), first_time)]);
-            let slot = with(&cast(&count.get(), ty), BinOp::Shl, home.room.slot_bits().into());
-            b.assign(result, fold::binary(&first, BinOp::BitOr, &slot));
+            first_of(b, vec![(with(BinOp::Eq, &count.get(), 0), first_time)]);
+            let slot = with(BinOp::Shl, &cast(&count.get(), ty), home.room.slot_bits());
+            b.assign(result, fold::binary(BinOp::BitOr, &first, &slot));
             b.increment(count);
         } else {
             forget(self, b);
@@ -146,7 +146,7 @@ impl Emitter<'_> {
 
     pub(super) fn free(&mut self, b: &mut Builder, spot: &Spot) {
         let (plan, pointer) = (self.plan, &spot.base);
-        let mut valid = vec![fold::all([spot.bases.may_be(0).into(), with(pointer, BinOp::Eq, 0)])];
+        let mut valid = vec![fold::all([spot.bases.may_be(0).into(), with(BinOp::Eq, pointer, 0)])];
         let (mut arms, mut is_shared) = (Vec::new(), false);
         for id in spot.bases.objects().filter(|&id| plan.facts.memory.objects[id].is_heap()) {
             let Some(ended) = &plan[id].ended else { continue };
@@ -171,7 +171,7 @@ impl Emitter<'_> {
             let home = &self.plan[id];
             let size = home.size.as_ref().map(|size| of_instance(home, size, pointer).get());
             let size = size.unwrap_or_else(|| number(home.sizes.high, ty));
-            fold::ite(&points_to(self.plan, pointer, id, Progression::ANY), &size, &otherwise)
+            select(&points_to(self.plan, pointer, id, Progression::ANY), size, otherwise)
         })
     }
 

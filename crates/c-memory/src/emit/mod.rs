@@ -6,12 +6,12 @@ mod instances;
 mod offset;
 mod tidy;
 
+use seqc_ir::fold::{self, Level, number};
 use seqc_ir::{BinOp, Builder, Claim, CutKind, Expr, ExprKind, Program, Stmt, StmtKind};
 
 use self::dispatch::{points_to, subscripts_fit};
 use self::offset::Offset;
 use crate::analysis::Spot;
-use crate::fold::{self, may_fail, number};
 use crate::placeholder::{Effect, Term};
 use crate::plan::{Plan, floor};
 use crate::progression::Progression;
@@ -46,7 +46,7 @@ impl Emitter<'_> {
         stmt.map_exprs(|expr| self.expr(expr));
         match stmt.kind {
             StmtKind::If(cond, then, otherwise) => {
-                if !then.is_empty() || !otherwise.is_empty() || may_fail(&cond) {
+                if !then.is_empty() || !otherwise.is_empty() || cond.may_fail() {
                     b.branch(cond, |b| b.keep_all(then), |b| b.keep_all(otherwise));
                 }
             }
@@ -114,7 +114,9 @@ impl Emitter<'_> {
                 slot,
                 &map_spot(self.plan.facts.spot_at(&operands[0]), |e| self.expr(e)),
             ),
-            None => fold::simplify(expr.map_operands(|operand| self.expr(operand))),
+            None => {
+                fold::simplify(expr.map_operands(|operand| self.expr(operand)), Level::Absorbing)
+            }
         }
     }
 
@@ -139,7 +141,7 @@ impl Emitter<'_> {
     /// An address that would leave its object's slot becomes one that is in no object.
     fn pointer(&self, spot: &Spot) -> Expr {
         let ty = spot.base.ty();
-        let moved = fold::binary(&spot.base, BinOp::Add, &Offset::displacement(spot).as_type(ty));
+        let moved = fold::binary(BinOp::Add, &spot.base, &Offset::displacement(spot).as_type(ty));
         let by = spot.displacements(0).unwrap_or(Progression::ANY);
         let strays = spot.bases.pointers.chunk_by(|a, b| a.0 == b.0).filter_map(|same| {
             let (object, room) = (same[0].0, &self.plan[same[0].0].room);
@@ -151,7 +153,7 @@ impl Emitter<'_> {
             })
         });
         let strays = fold::any(strays.chain([!subscripts_fit(spot, 0)]));
-        fold::ite(&strays, &number(floor(self.plan.facts.memory.pointer_bits) / 2, ty), &moved)
+        select(&strays, number(floor(self.plan.facts.memory.pointer_bits) / 2, ty), moved)
     }
 
     /// Cuts the execution unless `cond` holds.
@@ -189,6 +191,10 @@ fn map_spot(mut spot: Spot, mut f: impl FnMut(&Expr) -> Expr) -> Spot {
     spot.base = f(&spot.base);
     spot.indexes.iter_mut().for_each(|(index, _)| index.value = f(&index.value));
     spot
+}
+
+fn select(cond: &Expr, then: Expr, otherwise: Expr) -> Expr {
+    fold::simplify(cond.ite(then, otherwise), Level::Absorbing)
 }
 
 fn require(b: &mut Builder, cond: Expr, claim: Claim) {

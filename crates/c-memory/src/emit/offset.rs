@@ -1,11 +1,11 @@
 //! Offsets as sums, so that bounds and keys can be stated of an index itself.
 
+use seqc_ir::fold::{self, cast, number, with};
 use seqc_ir::{BinOp, Expr, Type};
 
 use crate::analysis::Spot;
-use crate::fold::{self, OFFSET, bits_for, cast, number, unsigned, with};
 use crate::plan::Room;
-use crate::progression::Progression;
+use crate::progression::{OFFSET, Progression, bits_for};
 
 /// Terms up to this large add up without wrapping around, and no object is as large.
 const MODEST: i128 = 1 << 56;
@@ -46,7 +46,7 @@ impl Offset {
         if let Some(base) = bases.single() {
             return offset.plus(base);
         }
-        let low_bits = unsigned(room.slot_bits());
+        let low_bits = Type::unsigned(room.slot_bits());
         let value = cast(&cast(&spot.base, &low_bits), &OFFSET);
         offset.terms.push(Term { value, stride: 1, values: Progression::of_type(&low_bits) });
         offset.plus(-room.before)
@@ -59,12 +59,12 @@ impl Offset {
     /// Its low bits.
     pub fn as_type(&self, ty: &Type) -> Expr {
         let terms =
-            self.terms.iter().map(|term| with(&cast(&term.value, ty), BinOp::Mul, term.stride));
-        let sum = terms.fold(number(0, ty), |sum, term| fold::binary(&sum, BinOp::Add, &term));
+            self.terms.iter().map(|term| with(BinOp::Mul, &cast(&term.value, ty), term.stride));
+        let sum = terms.fold(number(0, ty), |sum, term| fold::binary(BinOp::Add, &sum, &term));
         if self.constant < 0 {
-            with(&sum, BinOp::Sub, -self.constant)
+            with(BinOp::Sub, &sum, -self.constant)
         } else {
-            with(&sum, BinOp::Add, self.constant)
+            with(BinOp::Add, &sum, self.constant)
         }
     }
 
@@ -92,13 +92,13 @@ impl Offset {
         if step <= 1 {
             return true.into();
         }
-        let distance = self.plus(-first).as_type(&unsigned(bits.max(bits_for(step + 1))));
+        let distance = self.plus(-first).as_type(&Type::unsigned(bits.max(bits_for(step + 1))));
         let rest = if step.count_ones() == 1 {
-            with(&distance, BinOp::BitAnd, step - 1)
+            with(BinOp::BitAnd, &distance, step - 1)
         } else {
-            with(&distance, BinOp::Rem, step)
+            with(BinOp::Rem, &distance, step)
         };
-        with(&rest, BinOp::Eq, 0)
+        with(BinOp::Eq, &rest, 0)
     }
 
     /// Which of `starts` it is, given that it is one of them.
@@ -111,10 +111,10 @@ impl Offset {
             distance.terms.iter_mut().for_each(|term| term.stride /= step);
             return distance.as_type(ty);
         }
-        let distance = distance.as_type(&unsigned(bits_for(starts.high - starts.low + 1)));
+        let distance = distance.as_type(&Type::unsigned(bits_for(starts.high - starts.low + 1)));
         let position = match step.count_ones() {
-            1 => with(&distance, BinOp::Shr, step.ilog2().into()),
-            _ => with(&distance, BinOp::Div, step),
+            1 => with(BinOp::Shr, &distance, step.ilog2()),
+            _ => with(BinOp::Div, &distance, step),
         };
         cast(&position, ty)
     }
@@ -125,7 +125,7 @@ pub fn is_between(value: &Expr, values: Progression, low: i128, high: i128) -> E
     if values.clip(low, high).is_none() {
         return false.into();
     }
-    let above = (values.low < low).then(|| with(value, BinOp::Ge, low));
-    let below = (values.high > high).then(|| with(value, BinOp::Le, high));
+    let above = (values.low < low).then(|| with(BinOp::Ge, value, low));
+    let below = (values.high > high).then(|| with(BinOp::Le, value, high));
     fold::all(above.into_iter().chain(below))
 }

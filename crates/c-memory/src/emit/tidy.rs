@@ -1,9 +1,7 @@
 //! Removes the locals that folding has left without a reader.
 
 use rustc_hash::FxHashSet;
-use seqc_ir::{Block, Proc, Stmt, StmtKind, Var, walk};
-
-use crate::fold::may_fail;
+use seqc_ir::{Block, Expr, Proc, Stmt, StmtKind, Var, walk};
 
 pub fn drop_unread_locals(proc: &mut Proc) {
     let mut needed: FxHashSet<Var> = proc.params.iter().chain(&proc.results).cloned().collect();
@@ -29,7 +27,9 @@ pub fn drop_unread_locals(proc: &mut Proc) {
 /// The local, if the statement does nothing but give it a value.
 fn only_sets(stmt: &Stmt) -> Option<&Var> {
     match &stmt.kind {
-        StmtKind::Assign(place, _) if !place.var.is_global() && !stmt.exprs().any(may_fail) => {
+        StmtKind::Assign(place, _)
+            if !place.var.is_global() && !stmt.exprs().any(Expr::may_fail) =>
+        {
             Some(&place.var)
         }
         _ => None,

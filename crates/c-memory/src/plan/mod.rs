@@ -8,6 +8,7 @@ mod uses;
 
 use std::ops;
 
+use seqc_ir::fold::number;
 use seqc_ir::{Expr, Origin, Program, Scope, Type, Var};
 
 use self::lives::Life;
@@ -15,7 +16,6 @@ use self::regions::Layout;
 pub use self::regions::Region;
 pub use self::space::{Room, floor};
 use crate::analysis::{Facts, Spot, Target};
-use crate::fold::{number, unsigned};
 use crate::progression::Progression;
 use crate::{ObjectId, Storage};
 
@@ -104,7 +104,7 @@ impl Home {
         Home {
             count: life
                 .is_numbered
-                .then(|| var("count", unsigned(room.instance_bits), life.count_scope)),
+                .then(|| var("count", Type::unsigned(room.instance_bits), life.count_scope)),
             size: (sizes.step != 0).then(|| for_each("size", pointer.clone())),
             ended: life.is_mortal.then(|| for_each("ended", Type::Bool)),
             own: has_own.then(|| var("own", pointer.clone(), Scope::Task)),
@@ -117,5 +117,5 @@ impl Home {
 
 /// One `cell` for each key of so many bits.
 fn keyed(bits: u32, cell: Type) -> Type {
-    if bits == 0 { cell } else { Type::map(unsigned(bits), cell) }
+    if bits == 0 { cell } else { Type::map(Type::unsigned(bits), cell) }
 }

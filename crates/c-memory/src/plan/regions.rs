@@ -9,8 +9,8 @@ use super::Plan;
 use super::runs::Tasks;
 use super::uses::Use;
 use crate::ObjectId;
-use crate::fold::{bits_for, unsigned};
 use crate::patch::{Patch, Patches, Plane};
+use crate::progression::bits_for;
 
 /// Cells that one variable holds.
 #[derive(Debug)]
@@ -221,11 +221,9 @@ fn declare(
         0 => name.clone(),
         offset => format!("{name}+{offset}"),
     };
-    let bytes = unsigned(8 * region.patch.width as u32);
+    let bytes = Type::unsigned(8 * region.patch.width as u32);
     let (name, cell) = match plane {
-        Plane::Bytes if crate::fold::width(read_as) == crate::fold::width(&bytes) => {
-            (name, read_as.clone())
-        }
+        Plane::Bytes if read_as.width() == bytes.width() => (name, read_as.clone()),
         Plane::Bytes => (name, bytes),
         Plane::Ghost(slot) if slot.ty == Type::Task => (name, Type::Task),
         Plane::Ghost(slot) => (format!("{name}.ghost{}", slot.number), slot.ty.clone()),

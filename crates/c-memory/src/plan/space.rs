@@ -9,9 +9,8 @@ use seqc_ir::Program;
 
 use super::lives::Life;
 use crate::analysis::{ALIGNMENT, Facts};
-use crate::fold::bits_for;
 use crate::placeholder::Term;
-use crate::progression::Progression;
+use crate::progression::{Progression, bits_for};
 
 const MAX_MARGIN: i128 = 1 << 16;
 const MAX_INSTANCE_BITS: u32 = 16;

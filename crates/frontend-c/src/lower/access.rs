@@ -1,13 +1,12 @@
 //! Reads and writes lvalues, and tells the trace.
 
 use seqc_c_memory::{Address, How, Order};
-use seqc_ir::{BinOp, Expr, Show, StmtKind, Type, UnOp};
+use seqc_ir::{BinOp, Expr, Show, StmtKind, Type, UnOp, fold};
 
 use super::lvalues::{Location, Lvalue, displaced};
 use super::values::{Repr, Value};
 use super::{Lowerer, Mode};
 use crate::failure::{Result, invalid};
-use crate::fold;
 use crate::layout::{BitField, Leaf};
 use crate::types::{Int, Kind};
 

@@ -1,14 +1,13 @@
 //! `__atomic_*`, `__sync_*` and the updates of `_Atomic` objects.
 
 use seqc_c_memory::{Address, Order};
-use seqc_ir::{BinOp, Diagnostic, Expr, StmtKind, Type, UnOp, Var};
+use seqc_ir::{BinOp, Diagnostic, Expr, StmtKind, Type, UnOp, Var, fold};
 
 use super::Lowerer;
 use super::calls::Special;
 use super::lvalues::Lvalue;
 use super::values::{Repr, Value};
 use crate::failure::{Result, unmodelled};
-use crate::fold;
 use crate::types::{CType, Int};
 
 /// `__ATOMIC_RELAXED` to `__ATOMIC_SEQ_CST`. A store buffer leaves loads in order, so to acquire takes nothing.

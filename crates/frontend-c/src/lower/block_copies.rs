@@ -4,14 +4,13 @@
 
 use lang_c::ast::Expression;
 use lang_c::span::Node;
-use seqc_ir::{BinOp, Expr};
+use seqc_ir::{BinOp, Expr, fold};
 
 use super::linking::SymbolId;
 use super::lvalues::Lvalue;
 use super::values::{Repr, Value};
 use super::{Lowerer, Operand, Syntax};
 use crate::failure::Result;
-use crate::fold;
 use crate::layout::{Leaf, cover};
 use crate::types::{CType, Int, Kind, Length};
 

@@ -2,14 +2,13 @@
 
 use lang_c::ast::Expression;
 use seqc_c_memory::Storage;
-use seqc_ir::{BinOp, Claim, Expr};
+use seqc_ir::{BinOp, Claim, Expr, fold};
 
 use super::Lowerer;
 use super::calls::Special;
 use super::conversions::float;
 use super::values::{Repr, Value};
 use crate::failure::{Result, invalid, unmodelled};
-use crate::fold;
 use crate::types::{CType, Int};
 
 impl<'a> Lowerer<'a> {
@@ -135,11 +134,9 @@ fn checked_operation(op: BinOp, a: &Expr, b: &Expr, int: Int) -> Result<(Expr, E
     let is_negative = |value: &Expr| fold::with(BinOp::Lt, value, 0);
     let differ = |a: &Expr, b: &Expr| fold::binary(BinOp::Ne, a, b);
     let all_fit = |int: Int| {
-        [a, b].iter().all(|it| {
-            it.as_const().map_or(fold::keeps_value(it.ty(), &int.ir()), |it| int.holds(it))
-        })
+        [a, b].iter().all(|it| it.as_const().map_or(it.ty().fits_in(&int.ir()), |it| int.holds(it)))
     };
-    if fold::width(a.ty()).max(fold::width(b.ty())) <= 32 {
+    if a.ty().width().max(b.ty().width()) <= 32 {
         let wide =
             Int::LONG_LONG.with_sign(op != BinOp::Mul || !all_fit(Int::INT.with_sign(false))).ir();
         let exact = fold::binary(op, &fold::cast(a, &wide), &fold::cast(b, &wide));

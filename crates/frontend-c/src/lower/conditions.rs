@@ -2,14 +2,13 @@
 
 use lang_c::ast::ConditionalExpression;
 use seqc_c_syntax::OMITTED_OPERAND;
-use seqc_ir::{BinOp, Expr};
+use seqc_ir::{BinOp, Expr, fold};
 
 use super::conversions::is_flag;
 use super::emit::Branch;
 use super::values::{Repr, Value};
 use super::{Lowerer, Operand};
 use crate::failure::Result;
-use crate::fold;
 use crate::survey::as_name;
 use crate::types::{CType, Kind};
 

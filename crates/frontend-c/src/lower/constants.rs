@@ -1,12 +1,11 @@
 //! What can be known of an expression without running it.
 
 use seqc_c_memory::Address;
-use seqc_ir::{BinOp, Expr};
+use seqc_ir::{BinOp, Expr, fold};
 
 use super::values::Repr;
 use super::{Lowerer, Mode, Operand};
 use crate::failure::{Failure, Result, unmodelled};
-use crate::fold;
 use crate::types::{CType, Kind, Length};
 
 impl<'a> Lowerer<'a> {

@@ -1,11 +1,10 @@
 //! Converts values from one type to another.
 
-use seqc_ir::{Expr, Type};
+use seqc_ir::{Expr, Type, fold};
 
 use super::values::{Repr, Value};
 use super::{Lowerer, Operand};
 use crate::failure::{Result, invalid, unmodelled};
-use crate::fold;
 use crate::types::{CType, Extent, Int, Kind};
 
 /// A floating value of this size. Only `float` and `double` are ever constant.

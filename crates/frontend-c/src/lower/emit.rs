@@ -5,12 +5,11 @@ use std::mem;
 use rustc_hash::FxHashSet;
 use seqc_ir::{
     Block, Builder, Claim, CutKind, Diagnostic, Expr, ExprKind, Label, ProcId, Span, Stmt,
-    StmtKind, Var,
+    StmtKind, Var, fold,
 };
 
 use super::{Lowerer, Mode};
 use crate::failure::{Failure, Result};
-use crate::fold;
 
 pub struct Body {
     /// The innermost block.
@@ -216,7 +215,7 @@ impl Lowerer<'_> {
 
     /// Makes the run-time checks of `value` now, so that it may be used any number of times.
     pub(super) fn settle(&mut self, value: Expr) -> Expr {
-        if fold::may_fail(&value) { self.shorten("checked", value) } else { value }
+        if value.may_fail() { self.shorten("checked", value) } else { value }
     }
 
     /// `value` as a constant or a variable.

@@ -31,7 +31,7 @@ pub fn program(user: &[Unit], library: &Unit, sources: &Sources, options: &COpti
     lowerer.lower_from_entry();
     let program = lowerer.assemble();
     let Lowerer { memory, mut diagnostics, opaque, .. } = lowerer;
-    let program = program.map(|program| memory.resolve(program).program);
+    let program = program.map(|program| memory.resolve(program));
     diagnostics.sort_by_key(|diagnostic| diagnostic.labels.first().map(|(span, _)| *span));
     diagnostics.dedup();
     diagnostics.truncate(MAX_ERRORS);

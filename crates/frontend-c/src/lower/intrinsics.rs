@@ -1,14 +1,13 @@
 //! The `__seqc_*` functions, by which the models say what C cannot.
 
 use seqc_c_memory::Storage;
-use seqc_ir::{BinOp, Claim, Expr, ExprKind, Place, Show, StmtKind, Type};
+use seqc_ir::{BinOp, Claim, Expr, ExprKind, Place, Show, StmtKind, Type, fold};
 
 use super::calls::Special;
 use super::names::Name;
 use super::values::{Repr, Value};
 use super::{Lowerer, Mode, Syntax};
 use crate::failure::{Result, invalid};
-use crate::fold;
 use crate::survey::mentioned_names;
 use crate::types::{CType, Int};
 

@@ -3,7 +3,7 @@
 use lang_c::ast::{Declaration, InitDeclarator, Initializer};
 use lang_c::span::Node;
 use seqc_c_memory::{Address, Storage};
-use seqc_ir::{Origin, Scope, Type, Var};
+use seqc_ir::{Origin, Scope, Type, Var, fold};
 
 use super::declarators::identifier;
 use super::lvalues::{Location, Lvalue};
@@ -12,7 +12,6 @@ use super::scopes::Entity;
 use super::specifiers::Specifiers;
 use super::{Lowerer, Syntax};
 use crate::failure::{Result, invalid};
-use crate::fold;
 use crate::types::CType;
 
 impl<'a> Lowerer<'a> {

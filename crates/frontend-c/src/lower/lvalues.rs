@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use lang_c::ast::{BinaryOperator, Expression, MemberExpression, MemberOperator, UnaryOperator};
 use seqc_c_memory::{Address, Index};
-use seqc_ir::{BinOp, Expr, Var};
+use seqc_ir::{BinOp, Expr, Var, fold};
 
 use super::linking::SymbolId;
 use super::names::Name;
@@ -12,7 +12,6 @@ use super::scopes::Entity;
 use super::values::{Repr, Value};
 use super::{Lowerer, Operand, Syntax};
 use crate::failure::{Result, invalid, unmodelled};
-use crate::fold;
 use crate::layout::BitField;
 use crate::literals::Text;
 use crate::types::{CType, Int, Kind, Length};

@@ -3,14 +3,13 @@
 use lang_c::ast::{
     BinaryOperator, BinaryOperatorExpression, UnaryOperator, UnaryOperatorExpression,
 };
-use seqc_ir::{BinOp, Expr, Guard, UnOp};
+use seqc_ir::{BinOp, Expr, Guard, UnOp, fold};
 
 use super::conversions::{as_float, float, is_flag};
 use super::lvalues::{Location, Lvalue};
 use super::values::{Repr, Value};
 use super::{Lowerer, Syntax};
 use crate::failure::{Result, invalid};
-use crate::fold;
 use crate::survey::compounded;
 use crate::types::{CType, Extent, Int, Kind};
 
@@ -232,8 +231,8 @@ fn on_flags(op: BinOp, a: &Expr, b: &Expr) -> Option<Expr> {
     match op {
         BinOp::Eq | BinOp::Ne => Some(fold::binary(op, a, b)),
         BinOp::BitXor => Some(fold::binary(BinOp::Ne, a, b)),
-        BinOp::BitAnd if !fold::may_fail(b) => Some(a.and(b)),
-        BinOp::BitOr if !fold::may_fail(b) => Some(a.or(b)),
+        BinOp::BitAnd if !b.may_fail() => Some(a.and(b)),
+        BinOp::BitOr if !b.may_fail() => Some(a.or(b)),
         _ => None,
     }
 }

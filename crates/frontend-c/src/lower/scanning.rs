@@ -4,13 +4,12 @@
 
 use lang_c::ast::Expression;
 use lang_c::span::Node;
-use seqc_ir::{BinOp, Type};
+use seqc_ir::{BinOp, Type, fold};
 
 use super::linking::SymbolId;
 use super::values::Value;
 use super::{Lowerer, Syntax};
 use crate::failure::Result;
-use crate::fold;
 use crate::literals::Text;
 use crate::types::{CType, Int};
 

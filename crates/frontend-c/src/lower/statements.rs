@@ -4,12 +4,11 @@ use std::mem;
 
 use lang_c::ast::{self, BlockItem, IfStatement, Statement, SwitchStatement};
 use lang_c::span::Node;
-use seqc_ir::{BinOp, Expr, Label, Span};
+use seqc_ir::{BinOp, Expr, Label, Span, fold};
 
 use super::emit::Branch;
 use super::{Lowerer, Operand, Syntax};
 use crate::failure::{Failure, Result, invalid};
-use crate::fold;
 
 pub struct UserLabel {
     label: Label,

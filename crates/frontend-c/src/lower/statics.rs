@@ -3,7 +3,7 @@
 use lang_c::ast::Initializer;
 use lang_c::span::Node;
 use seqc_c_memory::{Address, How, Order, Storage};
-use seqc_ir::{Expr, Span};
+use seqc_ir::{Expr, Span, fold};
 
 use super::emit::append;
 use super::linking::{Content, Definition, Strength, SymbolId};
@@ -13,7 +13,6 @@ use super::scopes::Entity;
 use super::values::Value;
 use super::{Job, Lowerer, Mode, Syntax};
 use crate::failure::{Result, invalid};
-use crate::fold;
 use crate::literals::Text;
 use crate::types::{CType, Kind, Length};
 

@@ -3,13 +3,12 @@
 use std::rc::Rc;
 
 use seqc_c_memory::Address;
-use seqc_ir::{BinOp, Expr, Type, Var};
+use seqc_ir::{BinOp, Expr, Type, Var, fold};
 
 use super::Lowerer;
 use super::linking::SymbolId;
 use super::names::Name;
 use crate::failure::{Result, invalid, unmodelled};
-use crate::fold;
 use crate::literals::Text;
 use crate::types::{CType, Int, Kind};
 
