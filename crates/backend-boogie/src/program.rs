@@ -3,11 +3,12 @@
 use pretty::{Arena, DocAllocator};
 use seqc_ir::{
     Diagnostic, Expr, Proc, ProcId, Program, Sources, Stage, Stmt, StmtKind, Type, Var, VarSet,
-    comment_text, validate, walk,
+    validate, walk,
 };
+use seqc_verifier::header_comment;
 
 use crate::bounds::Bounds;
-use crate::commands::commands_within;
+use crate::commands::{Dialect, command_within};
 use crate::helpers::{CURSOR, FIRST, START_TAG};
 use crate::layout::{Doc, Docs, INDENT, Printer, commas, render};
 use crate::names::type_name;
@@ -17,8 +18,8 @@ const STATEMENTS_PER_LAYOUT: usize = 256;
 
 /// The Boogie text of a sequential program.
 ///
-/// Its first comment holds the lines of `header`, then a line `run: COMMAND` for each of
-/// [`commands`](crate::commands). Boogie can express every program of [`Stage::Sequential`], so the only
+/// Its first comment holds the lines of `header`, then a line `run: COMMAND` for each
+/// [`Dialect`]. Boogie can express every program of [`Stage::Sequential`], so the only
 /// error is that `program` is not one.
 pub fn emit(program: &Program, sources: &Sources, header: &[String]) -> Result<String, Diagnostic> {
     validate(program, Stage::Sequential)
@@ -26,12 +27,8 @@ pub fn emit(program: &Program, sources: &Sources, header: &[String]) -> Result<S
     let bounds = Bounds::new(program);
     let mut printer = Printer::new(program, sources);
 
-    let mut out = String::new();
-    let runs =
-        commands_within(&bounds).into_iter().map(|run| format!("run: {}", run.words.join(" ")));
-    for line in header.iter().cloned().chain(runs) {
-        out.extend([format!("// {}", comment_text(&line)).trim_end(), "\n"]);
-    }
+    let dialects = [Dialect::Boogie3, Dialect::Boogie2, Dialect::Corral];
+    let mut out = header_comment(header, &dialects.map(|it| command_within(&bounds, it)));
     crate::theory::declare(&program.theory, &mut out);
     let is_variable = |var: &&Var| !program.theory.symbols.contains_key(var);
     if !program.globals.is_empty() {

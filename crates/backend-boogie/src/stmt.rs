@@ -20,6 +20,7 @@ impl Printer<'_> {
 
     fn stmt<'a>(&mut self, d: Docs<'a>, stmt: &Stmt) -> Doc<'a> {
         use StmtKind::*;
+        seqc_ir::checkpoint();
         let line = match &stmt.kind {
             Assign(place, value) => self.expr(d, &place.get()) + " := " + self.expr(d, value) + ";",
             Havoc(var, range) => return self.havoc(d, var, *range, stmt.span),

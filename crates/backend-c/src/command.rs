@@ -1,6 +1,7 @@
 //! CBMC's command line.
 
-use seqc_ir::{CallGraph, Edges, LoopBound, Program, RunCommand, StmtKind, walk};
+use seqc_ir::{CallGraph, Edges, LoopBound, Program, StmtKind, walk};
+use seqc_verifier::FILE;
 
 use crate::names::Names;
 
@@ -8,11 +9,11 @@ use crate::names::Names;
 const MAX_LISTED_PROCS: usize = 200;
 
 /// How to run CBMC on what [`emit`](crate::emit) prints for `program`.
-pub fn commands(program: &Program) -> Vec<RunCommand> {
+pub fn command(program: &Program) -> Vec<String> {
     // `--slice-formula` must stay out: it drops what only records depend on, and their values are then wrong.
     let fixed = [
         "cbmc",
-        "{}",
+        FILE,
         // The file cannot overflow or index out of bounds, and proving that again takes time.
         "--no-standard-checks",
         // The program keeps to its bounds by itself, so these could only hold.
@@ -20,8 +21,7 @@ pub fn commands(program: &Program) -> Vec<RunCommand> {
         // One solver call for all assertions, and a trace, which holds the records.
         "--stop-on-fail",
     ];
-    let words = fixed.into_iter().map(str::to_owned).chain(unwinding(program)).collect();
-    vec![RunCommand { verifier: "CBMC 6", words }]
+    fixed.into_iter().map(str::to_owned).chain(unwinding(program)).collect()
 }
 
 /// Flags that let every loop and recursion run as far as the program allows.

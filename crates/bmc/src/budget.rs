@@ -2,11 +2,15 @@
 
 use std::cell::Cell;
 
+/// The next three limits are for this much memory, and grow and shrink with it.
+pub const USUAL_MEMORY: u64 = 8 << 30;
+/// With more, terms and gates could outgrow their 32-bit numbers.
+const MAX_MEMORY: u64 = 32 * USUAL_MEMORY;
 /// Statements executed, terms made and map cells visited. Each costs at most about 100 bytes.
-const MAX_STEPS: usize = 16_000_000;
-const MAX_GATES: usize = 24_000_000;
+const MAX_STEPS: u64 = 16_000_000;
+const MAX_GATES: u64 = 24_000_000;
 /// CaDiCaL needs about 200 bytes for a clause and its share of the variables.
-const MAX_CLAUSES: usize = 14_000_000;
+const MAX_CLAUSES: u64 = 14_000_000;
 /// Blocks within blocks, through calls. Each level takes about a kilobyte of stack.
 const MAX_NESTING: usize = 200_000;
 const WORK_BETWEEN_POLLS: usize = 1024;
@@ -16,32 +20,30 @@ const WORK_BETWEEN_POLLS: usize = 1024;
 pub enum Halt {
     #[error("the built-in verifier was stopped")]
     Stopped,
-    #[error("the program is too large for the built-in verifier: more than {} {}", .0.most, .0.unit)]
-    TooLarge(Limit),
+    #[error(
+        "the program is too large for the built-in verifier: more than {most} {unit}, the limit for {mib} MiB of memory"
+    )]
+    TooLarge { most: u64, unit: &'static str, mib: u64 },
+    #[error(
+        "the program is too large for the built-in verifier: more than {MAX_NESTING} nested calls and blocks"
+    )]
+    TooDeep,
     #[error("internal error: the SAT solver's model does not satisfy the formula")]
     WrongModel,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Limit {
-    most: usize,
-    unit: &'static str,
-}
-
-fn within(size: usize, most: usize, unit: &'static str) -> Result<(), Halt> {
-    if size <= most { Ok(()) } else { Err(Halt::TooLarge(Limit { most, unit })) }
-}
-
 pub struct Budget<'a> {
     should_stop: &'a dyn Fn() -> bool,
+    mib: u64,
     steps: Cell<usize>,
     terms: Cell<usize>,
     until_poll: Cell<usize>,
 }
 
 impl<'a> Budget<'a> {
-    pub fn new(should_stop: &'a dyn Fn() -> bool) -> Self {
-        Budget { should_stop, steps: Cell::new(0), terms: Cell::new(0), until_poll: Cell::new(0) }
+    pub fn new(memory_bytes: u64, should_stop: &'a dyn Fn() -> bool) -> Self {
+        let (steps, terms, until_poll) = Default::default();
+        Budget { should_stop, mib: memory_bytes.min(MAX_MEMORY) >> 20, steps, terms, until_poll }
     }
 
     pub fn should_stop(&self) -> bool {
@@ -62,19 +64,24 @@ impl<'a> Budget<'a> {
     pub fn spend(&self, steps: usize, terms: usize) -> Result<(), Halt> {
         let work = steps + terms - self.terms.replace(terms);
         self.steps.set(self.steps.get() + work);
-        within(self.steps.get(), MAX_STEPS, "statements and terms after unrolling")?;
+        self.within(self.steps.get(), MAX_STEPS, "statements and terms after unrolling")?;
         self.poll(work)
     }
 
     pub fn check_nesting(depth: usize) -> Result<(), Halt> {
-        within(depth, MAX_NESTING, "nested calls and blocks")
+        if depth <= MAX_NESTING { Ok(()) } else { Err(Halt::TooDeep) }
     }
 
-    pub fn check_gates(gates: usize) -> Result<(), Halt> {
-        within(gates, MAX_GATES, "gates")
+    pub fn check_gates(&self, gates: usize) -> Result<(), Halt> {
+        self.within(gates, MAX_GATES, "gates")
     }
 
-    pub fn check_clauses(clauses: usize) -> Result<(), Halt> {
-        within(clauses, MAX_CLAUSES, "clauses")
+    pub fn check_clauses(&self, clauses: usize) -> Result<(), Halt> {
+        self.within(clauses, MAX_CLAUSES, "clauses")
+    }
+
+    fn within(&self, size: usize, usual: u64, unit: &'static str) -> Result<(), Halt> {
+        let most = usual * self.mib / (USUAL_MEMORY >> 20);
+        if size as u64 <= most { Ok(()) } else { Err(Halt::TooLarge { most, unit, mib: self.mib }) }
     }
 }

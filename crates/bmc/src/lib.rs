@@ -10,12 +10,53 @@ mod maps;
 mod sat;
 mod term;
 
-use seqc_ir::{Diagnostic, Expr, ExprKind, Outcome, Program};
+use seqc_ir::{Diagnostic, Expr, ExprKind, Outcome, Program, Sequential, text};
+pub use seqc_verifier::FormulaSize;
+use seqc_verifier::{Answer, Query, Tool, Verifier};
 
-use crate::budget::{Budget, Halt};
+use crate::budget::{Budget, Halt, USUAL_MEMORY};
 use crate::execute::Executor;
 use crate::maps::Purpose;
-pub use crate::sat::FormulaSize;
+
+/// The built-in verifier.
+pub static BUILTIN: Builtin = Builtin;
+
+/// The type of [`BUILTIN`].
+pub struct Builtin;
+
+impl Verifier for Builtin {
+    fn name(&self) -> &'static str {
+        "builtin"
+    }
+
+    fn is_bit_precise(&self) -> bool {
+        true
+    }
+
+    fn decides_axioms(&self) -> bool {
+        false
+    }
+
+    fn verify(&self, program: &Sequential, query: &Query) -> Result<Answer, Diagnostic> {
+        let kept = query.keep_file("ir", || text::print(program))?;
+        let on_file = kept.map(|file| format!(" on {}", file.display())).unwrap_or_default();
+        (query.announce)(&format!("running the built-in verifier{on_file}"));
+        let budget = Budget::new(query.memory_bytes, query.should_stop);
+        let Verification { outcome, int_bits_mattered, too_large, size } =
+            verify_within(program, query.int_bits, &budget)?;
+        Ok(match outcome {
+            Outcome::Unknown(reason) if too_large => Answer::TooLarge(reason),
+            Outcome::Unknown(_) if budget.should_stop() => Answer::Stopped,
+            outcome => Answer::Given { outcome, int_bits_mattered, size: Some(size) },
+        })
+    }
+
+    fn diagnose(&self, _: &dyn Fn() -> bool) -> Vec<Tool> {
+        let (purpose, status) =
+            ("the default verifier", concat!("seqc ", env!("CARGO_PKG_VERSION")));
+        vec![Tool { name: self.name(), purpose, found: true, status: status.into(), remedy: None }]
+    }
+}
 
 /// The answer of [`verify`], and what it rests on.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,7 +74,8 @@ pub struct Verification {
 /// Decides whether an assertion of a [sequential](seqc_ir::Stage::Sequential) program can fail, in an
 /// execution whose `int` values all fit `int_bits` bits, sign included.
 ///
-/// `should_stop` is polled often, and once it says so the outcome is unknown.
+/// `should_stop` is polled often, and once it says so the outcome is unknown. The size limits are those for
+/// 8 GiB of memory.
 ///
 /// # Errors
 ///
@@ -43,17 +85,24 @@ pub fn verify(
     int_bits: u8,
     should_stop: &(dyn Fn() -> bool + Sync),
 ) -> Result<Verification, Diagnostic> {
+    verify_within(program, int_bits, &Budget::new(USUAL_MEMORY, should_stop))
+}
+
+fn verify_within(
+    program: &Program,
+    int_bits: u8,
+    budget: &Budget,
+) -> Result<Verification, Diagnostic> {
     if !(2..=64).contains(&int_bits) {
         return Err(Diagnostic::error("the built-in verifier takes an `int` of 2 to 64 bits"));
     }
     refuse_quantifiers(program)?;
-    let budget = Budget::new(should_stop);
-    let mut executor = Executor::new(program, int_bits, &budget);
+    let mut executor = Executor::new(program, int_bits, budget);
     let mut size = FormulaSize::default();
-    let decided = executor.run().and_then(|()| decide(&mut executor, &budget, &mut size));
+    let decided = executor.run().and_then(|()| decide(&mut executor, budget, &mut size));
     Ok(Verification {
         int_bits_mattered: executor.int_bits_mattered || decided.is_err(),
-        too_large: matches!(decided, Err(Halt::TooLarge(_))),
+        too_large: matches!(decided, Err(Halt::TooLarge { .. } | Halt::TooDeep)),
         outcome: decided.unwrap_or_else(|halt| Outcome::Unknown(halt.to_string())),
         size,
     })

@@ -37,7 +37,7 @@ pub use cut::{Cut, CutKind};
 pub use diagnostic::{Diagnostic, Severity};
 pub use expr::{BinOp, Expr, ExprKind, Guard, UnOp};
 pub use names::{Namer, comment_text};
-pub use outcome::{Outcome, Record, RunCommand, Tag};
+pub use outcome::{Outcome, Record, Tag};
 pub use program::{Origin, Proc, ProcId, Program, Scope, StoreBuffers, Var};
 pub use source::{Attribution, FileId, Location, SourceFile, Sources, Span};
 pub use spec::{MemoryModel, Property, Spec};

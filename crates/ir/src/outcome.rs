@@ -23,12 +23,3 @@ pub enum Outcome {
     /// There is no answer, for this reason.
     Unknown(String),
 }
-
-/// How to run a verifier on an emitted file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct RunCommand {
-    /// The verifier's name and version, for people.
-    pub verifier: &'static str,
-    /// The program and its arguments. None needs quoting, and `{}` stands for the file.
-    pub words: Vec<String>,
-}

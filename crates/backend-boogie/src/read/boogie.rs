@@ -8,6 +8,8 @@ use crate::commands::{BOOGIE_2_VALUES, BOOGIE_3_VALUES};
 use crate::helpers::{FIRST, NEXT, RECORD, TAG, VALUE};
 
 const SUMMARY: &str = "Boogie program verifier finished with ";
+/// The entry point is the only procedure that is not inlined, so it is the one that is counted.
+const VERIFIED: &str = "1 verified, 0 errors";
 const BOOGIE_2_BANNER: &str = "Boogie program verifier version 2";
 const BLOCKS: &str = "Execution trace:";
 const PRINTS: &str = "Augmented execution trace:";
@@ -19,11 +21,15 @@ pub(super) fn is_own(line: &str) -> bool {
         || [BLOCKS, PRINTS].contains(&line)
 }
 
+pub(super) fn tells_of_failure(line: &str) -> bool {
+    line.split_once(SUMMARY).is_some_and(|(_, summary)| summary != VERIFIED)
+        || ["): Error", "Boogie: Error", BLOCKS, PRINTS].iter().any(|part| line.contains(part))
+}
+
 pub(super) fn outcome(lines: &[&str]) -> Result<Outcome, String> {
     let summaries: Vec<&str> = lines.iter().filter_map(|line| line.strip_prefix(SUMMARY)).collect();
-    // The entry point is the only procedure that is not inlined, so it is the one that is counted.
     match summaries[..] {
-        ["1 verified, 0 errors"] => Ok(Outcome::Holds),
+        [VERIFIED] => Ok(Outcome::Holds),
         [summary] if counts_only_errors(summary) => counterexample(lines),
         [summary] => Err(format!("Boogie finished with {summary}")),
         [] => {

@@ -9,6 +9,7 @@ use crate::helpers::{TAG, VALUE};
 const NO_BUGS: &str = "Program has no bugs";
 /// Lines that end in `False bug` only report progress.
 const TRUE_BUG: &str = "Program has a potential bug: True bug";
+const FAILING_STEP: &str = "(ASSERTION FAILS";
 
 pub(super) fn is_own(line: &str) -> bool {
     ["Single threaded program detected", "Verifying program while tracking", NO_BUGS, TRUE_BUG]
@@ -16,9 +17,13 @@ pub(super) fn is_own(line: &str) -> bool {
         .any(|start| line.starts_with(start))
 }
 
+pub(super) fn tells_of_failure(line: &str) -> bool {
+    [TRUE_BUG, FAILING_STEP, "): error"].iter().any(|part| line.contains(part))
+}
+
 pub(super) fn outcome(lines: &[&str]) -> Result<Outcome, String> {
     if lines.contains(&TRUE_BUG) {
-        let end = lines.iter().position(|line| line.contains("(ASSERTION FAILS"));
+        let end = lines.iter().position(|line| line.contains(FAILING_STEP));
         let end = end.ok_or("Corral's trace ends before an assertion fails")?;
         failure(&trace(&lines[..end]), CORRAL_VALUES)
     } else if lines.contains(&NO_BUGS) {

@@ -6,6 +6,7 @@ mod model;
 mod records;
 
 use seqc_ir::Outcome;
+use seqc_verifier::unless_contradicted;
 
 /// What the tools print, anywhere in a line, when they cannot load the file.
 const REJECTIONS: [&str; 7] = [
@@ -30,7 +31,7 @@ const SOLVER_FAILURES: [&str; 5] = [
 /// Boogie 2 sets this option, which z3 has renamed. z3 complains and carries on.
 const HARMLESS_COMPLAINT: &str = "unknown parameter 'model_compress'";
 
-/// The outcome that the standard output of one of [`commands`](crate::commands) gives, or `None` if the
+/// The outcome that the standard output of a [`command`](crate::command) gives, or `None` if the
 /// text is not from Boogie or Corral.
 pub fn read(stdout: &str) -> Option<Outcome> {
     let lines: Vec<&str> = stdout.lines().map(str::trim).collect();
@@ -43,7 +44,8 @@ pub fn read(stdout: &str) -> Option<Outcome> {
     } else {
         return None;
     };
-    Some(outcome.unwrap_or_else(Outcome::Unknown))
+    let fails = |line: &str| boogie::tells_of_failure(line) || corral::tells_of_failure(line);
+    Some(unless_contradicted(outcome.unwrap_or_else(Outcome::Unknown), stdout, fails))
 }
 
 /// Whether the text is Corral's, and not Boogie's.

@@ -60,6 +60,7 @@ impl Writer<'_, '_> {
         span: Option<Span>,
         build: impl for<'a> FnOnce(&mut Printer<'a, '_>) -> Doc<'a>,
     ) {
+        seqc_ir::checkpoint();
         let (arena, cursor) = (Arena::new(), &mut self.cursor);
         let doc = build(&mut Printer { arena: &arena, names: self.names, prelude: self.prelude });
         let doc = (arena.hardline() + doc).nest(cursor.indent);

@@ -10,28 +10,34 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 use seqc_ir::{CallGraph, Diagnostic, Edges, Program, Sources, StmtKind, Var, comment_text, walk};
+use seqc_verifier::header_comment;
 
 use self::function::{Cursor, Writer};
 use self::prelude::Prelude;
-use crate::commands;
+use crate::command;
 use crate::fills::MixedFills;
 use crate::lower::{Function, Lowering};
 use crate::names::Names;
 
 /// A sequential `program` as a C file that stands alone.
 ///
-/// Its first comment holds the lines of `header`, then the [`commands`]. Executions in which an `int` does
+/// Its first comment holds the lines of `header`, then the [`command`]. Executions in which an `int` does
 /// not fit `int_bits` bits, from 2 to 64, are cut.
 ///
 /// # Errors
 ///
-/// If a procedure that can run has a quantifier, or does to a map what CBMC cannot model exactly.
+/// If an axiom is unstated, or a procedure that can run has a quantifier or does to a map what CBMC cannot
+/// model exactly.
 pub fn emit(
     program: &Program,
     sources: &Sources,
     header: &[String],
     int_bits: u8,
 ) -> Result<String, Diagnostic> {
+    if let Some(&axiom) = program.theory.unstated.first() {
+        let help = "use `--emit boogie` or `--verifier boogie`";
+        return Err(Diagnostic::error("C cannot express this").at(axiom).help(help));
+    }
     let fills = MixedFills::find(program);
     let mut lowering = Lowering::new(program, &fills, int_bits);
     let mut prelude = Prelude::new(&fills, int_bits);
@@ -53,13 +59,7 @@ pub fn emit(
 
     let globals: String =
         globals.iter().map(|var| prelude.declaration(var.ty(), names.var(var)) + ";\n").collect();
-    let run = commands(program).into_iter().map(|run| format!("run: {}", run.words.join(" ")));
-    let comment: String = header
-        .iter()
-        .cloned()
-        .chain(run)
-        .map(|line| format!("// {}\n", comment_text(&line)))
-        .collect();
+    let comment = header_comment(header, &[command(program)]);
     let main = format!("int main(void) {{\n  {}();\n  return 0;\n}}\n", names.proc(program.main));
     let sections = [comment, prelude.finish(), globals, prototypes, definitions + &main];
     Ok(sections.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n"))

@@ -16,7 +16,7 @@ impl<'a> Printer<'a, '_> {
             StmtKind::Assign(place, value) => self.assign(place, value),
             StmtKind::Assume(cond) => self.apply("__CPROVER_assume".to_owned(), [cond]).doc,
             StmtKind::Assert(cond, claim) => {
-                let args = [self.expr(cond), self.string(ASSERTION_MARK, describe(*claim))];
+                let args = [self.expr(cond), self.string(ASSERTION_MARK, &describe(*claim))];
                 self.call("__CPROVER_assert".to_owned(), args).doc
             }
             StmtKind::Record(tag, value) => {
@@ -58,8 +58,8 @@ impl<'a> Printer<'a, '_> {
     }
 }
 
-fn describe(claim: Claim) -> &'static str {
-    match claim {
+fn describe(claim: Claim) -> String {
+    let description = match claim {
         Claim::Assertion => "assertion",
         Claim::Precondition => "precondition",
         Claim::Postcondition => "postcondition",
@@ -67,12 +67,11 @@ fn describe(claim: Claim) -> &'static str {
         Claim::NonZeroDivisor => "divisor is not zero",
         Claim::InRange => "value is in range",
         Claim::MutexHeld => "mutex is held",
-        Claim::NoDeadlock => "no deadlock",
         Claim::ValidAccess => "pointer is valid",
         Claim::ValidFree => "free is valid",
         Claim::ValidCall => "call is valid",
-        Claim::NoRace => "no data race",
-        Claim::Terminates => "no fair cycle",
-        Claim::Uncut(_) => "is not cut",
-    }
+        _ if let Some(property) = claim.property() => return format!("no {property}"),
+        _ => "is not cut",
+    };
+    description.to_owned()
 }

@@ -4,16 +4,39 @@ mod json;
 mod text;
 
 use seqc_ir::{Outcome, Record, Tag};
+use seqc_verifier::unless_contradicted;
 
 use crate::{ASSERTION_MARK, RECORD_MARK};
 
 /// Parts of the warnings by which CBMC admits that it left something out of its formula.
 const UNSOUND: [&str; 3] = ["warning: ignoring", "no body for", "is unsound"];
 
+/// Parts of the lines, in either form of output, that no successful run prints.
+const FAILURES: [&str; 12] = [
+    "VERIFICATION FAILED",
+    "VERIFICATION ERROR",
+    "VERIFICATION INCONCLUSIVE",
+    ": FAILURE",
+    "\"FAILURE\"",
+    "\"failure\"",
+    "\"failed\"",
+    "Counterexample:",
+    "Trace for ",
+    "Violated property:",
+    "PARSING ERROR",
+    "CONVERSION ERROR",
+];
+
 /// CBMC's answer, from its plain or `--json-ui` output. `None` if `stdout` is not CBMC's.
 pub fn read(stdout: &str) -> Option<Outcome> {
     let report = if stdout.trim_start().starts_with('[') { json::read(stdout) } else { None };
-    Some(report.or_else(|| text::read(stdout))?.outcome())
+    let outcome = report.or_else(|| text::read(stdout))?.outcome();
+    Some(unless_contradicted(outcome, stdout, tells_of_failure))
+}
+
+fn tells_of_failure(line: &str) -> bool {
+    let is_count = line.starts_with("** ") && line.contains(" failed");
+    is_count && !line.starts_with("** 0 of ") || FAILURES.iter().any(|part| line.contains(part))
 }
 
 /// What either form of output says.

@@ -84,6 +84,7 @@ impl<'a> Executor<'a> {
         let mut fails_later = Term::FALSE;
         for event in self.events.iter().rev() {
             self.budget.spend(0, self.terms.size())?;
+            self.budget.poll(1)?;
             fails_later = match *event {
                 Event::Assume(holds) => self.terms.and(holds, fails_later),
                 Event::Fail(fails) => self.terms.or(fails, fails_later),

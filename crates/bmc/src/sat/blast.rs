@@ -40,7 +40,7 @@ pub fn blast(
         blaster.starts[term.index()] = blaster.bits.len();
         blaster.bits.extend(&word);
         budget.poll(1 + blaster.circuit.size() - gates)?;
-        Budget::check_gates(blaster.circuit.size().max(blaster.bits.len() / 8))?;
+        budget.check_gates(blaster.circuit.size().max(blaster.bits.len() / 8))?;
         if matches!(terms.node(term), Node::Input | Node::Cell { .. }) {
             let is_within = blaster.is_within(&word, terms.interval(term));
             in_range = blaster.circuit.and(in_range, is_within);

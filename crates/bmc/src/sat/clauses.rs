@@ -52,7 +52,7 @@ impl Clauses {
     pub fn encode(gates: &[Gate], output: Bit, budget: &Budget) -> Result<Clauses, Halt> {
         let mut encoder = Encoder {
             gates,
-            users: count_users(gates, output),
+            users: count_users(gates, output, budget)?,
             occurs: vec![[false; 2]; gates.len()],
             open: Vec::new(),
             bits: Vec::new(),
@@ -90,24 +90,25 @@ impl Clauses {
 }
 
 /// How many of the gates that `output` depends on use each gate.
-fn count_users(gates: &[Gate], output: Bit) -> Vec<u8> {
+fn count_users(gates: &[Gate], output: Bit, budget: &Budget) -> Result<Vec<u8>, Halt> {
     let mut users = vec![0_u8; gates.len()];
     users[output.gate()] = 1;
     for (index, gate) in gates.iter().enumerate().rev() {
         if users[index] > 0 {
+            budget.poll(1)?;
             for operand in gate.operands() {
                 users[operand.gate()] = users[operand.gate()].saturating_add(1);
             }
         }
     }
-    users
+    Ok(users)
 }
 
 impl Encoder<'_> {
     fn drain(&mut self, budget: &Budget) -> Result<(), Halt> {
         while let Some((context, bit)) = self.open.pop() {
             self.write_out(context, bit);
-            Budget::check_clauses(self.count)?;
+            budget.check_clauses(self.count)?;
             budget.poll(1)?;
         }
         Ok(())

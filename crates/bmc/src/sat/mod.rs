@@ -7,6 +7,7 @@ mod model;
 mod words;
 
 use rustc_hash::FxHashMap;
+use seqc_verifier::FormulaSize;
 
 use self::blast::Blasted;
 use self::clauses::Clauses;
@@ -14,15 +15,6 @@ use self::gates::Bit;
 pub use self::model::Model;
 use crate::budget::{Budget, Halt};
 use crate::term::{Node, Term, Terms};
-
-/// The size of a formula in conjunctive normal form.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct FormulaSize {
-    /// Its variables.
-    pub variables: usize,
-    /// Its clauses.
-    pub clauses: usize,
-}
 
 /// A model in which `formula` holds, if there is one. It is checked against the terms themselves.
 pub fn solve(
@@ -33,7 +25,7 @@ pub fn solve(
 ) -> Result<Option<Model>, Halt> {
     let congruence = congruence(terms, formula, budget)?;
     let formula = terms.and(formula, congruence);
-    let cone = terms.cone(formula);
+    let cone = terms.cone(formula, budget)?;
     let Blasted { circuit, output, inputs } = blast::blast(terms, formula, &cone, budget)?;
     let mut chosen = FxHashMap::default();
     if output == Bit::FALSE {
@@ -44,6 +36,7 @@ pub fn solve(
         *size = FormulaSize { variables: clauses.variables, clauses: clauses.count };
         let Some(solver) = satisfy(&clauses, budget)? else { return Ok(None) };
         for (term, word) in inputs {
+            budget.poll(word.len())?;
             let is_set = |&bit: &Bit| {
                 let literal = clauses.literal(bit);
                 literal != 0 && solver.value(literal) == Some(true)
@@ -62,7 +55,8 @@ fn congruence(terms: &mut Terms, formula: Term, budget: &Budget) -> Result<Term,
     let mut all = Term::TRUE;
     // For each map: the cells with a symbolic key, and those without, which differ from each other.
     let mut seen: FxHashMap<u32, [Vec<Term>; 2]> = FxHashMap::default();
-    for cell in terms.cone(formula) {
+    for cell in terms.cone(formula, budget)? {
+        budget.poll(1)?;
         let Node::Cell { map, .. } = terms.node(cell) else { continue };
         let keys = terms.operands(cell).to_vec();
         let is_constant = terms.are_const(&keys);
@@ -82,6 +76,7 @@ fn congruence(terms: &mut Terms, formula: Term, budget: &Budget) -> Result<Term,
     Ok(all)
 }
 
+/// CaDiCaL calls this from C++, through which nothing may unwind. So it must reach no `checkpoint`.
 struct Interrupt<'a>(&'a Budget<'a>);
 
 impl cadical::Callbacks for Interrupt<'_> {

@@ -15,6 +15,7 @@ use std::ops;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::budget::{Budget, Halt};
 pub use interval::Interval;
 pub use op::Op;
 
@@ -171,18 +172,19 @@ impl Terms {
     }
 
     /// The nodes that `root` depends on, itself included, oldest first.
-    pub fn cone(&self, root: Term) -> Vec<Term> {
+    pub fn cone(&self, root: Term, budget: &Budget) -> Result<Vec<Term>, Halt> {
         let mut needed = vec![false; root.index() + 1];
         needed[root.index()] = true;
         let mut cone = Vec::new();
         for term in (0..needed.len()).rev().map(Term::at) {
             if needed[term.index()] {
+                budget.poll(1)?;
                 cone.push(term);
                 self.operands(term).iter().for_each(|operand| needed[operand.index()] = true);
             }
         }
         cone.reverse();
-        cone
+        Ok(cone)
     }
 
     fn choice_depth(&self, term: Term) -> u8 {

@@ -5,7 +5,7 @@ mod lower;
 mod parse;
 mod types;
 
-use seqc_ir::{FileId, Program, Sources};
+use seqc_ir::{FileId, Preemption, Program, Sources};
 
 use crate::Compiled;
 use crate::errors::{Errors, Fallible};
@@ -16,7 +16,7 @@ use crate::errors::{Errors, Fallible};
 pub fn compile_cp(sources: &Sources, file: FileId, entry: &str) -> Compiled {
     let mut errors = Errors::default();
     let program = compile(sources.file(file).text(), file, entry, &mut errors).ok();
-    Compiled::new(program, errors)
+    Compiled::new(program, Preemption::Cooperative, errors)
 }
 
 fn compile(text: &str, file: FileId, entry: &str, errors: &mut Errors) -> Fallible<Program> {

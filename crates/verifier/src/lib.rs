@@ -1,0 +1,103 @@
+//! What seqc asks of a sequential verifier. This crate knows no task, scheme or particular verifier.
+//!
+//! One that is a program of its own is described by an [`External`], and the text that it takes by a [`Language`].
+
+mod external;
+mod language;
+mod tool;
+
+use std::path::{self, Path, PathBuf};
+use std::{fs, io};
+
+use seqc_ir::{Diagnostic, Expr, Outcome, Program, Sequential, Sources, Type};
+
+pub use external::{External, FILE};
+pub use language::{Language, header_comment, unless_contradicted, unreadable};
+pub use tool::{INSTALL_SCRIPT, Tool, probe};
+
+/// Decides whether an assertion of a sequential program can fail.
+pub trait Verifier: Sync {
+    /// As in `--verifier`.
+    fn name(&self) -> &'static str;
+
+    /// Whether it searches only the executions whose `int` values fit [`Query::int_bits`].
+    fn is_bit_precise(&self) -> bool;
+
+    /// Whether its failures respect the axioms that a program leaves [unstated](seqc_ir::Theory::unstated).
+    fn decides_axioms(&self) -> bool;
+
+    /// The error is a construct that it cannot express, or a file that cannot be kept.
+    fn verify(&self, program: &Sequential, query: &Query) -> Result<Answer, Diagnostic>;
+
+    /// Whether it is installed, and likewise each program that it needs.
+    fn diagnose(&self, should_stop: &dyn Fn() -> bool) -> Vec<Tool>;
+}
+
+/// All that a verifier is given beside the program.
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    /// What the program's spans point into.
+    pub sources: &'a Sources,
+    /// From 2 to 64, sign included.
+    pub int_bits: u8,
+    /// How much memory it may use.
+    pub memory_bytes: u64,
+    /// Where to leave its input and output: a path such as `DIR/sequential-3`, to which an ending is added.
+    pub keep: Option<&'a Path>,
+    /// Is told what is about to run.
+    pub announce: &'a dyn Fn(&str),
+    /// Polled often, also from within a solver, so it must not unwind.
+    pub should_stop: &'a (dyn Fn() -> bool + Sync),
+}
+
+/// What came of a [`Query`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// The verifier ran to its end.
+    Given {
+        /// What it said.
+        outcome: Outcome,
+        /// Whether the bound on integers may have excluded an execution.
+        int_bits_mattered: bool,
+        /// Known for the built-in verifier.
+        size: Option<FormulaSize>,
+    },
+    /// It ran out of memory, or would have. The text states the limit.
+    TooLarge(String),
+    /// It was told to stop.
+    Stopped,
+}
+
+/// The size of a formula in conjunctive normal form.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FormulaSize {
+    /// Its variables.
+    pub variables: usize,
+    /// Its clauses.
+    pub clauses: usize,
+}
+
+impl Query<'_> {
+    /// Writes `text` to a file with this `ending`, if files are kept, and gives its absolute path.
+    pub fn keep_file<T: AsRef<[u8]>>(
+        &self,
+        ending: &str,
+        text: impl FnOnce() -> T,
+    ) -> Result<Option<PathBuf>, Diagnostic> {
+        let Some(file) = self.keep.map(|stem| stem.with_added_extension(ending)) else {
+            return Ok(None);
+        };
+        let write = || -> io::Result<PathBuf> {
+            file.parent().map(fs::create_dir_all).transpose()?;
+            fs::write(&file, text()).and_then(|()| path::absolute(&file))
+        };
+        let failed = |why| Diagnostic::error(format!("cannot write `{}`: {why}", file.display()));
+        write().map(Some).map_err(failed)
+    }
+}
+
+/// Whether a bound on `int` means anything for the program.
+pub fn has_int(program: &Program) -> bool {
+    let is_int = |part: &Expr| part.ty().mentions(&Type::Int);
+    program.any(|stmt| stmt.exprs().any(|expr| expr.any(&is_int)))
+}
