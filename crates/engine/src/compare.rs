@@ -15,8 +15,8 @@ use crate::options::{MAX_SCHEDULE_BOUND, scheme_named};
 use crate::subject::Subject;
 use crate::supervisor::{Halt, cannot_spawn, deep_stack, supervise};
 use crate::{
-    Argument, Bounds, Conclusion, Context, Coverage, CutSite, Diagnostics, Event, Evidence, Input, LoopUnwind, Observer,
-    Options, ScheduleBound, Semantics, Verdict, Verifier,
+    Argument, Bounds, Conclusion, Context, Coverage, CutSite, Diagnostics, Event, Evidence, Input,
+    LoopUnwind, Observer, Options, ScheduleBound, Semantics, Verdict, Verifier,
 };
 
 /// For one scheme on one input.
@@ -99,14 +99,18 @@ pub fn schemes_with_caps(
     options: &Options,
     max_bound: Option<u32>,
 ) -> Result<Vec<(&'static Scheme, u32)>, Diagnostics> {
-    let mut named: IndexSet<&str> = names.iter().copied().chain(options.scheme.as_deref()).collect();
+    let mut named: IndexSet<&str> =
+        names.iter().copied().chain(options.scheme.as_deref()).collect();
     if named.is_empty() {
         named.extend(SCHEMES.iter().map(|scheme| scheme.name));
     }
     let schemes: Vec<&Scheme> = named.into_iter().map(scheme_named).collect::<Result<_, _>>()?;
     let caps = options.given_schedule_bounds()?;
     if let Some(unused) = caps.iter().find(|cap| schemes.iter().all(|it| it.bound != cap.kind)) {
-        return Err(Diagnostics::message(format!("none of the schemes has a use for --{}", unused.kind.flag)));
+        return Err(Diagnostics::message(format!(
+            "none of the schemes has a use for --{}",
+            unused.kind.flag
+        )));
     }
     let capped = |scheme: &'static Scheme| {
         let own = caps.iter().find(|cap| cap.kind == scheme.bound).map(|cap| cap.value);
@@ -130,7 +134,10 @@ pub fn compare(
             let results = |entrant: Arc<Entrant>| Results {
                 properties: entrant.subject.context.semantics.properties.clone(),
                 fixed: entrant.fixed.clone(),
-                rows: schemes.iter().map(|&it| measure(entrant.clone(), it, &title, timeout, observer)).collect(),
+                rows: schemes
+                    .iter()
+                    .map(|&it| measure(entrant.clone(), it, &title, timeout, observer))
+                    .collect(),
             };
             entries.push((name, entrant.map(results)));
         }
@@ -149,20 +156,28 @@ pub fn compare(
 type Named = (String, Result<Arc<Entrant>, Diagnostics>);
 
 /// All inputs are compiled before anything is measured, so that mistakes show at once.
-fn compile_all(candidates: Vec<Candidate>, options: &Options, observer: &dyn Observer) -> Result<Vec<Named>, Diagnostics> {
+fn compile_all(
+    candidates: Vec<Candidate>,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Vec<Named>, Diagnostics> {
     let (count, mut all): (usize, Vec<Named>) = (candidates.len(), Vec::new());
     for Candidate { name, read } in candidates {
         observer.hear(Event::Progress(name.clone()));
         let entrant = read.and_then(|(input, own)| compile(input, own, observer));
         if let Err(errors) = &entrant {
-            if observer.interrupted() || all.len() + 1 == count && all.iter().all(|(_, it)| it.is_err()) {
+            if observer.interrupted()
+                || all.len() + 1 == count && all.iter().all(|(_, it)| it.is_err())
+            {
                 return Err(errors.clone());
             }
             observer.hear(Event::Warnings(errors.clone()));
         }
         all.push((name, entrant));
     }
-    let is_unused = |one: &&LoopUnwind| all.iter().flat_map(|(_, it)| it).all(|any| !any.fixed.loops.contains(one));
+    let is_unused = |one: &&LoopUnwind| {
+        all.iter().flat_map(|(_, it)| it).all(|any| !any.fixed.loops.contains(one))
+    };
     match options.unwind_loops.iter().find(is_unused) {
         _ if all.is_empty() => Err(Diagnostics::message("there is no input to compare on")),
         Some(LoopUnwind { file, line, .. }) => Err(Diagnostics::message(format!(
@@ -172,14 +187,30 @@ fn compile_all(candidates: Vec<Candidate>, options: &Options, observer: &dyn Obs
     }
 }
 
-fn compile(input: Input, options: Options, observer: &dyn Observer) -> Result<Arc<Entrant>, Diagnostics> {
+fn compile(
+    input: Input,
+    options: Options,
+    observer: &dyn Observer,
+) -> Result<Arc<Entrant>, Diagnostics> {
     let context = Context::new(input, Semantics::first(&options, observer)?);
     // The bounds on schedules are caps here.
-    let (rounds, delays, contexts, pending, nodes, schedule_bounds, part, timeout) = Default::default();
-    let options = Options { rounds, delays, contexts, pending, nodes, schedule_bounds, part, timeout, ..options };
+    let (rounds, delays, contexts, pending, nodes, schedule_bounds, part, timeout) =
+        Default::default();
+    let options = Options {
+        rounds,
+        delays,
+        contexts,
+        pending,
+        nodes,
+        schedule_bounds,
+        part,
+        timeout,
+        ..options
+    };
     let compiled = supervise(&options, observer, |options, run| {
         let is_bit_precise = options.verifier().backend().is_bit_precise();
-        let subject = Subject::compile(context, options, is_bit_precise.then(|| options.int_bits()), run)?;
+        let subject =
+            Subject::compile(context, options, is_bit_precise.then(|| options.int_bits()), run)?;
         let mut options = options.clone();
         options.unwind_loops.retain(|one| subject.unwinding(None, slice::from_ref(one)).is_ok());
         let job = Job::new(&subject, &options, run)?;
@@ -197,16 +228,26 @@ fn measure(
     timeout: Duration,
     observer: &dyn Observer,
 ) -> Row {
-    let empty = Row { scheme, finished: Vec::new(), conclusion: None, ending: Ending::TimedOut, total: Duration::ZERO };
-    let (options, title) = (Options { timeout: Some(timeout), ..entrant.options.clone() }, title.to_owned());
+    let empty = Row {
+        scheme,
+        finished: Vec::new(),
+        conclusion: None,
+        ending: Ending::TimedOut,
+        total: Duration::ZERO,
+    };
+    let (options, title) =
+        (Options { timeout: Some(timeout), ..entrant.options.clone() }, title.to_owned());
     let (sender, rows) = mpsc::channel();
     let mut row = empty.clone();
     let measured = supervise(&options, observer, move |options, run| {
         let (job, kind) = (Job::new(&entrant.subject, options, run)?, scheme.bound);
         (scheme.admit)(&entrant.program).map_err(|refusal| entrant.subject.error(refusal))?;
-        for value in iter::successors(Some(kind.least), |&it| Some((kind.next)(it))).take_while(|&it| it <= cap) {
+        for value in iter::successors(Some(kind.least), |&it| Some((kind.next)(it)))
+            .take_while(|&it| it <= cap)
+        {
             run.tell(Event::Progress(format!("{title}: {} --{} {value}", scheme.name, kind.flag)));
-            let bounds = Bounds { schedule: Some(ScheduleBound { kind, value }), ..entrant.fixed.clone() };
+            let bounds =
+                Bounds { schedule: Some(ScheduleBound { kind, value }), ..entrant.fixed.clone() };
             let ending = row.attempt(Instance::new(&job, scheme, entrant.program.clone(), bounds));
             _ = sender.send(row.clone());
             if let Some(ending) = ending? {
@@ -227,14 +268,16 @@ impl Row {
         let cost = instance.cost.get();
         self.total += cost.translating + cost.solving;
         let evidence = match answer? {
-BugCheck::Clear(_) => {
-                let cuts = CutSite::list(&instance.program, unmodelled, &unmodelled.into_iter().collect());
+            BugCheck::Clear(_) => {
+                let cuts =
+                    CutSite::list(&instance.program, unmodelled, &unmodelled.into_iter().collect());
                 Evidence::NoFailure(Coverage::new(Argument::Verified, cuts))
             }
             BugCheck::TooLarge(errors) => return Ok(Some(Ending::TooLarge(errors))),
             BugCheck::Final(evidence) => evidence,
         };
-        let conclusion = job.conclude(Instance::method(job, self.scheme), instance.bounds.clone(), evidence);
+        let conclusion =
+            job.conclude(Instance::method(job, self.scheme), instance.bounds.clone(), evidence);
         if let Evidence::Inconclusive(reason) = conclusion.evidence() {
             return Ok(Some(Ending::Failed(reason.clone())));
         }

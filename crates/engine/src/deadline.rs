@@ -37,7 +37,11 @@ impl Deadline {
 
     /// One that also passes after so many polls.
     pub fn after_polls(&self, polls: u64) -> Deadline {
-        Deadline(Arc::new(Node { parent: Some(self.clone()), max_polls: Some(polls), ..Node::default() }))
+        Deadline(Arc::new(Node {
+            parent: Some(self.clone()),
+            max_polls: Some(polls),
+            ..Node::default()
+        }))
     }
 
     /// Has no effect if a time is set already.
@@ -70,7 +74,11 @@ impl Deadline {
     /// Runs work on the IR, which is given up wherever it is when the deadline passes.
     pub fn guard<T>(&self, work: impl FnOnce() -> T) -> Result<T, Cancelled> {
         let deadline = self.clone();
-        if self.has_passed() { Err(Cancelled) } else { cancellable(move || deadline.has_passed(), work) }
+        if self.has_passed() {
+            Err(Cancelled)
+        } else {
+            cancellable(move || deadline.has_passed(), work)
+        }
     }
 
     fn chain(&self) -> impl Iterator<Item = &Node> {

@@ -103,7 +103,13 @@ impl Method {
 impl Coverage {
     /// One that claims the least: it is not exhaustive, and knows of nothing that is reached.
     pub(crate) fn new(argument: Argument, cuts: Vec<CutSite>) -> Coverage {
-        Coverage { argument, cuts, is_exhaustive: false, reaches_assertion: None, reaches_second_task: None }
+        Coverage {
+            argument,
+            cuts,
+            is_exhaustive: false,
+            reaches_assertion: None,
+            reaches_second_task: None,
+        }
     }
 }
 

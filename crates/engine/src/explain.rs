@@ -15,8 +15,8 @@ use crate::options::scheme_named;
 use crate::subject::Subject;
 use crate::supervisor::{Halt, conclude_within_budget};
 use crate::{
-    Bounds, Conclusion, Context, Diagnostics, Evidence, Input, Method, Observer, Options, PROOF_TRANSLATION, Semantics,
-    SourceMap,
+    Bounds, Conclusion, Context, Diagnostics, Evidence, Input, Method, Observer, Options,
+    PROOF_TRANSLATION, Semantics, SourceMap,
 };
 
 /// What a saved bug holds.
@@ -30,27 +30,51 @@ pub struct SavedRun {
 }
 
 /// Turns what a verifier printed for a translation into a result about the source.
-pub fn explain(map: SourceMap, output: &str, options: &Options, observer: &dyn Observer) -> Result<Conclusion, Diagnostics> {
+pub fn explain(
+    map: SourceMap,
+    output: &str,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Conclusion, Diagnostics> {
     let Options { allow_unmodelled, timeout, memory_limit, .. } = *options;
-    let options = Options { allow_unmodelled, timeout, memory_limit, int_bits: map.bounds.int_bits, ..Options::default() };
-    let (context, language) = (Context::new(map.input.clone(), map.semantics.clone()), map.target.language());
+    let options = Options {
+        allow_unmodelled,
+        timeout,
+        memory_limit,
+        int_bits: map.bounds.int_bits,
+        ..Options::default()
+    };
+    let (context, language) =
+        (Context::new(map.input.clone(), map.semantics.clone()), map.target.language());
     let (verifier, outcome) = (language.read)(output);
-    conclude_within_budget(context, &options, &WithoutWarnings(observer), move |context, options, run| {
-        let subject = Subject::compile(context, options, None, run)?;
-        let job = Job::new(&subject, options, run)?;
-        if map.scheme == PROOF_TRANSLATION {
-            let evidence = proof::evidence(&job, &proof::obligations(&job)?, outcome, language.is_bit_precise);
-            return Ok(job.conclude(proof::method(verifier), map.bounds, evidence));
-        }
-        let scheme = scheme_named(&map.scheme)?;
-        let evidence = match outcome {
-            Outcome::Fails(records) => replay::confirm(&job, Legend::from_sites(map.sites).decode(scheme, &records)),
-            Outcome::Holds => without_bug(&job, scheme, &map)?,
-            Outcome::Unknown(reason) => Evidence::Inconclusive(reason),
-        };
-        let method = Method::new(Method::SEQUENTIALIZATION, Some(scheme.name), Some(verifier));
-        Ok(job.conclude(method, map.bounds, evidence))
-    })
+    conclude_within_budget(
+        context,
+        &options,
+        &WithoutWarnings(observer),
+        move |context, options, run| {
+            let subject = Subject::compile(context, options, None, run)?;
+            let job = Job::new(&subject, options, run)?;
+            if map.scheme == PROOF_TRANSLATION {
+                let evidence = proof::evidence(
+                    &job,
+                    &proof::obligations(&job)?,
+                    outcome,
+                    language.is_bit_precise,
+                );
+                return Ok(job.conclude(proof::method(verifier), map.bounds, evidence));
+            }
+            let scheme = scheme_named(&map.scheme)?;
+            let evidence = match outcome {
+                Outcome::Fails(records) => {
+                    replay::confirm(&job, Legend::from_sites(map.sites).decode(scheme, &records))
+                }
+                Outcome::Holds => without_bug(&job, scheme, &map)?,
+                Outcome::Unknown(reason) => Evidence::Inconclusive(reason),
+            };
+            let method = Method::new(Method::SEQUENTIALIZATION, Some(scheme.name), Some(verifier));
+            Ok(job.conclude(method, map.bounds, evidence))
+        },
+    )
 }
 
 /// The user's verifier is not at hand to say which cuts were met, so any may have been. The verdict depends on those

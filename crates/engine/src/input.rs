@@ -6,8 +6,8 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use seqc_frontend::MAX_FILE_BYTES;
-use strum::EnumString;
 use serde::{Deserialize, Serialize};
+use strum::EnumString;
 
 use crate::{Diagnostics, for_preprocessor};
 
@@ -18,7 +18,7 @@ const MAX_DATA_BYTES: u64 = 1 << 30;
 #[derive(Clone, Debug)]
 pub struct Input {
     /// More than one only for C.
- pub files: Vec<InputFile>,
+    pub files: Vec<InputFile>,
 }
 
 /// An input language. Its name is the ending of its files.
@@ -31,7 +31,7 @@ pub enum Language {
     Cp,
     C,
     #[cfg_attr(feature = "clap", value(name = "i"))]
-#[strum(serialize = "i")]
+    #[strum(serialize = "i")]
     #[serde(rename = "i")]
     Preprocessed,
     Bpl,
@@ -40,12 +40,12 @@ pub enum Language {
 /// One file of a program.
 #[derive(Clone, Debug)]
 pub struct InputFile {
-/// As results give it.
-pub name: String,
-/// What it holds.
-pub text: String,
-/// How to read that.
-pub language: Language,
+    /// As results give it.
+    pub name: String,
+    /// What it holds.
+    pub text: String,
+    /// How to read that.
+    pub language: Language,
     /// Whether the text came from no file that can be read again.
     pub is_in_memory: bool,
     /// For the C preprocessor.
@@ -64,13 +64,13 @@ impl Input {
         self
     }
 
-/// Whether all files are C.
-pub fn is_c(&self) -> bool {
+    /// Whether all files are C.
+    pub fn is_c(&self) -> bool {
         self.files.iter().all(|file| matches!(file.language, Language::C | Language::Preprocessed))
     }
 
-/// The names of the files.
-pub fn names(&self) -> impl Iterator<Item = &str> {
+    /// The names of the files.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
         self.files.iter().map(|file| file.name.as_str())
     }
 }
@@ -86,14 +86,14 @@ impl Language {
 
 impl InputFile {
     /// A file whose language is what its name says, or else `.cp`.
-pub fn in_memory(name: String, text: String) -> InputFile {
+    pub fn in_memory(name: String, text: String) -> InputFile {
         let language = Language::of(Path::new(&name)).unwrap_or(Language::Cp);
         let (flags, originals) = Default::default();
         InputFile { name, text, language, is_in_memory: true, flags, originals }
     }
 
     /// The file at `path`, or the standard input if that is `-`.
-pub fn read(path: &Path, language: Language) -> Result<InputFile, Diagnostics> {
+    pub fn read(path: &Path, language: Language) -> Result<InputFile, Diagnostics> {
         let is_in_memory = is_stdin(path) || !path.is_file();
         let file = InputFile::in_memory(name_of(path), read_source(path)?);
         Ok(InputFile { language, is_in_memory, ..file })

@@ -29,7 +29,11 @@ pub struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    pub fn new(subject: &'a Subject, options: &'a Options, run: &'a Run) -> Result<Job<'a>, Diagnostics> {
+    pub fn new(
+        subject: &'a Subject,
+        options: &'a Options,
+        run: &'a Run,
+    ) -> Result<Job<'a>, Diagnostics> {
         let given = Bounds {
             schedule: options.schedule_bound()?,
             unwind: options.unwind,
@@ -38,7 +42,8 @@ impl<'a> Job<'a> {
             store_buffer: subject.context.semantics.store_buffer,
             part: options.part,
         };
-        let (unwinding, passes) = (subject.unwinding(given.unwind, &given.loops)?, options.passes()?);
+        let (unwinding, passes) =
+            (subject.unwinding(given.unwind, &given.loops)?, options.passes()?);
         Ok(Job { subject, options, run, given, unwinding, passes, queries: AtomicUsize::new(0) })
     }
 
@@ -55,7 +60,11 @@ impl<'a> Job<'a> {
         (is_bit_precise && has_int(&self.subject.program)).then(|| self.options.int_bits())
     }
 
-    pub fn bounded(&self, unwinding: &Unwinding, deadline: &Deadline) -> Result<Prepared, Cancelled> {
+    pub fn bounded(
+        &self,
+        unwinding: &Unwinding,
+        deadline: &Deadline,
+    ) -> Result<Prepared, Cancelled> {
         deadline.guard(|| {
             let mut program = self.subject.program.clone();
             seqc_seqtrans::bound(&mut program, unwinding, &print_after(self.options, self.run));
@@ -65,7 +74,10 @@ impl<'a> Job<'a> {
 
     /// The first loop or recursive procedure of a bounded program whose bound the user has left to seqc.
     pub fn open_place(&self, program: &Prepared) -> Option<Span> {
-        let mut places = possible_cuts(program).into_iter().filter(|cut| cut.kind.is_unwinding()).map(|cut| cut.span);
+        let mut places = possible_cuts(program)
+            .into_iter()
+            .filter(|cut| cut.kind.is_unwinding())
+            .map(|cut| cut.span);
         places.find(|span| self.given.unwind.is_none() && !self.unwinding.loops.contains_key(span))
     }
 
@@ -74,7 +86,8 @@ impl<'a> Job<'a> {
         let context = &self.subject.context;
         context.opaque_calls().for_each(|note| self.run.tell(Event::Note(note)));
         let depth = self.unwinding.depth.or(Some(DEFAULT_UNWIND));
-        let program = self.bounded(&Unwinding { depth, ..self.unwinding.clone() }, self.deadline())?;
+        let program =
+            self.bounded(&Unwinding { depth, ..self.unwinding.clone() }, self.deadline())?;
         let mut bounds = self.given.clone();
         if let Some(place) = self.open_place(&program).map(|span| context.place(span)) {
             let note = format!("using --unwind {DEFAULT_UNWIND}, as {place} has no constant bound");
@@ -87,18 +100,23 @@ impl<'a> Job<'a> {
     /// Asks the verifier whether `program` can fail. It is refused if the verifier cannot express it.
     pub fn verify(&self, program: &Sequential, deadline: &Deadline) -> Result<Answer, Halt> {
         let (started, number) = (Instant::now(), self.queries.fetch_add(1, Ordering::Relaxed) + 1);
-        let keep = self.options.keep.as_ref().map(|folder| folder.join(format!("sequential-{number}")));
+        let keep =
+            self.options.keep.as_ref().map(|folder| folder.join(format!("sequential-{number}")));
         let query = Query {
             sources: self.subject.sources(),
             int_bits: self.options.int_bits(),
             memory_bytes: self.run.budget.memory_bytes,
             keep: keep.as_deref(),
-            announce: &|note| _ = self.options.verbose.then(|| self.run.tell(Event::Note(note.to_owned()))),
+            announce: &|note| {
+                _ = self.options.verbose.then(|| self.run.tell(Event::Note(note.to_owned())))
+            },
             should_stop: &|| deadline.poll(),
         };
         let answer = deadline.guard(|| self.options.verifier().backend().verify(program, &query));
         let size = match answer {
-            Ok(Ok(Answer::Given { size: Some(it), .. })) => format!("{} variables, {} clauses", it.variables, it.clauses),
+            Ok(Ok(Answer::Given { size: Some(it), .. })) => {
+                format!("{} variables, {} clauses", it.variables, it.clauses)
+            }
             _ => String::new(),
         };
         self.run.tell_phase("  verifier", started.elapsed(), &size);

@@ -8,7 +8,9 @@ use std::time::Duration;
 use seqc_ir::{MemoryModel, Property};
 use seqc_seqtrans::{Passes, SCHEMES, Scheme, pass_names};
 
-use crate::{Diagnostics, LoopUnwind, PROOF_TRANSLATION, Part, ScheduleBound, Target, Verifier, bound_kinds};
+use crate::{
+    Diagnostics, LoopUnwind, PROOF_TRANSLATION, Part, ScheduleBound, Target, Verifier, bound_kinds,
+};
 
 /// The largest bound on schedules.
 pub const MAX_SCHEDULE_BOUND: u32 = 1000;
@@ -92,11 +94,18 @@ impl Options {
         require_within("unwind", self.unwind, 0..=MAX_UNWIND)?;
         require_within("int-bits", self.int_bits.map(u32::from), 2..=64)?;
         let Options { rounds, delays, contexts, pending, nodes, .. } = *self;
-        let fields = [("rounds", rounds), ("delays", delays), ("contexts", contexts), ("pending", pending), ("nodes", nodes)];
+        let fields = [
+            ("rounds", rounds),
+            ("delays", delays),
+            ("contexts", contexts),
+            ("pending", pending),
+            ("nodes", nodes),
+        ];
         let mut given = self.schedule_bounds.clone();
         given.extend(fields.iter().filter_map(|&(flag, value)| Some((flag.to_owned(), value?))));
 
-        let known = bound_kinds().filter_map(|kind| Some(ScheduleBound { kind, value: given.remove(kind.flag)? }));
+        let known = bound_kinds()
+            .filter_map(|kind| Some(ScheduleBound { kind, value: given.remove(kind.flag)? }));
         let known: Vec<ScheduleBound> = known.collect();
         for ScheduleBound { kind, value } in &known {
             require_within(kind.flag, Some(*value), kind.least..=MAX_SCHEDULE_BOUND)?;
@@ -122,20 +131,30 @@ impl Options {
         let kind = self.schedule_bound()?.map(|bound| bound.kind);
         let misfit = |scheme: &&Scheme| {
             let has_other_bound = scheme.bound != kind.unwrap_or(SCHEMES[0].bound);
-            (has_other_bound, self.part.is_some() && !scheme.takes_parts(), scheme.unrolls() != unrolled)
+            (
+                has_other_bound,
+                self.part.is_some() && !scheme.takes_parts(),
+                scheme.unrolls() != unrolled,
+            )
         };
         let scheme = match &self.scheme {
             Some(name) => scheme_named(name)?,
             None => SCHEMES.iter().min_by_key(misfit).expect("there are schemes"),
         };
         let (flag, instead) = match kind {
-            Some(kind) if kind != scheme.bound => (kind.flag, format!("its bound is --{}", scheme.bound.flag)),
-            _ if self.part.is_some() && !scheme.takes_parts() => {
-                ("part", format!("only `{}` divides its schedules", scheme_names(Scheme::takes_parts)))
+            Some(kind) if kind != scheme.bound => {
+                (kind.flag, format!("its bound is --{}", scheme.bound.flag))
             }
+            _ if self.part.is_some() && !scheme.takes_parts() => (
+                "part",
+                format!("only `{}` divides its schedules", scheme_names(Scheme::takes_parts)),
+            ),
             _ => return Ok(scheme),
         };
-        Err(Diagnostics::message(format!("the scheme `{}` has no use for --{flag}; {instead}", scheme.name)))
+        Err(Diagnostics::message(format!(
+            "the scheme `{}` has no use for --{flag}; {instead}",
+            scheme.name
+        )))
     }
 
     /// The optimisations to run, once every pass that is named is found to exist.
@@ -150,7 +169,9 @@ impl Options {
         require_within("store-buffer", self.store_buffer, 1..=MAX_STORE_BUFFER)?;
         match (self.memory_model.is_sc(), self.store_buffer) {
             (true, None) => Ok(None),
-            (true, Some(_)) => Err(Diagnostics::message("--store-buffer needs --memory-model tso or pso")),
+            (true, Some(_)) => {
+                Err(Diagnostics::message("--store-buffer needs --memory-model tso or pso"))
+            }
             (false, size) => Ok(size.or(Some(DEFAULT_STORE_BUFFER))),
         }
     }
@@ -167,7 +188,9 @@ impl Options {
 pub(crate) fn scheme_named(name: &str) -> Result<&'static Scheme, Diagnostics> {
     SCHEMES.iter().find(|scheme| scheme.name == name).ok_or_else(|| {
         Diagnostics::message(match name {
-            PROOF_TRANSLATION => format!("the scheme `{name}` looks for no bug; run it with `seqc prove`"),
+            PROOF_TRANSLATION => {
+                format!("the scheme `{name}` looks for no bug; run it with `seqc prove`")
+            }
             _ => format!("there is no scheme `{name}`; the schemes are {}", scheme_names(|_| true)),
         })
     })

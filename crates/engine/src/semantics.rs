@@ -30,25 +30,36 @@ pub struct Semantics {
 
 impl Semantics {
     /// One for each translation that the properties of `options` need. There is at least one.
-    pub(crate) fn all(options: &Options, observer: &dyn Observer) -> Result<Vec<Semantics>, Diagnostics> {
+    pub(crate) fn all(
+        options: &Options,
+        observer: &dyn Observer,
+    ) -> Result<Vec<Semantics>, Diagnostics> {
         let Options { cooperative, memory_model, pointer_bits, malloc_may_fail, .. } = *options;
         let is_asked_for = |it: &&PropertyPass| {
-            options.properties.contains(&it.property) || options.properties.is_empty() && it.is_default
+            options.properties.contains(&it.property)
+                || options.properties.is_empty() && it.is_default
         };
-        let (checked, refused): (Vec<&PropertyPass>, Vec<_>) =
-            PROPERTIES.iter().filter(is_asked_for).partition(|it| memory_model.is_sc() || !it.needs_sc);
+        let (checked, refused): (Vec<&PropertyPass>, Vec<_>) = PROPERTIES
+            .iter()
+            .filter(is_asked_for)
+            .partition(|it| memory_model.is_sc() || !it.needs_sc);
         for PropertyPass { property, .. } in refused {
-            let reason = format!("`{property}` cannot be checked under --memory-model {memory_model}");
+            let reason =
+                format!("`{property}` cannot be checked under --memory-model {memory_model}");
             if checked.is_empty() {
                 return Err(Diagnostics::message(reason));
             }
             observer.hear(Event::Note(format!("{reason}, so it is left out")));
         }
 
-        let preempt = options.preempt || !memory_model.is_sc() || checked.iter().any(|it| it.implies_preemption);
+        let preempt = options.preempt
+            || !memory_model.is_sc()
+            || checked.iter().any(|it| it.implies_preemption);
         let store_buffer = options.store_buffer()?;
-        let (alone, together): (Vec<&PropertyPass>, Vec<_>) = checked.iter().partition(|it| it.runs_alone);
-        let groups = [&together[..]].into_iter().chain(alone.chunks(1)).filter(|group| !group.is_empty());
+        let (alone, together): (Vec<&PropertyPass>, Vec<_>) =
+            checked.iter().partition(|it| it.runs_alone);
+        let groups =
+            [&together[..]].into_iter().chain(alone.chunks(1)).filter(|group| !group.is_empty());
         let semantics = |group: &[&PropertyPass]| Semantics {
             entry: options.entry.clone(),
             preempt,
@@ -63,7 +74,10 @@ impl Semantics {
     }
 
     /// For a command that makes only one translation.
-    pub(crate) fn first(options: &Options, observer: &dyn Observer) -> Result<Semantics, Diagnostics> {
+    pub(crate) fn first(
+        options: &Options,
+        observer: &dyn Observer,
+    ) -> Result<Semantics, Diagnostics> {
         let mut all = Semantics::all(options, observer)?;
         for property in all.drain(1..).flat_map(|other| other.properties) {
             let note = format!("`{property}` needs a translation of its own, so it is left out");

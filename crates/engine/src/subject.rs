@@ -41,7 +41,15 @@ impl Context {
     /// All that is known before the input is compiled.
     pub(crate) fn new(input: Input, semantics: Semantics) -> Context {
         let (sources, assumptions, axioms) = Default::default();
-        Context { input, sources, semantics, assumptions, axioms, has_assertions: false, allows_unmodelled: false }
+        Context {
+            input,
+            sources,
+            semantics,
+            assumptions,
+            axioms,
+            has_assertions: false,
+            allows_unmodelled: false,
+        }
     }
 
     /// `file:line`.
@@ -62,13 +70,19 @@ impl Context {
 
 impl Subject {
     /// `int_bits` is the bound on integers, if one will apply.
-    pub fn compile(context: Context, options: &Options, int_bits: Option<u8>, run: &Run) -> Result<Subject, Halt> {
+    pub fn compile(
+        context: Context,
+        options: &Options,
+        int_bits: Option<u8>,
+        run: &Run,
+    ) -> Result<Subject, Halt> {
         let compile = || {
             let Parsed { source, sources, mut warnings, self_contained } =
                 front_end(&context.input, &context.semantics, &run.budget)?;
             let Source { program, preemption, mut assumptions, has_assertions } = source;
             let after = &print_after(options, run);
-            let program = seqc_seqtrans::prepare(program, preemption, context.semantics.spec(), after);
+            let program =
+                seqc_seqtrans::prepare(program, preemption, context.semantics.spec(), after);
             warnings.extend(seqc_seqtrans::lint(&program, preemption, int_bits));
             if !warnings.is_empty() {
                 run.tell(Event::Warnings(Diagnostics::new(sources.clone(), warnings)));
@@ -76,8 +90,16 @@ impl Subject {
             if options.memory_model_is_named || !context.semantics.memory_model.is_sc() {
                 assumptions.weak_orders.clear();
             }
-            let (axioms, allows_unmodelled) = (program.theory.unstated.clone(), options.allow_unmodelled);
-            let context = Context { sources, assumptions, axioms, has_assertions, allows_unmodelled, ..context };
+            let (axioms, allows_unmodelled) =
+                (program.theory.unstated.clone(), options.allow_unmodelled);
+            let context = Context {
+                sources,
+                assumptions,
+                axioms,
+                has_assertions,
+                allows_unmodelled,
+                ..context
+            };
             Ok(Subject { context: Arc::new(context), program, self_contained })
         };
         run.timed("front end", || run.budget.deadline.guard(compile))?
@@ -99,7 +121,11 @@ impl Subject {
     }
 
     /// What `--unwind` and `--unwind-loop` ask for.
-    pub fn unwinding(&self, unwind: Option<u32>, loops: &[LoopUnwind]) -> Result<Unwinding, Diagnostics> {
+    pub fn unwinding(
+        &self,
+        unwind: Option<u32>,
+        loops: &[LoopUnwind],
+    ) -> Result<Unwinding, Diagnostics> {
         let mut bounds: BTreeMap<Span, u32> = BTreeMap::new();
         for LoopUnwind { file, line, unwind } in loops {
             let is_named = |span: &Span| {
@@ -110,10 +136,13 @@ impl Subject {
             };
             let mut named = Vec::new();
             self.program.walk(&mut |stmt| {
-                named.extend(stmt.span.filter(|_| matches!(stmt.kind, StmtKind::Loop(_))).filter(is_named));
+                named.extend(
+                    stmt.span.filter(|_| matches!(stmt.kind, StmtKind::Loop(_))).filter(is_named),
+                );
             });
             if named.is_empty() {
-                let message = format!("--unwind-loop: no loop that can run starts at {file}:{line}");
+                let message =
+                    format!("--unwind-loop: no loop that can run starts at {file}:{line}");
                 return Err(Diagnostics::message(message));
             }
             bounds.extend(named.into_iter().map(|span| (span, *unwind)));

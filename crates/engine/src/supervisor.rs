@@ -13,7 +13,9 @@ use seqc_ir::Cancelled;
 use seqc_process::{available_bytes, resident_bytes};
 
 use crate::deadline::Deadline;
-use crate::{Bounds, Conclusion, Context, Evidence, Verdict, Diagnostics, Event, Observer, Options};
+use crate::{
+    Bounds, Conclusion, Context, Diagnostics, Event, Evidence, Observer, Options, Verdict,
+};
 
 /// How often the clock, the memory and the observer are looked at.
 const TICK: Duration = Duration::from_millis(10);
@@ -75,7 +77,9 @@ impl Budget {
         Budget {
             deadline: Deadline::default(),
             cutoff: Deadline::default(),
-            memory_bytes: options.memory_limit.map_or(by_default, |mib| mib.saturating_mul(1 << 20)),
+            memory_bytes: options
+                .memory_limit
+                .map_or(by_default, |mib| mib.saturating_mul(1 << 20)),
             started: Instant::now(),
             timeout: options.timeout.map_or(OnceLock::new(), OnceLock::from),
             cause: OnceLock::new(),
@@ -118,7 +122,8 @@ impl Run {
 
     pub fn keep_provisional(&self, conclusion: &Conclusion) {
         let mut best = self.provisional.lock().expect("no holder panics");
-        if !best.as_ref().is_some_and(|best| matches!(best.verdict(), Verdict::Bug | Verdict::Safe)) {
+        if !best.as_ref().is_some_and(|best| matches!(best.verdict(), Verdict::Bug | Verdict::Safe))
+        {
             *best = Some(conclusion.clone());
         }
     }
@@ -157,7 +162,9 @@ pub fn conclude_within_budget(
     let uncompiled = Arc::new(context.clone());
     let result = supervise(options, observer, |options, run| work(context, options, run))?;
     Ok(result.unwrap_or_else(|Stopped { cause, provisional }| {
-        provisional.unwrap_or_else(|| Conclusion::judge(uncompiled, None, Bounds::default(), Evidence::Inconclusive(cause)))
+        provisional.unwrap_or_else(|| {
+            Conclusion::judge(uncompiled, None, Bounds::default(), Evidence::Inconclusive(cause))
+        })
     }))
 }
 
@@ -169,7 +176,12 @@ pub fn supervise<T: Send + 'static>(
 ) -> Result<Result<T, Stopped>, Diagnostics> {
     let (budget, (events, received)) = (Arc::new(Budget::new(options)), mpsc::channel());
     let (provisional, options) = (Arc::new(Mutex::new(None)), options.clone());
-    let run = Run { budget: budget.clone(), events, tells_stats: options.stats, provisional: provisional.clone() };
+    let run = Run {
+        budget: budget.clone(),
+        events,
+        tells_stats: options.stats,
+        provisional: provisional.clone(),
+    };
     // A program that uses the library has memory of its own.
     let most_resident = resident_bytes().saturating_add(budget.memory_bytes);
     let worker = deep_stack().spawn(move || work(&options, &run)).map_err(cannot_spawn)?;
@@ -182,7 +194,9 @@ pub fn supervise<T: Send + 'static>(
         }
         match received.recv_timeout(TICK) {
             Ok(event) => observer.hear(event),
-            Err(RecvTimeoutError::Disconnected) => break worker.join().unwrap_or_else(|panic| resume_unwind(panic)),
+            Err(RecvTimeoutError::Disconnected) => {
+                break worker.join().unwrap_or_else(|panic| resume_unwind(panic));
+            }
             Err(_) if budget.cutoff.has_passed() => break Err(Halt::Stopped),
             Err(_) if resident_bytes() > most_resident => budget.run_out_of_memory(),
             Err(_) => {}
@@ -191,9 +205,9 @@ pub fn supervise<T: Send + 'static>(
     match result {
         Ok(value) => Ok(Ok(value)),
         Err(Halt::Stopped) => {
-let provisional = provisional.lock().expect("no holder panics").take();
-Ok(Err(Stopped { cause: budget.cause(), provisional }))
-},
+            let provisional = provisional.lock().expect("no holder panics").take();
+            Ok(Err(Stopped { cause: budget.cause(), provisional }))
+        }
         Err(Halt::Refused(errors)) => Err(errors),
     }
 }

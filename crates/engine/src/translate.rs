@@ -9,7 +9,8 @@ use crate::methods::proof;
 use crate::subject::Subject;
 use crate::supervisor::{Halt, supervise};
 use crate::{
-    Bounds, Context, Diagnostics, Input, Observer, Options, PROOF_TRANSLATION, ScheduleBound, Semantics, Target,
+    Bounds, Context, Diagnostics, Input, Observer, Options, PROOF_TRANSLATION, ScheduleBound,
+    Semantics, Target,
 };
 
 /// A sequential program, and the way back from it.
@@ -41,7 +42,11 @@ pub struct SourceMap {
 }
 
 /// Makes the sequential program that fails exactly when `input` has a bug within the bounds.
-pub fn translate(input: &Input, options: &Options, observer: &dyn Observer) -> Result<Translation, Diagnostics> {
+pub fn translate(
+    input: &Input,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Translation, Diagnostics> {
     let target = options.emit.unwrap_or(Target::Boogie);
     // A verifier that works on bits unrolls loops anyway, and a prover need not.
     let is_bit_precise = target.language().is_bit_precise;
@@ -70,18 +75,31 @@ pub fn translate(input: &Input, options: &Options, observer: &dyn Observer) -> R
             constant_loops_in_full: scheme.is_some() && job.unwinding.constant_loops_in_full,
             sites: legend.sites().collect(),
         };
-        let emit = || (target.language().emit)(&program, subject.sources(), &header(&source_map), options.int_bits());
+        let emit = || {
+            (target.language().emit)(
+                &program,
+                subject.sources(),
+                &header(&source_map),
+                options.int_bits(),
+            )
+        };
         let text = run.timed("back end", || job.deadline().guard(emit))?;
         Ok(Translation { text: text.map_err(|error| subject.error(error))?, source_map })
     });
     translated?.map_err(|stopped| Diagnostics::message(stopped.cause))
 }
 
-fn sequentialize(job: &Job, scheme: &'static Scheme, int_bits: Option<u8>) -> Result<(Sequential, Bounds, Legend), Halt> {
+fn sequentialize(
+    job: &Job,
+    scheme: &'static Scheme,
+    int_bits: Option<u8>,
+) -> Result<(Sequential, Bounds, Legend), Halt> {
     let (program, bounds) = job.bounded_by_default()?;
-    let schedule = bounds.schedule.or(Some(ScheduleBound { kind: scheme.bound, value: scheme.bound.default }));
+    let schedule =
+        bounds.schedule.or(Some(ScheduleBound { kind: scheme.bound, value: scheme.bound.default }));
     let instance = Instance::new(job, scheme, program, Bounds { schedule, int_bits, ..bounds });
-    let translation = instance.translate(&Goal::Failure { bugs: true, cuts: &|_| false }, job.deadline())?;
+    let translation =
+        instance.translate(&Goal::Failure { bugs: true, cuts: &|_| false }, job.deadline())?;
     let translation = translation.map_err(|error| job.subject.error(error))?;
     Ok((translation.program, instance.bounds, translation.legend))
 }
@@ -96,6 +114,8 @@ fn header(SourceMap { input, semantics, scheme, bounds, .. }: &SourceMap) -> Vec
         format!("bounds: {}", if bounds.is_empty() { "none" } else { &bounds }),
         format!("properties: {}", checked.join(", ")),
     ];
-    lines.extend(semantics.store_buffer.map(|_| format!("memory model: {}", semantics.memory_model)));
+    lines.extend(
+        semantics.store_buffer.map(|_| format!("memory model: {}", semantics.memory_model)),
+    );
     lines
 }

@@ -121,8 +121,8 @@ impl Conclusion {
             Evidence::NoFailure(coverage) if self.verdict != Verdict::Unknown => coverage,
             _ => return Vec::new(),
         };
-        let proves_assertions =
-            self.verdict == Verdict::Safe && self.context.semantics.properties.contains(&Property::Assert);
+        let proves_assertions = self.verdict == Verdict::Safe
+            && self.context.semantics.properties.contains(&Property::Assert);
         let assertion = match coverage.reaches_assertion {
             _ if !self.context.has_assertions => None,
             Some(false) => Some(Warning::NoAssertionReached),
@@ -130,7 +130,10 @@ impl Conclusion {
             _ => None,
         };
         let task = (coverage.reaches_second_task == Some(false)).then_some(Warning::NoSecondTask);
-        [self.bounds.part.map(|_| Warning::OnlyOnePart), assertion, task].into_iter().flatten().collect()
+        [self.bounds.part.map(|_| Warning::OnlyOnePart), assertion, task]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }
 

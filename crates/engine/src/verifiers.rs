@@ -68,7 +68,8 @@ pub fn installed_tools(observer: &dyn Observer) -> Vec<Tool> {
     let stop = &|| observer.interrupted();
     let tools = Verifier::VARIANTS.iter().flat_map(|verifier| verifier.backend().diagnose(stop));
     let tools: IndexMap<&str, Tool> = tools.map(|tool| (tool.name, tool)).collect();
-    let (cc, remedy) = (compiler().swap_remove(0).into(), "install gcc or clang, or set CC".to_owned());
+    let (cc, remedy) =
+        (compiler().swap_remove(0).into(), "install gcc or clang, or set CC".to_owned());
     let cc = seqc_verifier::probe("cc", "preprocessing .c files", cc, "--version", remedy, stop);
     tools.into_values().chain([cc]).collect()
 }

@@ -3,8 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 
 use anstyle::{AnsiColor, Style};
-use seqc_trace::Trace;
 use seqc_ir::Sources;
+use seqc_trace::Trace;
 use unicode_width::UnicodeWidthStr;
 
 use super::rows::{Row, extent, rows};

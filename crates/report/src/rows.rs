@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use seqc_trace::{Event, Step, Trace};
 use seqc_ir::{Claim, Location, Sources, Span};
+use seqc_trace::{Event, Step, Trace};
 
 use super::words;
 use crate::excerpt::printable;

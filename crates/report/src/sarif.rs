@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use seqc_trace::Trace;
 use seqc_ir::{Location, Sources, Span};
+use seqc_trace::Trace;
 use serde_json::{Value, json};
 
 use super::rows::{origin, rows};
@@ -28,16 +28,21 @@ pub fn write(report: &Conclusion) -> String {
     let notification = |level: &str, text: &str, places: Vec<(Span, String)>| {
         let mut notification = json!({"level": level, "message": message(text)});
         if !places.is_empty() {
-            notification["locations"] = places.iter().map(|(span, remark)| location(&context.sources, *span, remark)).collect();
+            notification["locations"] = places
+                .iter()
+                .map(|(span, remark)| location(&context.sources, *span, remark))
+                .collect();
         }
         notification
     };
     let mut notifications = Vec::new();
     if report.verdict() == Verdict::Unknown {
-        let text = Vec::from_iter([words::headline(report)].into_iter().chain(words::advice(report)));
+        let text =
+            Vec::from_iter([words::headline(report)].into_iter().chain(words::advice(report)));
         notifications.push(notification("error", &text.join("; "), words::places(report)));
     }
-    notifications.extend(words::warnings(report).map(|text| notification("warning", &text, Vec::new())));
+    notifications
+        .extend(words::warnings(report).map(|text| notification("warning", &text, Vec::new())));
     for run in [report].into_iter().chain(report.also.as_deref()) {
         for cut in run.cuts() {
             let level = if cut.kind.is_unmodelled() { "warning" } else { "note" };

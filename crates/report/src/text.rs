@@ -7,9 +7,9 @@ use seqc_ir::{Diagnostic, Location, Span};
 
 use super::interleaving::Interleaving;
 use super::words;
-use seqc_engine::{Conclusion, Context, Evidence, Method, Verdict};
 use crate::diagnostics::render;
 use crate::excerpt::printable;
+use seqc_engine::{Conclusion, Context, Evidence, Method, Verdict};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -19,16 +19,20 @@ const MAX_LISTED: usize = 12;
 
 /// With ANSI colours.
 pub fn write(report: &Conclusion) -> impl Display {
- fmt::from_fn(move |f| {
- let verdict = report.verdict();
+    fmt::from_fn(move |f| {
+        let verdict = report.verdict();
         let colour = match verdict {
             Verdict::Bug => AnsiColor::Red,
             Verdict::Safe | Verdict::Bounded => AnsiColor::Green,
             Verdict::Unknown => AnsiColor::Yellow,
         };
         let style = colour.on_default().bold();
-        writeln!(f, "{style}{verdict}{style:#}{BOLD}: {}{BOLD:#}", printable(&words::headline(report)))?;
-in_source(f, &report.context, words::places(report))?;
+        writeln!(
+            f,
+            "{style}{verdict}{style:#}{BOLD}: {}{BOLD:#}",
+            printable(&words::headline(report))
+        )?;
+        in_source(f, &report.context, words::places(report))?;
         if let Evidence::Failure(bug) = report.evidence() {
             writeln!(
                 f,
@@ -40,8 +44,9 @@ in_source(f, &report.context, words::places(report))?;
             writeln!(f, "  {DIM}{name:<7}{DIM:#}  {}", printable(&value))?;
         }
         let yellow = AnsiColor::Yellow.on_default().bold();
-        words::warnings(report).try_for_each(|warning| writeln!(f, "{yellow}warning{yellow:#}: {warning}"))
-})
+        words::warnings(report)
+            .try_for_each(|warning| writeln!(f, "{yellow}warning{yellow:#}: {warning}"))
+    })
 }
 
 /// What a verdict rests on, line by line. A line without a name goes on from the one before.
@@ -76,8 +81,14 @@ pub(crate) fn facts(report: &Conclusion) -> Vec<(&'static str, String)> {
         Evidence::NoFailure(coverage) => {
             list("checked", checked);
             list("bounds", bounds);
-            let nothing = coverage.cuts.is_empty().then(|| "nothing: no loop or recursion met a bound".to_owned());
-            list("cut", shortened(coverage.cuts.iter().map(|it| words::cut(context, it)).chain(nothing)));
+            let nothing = coverage
+                .cuts
+                .is_empty()
+                .then(|| "nothing: no loop or recursion met a bound".to_owned());
+            list(
+                "cut",
+                shortened(coverage.cuts.iter().map(|it| words::cut(context, it)).chain(nothing)),
+            );
         }
         Evidence::Inconclusive(_) | Evidence::Unproved(_) => list("at", bounds),
     }
@@ -104,7 +115,7 @@ fn checked(context: &Context) -> String {
 fn in_brief(report: &Conclusion) -> String {
     let (verdict, checked) = (report.verdict(), checked(&report.context));
     match verdict {
-Verdict::Bounded => format!("{verdict} for {checked}, within {}", report.bounds),
+        Verdict::Bounded => format!("{verdict} for {checked}, within {}", report.bounds),
         Verdict::Unknown => format!("{verdict} for {checked}: {}", words::headline(report)),
         _ => format!("{verdict} for {checked}"),
     }
@@ -123,8 +134,8 @@ fn in_source(
     mut labels: Vec<(Span, String)>,
 ) -> fmt::Result {
     if labels.is_empty() {
-return Ok(());
-}
+        return Ok(());
+    }
     labels.truncate(MAX_LISTED);
     let rendered = render(
         &context.sources,

@@ -8,14 +8,14 @@ use std::{fs, io};
 
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event as Xml};
-use seqc_trace::{Event, Step, Trace};
 use seqc_ir::Sources;
+use seqc_trace::{Event, Step, Trace};
 use sha2::{Digest, Sha256};
 
+use crate::excerpt::printable;
 use seqc_engine::input::InputFile;
 use seqc_engine::{Conclusion, Context, Diagnostics, Evidence, Input};
 use seqc_ir::Property;
-use crate::excerpt::printable;
 
 type Data = Vec<(&'static str, String)>;
 
@@ -50,9 +50,11 @@ pub fn subject_file(input: &Input) -> Result<&InputFile, Diagnostics> {
 
 /// What `--witness` writes, if there is a bug.
 pub fn write(report: &Conclusion) -> Result<Option<String>, Diagnostics> {
-let (context, file) = (&report.context, subject_file(&report.context.input)?);
+    let (context, file) = (&report.context, subject_file(&report.context.input)?);
     let Evidence::Failure(bug) = report.evidence() else { return Ok(None) };
-    if bug.trace.failure.claim == seqc_ir::Claim::Terminates || !context.semantics.memory_model.is_sc() {
+    if bug.trace.failure.claim == seqc_ir::Claim::Terminates
+        || !context.semantics.memory_model.is_sc()
+    {
         return Err(Diagnostics::message(
             "a witness cannot show store buffers, or the cycle of several threads",
         ));

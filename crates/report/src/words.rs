@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use seqc_trace::{Blocked, Event, Failure, RaceAccess, Trace, WaitsFor};
 use seqc_ir::{Claim, Span};
 use seqc_seqtrans::modular::{Duty, Unproved};
+use seqc_trace::{Blocked, Event, Failure, RaceAccess, Trace, WaitsFor};
 
 use seqc_engine::{Argument, Conclusion, Context, CutSite, Evidence, Verdict, Warning};
 use seqc_ir::CutKind;
@@ -25,14 +25,18 @@ pub fn headline(report: &Conclusion) -> String {
         ),
         _ if report.verdict() == Verdict::Safe => "no execution has a bug".to_owned(),
         (_, None) => "no bug within the bounds".to_owned(),
-        (_, Some(part)) => format!("no bug within the bounds, in part {}", part.to_string().replace('/', " of ")),
+        (_, Some(part)) => {
+            format!("no bug within the bounds, in part {}", part.to_string().replace('/', " of "))
+        }
     }
 }
 
 /// The cuts that make the verdict `unknown`, each with what is not modelled there.
 fn unmodelled(report: &Conclusion) -> impl Iterator<Item = (&CutSite, &str)> {
     report.cuts().iter().filter_map(|cut| match cut.kind {
-        CutKind::Unmodelled(what) if report.verdict() == Verdict::Unknown => Some((cut, what.as_ref())),
+        CutKind::Unmodelled(what) if report.verdict() == Verdict::Unknown => {
+            Some((cut, what.as_ref()))
+        }
         _ => None,
     })
 }
@@ -42,7 +46,9 @@ pub fn places(report: &Conclusion) -> Vec<(Span, String)> {
     match report.evidence() {
         Evidence::Failure(bug) => culprits(&bug.trace),
         Evidence::Unproved(failed) => obligation(failed),
-        _ => unmodelled(report).map(|(cut, what)| (cut.span, format!("not modelled: {what}"))).collect(),
+        _ => unmodelled(report)
+            .map(|(cut, what)| (cut.span, format!("not modelled: {what}")))
+            .collect(),
     }
 }
 
@@ -73,7 +79,8 @@ pub fn cut(context: &Context, cut: &CutSite) -> String {
 /// Why a result without a bug says nothing of the weaker orders that the program asks for.
 pub fn weak_orders(report: &Conclusion) -> Option<String> {
     let (first, others) = report.context.assumptions.weak_orders.split_first()?;
-    let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+    let others =
+        if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
     matches!(report.evidence(), Evidence::NoFailure(_)).then(|| format!(
         "the weak memory order of {}{others} is read as sequentially consistent, which may hide a bug; --memory-model sc accepts that",
         quote(&report.context, *first)
@@ -139,7 +146,7 @@ fn broken(claim: Claim) -> &'static str {
         Claim::Terminates => "non-termination: a fair cycle repeats for ever",
         Claim::NoDeadlock => "deadlock",
         Claim::Keeps(property) => description_of(property).failure,
-Claim::Uncut(_) => "bound exceeded",
+        Claim::Uncut(_) => "bound exceeded",
     }
 }
 
@@ -182,20 +189,27 @@ pub fn argument(argument: Argument) -> String {
         Argument::NothingCanFail => {
             "the program has no statement that could fail these checks".to_owned()
         }
-        Argument::AllChecksRemoved => "locks and the order of posts rule out every failure".to_owned(),
+        Argument::AllChecksRemoved => {
+            "locks and the order of posts rule out every failure".to_owned()
+        }
         Argument::Verified => "the bounds that were searched leave no execution out".to_owned(),
         Argument::ThreadModular => {
             "each task keeps the invariants and all relies, so any number of them do, with no bound"
                 .to_owned()
         }
-        Argument::AllStates(states) => format!("every reachable state was searched ({states} in all)"),
+        Argument::AllStates(states) => {
+            format!("every reachable state was searched ({states} in all)")
+        }
     }
 }
 
 pub fn warnings(report: &Conclusion) -> impl Iterator<Item = String> {
-    let scope = if report.verdict() == Verdict::Safe { "by any execution" } else { "within these bounds" };
+    let scope =
+        if report.verdict() == Verdict::Safe { "by any execution" } else { "within these bounds" };
     report.warnings().into_iter().map(move |warning| match warning {
-        Warning::OnlyOnePart => "this is only one part of the schedules, and another may have a bug".to_owned(),
+        Warning::OnlyOnePart => {
+            "this is only one part of the schedules, and another may have a bug".to_owned()
+        }
         Warning::NoAssertionReached => format!("no assertion is reached {scope}"),
         Warning::NoAssertionSeen => "no execution was found that reaches an assertion".to_owned(),
         Warning::NoSecondTask => format!("no second thread is started {scope}"),

@@ -9,30 +9,50 @@ use crate::observer::Relay;
 use crate::{Comparison, Diagnostics, Input, Observer, Options, Report, Translation};
 
 /// Looks for a bug with a scheme and a verifier, and raises the bounds that `options` leaves open.
-pub fn check(input: &Input, options: &Options, observer: &dyn Observer) -> Result<Report, Diagnostics> {
+pub fn check(
+    input: &Input,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Report, Diagnostics> {
     Ok(Report(seqc_engine::check(&input.0, options, &Relay(observer))?))
 }
 
 /// Looks for a bug by explicit search of the source's own states, with no translation.
-pub fn explore(input: &Input, options: &Options, observer: &dyn Observer) -> Result<Report, Diagnostics> {
+pub fn explore(
+    input: &Input,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Report, Diagnostics> {
     Ok(Report(seqc_engine::explore(&input.0, options, &Relay(observer))?))
 }
 
 /// Has Boogie prove that no execution of a `.cp` program, with any number of tasks, fails an assertion or a
 /// run-time check. The verdict is `safe` or `unknown`.
-pub fn prove(input: &Input, options: &Options, observer: &dyn Observer) -> Result<Report, Diagnostics> {
+pub fn prove(
+    input: &Input,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Report, Diagnostics> {
     Ok(Report(seqc_engine::prove(&input.0, options, &Relay(observer))?))
 }
 
 /// Makes the sequential program that fails exactly when `input` has a bug within the bounds.
-pub fn translate(input: &Input, options: &Options, observer: &dyn Observer) -> Result<Translation, Diagnostics> {
+pub fn translate(
+    input: &Input,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Translation, Diagnostics> {
     Ok(Translation(seqc_engine::translate(&input.0, options, &Relay(observer))?))
 }
 
 /// Turns what a verifier printed for a translation into a result about the source.
 ///
 /// `source_map` is [`Translation::source_map`].
-pub fn explain(source_map: &str, verifier_output: &str, observer: &dyn Observer) -> Result<Report, Diagnostics> {
+pub fn explain(
+    source_map: &str,
+    verifier_output: &str,
+    observer: &dyn Observer,
+) -> Result<Report, Diagnostics> {
     explain_with(source_map, verifier_output, &Options::default(), observer)
 }
 
@@ -43,7 +63,12 @@ pub fn explain_with(
     options: &Options,
     observer: &dyn Observer,
 ) -> Result<Report, Diagnostics> {
-    Ok(Report(seqc_engine::explain(source_map::read(source_map)?, verifier_output, options, &Relay(observer))?))
+    Ok(Report(seqc_engine::explain(
+        source_map::read(source_map)?,
+        verifier_output,
+        options,
+        &Relay(observer),
+    )?))
 }
 
 /// Runs the trace of a saved result, [`Report::to_json`], on the source as it is now.
@@ -80,6 +105,7 @@ pub fn compare(
         name: Vec::from_iter(input.names()).join(" "),
         read: Ok((input.clone(), options.clone())),
     };
-    let (candidates, schemes) = (inputs.iter().map(candidate).collect(), schemes_with_caps(schemes, options, None)?);
+    let (candidates, schemes) =
+        (inputs.iter().map(candidate).collect(), schemes_with_caps(schemes, options, None)?);
     Ok(Comparison(seqc_engine::compare::compare(candidates, &schemes, options, &Relay(observer))?))
 }

@@ -32,6 +32,10 @@ pub use diagnostics::Diagnostics;
 pub use input::Input;
 pub use observer::{Observer, Silent};
 pub use results::{Comparison, Report, Translation};
-pub use seqc_engine::{CutSite, LoopUnwind, Method, Options, Part, Target, Verdict, Verifier, Warning};
-pub use seqc_ir::{Claim, CutKind, Diagnostic, Location, MemoryModel, Property, Severity, Sources, Span};
+pub use seqc_engine::{
+    CutSite, LoopUnwind, Method, Options, Part, Target, Verdict, Verifier, Warning,
+};
+pub use seqc_ir::{
+    Claim, CutKind, Diagnostic, Location, MemoryModel, Property, Severity, Sources, Span,
+};
 pub use seqc_trace::{Blocked, Event, Failure, RaceAccess, SharedValue, Step, Trace, WaitsFor};

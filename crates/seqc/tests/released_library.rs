@@ -104,7 +104,8 @@ fn every_command_runs() -> Result<(), Box<dyn Error + Send + Sync>> {
 #[test]
 fn c_files_are_linked_and_given_flags() -> Result<(), Diagnostics> {
     let main = Input::new("main.c", "int d(void); int main(void) { return 1 / d(); }");
-    let input = main.linked_with(Input::new("d.c", "int d(void) { return D; }")).with_flags(["-DD=0"]);
+    let input =
+        main.linked_with(Input::new("d.c", "int d(void) { return D; }")).with_flags(["-DD=0"]);
     assert_eq!(check(&input, &Options::default(), &Silent)?.verdict(), Verdict::Bug);
     Ok(())
 }

@@ -20,11 +20,15 @@ const DEFAULT_POINTER_BITS: u8 = 64;
 pub fn compile(
     input: &Input,
     semantics: &Semantics,
-    sources: &mut Sources, budget: &Budget) -> Result<(Compiled, Input), Halt> {
+    sources: &mut Sources,
+    budget: &Budget,
+) -> Result<(Compiled, Input), Halt> {
     let pointer_bits = semantics.pointer_bits.unwrap_or(DEFAULT_POINTER_BITS);
     if ![32, 64].contains(&pointer_bits) {
         return Err(Diagnostics::message(format!(
-            "pointers have 32 or 64 bits, not {pointer_bits}")).into());
+            "pointers have 32 or 64 bits, not {pointer_bits}"
+        ))
+        .into());
     }
     let (mut units, mut files) = (Vec::new(), Vec::new());
     for file in &input.files {

@@ -31,7 +31,8 @@ pub fn front_end(input: &Input, semantics: &Semantics, budget: &Budget) -> Resul
         }
         [only] if only.language == Language::Bpl => {
             if !semantics.memory_model.is_sc() || semantics.checks_any(|it| it.runs_alone) {
-                let message = "weak memory and `nontermination` are for .cp and C programs, not for Boogie";
+                let message =
+                    "weak memory and `nontermination` are for .cp and C programs, not for Boogie";
                 return Err(Diagnostics::message(message).into());
             }
             let file = sources.add(&only.name, &only.text);
@@ -41,10 +42,17 @@ pub fn front_end(input: &Input, semantics: &Semantics, budget: &Budget) -> Resul
             let file = sources.add(&only.name, &only.text);
             compile_cp(&sources, file, semantics.entry())
         }
-        _ => return Err(Diagnostics::message("only C files can be linked; a .cp or .bpl program is one file").into()),
+        _ => {
+            return Err(Diagnostics::message(
+                "only C files can be linked; a .cp or .bpl program is one file",
+            )
+            .into());
+        }
     };
     let sources = Arc::new(sources);
-    let Some(mut source) = source else { return Err(Diagnostics::new(sources, diagnostics).into()) };
+    let Some(mut source) = source else {
+        return Err(Diagnostics::new(sources, diagnostics).into());
+    };
     // C states every access already.
     if semantics.preempt && !input.is_c() {
         source.preemption = Preemption::EveryAccess;

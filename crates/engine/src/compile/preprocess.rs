@@ -22,7 +22,8 @@ const MAX_OUTPUT_BYTES: u64 = 256 << 20;
 
 pub fn preprocess(file: &InputFile, pointer_bits: u8, budget: &Budget) -> Result<String, Halt> {
     let refusal = |error: Diagnostic| Diagnostics::new(Arc::default(), vec![error]);
-    let cannot_write = |error: io::Error| Diagnostics::message(format!("cannot write a temporary file: {error}"));
+    let cannot_write =
+        |error: io::Error| Diagnostics::message(format!("cannot write a temporary file: {error}"));
     let (words, scratch) = (compiler(), seqc_process::scratch().map_err(cannot_write)?);
     let headers = scratch.path().join("include");
     let mut command = Command::new(&words[0]);
@@ -37,10 +38,12 @@ pub fn preprocess(file: &InputFile, pointer_bits: u8, budget: &Budget) -> Result
         grace: Duration::ZERO,
     };
     let ending = seqc_process::run(command, stdin, scratch.path(), limits).map_err(|error| {
-        let error = Diagnostic::error(format!("cannot run the C preprocessor `{}`: {error}", words[0]));
+        let error =
+            Diagnostic::error(format!("cannot run the C preprocessor `{}`: {error}", words[0]));
         refusal(error.help("install gcc or clang, or set CC; a preprocessed .i file needs neither"))
     })?;
-    let failed = |cause: &str| Diagnostic::error(format!("cannot preprocess `{}`: {cause}", file.name));
+    let failed =
+        |cause: &str| Diagnostic::error(format!("cannot preprocess `{}`: {cause}", file.name));
     let Finished { status, stdout, stderr } = ending.map_err(|halted| match halted {
         Halted::TooMuchOutput => {
             refusal(failed(&format!("the result is over {} MiB", MAX_OUTPUT_BYTES >> 20))).into()

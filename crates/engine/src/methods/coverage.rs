@@ -34,11 +34,23 @@ pub struct CoverageQueries<'a> {
 }
 
 impl<'a> CoverageQueries<'a> {
-    pub fn new(instance: Instance<'a>, is_complete: bool, verdict_time: Duration) -> CoverageQueries<'a> {
+    pub fn new(
+        instance: Instance<'a>,
+        is_complete: bool,
+        verdict_time: Duration,
+    ) -> CoverageQueries<'a> {
         let mut known = Coverage::new(Argument::Verified, Vec::new());
         vacuity::read_off(instance.job, &instance.program, &mut known);
         let (time, undecided) = (QUERY_TIME + 2 * verdict_time, possible_cuts(&instance.program));
-        CoverageQueries { instance, is_complete, time, reached: BTreeSet::new(), undecided, known, is_surveyed: false }
+        CoverageQueries {
+            instance,
+            is_complete,
+            time,
+            reached: BTreeSet::new(),
+            undecided,
+            known,
+            is_surveyed: false,
+        }
     }
 
     /// Takes note of a cut at something unmodelled that is reached, or that none is.
@@ -51,8 +63,12 @@ impl<'a> CoverageQueries<'a> {
 
     /// `earlier` is about bounds that were no larger, so each of its executions is still one.
     pub fn learn_from(&mut self, earlier: &CoverageQueries) {
-        let sites = |of: &Instance| CutSite::list(&of.program, earlier.reached.clone(), &earlier.reached);
-        let unchanged = sites(&earlier.instance).into_iter().zip(sites(&self.instance)).filter(|(before, now)| before == now);
+        let sites =
+            |of: &Instance| CutSite::list(&of.program, earlier.reached.clone(), &earlier.reached);
+        let unchanged = sites(&earlier.instance)
+            .into_iter()
+            .zip(sites(&self.instance))
+            .filter(|(before, now)| before == now);
         self.see(&Reached {
             cuts: unchanged.map(|(CutSite { span, kind, .. }, _)| Cut { span, kind }).collect(),
             assertion: earlier.known.reaches_assertion == Some(true),
@@ -63,9 +79,13 @@ impl<'a> CoverageQueries<'a> {
     pub fn coverage(&self) -> Coverage {
         // Beside one that is certain, further places that may not be modelled are noise.
         let is_unmodelled = self.reached.iter().any(|cut| cut.kind.is_unmodelled());
-        let undecided = self.undecided.iter().filter(|cut| !(is_unmodelled && cut.kind.is_unmodelled()));
+        let undecided =
+            self.undecided.iter().filter(|cut| !(is_unmodelled && cut.kind.is_unmodelled()));
         let listed: BTreeSet<Cut> = self.reached.iter().chain(undecided).copied().collect();
-        Coverage { cuts: CutSite::list(&self.instance.program, listed, &self.reached), ..self.known.clone() }
+        Coverage {
+            cuts: CutSite::list(&self.instance.program, listed, &self.reached),
+            ..self.known.clone()
+        }
     }
 
     pub fn has_questions(&self) -> bool {
@@ -88,9 +108,16 @@ impl<'a> CoverageQueries<'a> {
     pub fn decide_cuts(&mut self, wanted: fn(CutKind) -> bool, deadline: &Deadline) {
         while self.undecided.iter().any(|cut| wanted(cut.kind)) {
             let undecided = &self.undecided;
-            let goal = Goal::Failure { bugs: false, cuts: &|cut| wanted(cut.kind) && undecided.contains(&cut) };
+            let goal = Goal::Failure {
+                bugs: false,
+                cuts: &|cut| wanted(cut.kind) && undecided.contains(&cut),
+            };
             match self.ask(&goal, deadline) {
-                Some(Reply::Reached(Ok(Decoded { cut: Some(cut), .. }))) if undecided.contains(&cut) => self.reach(cut),
+                Some(Reply::Reached(Ok(Decoded { cut: Some(cut), .. })))
+                    if undecided.contains(&cut) =>
+                {
+                    self.reach(cut)
+                }
                 Some(Reply::Unreached(extent)) => {
                     self.is_complete &= extent.for_all_integers;
                     self.undecided.retain(|cut| !wanted(cut.kind));
@@ -116,12 +143,12 @@ impl<'a> CoverageQueries<'a> {
             }
         }
         self.known = known;
- needs_more_schedules
+        needs_more_schedules
     }
 
     pub fn answer_all(&mut self, deadline: &Deadline) -> Coverage {
         let deadline = &self.deadline(deadline);
- let needs_more_schedules = self.decide_vacuity(deadline);
+        let needs_more_schedules = self.decide_vacuity(deadline);
         self.decide_cuts(|_| true, deadline);
 
         let is_uncut = self.reached.is_empty() && self.undecided.is_empty();
@@ -141,11 +168,15 @@ impl<'a> CoverageQueries<'a> {
         if !has_unchecked_errors(&self.instance.program) {
             return true;
         }
-        let reply = self.ask(&Goal::Failure { bugs: false, cuts: &|cut| cut.kind == CutKind::Error }, deadline);
+        let reply = self
+            .ask(&Goal::Failure { bugs: false, cuts: &|cut| cut.kind == CutKind::Error }, deadline);
         if let Some(Reply::Reached(Ok(path))) = &reply {
             self.reached.extend(path.cut);
         }
-        matches!(reply, Some(Reply::Unreached(Unreached { for_all_schedules: true, for_all_integers: true })))
+        matches!(
+            reply,
+            Some(Reply::Unreached(Unreached { for_all_schedules: true, for_all_integers: true }))
+        )
     }
 
     fn ask(&self, goal: &Goal, deadline: &Deadline) -> Option<Reply> {
@@ -153,7 +184,9 @@ impl<'a> CoverageQueries<'a> {
         // Each question divides the schedules in its own way, so a part's answer would be about another part.
         match bounds.part.is_none().then(|| self.instance.ask(goal, deadline))?.ok()? {
             // This verifier bounds integers, and the one that gave the verdict did not.
-            Reply::Unreached(extent) if !extent.for_all_integers && bounds.int_bits.is_none() => None,
+            Reply::Unreached(extent) if !extent.for_all_integers && bounds.int_bits.is_none() => {
+                None
+            }
             reply => Some(reply),
         }
     }
@@ -165,9 +198,13 @@ impl<'a> CoverageQueries<'a> {
         let Instance { job, program, bounds, .. } = &self.instance;
         let run = |scheduler: Scheduler, is_enough: &dyn Fn(&Reached) -> bool| {
             let briefly = deadline.after_polls(SURVEY_POLLS);
-            deadline.guard(|| seqc_search::survey(program, scheduler, is_enough, &|| briefly.poll())).unwrap_or_default()
+            deadline
+                .guard(|| seqc_search::survey(program, scheduler, is_enough, &|| briefly.poll()))
+                .unwrap_or_default()
         };
-        let is_enough = |seen: &Reached| vacuity::is_settled_by(&self.known, seen) && self.undecided.is_subset(&seen.cuts);
+        let is_enough = |seen: &Reached| {
+            vacuity::is_settled_by(&self.known, seen) && self.undecided.is_subset(&seen.cuts)
+        };
         // Random runs cannot keep to a bound on integers.
         let scheduler = scheduler_for(job, bounds.schedule).filter(|_| bounds.int_bits.is_none());
         let mut seen = scheduler.map(|it| run(it, &is_enough)).unwrap_or_default();

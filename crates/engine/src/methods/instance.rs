@@ -4,7 +4,9 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use seqc_ir::{Cancelled, Cut, Diagnostic, Outcome, Prepared};
-use seqc_seqtrans::{Census, Decoded, Goal, Misread, Scheme, Settings, Translation, possible_cuts, sequentialize};
+use seqc_seqtrans::{
+    Census, Decoded, Goal, Misread, Scheme, Settings, Translation, possible_cuts, sequentialize,
+};
 use seqc_verifier::Answer;
 
 use super::replay::confirm;
@@ -60,7 +62,12 @@ pub struct Unreached {
 }
 
 impl<'a> Instance<'a> {
-    pub fn new(job: &'a Job<'a>, scheme: &'static Scheme, program: Prepared, bounds: Bounds) -> Instance<'a> {
+    pub fn new(
+        job: &'a Job<'a>,
+        scheme: &'static Scheme,
+        program: Prepared,
+        bounds: Bounds,
+    ) -> Instance<'a> {
         Instance { job, scheme, program, bounds, cost: Cell::default() }
     }
 
@@ -76,21 +83,31 @@ impl<'a> Instance<'a> {
         unmodelled: &mut Option<Cut>,
         deadline: &Deadline,
     ) -> Result<BugCheck, Halt> {
-        let mut seeks_cut = unmodelled.is_none() && possible_cuts(&self.program).iter().any(|it| it.kind.is_unmodelled());
+        let mut seeks_cut = unmodelled.is_none()
+            && possible_cuts(&self.program).iter().any(|it| it.kind.is_unmodelled());
         let mut without_bug = None;
         loop {
             // One question nearly always answers both. But each divides the schedules in its own way, so all parts must
             // ask the same ones, whatever they find.
             let bugs = without_bug.is_none();
             let cuts = seeks_cut && !(bugs && self.bounds.part.is_some());
-            match self.ask(&Goal::Failure { bugs, cuts: &|cut| cuts && cut.kind.is_unmodelled() }, deadline)? {
-                Reply::Reached(Ok(Decoded { cut: Some(cut), .. })) if cuts => *unmodelled = Some(cut),
+            match self.ask(
+                &Goal::Failure { bugs, cuts: &|cut| cuts && cut.kind.is_unmodelled() },
+                deadline,
+            )? {
+                Reply::Reached(Ok(Decoded { cut: Some(cut), .. })) if cuts => {
+                    *unmodelled = Some(cut)
+                }
                 Reply::Reached(path) => {
-                    return Ok(BugCheck::Final(self.job.run.timed("replay", || confirm(self.job, path))));
+                    return Ok(BugCheck::Final(
+                        self.job.run.timed("replay", || confirm(self.job, path)),
+                    ));
                 }
                 Reply::Unreached(extent) => _ = without_bug.get_or_insert(extent),
                 Reply::TooLarge(error) => return Ok(BugCheck::TooLarge(error)),
-                Reply::Inconclusive(reason) => return Ok(BugCheck::Final(Evidence::Inconclusive(reason))),
+                Reply::Inconclusive(reason) => {
+                    return Ok(BugCheck::Final(Evidence::Inconclusive(reason)));
+                }
             }
             seeks_cut &= !cuts;
             if let (Some(extent), false) = (without_bug, seeks_cut) {
@@ -111,7 +128,11 @@ impl<'a> Instance<'a> {
 
         let started = Instant::now();
         let answer = self.job.verify(&program, deadline);
-        self.cost.set(Cost { size: work.statements, solving: cost.solving + started.elapsed(), ..cost });
+        self.cost.set(Cost {
+            size: work.statements,
+            solving: cost.solving + started.elapsed(),
+            ..cost
+        });
         Ok(match answer? {
             Answer::Stopped => return Err(Halt::Stopped),
             Answer::TooLarge(reason) => Reply::TooLarge(Diagnostics::message(reason)),
@@ -127,14 +148,21 @@ impl<'a> Instance<'a> {
     }
 
     /// The error is a program outside the scheme's class, or too large to unroll.
-    pub fn translate(&self, goal: &Goal, deadline: &Deadline) -> Result<Result<Translation, Diagnostic>, Cancelled> {
+    pub fn translate(
+        &self,
+        goal: &Goal,
+        deadline: &Deadline,
+    ) -> Result<Result<Translation, Diagnostic>, Cancelled> {
         let Job { options, run, passes, .. } = *self.job;
         let settings = Settings {
             scheme: self.scheme,
             bound: self.schedule_bound(),
             int_bits: self.bounds.int_bits,
             passes,
-            part: self.bounds.part.map(|Part { index, count }| seqc_seqtrans::Part { index: index - 1, count }),
+            part: self
+                .bounds
+                .part
+                .map(|Part { index, count }| seqc_seqtrans::Part { index: index - 1, count }),
             after: &print_after(options, run),
         };
         let translation = deadline.guard(|| sequentialize(self.program.clone(), goal, settings))?;
@@ -156,7 +184,9 @@ impl<'a> Instance<'a> {
     /// Whether the bound on schedules is at least what the passes have found to be sufficient, or allows all.
     pub fn has_enough_schedules(&self, sufficient: Option<u32>) -> bool {
         let (bound, census) = (self.schedule_bound(), Census::of(&self.program));
-        sufficient.is_some_and(|it| bound >= it) || census.tasks == 1 || (self.scheme.bound.covers_all)(census, bound)
+        sufficient.is_some_and(|it| bound >= it)
+            || census.tasks == 1
+            || (self.scheme.bound.covers_all)(census, bound)
     }
 
     pub fn schedule_bound(&self) -> u32 {

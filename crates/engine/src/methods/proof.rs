@@ -10,8 +10,8 @@ use crate::job::Job;
 use crate::subject::Subject;
 use crate::supervisor::{Halt, conclude_within_budget};
 use crate::{
-    Argument, Bounds, Conclusion, Context, Coverage, Diagnostics, Event, Evidence, Input, Method, Observer, Options,
-    Semantics, Verifier,
+    Argument, Bounds, Conclusion, Context, Coverage, Diagnostics, Event, Evidence, Input, Method,
+    Observer, Options, Semantics, Verifier,
 };
 
 /// What `translate --scheme` and source maps call the sequential program of a proof.
@@ -21,7 +21,11 @@ const PROVED: [Property; 2] = [Property::Assert, Property::Runtime];
 
 /// Has Boogie prove that no execution of a `.cp` program, with any number of tasks, fails an assertion or a
 /// run-time check.
-pub fn prove(input: &Input, options: &Options, observer: &dyn Observer) -> Result<Conclusion, Diagnostics> {
+pub fn prove(
+    input: &Input,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Conclusion, Diagnostics> {
     let context = Context::new(input.clone(), semantics(input, options, observer)?);
     let options = Options { verifier: Some(Verifier::Boogie), ..options.clone() };
     conclude_within_budget(context, &options, observer, |context, options, run| {
@@ -30,7 +34,9 @@ pub fn prove(input: &Input, options: &Options, observer: &dyn Observer) -> Resul
         let obligations = obligations(&job)?;
         run.tell(Event::Progress("the proof".to_owned()));
         let evidence = match job.verify(&Sequential(obligations.program.clone()), job.deadline())? {
-            Answer::Given { outcome, .. } => evidence(&job, &obligations, outcome, verifier.is_bit_precise()),
+            Answer::Given { outcome, .. } => {
+                evidence(&job, &obligations, outcome, verifier.is_bit_precise())
+            }
             Answer::TooLarge(reason) => Evidence::Inconclusive(reason),
             Answer::Stopped => Evidence::Inconclusive(run.budget.cause()),
         };
@@ -43,7 +49,11 @@ pub fn method(verifier: &str) -> Method {
 }
 
 /// Refuses what a proof does not cover.
-pub fn semantics(input: &Input, options: &Options, observer: &dyn Observer) -> Result<Semantics, Diagnostics> {
+pub fn semantics(
+    input: &Input,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Semantics, Diagnostics> {
     let unproved = options.properties.iter().find(|property| !PROVED.contains(property));
     let has_bound = options.schedule_bound()?.is_some()
         || options.unwind.is_some()
@@ -56,7 +66,12 @@ pub fn semantics(input: &Input, options: &Options, observer: &dyn Observer) -> R
         Some(property) => format!("a proof covers `assert` and `runtime`, and not `{property}`"),
         None if !options.memory_model.is_sc() => "a proof needs --memory-model sc".to_owned(),
         None if has_bound => "a proof covers every execution, so it takes no bound".to_owned(),
-        None => return Semantics::first(&Options { properties: PROVED.into(), ..options.clone() }, observer),
+        None => {
+            return Semantics::first(
+                &Options { properties: PROVED.into(), ..options.clone() },
+                observer,
+            );
+        }
     };
     Err(Diagnostics::message(refusal))
 }
@@ -66,10 +81,17 @@ pub fn obligations(job: &Job) -> Result<Obligations, Halt> {
     Ok(obligations.map_err(|error| job.subject.error(error))?)
 }
 
-pub fn evidence(job: &Job, obligations: &Obligations, outcome: Outcome, is_bit_precise: bool) -> Evidence {
+pub fn evidence(
+    job: &Job,
+    obligations: &Obligations,
+    outcome: Outcome,
+    is_bit_precise: bool,
+) -> Evidence {
     match outcome {
         // With only so many integers, there are only so many tasks.
-        Outcome::Holds if is_bit_precise => Evidence::NoFailure(Coverage::new(Argument::ThreadModular, Vec::new())),
+        Outcome::Holds if is_bit_precise => {
+            Evidence::NoFailure(Coverage::new(Argument::ThreadModular, Vec::new()))
+        }
         Outcome::Holds => for_all_executions(job, Argument::ThreadModular, job.deadline()),
         Outcome::Fails(records) => match obligations.unproved(&records) {
             Ok(unproved) => Evidence::Unproved(Box::new(unproved)),

@@ -15,6 +15,8 @@ pub fn find_bug(job: &Job, seed: u64, deadline: &Deadline) -> Option<Conclusion>
     let program = bounded.as_ref().unwrap_or(&job.subject.program);
     let sample = || seqc_search::sample(program, seed, &|| deadline.poll());
     let schedule = job.run.timed("random runs", || deadline.guard(sample)).ok()??;
-    let (evidence, method) = (shrink_and_replay(job, schedule), Method::new("random runs", None, None));
-    matches!(evidence, Evidence::Failure(_)).then(|| job.conclude(method, job.given.clone(), evidence))
+    let (evidence, method) =
+        (shrink_and_replay(job, schedule), Method::new("random runs", None, None));
+    matches!(evidence, Evidence::Failure(_))
+        .then(|| job.conclude(method, job.given.clone(), evidence))
 }

@@ -28,7 +28,8 @@ pub fn confirm(job: &Job, path: Result<Decoded, Misread>) -> Evidence {
 pub fn shrink_and_replay(job: &Job, mut schedule: Schedule) -> Evidence {
     // Another schedule would read values that no verifier has checked against the axioms.
     if job.subject.context.axioms.is_empty() {
-        let deadline = job.deadline().after_polls(SHRINKING.0 + SHRINKING.1 * schedule.segments.len() as u64);
+        let deadline =
+            job.deadline().after_polls(SHRINKING.0 + SHRINKING.1 * schedule.segments.len() as u64);
         schedule = seqc_search::shrink(&job.subject.program, schedule, &|| deadline.poll());
     }
     replay(job, schedule)
@@ -40,8 +41,9 @@ pub fn replay(job: &Job, schedule: Schedule) -> Evidence {
             trace.assumed.extend(&job.subject.context.axioms);
             Evidence::Failure(Box::new(Counterexample { trace, schedule }))
         }
-        Err(divergence) => {
-            Evidence::Inconclusive(format!("the trace did not replay: {}", job.subject.describe(&divergence)))
-        }
+        Err(divergence) => Evidence::Inconclusive(format!(
+            "the trace did not replay: {}",
+            job.subject.describe(&divergence)
+        )),
     }
 }

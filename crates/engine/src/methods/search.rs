@@ -10,7 +10,9 @@ use super::{Attempt, BoundedMethod};
 use crate::deadline::Deadline;
 use crate::job::Job;
 use crate::supervisor::Halt;
-use crate::{Argument, Bounds, Conclusion, Coverage, CutSite, Diagnostics, Evidence, Method, ScheduleBound};
+use crate::{
+    Argument, Bounds, Conclusion, Coverage, CutSite, Diagnostics, Evidence, Method, ScheduleBound,
+};
 
 /// What a state may take of the budget for memory. Most take far less.
 const BYTES_PER_STATE: u64 = 4096;
@@ -23,7 +25,10 @@ pub struct Search<'a> {
 impl<'a> Search<'a> {
     /// A search that keeps at most so many states, or fewer if memory is short.
     pub fn new(job: &'a Job<'a>, max_states: u64) -> Search<'a> {
-        Search { job, max_states: max_states.min(job.run.budget.memory_bytes / BYTES_PER_STATE) as usize }
+        Search {
+            job,
+            max_states: max_states.min(job.run.budget.memory_bytes / BYTES_PER_STATE) as usize,
+        }
     }
 
     /// The result under no bounds but the user's, if the search comes to one.
@@ -57,8 +62,15 @@ impl BoundedMethod for Search<'_> {
                 Scheduler::flags().join(", --")
             ))
         })?;
-        let program = job.bounded(&job.subject.unwinding(bounds.unwind, &bounds.loops)?, deadline)?;
-        let explore = || seqc_search::explore(&program, scheduler, Budget { max_states, should_stop: &|| deadline.poll() });
+        let program =
+            job.bounded(&job.subject.unwinding(bounds.unwind, &bounds.loops)?, deadline)?;
+        let explore = || {
+            seqc_search::explore(
+                &program,
+                scheduler,
+                Budget { max_states, should_stop: &|| deadline.poll() },
+            )
+        };
         let Exploration { finding, states, reached, scheduler_limited } =
             job.run.timed("explicit search", || deadline.guard(explore))?;
 
@@ -72,7 +84,9 @@ impl BoundedMethod for Search<'_> {
             Finding::OutOfBudget => Attempt::TooLarge(Ok(Evidence::Inconclusive(format!(
                 "the search reached its limit of {max_states} states"
             )))),
-            Finding::Exhausted if let Some(evidence) = nothing_can_fail(job, deadline) => Attempt::Final(evidence),
+            Finding::Exhausted if let Some(evidence) = nothing_can_fail(job, deadline) => {
+                Attempt::Final(evidence)
+            }
             Finding::Exhausted => {
                 let (errors, mut cuts): (Vec<Cut>, Vec<Cut>) =
                     reached.cuts.iter().partition(|cut| cut.kind == CutKind::Error);

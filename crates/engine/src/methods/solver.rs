@@ -39,21 +39,27 @@ impl BoundedMethod for Solver<'_> {
         let mut unwinding = job.subject.unwinding(bounds.unwind, &bounds.loops)?;
         // With no bound in force nothing depends on this one, but a scheme needs it set.
         unwinding.depth.get_or_insert(1);
-        let instance = Instance::new(job, self.scheme, job.bounded(&unwinding, deadline)?, bounds.clone());
+        let instance =
+            Instance::new(job, self.scheme, job.bounded(&unwinding, deadline)?, bounds.clone());
         let extent = match instance.check_for_bugs(&mut self.unmodelled, deadline)? {
             BugCheck::Clear(extent) => extent,
             BugCheck::Final(evidence) => return Ok(Attempt::Final(evidence)),
-BugCheck::TooLarge(error) => return Ok(Attempt::TooLarge(Err(error))),
+            BugCheck::TooLarge(error) => return Ok(Attempt::TooLarge(Err(error))),
         };
         if let Some(evidence) = nothing_can_fail(job, deadline) {
             return Ok(Attempt::Final(evidence));
         }
 
         let has_all_schedules = extent.for_all_schedules && meets_all_cuts(&instance, deadline);
-        let is_saturated = (self.scheme.bound.is_saturated)(Census::of(&instance.program), instance.schedule_bound());
+        let is_saturated = (self.scheme.bound.is_saturated)(
+            Census::of(&instance.program),
+            instance.schedule_bound(),
+        );
         // A translation has only so many values for an arbitrary task.
-        let has_all_values = extent.for_all_integers && !Census::has_arbitrary_tasks(&instance.program);
-        let mut queries = CoverageQueries::new(instance, has_all_schedules && has_all_values, started.elapsed());
+        let has_all_values =
+            extent.for_all_integers && !Census::has_arbitrary_tasks(&instance.program);
+        let mut queries =
+            CoverageQueries::new(instance, has_all_schedules && has_all_values, started.elapsed());
         queries.settle_unmodelled(self.unmodelled);
         self.latest.iter().for_each(|earlier| queries.learn_from(earlier));
         let coverage = self.latest.insert(queries).coverage();
@@ -76,7 +82,8 @@ BugCheck::TooLarge(error) => return Ok(Attempt::TooLarge(Err(error))),
 /// Whether a larger bound on schedules would lead to no further cut.
 fn meets_all_cuts(instance: &Instance, deadline: &Deadline) -> bool {
     let suffices = |errors: bool| {
-        let goal = Goal::Failure { bugs: false, cuts: &|cut| (cut.kind == CutKind::Error) == errors };
+        let goal =
+            Goal::Failure { bugs: false, cuts: &|cut| (cut.kind == CutKind::Error) == errors };
         matches!(instance.translate(&goal, deadline), Ok(Ok(it)) if instance.has_enough_schedules(it.sufficient_bound))
     };
     instance.has_enough_schedules(None)

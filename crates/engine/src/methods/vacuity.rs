@@ -20,13 +20,18 @@ pub fn probe(job: &Job, coverage: &mut Coverage, deadline: &Deadline) {
     if is_open(coverage) {
         let briefly = deadline.after_polls(SURVEY_POLLS);
         let is_enough = |seen: &Reached| is_settled_by(coverage, seen);
-        note(coverage, &seqc_search::survey(program, Scheduler::Any, &is_enough, &|| briefly.poll()));
+        note(
+            coverage,
+            &seqc_search::survey(program, Scheduler::Any, &is_enough, &|| briefly.poll()),
+        );
     }
     if is_open(coverage) {
         let budget = Budget { max_states: MAX_STATES, should_stop: &|| deadline.poll() };
         let explored = seqc_search::explore(program, Scheduler::Any, budget);
         note(coverage, &explored.reached);
-        if explored.finding == Finding::Exhausted && explored.reached.cuts.iter().all(|it| it.kind == CutKind::Error) {
+        if explored.finding == Finding::Exhausted
+            && explored.reached.cuts.iter().all(|it| it.kind == CutKind::Error)
+        {
             coverage.reaches_assertion.get_or_insert(false);
             coverage.reaches_second_task.get_or_insert(false);
         }
@@ -55,8 +60,13 @@ pub fn read_off(job: &Job, program: &Prepared, coverage: &mut Coverage) {
 }
 
 /// The open questions, each with the place for its answer.
-pub fn questions(coverage: &mut Coverage) -> impl Iterator<Item = (&mut Option<bool>, Goal<'static>)> {
-    let all = [(&mut coverage.reaches_assertion, Goal::Assertion), (&mut coverage.reaches_second_task, Goal::SecondTask)];
+pub fn questions(
+    coverage: &mut Coverage,
+) -> impl Iterator<Item = (&mut Option<bool>, Goal<'static>)> {
+    let all = [
+        (&mut coverage.reaches_assertion, Goal::Assertion),
+        (&mut coverage.reaches_second_task, Goal::SecondTask),
+    ];
     all.into_iter().filter(|(answer, _)| answer.is_none())
 }
 
@@ -71,5 +81,6 @@ pub fn is_settled_by(coverage: &Coverage, seen: &Reached) -> bool {
 
 pub fn note(coverage: &mut Coverage, seen: &Reached) {
     coverage.reaches_assertion = seen.assertion.then_some(true).or(coverage.reaches_assertion);
-    coverage.reaches_second_task = seen.second_task.then_some(true).or(coverage.reaches_second_task);
+    coverage.reaches_second_task =
+        seen.second_task.then_some(true).or(coverage.reaches_second_task);
 }

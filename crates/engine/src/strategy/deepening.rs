@@ -16,29 +16,46 @@ pub struct Deepened {
 }
 
 /// Raises the bound on schedules and the unwinding bounds that cut an execution, in turn, unless the user gave them.
-pub(super) fn deepen(plan: &Plan, method: &mut dyn BoundedMethod, mut next: Bounds, deadline: &Deadline) -> Deepened {
+pub(super) fn deepen(
+    plan: &Plan,
+    method: &mut dyn BoundedMethod,
+    mut next: Bounds,
+    deadline: &Deadline,
+) -> Deepened {
     let (job, name) = (plan.job, method.method());
-    let conclude = |bounds: &Bounds, evidence: Evidence| job.conclude(name.clone(), bounds.clone(), evidence);
+    let conclude =
+        |bounds: &Bounds, evidence: Evidence| job.conclude(name.clone(), bounds.clone(), evidence);
     let mut unwinding = plan.raises_unwinding.then(|| UnwindBounds::least(job, &plan.program));
     let mut finished: Option<(Bounds, Coverage)> = None;
     let mut unwinding_is_next = false;
     let (bounds, unfinished) = loop {
         let bounds = unwinding.as_ref().map_or(next.clone(), |it| it.added_to(next.clone()));
         job.run.tell(Event::Progress(bounds.to_string()));
-        let share = if method.is_coverage_rough() { DEEPENING_SHARE.of(job, deadline) } else { deadline.child() };
+        let share = if method.is_coverage_rough() {
+            DEEPENING_SHARE.of(job, deadline)
+        } else {
+            deadline.child()
+        };
         let (mut coverage, schedules_remain) = match method.attempt(&bounds, &share) {
             Ok(Attempt::Clear { coverage, schedules_remain }) => (coverage, schedules_remain),
             Ok(Attempt::TooLarge(result)) => break (bounds, Some(result)),
-            Err(Halt::Stopped) => break (bounds, Some(Ok(Evidence::Inconclusive(job.run.budget.cause())))),
-            Ok(Attempt::Final(evidence)) => return Deepened { result: Ok(conclude(&bounds, evidence)), gave_up: false },
+            Err(Halt::Stopped) => {
+                break (bounds, Some(Ok(Evidence::Inconclusive(job.run.budget.cause()))));
+            }
+            Ok(Attempt::Final(evidence)) => {
+                return Deepened { result: Ok(conclude(&bounds, evidence)), gave_up: false };
+            }
             Err(Halt::Refused(errors)) => return Deepened { result: Err(errors), gave_up: false },
         };
         job.run.keep_provisional(&conclude(&bounds, Evidence::NoFailure(coverage.clone())));
 
         let can_raise = job.given.schedule.is_none() && schedules_remain;
-        let schedule = next.schedule.as_mut().filter(|it| can_raise && it.value < MAX_SCHEDULE_BOUND);
+        let schedule =
+            next.schedule.as_mut().filter(|it| can_raise && it.value < MAX_SCHEDULE_BOUND);
         let mut has_unwound = false;
-        if let Some(unwinding) = unwinding.as_mut().filter(|_| unwinding_is_next || schedule.is_none()) {
+        if let Some(unwinding) =
+            unwinding.as_mut().filter(|_| unwinding_is_next || schedule.is_none())
+        {
             let briefly = deadline.after_polls(share.polls() + POLLS_TO_FIND_CUTS);
             coverage = method.find_cuts(&briefly).unwrap_or(coverage);
             let is_way_on = |cut: &CutSite| cut.is_certain && unwinding.can_raise(cut);
@@ -58,10 +75,13 @@ pub(super) fn deepen(plan: &Plan, method: &mut dyn BoundedMethod, mut next: Boun
 
     let gave_up = unfinished.is_some();
     let result = match finished {
-        Some((bounds, rough)) => {
-            Ok(conclude(&bounds, Evidence::NoFailure(method.final_coverage(deadline).unwrap_or(rough))))
-        }
-        None => unfinished.expect("the only attempt gave up").map(|evidence| conclude(&bounds, evidence)),
+        Some((bounds, rough)) => Ok(conclude(
+            &bounds,
+            Evidence::NoFailure(method.final_coverage(deadline).unwrap_or(rough)),
+        )),
+        None => unfinished
+            .expect("the only attempt gave up")
+            .map(|evidence| conclude(&bounds, evidence)),
     };
     Deepened { result, gave_up }
 }

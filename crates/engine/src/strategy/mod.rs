@@ -16,7 +16,9 @@ use crate::methods::search::Search;
 use crate::observer::WithoutWarnings;
 use crate::subject::Subject;
 use crate::supervisor::{Halt, conclude_within_budget};
-use crate::{Conclusion, Context, Diagnostics, Event, Input, Observer, Options, Semantics, Verdict};
+use crate::{
+    Conclusion, Context, Diagnostics, Event, Input, Observer, Options, Semantics, Verdict,
+};
 
 /// Bounds could be raised for ever. This is about as long as people wait at a terminal.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -36,7 +38,11 @@ impl Plan<'_> {
 }
 
 /// Looks for a bug with a scheme and a verifier, and raises the bounds that `options` leaves open.
-pub fn check(input: &Input, options: &Options, observer: &dyn Observer) -> Result<Conclusion, Diagnostics> {
+pub fn check(
+    input: &Input,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Conclusion, Diagnostics> {
     let scheme = options.scheme(true)?;
     let int_bits = options.verifier().backend().is_bit_precise().then(|| options.int_bits());
     for_each_translation(input, options, int_bits, observer, move |plan| {
@@ -47,17 +53,23 @@ pub fn check(input: &Input, options: &Options, observer: &dyn Observer) -> Resul
 }
 
 /// Looks for a bug by explicit search of the source's own states, with no translation.
-pub fn explore(input: &Input, options: &Options, observer: &dyn Observer) -> Result<Conclusion, Diagnostics> {
+pub fn explore(
+    input: &Input,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Conclusion, Diagnostics> {
     for_each_translation(input, options, None, observer, |plan @ Plan { job, .. }| {
         if plan.raises_unwinding {
             // A program with finitely many states needs no bound on its loops.
             job.run.tell(Event::Progress("all states".to_owned()));
             let deadline = table::LONG_SEARCH_SHARE.of(job, job.deadline());
-            if let Some(conclusion) = Search::new(job, table::LONG_SEARCH_STATES).decide(&deadline) {
+            if let Some(conclusion) = Search::new(job, table::LONG_SEARCH_STATES).decide(&deadline)
+            {
                 return Ok(conclusion);
             }
         }
-        Ok(deepen(plan, &mut Search::new(job, u64::MAX), job.given.clone(), job.deadline()).result?)
+        Ok(deepen(plan, &mut Search::new(job, u64::MAX), job.given.clone(), job.deadline())
+            .result?)
     })
 }
 
@@ -75,18 +87,21 @@ fn for_each_translation(
         let mut options = options.clone();
         if so_far.is_some() {
             options.timeout = options.timeout.map(|time| time.saturating_sub(started.elapsed()));
-            options.keep = options.keep.map(|folder| folder.join(semantics.properties[0].to_string()));
+            options.keep =
+                options.keep.map(|folder| folder.join(semantics.properties[0].to_string()));
         }
         options.timeout = options.timeout.map(|time| time / runs_left);
-        let observer: &dyn Observer = if so_far.is_some() { &WithoutWarnings(observer) } else { observer };
+        let observer: &dyn Observer =
+            if so_far.is_some() { &WithoutWarnings(observer) } else { observer };
         let context = Context::new(input.clone(), semantics);
-        let next = conclude_within_budget(context, &options, observer, move |context, options, run| {
-            if options.schedule_bound()?.is_none() {
-                run.budget.set_timeout(DEFAULT_TIMEOUT);
-            }
-            let subject = Subject::compile(context, options, int_bits, run)?;
-            decide(&plan(&Job::new(&subject, options, run)?)?)
-        })?;
+        let next =
+            conclude_within_budget(context, &options, observer, move |context, options, run| {
+                if options.schedule_bound()?.is_none() {
+                    run.budget.set_timeout(DEFAULT_TIMEOUT);
+                }
+                let subject = Subject::compile(context, options, int_bits, run)?;
+                decide(&plan(&Job::new(&subject, options, run)?)?)
+            })?;
         if next.verdict() == Verdict::Bug {
             return Ok(next);
         }
@@ -100,12 +115,16 @@ fn plan<'a>(job: &'a Job<'a>) -> Result<Plan<'a>, Halt> {
     let plan = Plan { job, raises_unwinding: job.open_place(&program).is_some(), program };
     if plan.raises_bounds() {
         if job.given.part.is_some() {
-            let flag = if job.given.schedule.is_none() { job.options.scheme(true)?.bound.flag } else { "unwind" };
-            let message = format!("--part needs --{flag}, so that all parts divide the same schedules");
+            let flag = if job.given.schedule.is_none() {
+                job.options.scheme(true)?.bound.flag
+            } else {
+                "unwind"
+            };
+            let message =
+                format!("--part needs --{flag}, so that all parts divide the same schedules");
             return Err(Diagnostics::message(message).into());
         }
         job.run.budget.set_timeout(DEFAULT_TIMEOUT);
     }
     Ok(plan)
 }
-

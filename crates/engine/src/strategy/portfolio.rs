@@ -60,7 +60,8 @@ pub struct Portfolio<'a> {
 
 impl<'a> Portfolio<'a> {
     pub(super) fn new(plan: &'a Plan<'a>, scheme: &'static Scheme) -> Portfolio<'a> {
-        let cores = || thread::available_parallelism().map_or(1, usize::from).min(table::DEFAULT_THREADS);
+        let cores =
+            || thread::available_parallelism().map_or(1, usize::from).min(table::DEFAULT_THREADS);
         let (job, by_solver) = (plan.job, OnceLock::new());
         let threads = job.options.jobs.unwrap_or_else(cores).max(1);
         Portfolio { job, threads, plan, scheme, race: job.deadline().child(), by_solver }
@@ -84,7 +85,11 @@ impl<'a> Portfolio<'a> {
             let conclusion = match lane {
                 0 => self.go_down(table::MAIN_LANE),
                 1 => self.go_down(table::SECOND_LANE),
-                _ => random::find_bug(self.job, table::FIRST_FREE_SEED + (lane as u64 - 2), &self.race),
+                _ => random::find_bug(
+                    self.job,
+                    table::FIRST_FREE_SEED + (lane as u64 - 2),
+                    &self.race,
+                ),
             };
             if let Some(conclusion) = conclusion {
                 self.race.cancel();
@@ -101,7 +106,11 @@ impl<'a> Portfolio<'a> {
             Ok(())
         })
         .map_err(cannot_spawn)?;
-        let first = finishers.into_inner().expect("no holder panics").into_iter().min_by_key(|it| !is_final(it));
+        let first = finishers
+            .into_inner()
+            .expect("no holder panics")
+            .into_iter()
+            .min_by_key(|it| !is_final(it));
         first.map_or_else(|| Ok(self.by_solver.into_inner().ok_or(Halt::Stopped)?.result?), Ok)
     }
 
@@ -117,7 +126,9 @@ impl<'a> Portfolio<'a> {
             int_bits: job.int_bits(job.options.verifier().backend().is_bit_precise()),
             ..job.given.clone()
         };
-        let deepened = self.by_solver.get_or_init(|| deepen(self.plan, &mut Solver::new(job, self.scheme), least, deadline));
+        let deepened = self
+            .by_solver
+            .get_or_init(|| deepen(self.plan, &mut Solver::new(job, self.scheme), least, deadline));
         if !deepened.gave_up {
             self.race.set_time(job.run.budget.started + table::EARLY);
         }
@@ -131,7 +142,9 @@ impl<'a> Portfolio<'a> {
 
     /// The interpreter knows no axioms.
     pub fn runs_source(&self) -> bool {
-        self.is_method_free() && self.plan.raises_bounds() && self.job.subject.context.axioms.is_empty()
+        self.is_method_free()
+            && self.plan.raises_bounds()
+            && self.job.subject.context.axioms.is_empty()
     }
 
     pub fn has_solver_given_up(&self) -> bool {
@@ -139,13 +152,17 @@ impl<'a> Portfolio<'a> {
     }
 
     pub fn posts_many_tasks(&self) -> bool {
-        self.job.given.schedule.is_none() && self.race.guard(|| seqc_search::posts_many_tasks(&self.plan.program)) == Ok(true)
+        self.job.given.schedule.is_none()
+            && self.race.guard(|| seqc_search::posts_many_tasks(&self.plan.program)) == Ok(true)
     }
 
     /// The most segments of an execution at the least bounds.
     pub fn segments(&self) -> u32 {
-        let unwinding = Unwinding { depth: self.job.unwinding.depth.or(Some(1)), ..self.job.unwinding.clone() };
-        self.job.bounded(&unwinding, &self.race).map_or(u32::MAX, |program| Census::of(&program).segments)
+        let unwinding =
+            Unwinding { depth: self.job.unwinding.depth.or(Some(1)), ..self.job.unwinding.clone() };
+        self.job
+            .bounded(&unwinding, &self.race)
+            .map_or(u32::MAX, |program| Census::of(&program).segments)
     }
 }
 

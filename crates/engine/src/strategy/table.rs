@@ -12,33 +12,81 @@ use crate::methods::{analysis, random};
 
 /// The opening is on one thread and measured in work, so what it decides comes out the same each time.
 pub const OPENING: &[Step] = &[
-    Step { when: |it| it.is_method_free(), share: Rest, run: |it, deadline| analysis::rule_out_bugs(it.job, deadline) },
+    Step {
+        when: |it| it.is_method_free(),
+        share: Rest,
+        run: |it, deadline| analysis::rule_out_bugs(it.job, deadline),
+    },
     // Each of these takes about as long as the smallest formula does to build.
-    Step { when: RUNS_SOURCE, share: Rest, run: |it, deadline| Search::new(it.job, 2_000).decide(deadline) },
-    Step { when: RUNS_SOURCE, share: Polls(1_000), run: |it, deadline| random::find_bug(it.job, 0, deadline) },
+    Step {
+        when: RUNS_SOURCE,
+        share: Rest,
+        run: |it, deadline| Search::new(it.job, 2_000).decide(deadline),
+    },
+    Step {
+        when: RUNS_SOURCE,
+        share: Polls(1_000),
+        run: |it, deadline| random::find_bug(it.job, 0, deadline),
+    },
 ];
 
 /// A bug from the opening is looked for again if the program is small: the least bounds tell how subtle it is, and
 /// what to check the fix with. That may take a few hundredths of a second.
-pub const LEAST_BOUNDS: Step = Step { when: |it| it.segments() <= 64, share: Polls(500), run: |it, deadline| it.solve(deadline) };
+pub const LEAST_BOUNDS: Step = Step {
+    when: |it| it.segments() <= 64,
+    share: Polls(500),
+    run: |it, deadline| it.solve(deadline),
+};
 
 /// After the opening, each thread goes down one of these lanes, and the first verdict wins.
 pub const MAIN_LANE: &[Step] = &[
     // With no other thread, the cheap methods get about a second before the solver takes the rest.
-    Step { when: ONE_THREAD, share: Rest, run: |it, deadline| Search::new(it.job, SHORT_SEARCH_STATES).decide(deadline) },
-    Step { when: ONE_THREAD, share: Polls(15_000), run: |it, deadline| random::find_bug(it.job, 1, deadline) },
+    Step {
+        when: ONE_THREAD,
+        share: Rest,
+        run: |it, deadline| Search::new(it.job, SHORT_SEARCH_STATES).decide(deadline),
+    },
+    Step {
+        when: ONE_THREAD,
+        share: Polls(15_000),
+        run: |it, deadline| random::find_bug(it.job, 1, deadline),
+    },
     Step { when: |_| true, share: Rest, run: |it, deadline| it.solve(deadline) },
     // The bounds have outgrown the solver, so its thread is free.
-    Step { when: |it| it.has_solver_given_up(), share: Rest, run: |it, deadline| random::find_bug(it.job, 3, deadline) },
+    Step {
+        when: |it| it.has_solver_given_up(),
+        share: Rest,
+        run: |it, deadline| random::find_bug(it.job, 3, deadline),
+    },
 ];
 
 pub const SECOND_LANE: &[Step] = &[
-    Step { when: RUNS_SOURCE, share: Rest, run: |it, deadline| Search::new(it.job, SHORT_SEARCH_STATES).decide(deadline) },
+    Step {
+        when: RUNS_SOURCE,
+        share: Rest,
+        run: |it, deadline| Search::new(it.job, SHORT_SEARCH_STATES).decide(deadline),
+    },
     // The states of a crowd of tasks never end, and its bugs take long runs.
-    Step { when: |it| it.posts_many_tasks(), share: Rest, run: |it, deadline| random::find_bug(it.job, 1, deadline) },
-    Step { when: RUNS_SOURCE, share: Until(EARLY), run: |it, deadline| random::find_bug(it.job, 1, deadline) },
-    Step { when: RUNS_SOURCE, share: LONG_SEARCH_SHARE, run: |it, deadline| Search::new(it.job, LONG_SEARCH_STATES).decide(deadline) },
-    Step { when: RUNS_SOURCE, share: Rest, run: |it, deadline| random::find_bug(it.job, 2, deadline) },
+    Step {
+        when: |it| it.posts_many_tasks(),
+        share: Rest,
+        run: |it, deadline| random::find_bug(it.job, 1, deadline),
+    },
+    Step {
+        when: RUNS_SOURCE,
+        share: Until(EARLY),
+        run: |it, deadline| random::find_bug(it.job, 1, deadline),
+    },
+    Step {
+        when: RUNS_SOURCE,
+        share: LONG_SEARCH_SHARE,
+        run: |it, deadline| Search::new(it.job, LONG_SEARCH_STATES).decide(deadline),
+    },
+    Step {
+        when: RUNS_SOURCE,
+        share: Rest,
+        run: |it, deadline| random::find_bug(it.job, 2, deadline),
+    },
 ];
 
 /// Further threads only add random runs, so more than this are used only on request.

@@ -25,7 +25,7 @@ impl<'a> UnwindBounds<'a> {
     /// For all that the user left open in `program`.
     pub fn least(job: &'a Job, program: &Prepared) -> UnwindBounds<'a> {
         let sources = job.subject.sources();
-let recurses = possible_cuts(program).iter().any(|cut| cut.kind == CutKind::Recursion);
+        let recurses = possible_cuts(program).iter().any(|cut| cut.kind == CutKind::Recursion);
         let (mut open, mut constant) = (BTreeMap::new(), BTreeMap::new());
         program.walk(&mut |stmt| {
             let (StmtKind::Loop(repeat), Some(span)) = (&stmt.kind, stmt.span) else { return };

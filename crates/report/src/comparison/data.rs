@@ -84,7 +84,7 @@ fn rows(comparison: &Comparison) -> Vec<Record> {
                 rows.extend(results.rows.iter().map(|row| record(comparison, name, results, row)));
             }
             Err(errors) => {
-let reason = &super::sentence(errors);
+                let reason = &super::sentence(errors);
                 let fields = [("input", &name[..]), ("ending", "refused"), ("reason", reason)];
                 let fields = fields.map(|(column, text)| (column, json!(text))).into();
                 rows.push(Record { fields, finished: Vec::new() });

@@ -49,8 +49,15 @@ fn reason(row: &Row) -> Option<String> {
 
 /// The first error, on one line.
 fn sentence(Diagnostics { sources, items, .. }: &Diagnostics) -> String {
-    let Some(error) = items.iter().min_by_key(|it| it.severity != seqc_ir::Severity::Error) else { return String::new() };
+    let Some(error) = items.iter().min_by_key(|it| it.severity != seqc_ir::Severity::Error) else {
+        return String::new();
+    };
     let Some((span, remark)) = error.labels.first() else { return error.message.clone() };
     let remark = if remark.is_empty() { String::new() } else { format!(": {remark}") };
-    format!("{} ({}:{}{remark})", error.message, sources.file(span.file).name(), sources.line(*span))
+    format!(
+        "{} ({}:{}{remark})",
+        error.message,
+        sources.file(span.file).name(),
+        sources.line(*span)
+    )
 }

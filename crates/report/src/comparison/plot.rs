@@ -7,8 +7,8 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use seqc_engine::compare::{Comparison, Ending, Row};
 use crate::excerpt::printable;
+use seqc_engine::compare::{Comparison, Ending, Row};
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Drawn = Result<(), Box<dyn Error>>;
@@ -124,7 +124,9 @@ fn coloured(rows: &[Row]) -> impl Iterator<Item = (&Row, RGBColor)> {
 
 fn points(row: &Row) -> impl Iterator<Item = Point> {
     // A logarithmic axis has no zero.
-    row.finished.iter().map(|(bound, at)| (*bound, (at.translating + at.solving).as_secs_f64().max(1e-6)))
+    row.finished
+        .iter()
+        .map(|(bound, at)| (*bound, (at.translating + at.solving).as_secs_f64().max(1e-6)))
 }
 
 /// From the power of ten below all `values` to the one above, with room for rounding at both ends.

@@ -6,10 +6,10 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use indexmap::IndexSet;
 
+use crate::excerpt::printable;
+use seqc_engine::Verdict;
 use seqc_engine::compare::{Comparison, Ending, Results, Row};
 use seqc_seqtrans::PROPERTIES;
-use crate::Verdict;
-use crate::excerpt::printable;
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -28,7 +28,7 @@ type Columns = [String; TITLES.len()];
 
 /// With ANSI colours.
 pub fn table(comparison: &Comparison) -> impl Display {
- fmt::from_fn(move |f| {
+    fmt::from_fn(move |f| {
         let Comparison { verifier, timeout, entries } = comparison;
         let mut widths = TITLES.map(str::len);
         for row in super::all_rows(comparison).map(columns) {
@@ -39,13 +39,17 @@ pub fn table(comparison: &Comparison) -> impl Display {
             write!(f, "{BOLD}{}{BOLD:#}", printable(name))?;
             match results {
                 Ok(results) => block(f, results, widths)?,
-                Err(errors) => writeln!(f, "\n  {YELLOW}refused{YELLOW:#}: {}", printable(&super::sentence(errors)))?,
+                Err(errors) => writeln!(
+                    f,
+                    "\n  {YELLOW}refused{YELLOW:#}: {}",
+                    printable(&super::sentence(errors))
+                )?,
             }
             writeln!(f)?;
         }
         let seconds = timeout.as_secs_f64();
         writeln!(f, "{DIM}{KEY}\nverifier {verifier}, with {seconds} s for each row{DIM:#}")
-})
+    })
 }
 
 fn block(f: &mut Formatter, results: &Results, widths: [usize; TITLES.len()]) -> fmt::Result {
@@ -71,10 +75,11 @@ fn block(f: &mut Formatter, results: &Results, widths: [usize; TITLES.len()]) ->
 
 fn shared_flags(Results { properties, fixed, .. }: &Results) -> String {
     let names: Vec<String> = properties.iter().map(ToString::to_string).collect();
-    let checked = match PROPERTIES.iter().all(|it| it.is_default == properties.contains(&it.property)) {
-        true => String::new(),
-        false => format!("--property {} ", names.join(",")),
-    };
+    let checked =
+        match PROPERTIES.iter().all(|it| it.is_default == properties.contains(&it.property)) {
+            true => String::new(),
+            false => format!("--property {} ", names.join(",")),
+        };
     format!("  {checked}{fixed}").trim_end().to_owned()
 }
 
@@ -82,12 +87,16 @@ fn columns(row: &Row) -> Columns {
     let scheme = row.scheme.name.to_owned();
     let Some((bound, last)) = row.finished.last() else {
         let mut columns = TITLES.map(|_| "-".to_owned());
-columns[0] = scheme;
-return columns;
+        columns[0] = scheme;
+        return columns;
     };
     [
         scheme,
-        if row.verdict() == Verdict::Bounded { "no bug".to_owned() } else { row.verdict().to_string() },
+        if row.verdict() == Verdict::Bounded {
+            "no bug".to_owned()
+        } else {
+            row.verdict().to_string()
+        },
         format!("{} {}", row.scheme.bound.flag, bound),
         last.size.to_string(),
         milliseconds(last.translating),
@@ -108,7 +117,9 @@ fn remark(row: &Row, footnotes: &mut IndexSet<String>) -> (Style, String) {
     let (style, mark) = match row.ending {
         Ending::Bug => return (RED, reason.unwrap_or_default()),
         Ending::Capped => (DIM, super::ending(row).to_owned()),
-        Ending::NotApplicable(_) if row.finished.is_empty() => (YELLOW, super::ending(row).to_owned()),
+        Ending::NotApplicable(_) if row.finished.is_empty() => {
+            (YELLOW, super::ending(row).to_owned())
+        }
         _ => (YELLOW, format!("{} at {} {next}", super::ending(row), kind.flag)),
     };
     match reason {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use seqc_trace::Trace;
 use seqc_ir::{FileId, Sources, Span};
+use seqc_trace::Trace;
 use serde_json::{Value, json};
 
 use super::rows::{extent, rows};

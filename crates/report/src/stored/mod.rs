@@ -6,12 +6,14 @@ pub mod source_map;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde_json::Value;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use seqc_engine::input::{InputFile, Language};
-use seqc_engine::{Bounds, Diagnostics, Input, LoopUnwind, Part, ScheduleBound, bound_kinds, for_preprocessor};
+use seqc_engine::{
+    Bounds, Diagnostics, Input, LoopUnwind, Part, ScheduleBound, bound_kinds, for_preprocessor,
+};
 
 /// Reads a file of the kind `what`, whose newest format is `version`.
 fn parse<T: DeserializeOwned>(json: &str, what: &str, version: u32) -> Result<T, Diagnostics> {
@@ -101,7 +103,11 @@ pub struct StoredBounds {
 impl From<&Bounds> for StoredBounds {
     fn from(bounds: &Bounds) -> StoredBounds {
         StoredBounds {
-schedule: bounds.schedule.iter().map(|it| (it.kind.flag.to_owned(), it.value.into())).collect(),
+            schedule: bounds
+                .schedule
+                .iter()
+                .map(|it| (it.kind.flag.to_owned(), it.value.into()))
+                .collect(),
             unwind: bounds.unwind,
             unwind_loops: bounds.loops.clone(),
             int_bits: bounds.int_bits,
@@ -113,9 +119,12 @@ schedule: bounds.schedule.iter().map(|it| (it.kind.flag.to_owned(), it.value.int
 
 impl From<StoredBounds> for Bounds {
     fn from(stored: StoredBounds) -> Bounds {
-let schedule = bound_kinds().find_map(|kind| {
-Some(ScheduleBound { kind, value: stored.schedule.get(kind.flag)?.as_u64()?.try_into().ok()? })
-});
+        let schedule = bound_kinds().find_map(|kind| {
+            Some(ScheduleBound {
+                kind,
+                value: stored.schedule.get(kind.flag)?.as_u64()?.try_into().ok()?,
+            })
+        });
         let StoredBounds { unwind, unwind_loops, int_bits, store_buffer, part, .. } = stored;
         Bounds { schedule, unwind, loops: unwind_loops, int_bits, store_buffer, part }
     }

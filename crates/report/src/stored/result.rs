@@ -3,15 +3,17 @@
 use std::path::Path;
 
 use indexmap::IndexMap;
+use seqc_engine::{
+    Conclusion, Context, Counterexample, Diagnostics, Evidence, Method, SavedRun, Semantics,
+    Verdict,
+};
 use seqc_interp::{Scalar, Schedule, Segment};
-use seqc_trace::Trace;
-use seqc_engine::{Conclusion, Context, Counterexample, Diagnostics, Evidence, Method, SavedRun, Semantics, Verdict};
 use seqc_ir::{CutKind, MemoryModel, Property};
 use seqc_ir::{Sources, Span, TaskPath};
+use seqc_trace::Trace;
 use serde::{Deserialize, Serialize};
 
 use super::{StoredBounds, StoredFile};
-use crate::semantics::Semantics;
 use crate::rows::origin;
 use crate::words;
 
@@ -188,7 +190,11 @@ pub fn write(report: &Conclusion) -> String {
 fn written(report: &Conclusion) -> Written<'_> {
     let Conclusion { context, method, bounds, also, .. } = report;
     let at = |span: Span| locate(&context.sources, span);
-    let opaque = context.assumptions.opaque.iter().map(|(span, function)| Opaque { function, location: at(*span) });
+    let opaque = context
+        .assumptions
+        .opaque
+        .iter()
+        .map(|(span, function)| Opaque { function, location: at(*span) });
     let common = Written {
         version: VERSION,
         verdict: report.verdict().to_string(),
@@ -212,7 +218,11 @@ fn written(report: &Conclusion) -> Written<'_> {
         Evidence::Failure(bug) => with_bug(common, bug, context),
         Evidence::Inconclusive(_) => common,
         Evidence::Unproved(failed) => {
-            let segment = failed.segment.as_ref().map(|it| Unproved { task: &it.task, from: at(it.from), to: at(it.to) });
+            let segment = failed.segment.as_ref().map(|it| Unproved {
+                task: &it.task,
+                from: at(it.from),
+                to: at(it.to),
+            });
             Written { segment, ..common }
         }
         Evidence::NoFailure(coverage) if report.verdict() == Verdict::Safe => {
@@ -229,7 +239,8 @@ fn written(report: &Conclusion) -> Written<'_> {
                 };
                 Cut { kind, location: at(cut.span), certain: cut.is_certain, unmodelled }
             });
-            let weak_orders = context.assumptions.weak_orders.iter().map(|&span| at(span)).collect();
+            let weak_orders =
+                context.assumptions.weak_orders.iter().map(|&span| at(span)).collect();
             Written { cuts: Some(cuts.collect()), weak_orders, ..common }
         }
     }
@@ -310,8 +321,10 @@ pub fn read(json: &str, folder: &Path) -> Result<SavedRun, Diagnostics> {
     let segments = segments.into_iter().map(Segment::try_from).collect::<Result<_, _>>()?;
     let Provenance { method, scheme, verifier, bounds } = provenance;
     // The key is younger than the format.
-    let implied = if scheme.is_some() { Method::SEQUENTIALIZATION } else { Method::EXPLICIT_SEARCH };
-    let method = Method::new(method.as_deref().unwrap_or(implied), scheme.as_deref(), verifier.as_deref());
+    let implied =
+        if scheme.is_some() { Method::SEQUENTIALIZATION } else { Method::EXPLICIT_SEARCH };
+    let method =
+        Method::new(method.as_deref().unwrap_or(implied), scheme.as_deref(), verifier.as_deref());
     Ok(SavedRun {
         input: super::input_of(files, folder)?,
         semantics,

@@ -9,7 +9,6 @@ use seqc_ir::{FileId, Site};
 use serde::{Deserialize, Serialize};
 
 use super::{StoredBounds, StoredFile};
-use crate::semantics::Semantics;
 use seqc_engine::{Diagnostics, Semantics, SourceMap, Target};
 
 const VERSION: u32 = 1;
@@ -40,21 +39,21 @@ enum StoredSite {
 
 /// As JSON.
 pub fn write(map: &SourceMap) -> String {
-        let sites = map.sites.iter().map(|site| match *site {
-            Site::Havoc(file, offset) => StoredSite::Havoc(file.0, offset),
-            Site::Reads(file, offset) => StoredSite::Reads(file.0, offset),
-            Site::Arrivals => StoredSite::Arrivals,
-        });
-super::print(&Stored {
-version: VERSION,
-            emit: map.target,
-            scheme: map.scheme.clone(),
-            bounds: (&map.bounds).into(),
-            constant_loops_in_full: map.constant_loops_in_full,
-            sites: sites.collect(),
-            semantics: map.semantics.clone(),
-            files: map.input.files.iter().map(|file| StoredFile::new(file, true)).collect(),
-})
+    let sites = map.sites.iter().map(|site| match *site {
+        Site::Havoc(file, offset) => StoredSite::Havoc(file.0, offset),
+        Site::Reads(file, offset) => StoredSite::Reads(file.0, offset),
+        Site::Arrivals => StoredSite::Arrivals,
+    });
+    super::print(&Stored {
+        version: VERSION,
+        emit: map.target,
+        scheme: map.scheme.clone(),
+        bounds: (&map.bounds).into(),
+        constant_loops_in_full: map.constant_loops_in_full,
+        sites: sites.collect(),
+        semantics: map.semantics.clone(),
+        files: map.input.files.iter().map(|file| StoredFile::new(file, true)).collect(),
+    })
 }
 
 /// Reads one of any version.

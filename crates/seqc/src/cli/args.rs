@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
-use clap::{Arg, ArgMatches, FromArgMatches, value_parser, Args, Parser, Subcommand, ValueEnum};
+use clap::{Arg, ArgMatches, Args, FromArgMatches, Parser, Subcommand, ValueEnum, value_parser};
 use seqc_seqtrans::{Passes, SCHEMES, pass_names};
 
 use super::compare::CompareArgs;
@@ -14,8 +14,8 @@ use super::examples;
 use super::outputs::{Format, OutputArgs};
 use super::suite::Expected;
 use seqc_engine::input::{Language, has_ending};
-use seqc_engine::{PROOF_TRANSLATION, bound_kinds};
 use seqc_engine::{LoopUnwind, Options, Part, Target, Verifier};
+use seqc_engine::{PROOF_TRANSLATION, bound_kinds};
 use seqc_ir::{MemoryModel, Property};
 
 /// Finds concurrency bugs by turning a concurrent program into a sequential one
@@ -265,7 +265,8 @@ impl Args for ScheduleBoundArgs {
 
 impl FromArgMatches for ScheduleBoundArgs {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let given = bound_kinds().filter_map(|it| Some((it.flag.to_owned(), *matches.get_one(it.flag)?)));
+        let given =
+            bound_kinds().filter_map(|it| Some((it.flag.to_owned(), *matches.get_one(it.flag)?)));
         Ok(ScheduleBoundArgs(given.collect()))
     }
 
@@ -335,7 +336,8 @@ fn property(text: &str) -> Result<PropertyArg, String> {
         Err(_) if text == "all" => Ok(PropertyArg::All),
         Err(_) if has_ending(text.as_ref(), "prp") => Ok(PropertyArg::File(text.into())),
         Err(_) => {
-            let names: Vec<String> = Property::value_variants().iter().map(ToString::to_string).collect();
+            let names: Vec<String> =
+                Property::value_variants().iter().map(ToString::to_string).collect();
             let tip = seqc_frontend::closest(text, names.iter().map(String::as_str))
                 .map(|name| format!("; did you mean `{name}`?"));
             Err(format!(
@@ -363,33 +365,33 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 impl ProgramArgs {
     /// All but the properties, which may be in files.
     pub fn options(&self, bounds: BoundArgs) -> Options {
-        Options {
-            pointer_bits: self.ilp32.then_some(32).or(self.lp64.then_some(64)),
-            malloc_may_fail: self.malloc_may_fail,
-            preempt: self.preempt,
-            cooperative: self.cooperative,
-            memory_model: self.memory_model.unwrap_or_default(),
-memory_model_is_named: self.memory_model.is_some(),
-memory_limit: self.memory_limit,
-            store_buffer: bounds.store_buffer,
-            entry: self.entry.clone(),
-schedule_bounds: bounds.schedule.0,
-            unwind: bounds.unwind,
-            unwind_loops: bounds.unwind_loop,
-            ..Options::default()
-        }
+        let mut options = Options::default();
+        options.pointer_bits = self.ilp32.then_some(32).or(self.lp64.then_some(64));
+        options.malloc_may_fail = self.malloc_may_fail;
+        (options.preempt, options.cooperative) = (self.preempt, self.cooperative);
+        options.memory_model = self.memory_model.unwrap_or_default();
+        options.memory_model_is_named = self.memory_model.is_some();
+        options.memory_limit = self.memory_limit;
+        options.entry = self.entry.clone();
+        (options.schedule_bounds, options.store_buffer) = (bounds.schedule.0, bounds.store_buffer);
+        (options.unwind, options.unwind_loops) = (bounds.unwind, bounds.unwind_loop);
+        options
     }
 }
 
 impl SchemeArgs {
-    pub fn added_to(self, options: Options) -> Options {
-        let SchemeArgs { int_bits, scheme, part, passes: PassArgs { no_optimize }, stats, print_after } = self;
-        Options { scheme, int_bits, part, no_optimize, stats, print_after, ..options }
+    pub fn added_to(self, mut options: Options) -> Options {
+        (options.scheme, options.int_bits, options.part) = (self.scheme, self.int_bits, self.part);
+        (options.no_optimize, options.stats) = (self.passes.no_optimize, self.stats);
+        options.print_after = self.print_after;
+        options
     }
 }
 
 impl SearchArgs {
-    pub fn added_to(self, options: Options) -> Options {
-        Options { timeout: self.timeout, allow_unmodelled: self.unmodelled.allow_unmodelled, ..options }
+    pub fn added_to(self, mut options: Options) -> Options {
+        (options.timeout, options.allow_unmodelled) =
+            (self.timeout, self.unmodelled.allow_unmodelled);
+        options
     }
 }

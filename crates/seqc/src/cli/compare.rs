@@ -6,14 +6,16 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 
-use super::args::{BOUNDS, BoundArgs, PassArgs, ProgramArgs, UnmodelledArgs, scheme_names, seconds};
+use super::args::{
+    BOUNDS, BoundArgs, PassArgs, ProgramArgs, UnmodelledArgs, scheme_names, seconds,
+};
 use super::terminal::Terminal;
 use super::{BAD_INPUT, cannot_write, print, program, refuse_to_overwrite, write};
 use seqc_engine::compare::{Candidate, Comparison, Ending, Row, compare, schemes_with_caps};
-use seqc_report::comparison;
 use seqc_engine::input::{Language, is_stdin};
 use seqc_engine::options::MAX_SCHEDULE_BOUND;
-use seqc_engine::{Diagnostics, Options, Verdict, Verifier};
+use seqc_engine::{Diagnostics, Verdict, Verifier};
+use seqc_report::comparison;
 
 const INPUTS: &str = "The programs, each by itself: a .cp, .c or .i file, a compile_commands.json, \
                       an SV-COMP .yml, or - for the standard input";
@@ -57,11 +59,11 @@ pub struct CompareArgs {
 type Render = fn(&Comparison) -> String;
 
 pub fn run(args: CompareArgs, is_json: bool, terminal: &Terminal) -> Result<u8, Diagnostics> {
-    let CompareArgs {
-        verifier, timeout, int_bits, program, passes: PassArgs { no_optimize }, ..
-    } = args;
-    let options =
-        Options { verifier, timeout, int_bits, no_optimize, allow_unmodelled: args.unmodelled.allow_unmodelled, ..program.options(args.bounds) };
+    let (mut options, program) = (args.program.options(args.bounds), args.program);
+    (options.verifier, options.timeout, options.int_bits) =
+        (args.verifier, args.timeout, args.int_bits);
+    options.no_optimize = args.passes.no_optimize;
+    options.allow_unmodelled = args.unmodelled.allow_unmodelled;
     let schemes: Vec<&str> = args.schemes.iter().map(String::as_str).collect();
     let schemes = schemes_with_caps(&schemes, &options, args.max_bound)?;
 
@@ -92,7 +94,8 @@ pub fn run(args: CompareArgs, is_json: bool, terminal: &Terminal) -> Result<u8, 
     files.iter().try_for_each(|(path, render)| write(path, &render(&compared)))?;
     let results: Option<Vec<_>> = compared.entries.iter().map(|(_, it)| it.as_ref().ok()).collect();
     let is_unanswered = |row: &Row| {
-        matches!(row.ending, Ending::Failed(_)) || !row.finished.is_empty() && row.verdict() == Verdict::Unknown
+        matches!(row.ending, Ending::Failed(_))
+            || !row.finished.is_empty() && row.verdict() == Verdict::Unknown
     };
     Ok(match results.map(|all| all.iter().flat_map(|it| &it.rows).any(is_unanswered)) {
         None => BAD_INPUT,

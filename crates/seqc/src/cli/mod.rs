@@ -24,9 +24,9 @@ use self::outputs::OutputArgs;
 use self::suite::Score;
 use self::terminal::Terminal;
 use seqc_engine::input::{has_ending, is_stdin, read_data};
+use seqc_engine::{Conclusion, Diagnostics, Input, Observer, Options, Target};
 use seqc_report::stored::{self, result, source_map};
 use seqc_report::{diagnostics, printable};
-use seqc_engine::{Conclusion, Input, Observer, Diagnostics, Options, Target};
 
 /// A task of a suite got a wrong verdict, or crashed.
 const SUITE_FAILED: u8 = 1;
@@ -45,7 +45,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
     };
     let terminal = Terminal::new();
     ExitCode::from(execute(cli, &terminal).unwrap_or_else(|errors| {
-terminal.say(&diagnostics::write(&errors));
+        terminal.say(&diagnostics::write(&errors));
         BAD_INPUT
     }))
 }
@@ -54,15 +54,16 @@ fn execute(cli: Cli, terminal: &Terminal) -> Result<u8, Diagnostics> {
     let (report, outputs) = match cli.command {
         Command::Translate { program, bounds, scheme, emit, output, map } => {
             let output = output.filter(|path| !is_stdin(path));
-            let emit =
+            let mut options = scheme.added_to(program.options(bounds));
+            options.emit =
                 emit.or(output.as_deref().is_some_and(|o| has_ending(o, "c")).then_some(Target::C));
-            let options = Options { emit, ..scheme.added_to(program.options(bounds)) };
             translate(&program, options, output.as_deref(), map.as_deref(), terminal)?;
             return Ok(0);
         }
         Command::Check { program, bounds, scheme, verifier, search, jobs, inspect, outputs } => {
-            let (InspectArgs { keep, verbose }, jobs) = (inspect, jobs.map(usize::from));
-            let options = Options { verifier, jobs, keep, verbose, ..search.added_to(scheme.added_to(program.options(bounds))) };
+            let mut options = search.added_to(scheme.added_to(program.options(bounds)));
+            (options.verifier, options.jobs) = (verifier, jobs.map(usize::from));
+            (options.keep, options.verbose) = (inspect.keep, inspect.verbose);
             (decide(seqc_engine::check, &program, options, &outputs, terminal)?, outputs)
         }
         Command::Explore { program, bounds, search, outputs } => {
@@ -70,7 +71,8 @@ fn execute(cli: Cli, terminal: &Terminal) -> Result<u8, Diagnostics> {
             (decide(seqc_engine::explore, &program, options, &outputs, terminal)?, outputs)
         }
         Command::Prove { program, timeout, inspect: InspectArgs { keep, verbose } } => {
-            let options = Options { timeout, keep, verbose, ..program.options(BoundArgs::default()) };
+            let mut options = program.options(BoundArgs::default());
+            (options.timeout, options.keep, options.verbose) = (timeout, keep, verbose);
             let outputs = OutputArgs::default();
             (decide(seqc_engine::prove, &program, options, &outputs, terminal)?, outputs)
         }
@@ -88,13 +90,18 @@ fn execute(cli: Cli, terminal: &Terminal) -> Result<u8, Diagnostics> {
         Command::Explain { map, output, unmodelled, outputs } => {
             outputs.keep_clear_of([&*map, &*output].into_iter())?;
             let (map, output) = (source_map::read(&read_data(&map)?)?, read_data(&output)?);
-let options = Options { allow_unmodelled: unmodelled.allow_unmodelled, ..Options::default() };
-(terminal.attend(|observer| seqc_engine::explain(map, &output, &options, observer))?, outputs)
+            let mut options = Options::default();
+            options.allow_unmodelled = unmodelled.allow_unmodelled;
+            (
+                terminal
+                    .attend(|observer| seqc_engine::explain(map, &output, &options, observer))?,
+                outputs,
+            )
         }
         Command::Replay { result: path, outputs } => {
             outputs.keep_clear_of([&*path].into_iter())?;
             let saved = result::read(&read_data(&path)?, path.parent().unwrap_or(Path::new("")))?;
-(terminal.attend(|observer| seqc_engine::replay(saved, observer))?, outputs)
+            (terminal.attend(|observer| seqc_engine::replay(saved, observer))?, outputs)
         }
         Command::Doctor => return doctor(cli.format.is_json("doctor")?, terminal).map(|()| 0),
         Command::Completions { shell } => {
@@ -124,7 +131,12 @@ fn doctor(is_json: bool, terminal: &Terminal) -> Result<(), Diagnostics> {
     let tools = terminal.attend(seqc_engine::installed_tools);
     let text = match is_json {
         true => stored::print(&serde_json::json!({"version": 1, "tools": tools})),
-        false => tools.iter().flat_map(|tool| Vec::from_iter(tool.to_string().lines().map(|line| printable(line) + "\n"))).collect(),
+        false => tools
+            .iter()
+            .flat_map(|tool| {
+                Vec::from_iter(tool.to_string().lines().map(|line| printable(line) + "\n"))
+            })
+            .collect(),
     };
     print(io::stdout(), text)
 }
@@ -151,7 +163,8 @@ fn translate(
     let named = program.inputs.iter().map(PathBuf::as_path);
     let inputs: BTreeSet<&Path> = named.chain(input.names().map(Path::new)).collect();
     refuse_to_overwrite(inputs.into_iter().chain(output).chain(map))?;
-    let translation = terminal.attend(|observer| seqc_engine::translate(&input, &options, observer))?;
+    let translation =
+        terminal.attend(|observer| seqc_engine::translate(&input, &options, observer))?;
     if let Some(map) = map {
         write(map, &source_map::write(&translation.source_map))?;
     }

@@ -9,7 +9,7 @@ use seqc_report::{page, sarif, stored, text, witness};
 
 use super::terminal::Terminal;
 use super::{print, refuse_to_overwrite, write};
-use seqc_engine::{Diagnostics, Conclusion, Input};
+use seqc_engine::{Conclusion, Diagnostics, Input};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {

@@ -6,11 +6,11 @@ use clap::ValueEnum;
 
 use super::args::{ProgramArgs, PropertyArg};
 use super::compile_commands::{self, Database};
-use super::terminal::Terminal;
 use super::svcomp::{self, Specification, Task};
+use super::terminal::Terminal;
 use seqc_engine::input::{InputFile, Language, has_ending, is_stdin};
 use seqc_engine::{Diagnostics, Input, Options};
-use seqc_ir::{Property};
+use seqc_ir::Property;
 
 /// Reads the program, and completes `options`. Flags count for more than what a file says.
 pub fn read(

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use seqc_engine::Diagnostics;
 use seqc_engine::input::read_source;
-use seqc_engine::{Diagnostics};
-use seqc_ir::{Property};
+use seqc_ir::Property;
 
 /// Each formula, without its spaces, and the property that checks it.
 const FORMULAS: [(&str, Property); 6] = [

@@ -1,8 +1,8 @@
 //! The user's side of a run: messages and progress on stderr, and Ctrl-C.
 
 use std::io::Write;
-use std::sync::{Arc, LazyLock};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -40,7 +40,7 @@ impl Terminal {
     pub fn attend<T>(&self, work: impl FnOnce(&dyn Observer) -> T) -> T {
         IS_IDLE.store(false, Ordering::SeqCst);
         let ignored = ignored_signals();
-for signal in ENDING_SIGNALS.into_iter().filter(|signal| ignored >> (signal - 1) & 1 == 0) {
+        for signal in ENDING_SIGNALS.into_iter().filter(|signal| ignored >> (signal - 1) & 1 == 0) {
             flag::register_usize(signal, self.signal.clone(), signal as usize)
                 .and_then(|_| flag::register_conditional_default(signal, IS_IDLE.clone()))
                 .expect("these signals can be handled");

@@ -11,7 +11,8 @@ use crate::sandbox::{OK, Run, Sandbox, UNKNOWN, wait_until};
 /// A program in which `A<levels>` stands for 2^levels statements.
 fn doubling(levels: u32) -> Sandbox {
     let macros: String = (1..=levels).map(|n| format!("#define A{n} A{0} A{0}\n", n - 1)).collect();
-    let source = format!("#define A0 x++;\n{macros}int x;\nint main(void) {{ A{levels} return 1 / x; }}\n");
+    let source =
+        format!("#define A0 x++;\n{macros}int x;\nint main(void) {{ A{levels} return 1 / x; }}\n");
     Sandbox::with_files(&[("in.c", &source)])
 }
 
@@ -46,7 +47,8 @@ fn the_timeout_ends_the_preprocessor() {
 fn a_signal_during_preprocessing_leaves_nothing() {
     for command in ["check in.c", "translate in.c", "explore in.c", "compare in.c"] {
         let sandbox = with_endless_header();
-        let mut child = sandbox.command(command).env("TMPDIR", sandbox.path("tmp")).spawn().unwrap();
+        let mut child =
+            sandbox.command(command).env("TMPDIR", sandbox.path("tmp")).spawn().unwrap();
         wait_until(|| temporary_files(&sandbox) > 0);
         kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
         assert_eq!(child.wait().unwrap().signal(), Some(Signal::TERM.as_raw()));
@@ -58,8 +60,11 @@ fn a_signal_during_preprocessing_leaves_nothing() {
 fn a_signal_that_is_ignored_stays_so() {
     let sandbox = with_endless_header();
     let mut command = Command::new("nohup");
-    command.args([env!("CARGO_BIN_EXE_seqc"), "check", "in.c", "--timeout", "2"]).stdout(Stdio::null());
-    let mut child = command.current_dir(sandbox.path("")).env("TMPDIR", sandbox.path("tmp")).spawn().unwrap();
+    command
+        .args([env!("CARGO_BIN_EXE_seqc"), "check", "in.c", "--timeout", "2"])
+        .stdout(Stdio::null());
+    let mut child =
+        command.current_dir(sandbox.path("")).env("TMPDIR", sandbox.path("tmp")).spawn().unwrap();
     wait_until(|| temporary_files(&sandbox) > 0);
     kill_process(Pid::from_child(&child), Signal::HUP).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(UNKNOWN));
@@ -77,6 +82,12 @@ fn the_limit_on_memory_holds_for_the_preprocessor_and_the_front_end() {
 #[test]
 fn a_timeout_leaves_the_bounds_that_were_finished() {
     let endless = "var n: int := 0 proc main() begin while * do n := n + 1 done; assert n >= 0 end";
-    let result = Sandbox::with(endless).seqc("check in.cp --scheme lazy --timeout 2 --format json").exits(OK).json();
-    assert_eq!((&result["verdict"], &result["cuts"][0]["kind"]), (&"bounded".into(), &"loop".into()));
+    let result = Sandbox::with(endless)
+        .seqc("check in.cp --scheme lazy --timeout 2 --format json")
+        .exits(OK)
+        .json();
+    assert_eq!(
+        (&result["verdict"], &result["cuts"][0]["kind"]),
+        (&"bounded".into(), &"loop".into())
+    );
 }

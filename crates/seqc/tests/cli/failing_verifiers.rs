@@ -1,8 +1,8 @@
 //! A verifier that misbehaves gives `unknown`, and leaves nothing behind. Shell scripts play the part.
 
+use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
-use std::fs;
 
 use rustix::process::{Pid, Signal, kill_process};
 

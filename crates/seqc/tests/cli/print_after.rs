@@ -21,11 +21,13 @@ fn the_text_after_each_pass_parses_back() {
         ("counter.bpl", "--scheme kiss"),
     ] {
         let source = fs::read_to_string(testsuite().join("../examples").join(file)).unwrap();
-        let args = format!("translate {file} {flags} --unwind 2 --print-after {}", pass_names().join(","));
+        let args =
+            format!("translate {file} {flags} --unwind 2 --print-after {}", pass_names().join(","));
         let run = Sandbox::with_files(&[(file, &source)]).seqc(&args).exits(OK);
         for section in run.stderr.split("// after ").skip(1) {
             let (pass, text) = section.split_once('\n').unwrap();
-            let program = parse(text).unwrap_or_else(|error| panic!("{file} after {pass}: {error}"));
+            let program =
+                parse(text).unwrap_or_else(|error| panic!("{file} after {pass}: {error}"));
             assert_eq!(print(&program), text, "{file} after {pass}");
             shown.insert(pass.to_owned());
         }
@@ -37,6 +39,9 @@ fn the_text_after_each_pass_parses_back() {
 fn only_the_pass_that_is_named_is_shown() {
     let sandbox = Sandbox::with("proc main() begin skip end");
     let run = sandbox.seqc("check in.cp --scheme lazy --rounds 1 --print-after scheme").exits(OK);
-    assert!(run.stderr.lines().filter(|line| line.starts_with("// after")).eq(["// after scheme"]), "{run}");
+    assert!(
+        run.stderr.lines().filter(|line| line.starts_with("// after")).eq(["// after scheme"]),
+        "{run}"
+    );
     sandbox.seqc("check in.cp --print-after nothing").refuses("nothing");
 }

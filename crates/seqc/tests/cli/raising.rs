@@ -93,10 +93,7 @@ fn a_random_run_gives_the_same_trace_each_time() {
     let sandbox = Sandbox::with(DEEP);
     let check = |jobs: u32| sandbox.seqc(&format!("check in.cp --jobs {jobs}")).exits(BUG).stdout;
     let report = check(1);
-    assert!(
-        report.contains("2 context switches") && report.contains("random runs"),
-        "{report}"
-    );
+    assert!(report.contains("2 context switches") && report.contains("random runs"), "{report}");
     assert_eq!(check(2), report);
 }
 

@@ -120,7 +120,9 @@ fn files_of_version_1_open_for_each_language_property_and_memory_model() {
             assert_eq!(&replayed[key], value, "`{key}` of {name}");
         }
     }
-    for (name, status, reason) in [("cells", BUG, "assertion"), ("cycle", BUG, "non-termination"), ("proof", OK, "each task")] {
+    for (name, status, reason) in
+        [("cells", BUG, "assertion"), ("cycle", BUG, "non-termination"), ("proof", OK, "each task")]
+    {
         let result = run(format!("explain --map {name}.map {name}.txt")).exits(status).json();
         assert!(result["reason"].as_str().unwrap().starts_with(reason), "{result}");
     }

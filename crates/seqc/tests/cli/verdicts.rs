@@ -44,7 +44,8 @@ int main(void) {
 }
 ";
 
-const METHODS: [&str; 4] = ["check", "check --scheme lazy", "check --scheme eager --rounds 2 --unwind 2", "explore"];
+const METHODS: [&str; 4] =
+    ["check", "check --scheme lazy", "check --scheme eager --rounds 2 --unwind 2", "explore"];
 
 fn in_c(source: &str) -> Sandbox {
     Sandbox::with_files(&[("in.c", source)])
@@ -56,7 +57,8 @@ fn result(sandbox: &Sandbox, args: &str, status: i32) -> Value {
 }
 
 fn unmodelled_cuts(result: &Value) -> Vec<(u64, bool)> {
-    let cuts = result["cuts"].as_array().into_iter().flatten().filter(|cut| cut["kind"] == "unmodelled");
+    let cuts =
+        result["cuts"].as_array().into_iter().flatten().filter(|cut| cut["kind"] == "unmodelled");
     cuts.map(|cut| (cut["line"].as_u64().unwrap(), cut["certain"] == true)).collect()
 }
 
@@ -71,9 +73,15 @@ fn a_cut_at_something_unmodelled_is_unknown_unless_it_is_allowed() {
     let sandbox = in_c(CUT_IN_THREAD);
     let schemes = SCHEMES.map(|(scheme, bound)| format!("check --scheme {scheme} --{bound} 4"));
     for command in METHODS.into_iter().chain(schemes.iter().map(String::as_str)) {
-        for (flag, status, verdict) in [("", UNKNOWN, "unknown"), ("--allow-unmodelled", OK, "bounded")] {
+        for (flag, status, verdict) in
+            [("", UNKNOWN, "unknown"), ("--allow-unmodelled", OK, "bounded")]
+        {
             let result = result(&sandbox, &format!("{command} in.c {flag}"), status);
-            assert_eq!((&result["verdict"], unmodelled_cuts(&result)), (&json!(verdict), vec![(4, true)]), "{command}");
+            assert_eq!(
+                (&result["verdict"], unmodelled_cuts(&result)),
+                (&json!(verdict), vec![(4, true)]),
+                "{command}"
+            );
         }
     }
 }
@@ -93,7 +101,10 @@ fn every_format_gives_the_place_and_what_to_do() {
         let sarif = sandbox.seqc(&format!("check in.c --format sarif {flag}")).exits(status).json();
         let invocation = &sarif["runs"][0]["invocations"][0];
         let first = &invocation["toolExecutionNotifications"][0];
-        assert_eq!((&invocation["executionSuccessful"], &first["level"]), (&json!(status == OK), &json!(level)));
+        assert_eq!(
+            (&invocation["executionSuccessful"], &first["level"]),
+            (&json!(status == OK), &json!(level))
+        );
         assert_eq!(first["locations"][0]["physicalLocation"]["region"]["startLine"], 4);
     }
 }
@@ -107,7 +118,10 @@ fn explain_and_compare_and_parts_give_the_same_verdict() {
 
     let compare = "compare in.c --scheme lazy --rounds 2";
     assert_eq!(result(&sandbox, compare, UNKNOWN)["rows"][0]["verdict"], "unknown");
-    assert_eq!(result(&sandbox, &format!("{compare} --allow-unmodelled"), OK)["rows"][0]["verdict"], "bounded");
+    assert_eq!(
+        result(&sandbox, &format!("{compare} --allow-unmodelled"), OK)["rows"][0]["verdict"],
+        "bounded"
+    );
 
     let status = |part: u32| sandbox.seqc(&format!("check in.c --rounds 2 --part {part}/3")).status;
     assert!((1..=3).any(|part| status(part) == Some(UNKNOWN)));
@@ -115,7 +129,8 @@ fn explain_and_compare_and_parts_give_the_same_verdict() {
 
 #[test]
 fn a_bug_beside_a_cut_is_still_a_bug() {
-    let source = CUT_IN_THREAD.replace("  x = 2;", "  x = 2;\n  pthread_join(t, 0);\n  return 1 / (x - 2);");
+    let source =
+        CUT_IN_THREAD.replace("  x = 2;", "  x = 2;\n  pthread_join(t, 0);\n  return 1 / (x - 2);");
     for command in METHODS {
         assert_eq!(result(&in_c(&source), &format!("{command} in.c"), BUG)["property"], "runtime");
     }
@@ -152,10 +167,17 @@ int main(void) {
     let sandbox = in_c(source);
     for command in ["check", "check --scheme lazy", "explore"] {
         let under = |order: &str, flags: &str| {
-            result(&sandbox, &format!("{command} in.c --property race -D ORDER=memory_order_{order} {flags}"), OK)
+            result(
+                &sandbox,
+                &format!("{command} in.c --property race -D ORDER=memory_order_{order} {flags}"),
+                OK,
+            )
         };
         let relaxed = under("relaxed", "");
-        assert_eq!((&relaxed["verdict"], &relaxed["weak_orders"][0]["line"]), (&json!("bounded"), &json!(5)));
+        assert_eq!(
+            (&relaxed["verdict"], &relaxed["weak_orders"][0]["line"]),
+            (&json!("bounded"), &json!(5))
+        );
         assert_eq!(under("relaxed", "--memory-model sc")["verdict"], "safe");
         assert_eq!(under("seq_cst", "")["verdict"], "safe");
     }
@@ -169,8 +191,12 @@ fn check_warnings(file: &str, source: &str, expected: &[&str]) {
             let args = format!("{command} {file} --property {property}");
             let result = result(&sandbox, &args, OK);
             let warnings = result["warnings"].as_array().cloned().unwrap_or_default();
-            let starts = |(warning, start): (&Value, &&str)| warning.as_str().unwrap().starts_with(start);
-            assert!(warnings.len() == expected.len() && warnings.iter().zip(expected).all(starts), "{args}: {result:#}");
+            let starts =
+                |(warning, start): (&Value, &&str)| warning.as_str().unwrap().starts_with(start);
+            assert!(
+                warnings.len() == expected.len() && warnings.iter().zip(expected).all(starts),
+                "{args}: {result:#}"
+            );
         }
     }
 }
@@ -180,10 +206,15 @@ const NO_THREAD: &str = "no second thread";
 
 #[test]
 fn a_vacuous_check_has_a_warning() {
-    let cp = |body: &str| format!("var x: int proc p() begin skip end proc main() begin {body} end");
+    let cp =
+        |body: &str| format!("var x: int proc p() begin skip end proc main() begin {body} end");
     check_warnings("in.cp", &cp("post p(); assume false; assert x = 7"), &[NO_ASSERTION]);
     check_warnings("in.cp", &cp("x := 7; assert x = 7; assume x = 8; post p()"), &[NO_THREAD]);
-    check_warnings("in.cp", &cp("assume false; post p(); assert x = 7"), &[NO_ASSERTION, NO_THREAD]);
+    check_warnings(
+        "in.cp",
+        &cp("assume false; post p(); assert x = 7"),
+        &[NO_ASSERTION, NO_THREAD],
+    );
     check_warnings("in.cp", &cp("post p(); x := 7; assert x = 7"), &[]);
     check_warnings("in.cp", &cp("post p()"), &[]);
 

@@ -47,7 +47,13 @@ fn largest_bound(scheme: &Scheme) -> u32 {
     2 * scheme.bound.default
 }
 
-fn verdict_of(scheme: &Scheme, bound: u32, unwind: u32, input: &Input, options: &Options) -> Option<Verdict> {
+fn verdict_of(
+    scheme: &Scheme,
+    bound: u32,
+    unwind: u32,
+    input: &Input,
+    options: &Options,
+) -> Option<Verdict> {
     let mut options = options.clone();
     (options.scheme, options.unwind) = (Some(scheme.name.to_owned()), Some(unwind));
     options.schedule_bounds.insert(scheme.bound.flag.to_owned(), bound);
@@ -67,13 +73,19 @@ fn schemes_find_the_fair_cycles_of_the_state_graph() {
         let mut by_kind_of_bound = BTreeMap::new();
         for scheme in SCHEMES {
             let started = std::time::Instant::now();
-            let Some(found) = verdict_of(scheme, scheme.bound.least + 1, 2, &input, &options) else { continue };
+            let Some(found) = verdict_of(scheme, scheme.bound.least + 1, 2, &input, &options)
+            else {
+                continue;
+            };
             eprintln!("T {} {:?}", scheme.name, started.elapsed().as_secs_f64());
-            let context = format!("{text}\nThe search says {expected}, and {} says {found}", scheme.name);
+            let context =
+                format!("{text}\nThe search says {expected}, and {} says {found}", scheme.name);
             assert!([expected, Verdict::Bounded].contains(&found), "{context}");
-            let by_first = *by_kind_of_bound.entry(scheme.bound.flag).or_insert(found == Verdict::Bug);
+            let by_first =
+                *by_kind_of_bound.entry(scheme.bound.flag).or_insert(found == Verdict::Bug);
             assert_eq!(found == Verdict::Bug, by_first, "{context}");
-            *outcomes.entry((scheme.name, expected.to_string(), found.to_string())).or_default() += 1;
+            *outcomes.entry((scheme.name, expected.to_string(), found.to_string())).or_default() +=
+                1;
         }
     }
     println!("{outcomes:?}");

@@ -20,8 +20,8 @@ use std::ops::RangeInclusive;
 use clap::ValueEnum;
 use fastrand::Rng;
 use seqc::{Input, Options, Property, Report, Silent, Verdict, Verifier};
-use seqc_ir::{Sources, Spec};
 use seqc_ir::Preemption;
+use seqc_ir::{Sources, Spec};
 use seqc_seqtrans::{Census, Unwinding, bound, prepare};
 use serde_json::Value;
 
@@ -146,7 +146,7 @@ impl Case {
         let outcomes = values.map(|value| {
             let result = self.compare(bound, value, verifier);
             let outcome = result.get("property").unwrap_or(&result["verdict"]).as_str().unwrap();
-if is_undecided(&result) { "undecided" } else { outcome }.to_owned()
+            if is_undecided(&result) { "undecided" } else { outcome }.to_owned()
         });
         (least, outcomes.collect())
     }
@@ -168,12 +168,17 @@ if is_undecided(&result) { "undecided" } else { outcome }.to_owned()
                 .unwrap_or_else(|error| panic!("{error}\n{}\n{options:?}", self.text));
             if found.verdict() == Verdict::Safe {
                 // An oracle that cannot decide confirms nothing.
-let oracle = self.unscheduled();
-assert_eq!(oracle, Verdict::Safe, "{}\n{options:?}\n{scheme} says:\n{found}", self.text);
-continue;
-}
-assert!(
-is_undecided(&json(&expected)) || agree(&json(&expected), &json(&found)),
+                let oracle = self.unscheduled();
+                assert_eq!(
+                    oracle,
+                    Verdict::Safe,
+                    "{}\n{options:?}\n{scheme} says:\n{found}",
+                    self.text
+                );
+                continue;
+            }
+            assert!(
+                is_undecided(&json(&expected)) || agree(&json(&expected), &json(&found)),
                 "{}\n{options:?}\n\nThe search says:\n{expected}\n{scheme} says:\n{found}",
                 self.text
             );
@@ -195,9 +200,14 @@ fn census(text: &str, options: &Options) -> Census {
     let source = compiled.source.unwrap_or_else(|| panic!("{text}\n{:?}", compiled.diagnostics));
     let preemption =
         if options.preempt { Preemption::EveryAccess } else { Preemption::Cooperative };
-    let mut program = prepare(source.program, preemption, Spec::of(&options.properties), &|_, _| ());
+    let mut program =
+        prepare(source.program, preemption, Spec::of(&options.properties), &|_, _| ());
     let loops = BTreeMap::new();
-    bound(&mut program, &Unwinding { depth: options.unwind, constant_loops_in_full: false, loops }, &|_, _| ());
+    bound(
+        &mut program,
+        &Unwinding { depth: options.unwind, constant_loops_in_full: false, loops },
+        &|_, _| (),
+    );
     Census::of(&program)
 }
 
@@ -217,7 +227,8 @@ fn agree(a: &Value, b: &Value) -> bool {
         // Such a cut is listed only where it alone stands against `safe`.
         cuts.retain(|cut| cut["kind"] != "runtime");
         let verdict = result["verdict"].as_str().unwrap().replace("safe", "bounded");
-let warnings = result["warnings"].to_string().replace("by any execution", "within these bounds");
+        let warnings =
+            result["warnings"].to_string().replace("by any execution", "within these bounds");
         (verdict, cuts, warnings)
     };
     summary(a) == summary(b)

@@ -37,8 +37,8 @@ fn program(rng: &mut Rng) -> String {
                 format!("if {mine} = 0 then fence fi"),
                 format!("while {theirs} = 0 do {mine} := 2 done"),
                 "post idle()".to_owned(),
-// No buffer can serve a whole map, so this is cut.
-format!("if {theirs} = 1 then copy := cells fi"),
+                // No buffer can serve a whole map, so this is cut.
+                format!("if {theirs} = 1 then copy := cells fi"),
             ];
             body.insert(rng.usize(..=body.len()), extra[rng.usize(..extra.len())].clone());
         }
@@ -79,9 +79,9 @@ fn every_scheme_finds_exactly_what_real_store_buffers_allow() {
             others
                 .get(seed as usize % 8)
                 .inspect(|&&bound| _ = under(model).compare_around_least(bound));
-let (least, found) = under(model).compare_around_least(Bound::Rounds);
-outcomes.extend(found);
-least.is_some()
+            let (least, found) = under(model).compare_around_least(Bound::Rounds);
+            outcomes.extend(found);
+            least.is_some()
         });
         assert!(pso || !tso, "{text}");
         verdicts.insert((under(MemoryModel::Sc).least(Bound::Rounds).is_some(), tso, pso));

@@ -21,9 +21,9 @@ use self::tasks::Task;
 pub use self::tasks::{Expected, Score};
 use super::args::{Cli, SuiteArgs};
 use super::{BAD_INPUT, cannot_write};
+use seqc_engine::{Bounds, Diagnostics, Event, Observer};
 use seqc_process::{Finished, Limits};
 use seqc_report::stored::StoredBounds;
-use seqc_engine::{Bounds, Diagnostics, Event, Observer};
 
 /// How long after its timeout a check is told to end, and how long after that it is killed.
 const GRACE: Duration = Duration::from_secs(1);
@@ -68,7 +68,11 @@ pub fn run(args: &SuiteArgs, observer: &dyn Observer) -> Result<Table, Diagnosti
             let scored = result
                 .map_err(|error| Diagnostics::message(format!("cannot run a check: {error}")))?;
             table.add(task, &scored);
-            observer.hear(Event::Progress(format!("{} of {} tasks done", table.done(), tasks.len())));
+            observer.hear(Event::Progress(format!(
+                "{} of {} tasks done",
+                table.done(),
+                tasks.len()
+            )));
             if let Some(details) = &mut details {
                 details.add(task, scored)?;
             }
@@ -122,8 +126,9 @@ fn check(task: &Task, args: &SuiteArgs, observer: &dyn Observer) -> io::Result<S
     let started = Instant::now();
     let stop = || observer.interrupted() || started.elapsed().saturating_sub(GRACE) > args.timeout;
     // Each check keeps to its own budget for memory.
-let limits = Limits { should_stop: &stop, memory_bytes: u64::MAX, output_bytes: u64::MAX, grace: GRACE };
-let finished = seqc_process::run(command, Stdio::null(), scratch.path(), limits)?.ok();
+    let limits =
+        Limits { should_stop: &stop, memory_bytes: u64::MAX, output_bytes: u64::MAX, grace: GRACE };
+    let finished = seqc_process::run(command, Stdio::null(), scratch.path(), limits)?.ok();
     let (score, answer) = score(task, finished);
     Ok(Scored { score, answer, time: started.elapsed() })
 }
