@@ -11,9 +11,9 @@ use std::env;
 use clap::ValueEnum;
 use fastrand::Rng;
 use seqc::{Input, Options, Report, Silent, Verdict, Verifier};
-use seqc_ir::{Outcome, Property, Sources};
+use seqc_ir::{Outcome, Property, Sources, Spec};
 use seqc_seqtrans::{
-    Goal, Preemption, UNCOMPRESSED_INTERFACE, Unwinding, bound, prepare, sequentialize,
+    Goal, Preemption, Settings, UNCOMPRESSED_INTERFACE, Unwinding, bound, prepare, sequentialize,
 };
 
 use self::paper::Merging;
@@ -132,19 +132,14 @@ fn many_waiting_tasks_need_compression() {
     let mut sources = Sources::default();
     let file = sources.add("relay.cp", &text);
     let program = seqc_frontend::compile_cp(&sources, file, "main").program.unwrap();
-    let mut program = prepare(program, Preemption::Cooperative);
+    let spec = Spec::of(&[Property::Assert]);
+    let mut program = prepare(program, Preemption::Cooperative, spec, &|_, _| {});
     let loops = BTreeMap::new();
-    bound(&mut program, &Unwinding { depth: Some(1), constant_loops_in_full: false, loops });
+    let unwinding = Unwinding { depth: Some(1), constant_loops_in_full: false, loops };
+    bound(&mut program, &unwinding, &|_, _| {});
     let fails_without_merging = [3, 4, 5].map(|nodes| {
-        let goal = Goal::Bugs(&[Property::Assert]);
-        let output = sequentialize(
-            program.clone(),
-            &UNCOMPRESSED_INTERFACE,
-            nodes,
-            None,
-            &goal,
-            Default::default(),
-        );
+        let settings = Settings::new(&UNCOMPRESSED_INTERFACE, nodes);
+        let output = sequentialize(program.clone(), &Goal::BUG, settings);
         match seqc_bmc::verify(&output.unwrap().program, 32, &|| false).unwrap().outcome {
             Outcome::Fails(_) => true,
             Outcome::Holds => false,

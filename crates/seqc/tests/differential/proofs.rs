@@ -8,7 +8,7 @@
 
 use fastrand::Rng;
 use seqc::{Input, Options, Property, Silent, Verdict};
-use seqc_ir::{Outcome, Sources};
+use seqc_ir::{Outcome, Sources, Spec};
 use seqc_seqtrans::{Preemption, modular, prepare};
 
 use crate::programs;
@@ -144,8 +144,8 @@ fn is_proved(text: &str, preempt: bool) -> bool {
     let file = sources.add("random.cp", text);
     let compiled = seqc_frontend::compile_cp(&sources, file, "main");
     let program = compiled.program.unwrap_or_else(|| panic!("{text}\n{:?}", compiled.diagnostics));
-    let program =
-        prepare(program, if preempt { Preemption::EveryAccess } else { Preemption::Cooperative });
+    let preemption = if preempt { Preemption::EveryAccess } else { Preemption::Cooperative };
+    let program = prepare(program, preemption, Spec::default(), &|_, _| {});
     let obligations = modular::obligations(&program).unwrap();
     match seqc_bmc::verify(&obligations.program, 8, &|| false).unwrap().outcome {
         Outcome::Holds => true,

@@ -30,34 +30,38 @@ impl Movers {
     pub fn of(concurrency: &Concurrency) -> Movers {
         let mut all: Vec<(StmtId, &Var, SharedAccess)> = Vec::new();
         for site in &concurrency.sites {
+            checkpoint();
             let held = &concurrency.contexts[site.context].held;
             touches(site.stmt, &mut |var, key, writes| {
-                let touch = SharedAccess { context: site.context, role: site.role, writes, key };
-                all.extend((writes || !held.contains(var)).then_some((site.stmt.id, var, touch)));
+                let access = SharedAccess { context: site.context, role: site.role, writes, key };
+                all.extend((writes || !held.contains(var)).then_some((site.stmt.id, var, access)));
             });
         }
         let mut by_kind: FxHashMap<(&Var, bool), IndexSet<SharedAccess>> = FxHashMap::default();
-        for &(_, var, touch) in &all {
-            by_kind.entry((var, touch.writes)).or_default().insert(touch);
+        for &(_, var, access) in &all {
+            checkpoint();
+            by_kind.entry((var, access.writes)).or_default().insert(access);
         }
 
         // Among themselves, acquires and releases can only come in the order that they did.
-        let conflicts = |var: &Var, touch: SharedAccess| {
-            let kinds = [true, false].into_iter().filter(|&writes| writes || touch.writes);
+        let conflicts = |var: &Var, access: SharedAccess| {
+            let kinds = [true, false].into_iter().filter(|&writes| writes || access.writes);
             kinds.filter_map(|writes| by_kind.get(&(var, writes))).flatten().any(|other| {
                 checkpoint();
-                (touch.role == Role::Plain || other.role == Role::Plain)
-                    && touch.key.zip(other.key).is_none_or(|(a, b)| a == b)
-                    && concurrency.may_meet(touch.context, other.context)
+                (access.role == Role::Plain || other.role == Role::Plain)
+                    && access.key.zip(other.key).is_none_or(|(a, b)| a == b)
+                    && concurrency.may_meet(access.context, other.context)
             })
         };
         let (mut movers, mut verdicts) = (Movers::default(), FxHashMap::default());
-        for &(stmt, var, touch) in &all {
-            let conflicts = *verdicts.entry((var, touch)).or_insert_with(|| conflicts(var, touch));
-            if conflicts || touch.role == Role::Acquires {
+        for &(stmt, var, access) in &all {
+            checkpoint();
+            let conflicts =
+                *verdicts.entry((var, access)).or_insert_with(|| conflicts(var, access));
+            if conflicts || access.role == Role::Acquires {
                 movers.not_left.insert(stmt);
             }
-            if conflicts || touch.role == Role::Releases {
+            if conflicts || access.role == Role::Releases {
                 movers.not_right.insert(stmt);
             }
         }

@@ -8,6 +8,9 @@ use seqc_ir::{Program, Stmt, StmtKind, checkpoint};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StmtId(u32);
 
+/// The numbers that are left.
+type Ids = RangeFrom<u32>;
+
 /// A statement with its number.
 pub struct Node<'a> {
     pub id: StmtId,
@@ -29,7 +32,7 @@ impl<'a> Numbered<'a> {
     }
 }
 
-pub fn number<'a>(block: &'a [Stmt], ids: &mut RangeFrom<u32>) -> Vec<Node<'a>> {
+pub fn number<'a>(block: &'a [Stmt], ids: &mut Ids) -> Vec<Node<'a>> {
     let node = |stmt: &'a Stmt| {
         let id = next_id(ids);
         let blocks = stmt.blocks().filter(|_| !matches!(stmt.kind, StmtKind::Atomic(_)));
@@ -40,11 +43,7 @@ pub fn number<'a>(block: &'a [Stmt], ids: &mut RangeFrom<u32>) -> Vec<Node<'a>> 
 
 /// Lets `edit` change each statement of a program that is as it was when it was numbered.
 pub fn edit_by_id(program: &mut Program, mut edit: impl FnMut(StmtId, &mut Stmt)) {
-    fn visit(
-        block: &mut [Stmt],
-        ids: &mut RangeFrom<u32>,
-        edit: &mut impl FnMut(StmtId, &mut Stmt),
-    ) {
+    fn visit(block: &mut [Stmt], ids: &mut Ids, edit: &mut impl FnMut(StmtId, &mut Stmt)) {
         for stmt in block {
             let id = next_id(ids);
             if !matches!(stmt.kind, StmtKind::Atomic(_)) {
@@ -57,17 +56,17 @@ pub fn edit_by_id(program: &mut Program, mut edit: impl FnMut(StmtId, &mut Stmt)
     program.procs.iter_mut().for_each(|proc| visit(&mut proc.body, ids, &mut edit));
 }
 
-fn next_id(ids: &mut RangeFrom<u32>) -> StmtId {
+fn next_id(ids: &mut Ids) -> StmtId {
     checkpoint();
     StmtId(ids.next().expect("the range has no end"))
 }
 
-impl Node<'_> {
-    /// Whether the statement, or one nested in it, satisfies `test`.
-    pub fn any(&self, test: &impl Fn(&Node) -> bool) -> bool {
+/// Whether a statement of `block`, or one nested there, satisfies `test`.
+pub fn any_node(block: &[Node], test: &impl Fn(&Node) -> bool) -> bool {
+    block.iter().any(|node| {
         checkpoint();
-        test(self) || self.nested.iter().flatten().any(|nested| nested.any(test))
-    }
+        test(node) || node.nested.iter().any(|nested| any_node(nested, test))
+    })
 }
 
 impl Deref for Node<'_> {

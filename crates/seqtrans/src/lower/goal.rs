@@ -36,38 +36,36 @@ impl Goal<'_> {
     }
 
     pub(super) fn apply(&self, program: &mut Program, spec: &Spec, legend: &mut Legend) {
-        program.rewrite(|b, stmt| match (&stmt.kind, self) {
-            (StmtKind::Post { .. }, Goal::SecondTask) => b.assert(false, Claim::Assertion),
-            (StmtKind::Assert(cond, claim), _) => self.assertion(b, cond, *claim, spec, legend),
-            _ => b.keep(stmt),
+        let counts = |property| self.properties(spec).any(|it| it.property == property);
+        program.rewrite(|b, stmt| {
+            let (cond, claim) = match (&stmt.kind, self) {
+                (StmtKind::Assert(cond, claim), _) => (cond, *claim),
+                (StmtKind::Post { .. }, Goal::SecondTask) => {
+                    return b.assert(false, Claim::Assertion);
+                }
+                _ => return b.keep(stmt),
+            };
+            let kind = match (claim.property(), self) {
+                _ if let Claim::Uncut(kind) = claim => Some(kind),
+                (Some(Property::Assert), Goal::Assertion) => return b.assert(false, claim),
+                (Some(it), _) if counts(it) => return b.keep(stmt),
+                (Some(it), _) if description_of(it).is_fatal => {
+                    (!spec.checks(it)).then_some(CutKind::Error)
+                }
+                _ => return,
+            };
+            match stmt.span.zip(kind).map(|(span, kind)| Cut { span, kind }) {
+                Some(cut) if self.includes(cut) => fail_as_cut(b, cond, cut, legend),
+                _ => b.assume(cond),
+            }
         });
     }
+}
 
-    fn assertion(
-        &self,
-        b: &mut Builder,
-        cond: &Expr,
-        claim: Claim,
-        spec: &Spec,
-        legend: &mut Legend,
-    ) {
-        let kind = match (self, claim, claim.property()) {
-            (_, Claim::Uncut(kind), _) => Some(kind),
-            (Goal::Assertion, _, Some(Property::Assert)) => return b.assert(false, claim),
-            (Goal::Failure { bugs: true, .. }, _, Some(it)) if spec.checks(it) => {
-                return b.assert(cond, claim);
-            }
-            (_, _, Some(it)) if description_of(it).is_fatal => {
-                (!spec.checks(it)).then_some(CutKind::Error)
-            }
-            _ => return,
-        };
-        let cut = b.span.zip(kind).map(|(span, kind)| Cut { span, kind });
-        let Some(cut) = cut.filter(|&cut| self.includes(cut)) else { return b.assume(cond) };
-        let index = legend.cuts.insert_full(cut).0 as u32;
-        b.when(!cond.clone(), |b| {
-            b.record(CUT, Expr::constant(index, &Type::Index(index + 1)));
-            b.assert(false, Claim::Uncut(cut.kind));
-        });
-    }
+fn fail_as_cut(b: &mut Builder, cond: &Expr, cut: Cut, legend: &mut Legend) {
+    let index = legend.cuts.insert_full(cut).0 as u32;
+    b.when(!cond.clone(), |b| {
+        b.record(CUT, Expr::constant(index, &Type::Index(index + 1)));
+        b.assert(false, Claim::Uncut(cut.kind));
+    });
 }

@@ -16,23 +16,20 @@ use crate::{Census, Goal, Legend, Settings, memory};
 
 /// The error is a program too large to unroll.
 pub fn lower(
-    prepared: Prepared,
+    Prepared { mut program, spec }: Prepared,
     goal: &Goal,
-    settings: Settings,
+    Settings { scheme, int_bits, after, .. }: Settings,
 ) -> Result<(Lowered, Legend), Diagnostic> {
-    let (Prepared { mut program, spec }, after) = (prepared, settings.after);
     let tasks = Census::task_numbers(&program);
     let mut recorder = Pass::Choices.run(&mut program, after, choices::record_choices);
 
     let properties = goal.properties(&spec).map(|property| property.extension);
     let extensions = properties.chain([memory::description_of(spec.memory_model).extension]);
-    Pass::Waits.run(&mut program, after, |it| {
-        Lowering::new(it, &spec, &tasks, settings.scheme.parking(), &mut recorder)
-            .run(it, extensions)
-    });
+    let lowering = Lowering::new(&mut program, &spec, &tasks, scheme.parking(), &mut recorder);
+    Pass::Waits.run(&mut program, after, |it| lowering.run(it, extensions));
     Pass::TaskNumbers.run(&mut program, after, |it| task_numbers::number_tasks(it, &tasks));
-    if settings.scheme.unrolls() {
-        program = unroll::unroll(&program, &tasks, settings.int_bits)?;
+    if scheme.unrolls() {
+        program = unroll::unroll(&program, &tasks, int_bits)?;
         Pass::Unroll.finish(&program, after);
     } else {
         Pass::Counters.run(&mut program, after, counters::count_bounds);

@@ -15,6 +15,7 @@ use seqc_ir::{
 
 use super::waits::task_name;
 use crate::analysis::constants::Constants;
+use crate::analysis::flow::falls_through;
 use crate::legend::FIRST_TASK;
 
 /// The most statements, operators and operands that unrolling may produce.
@@ -130,14 +131,14 @@ impl Unroller<'_> {
     /// The task's procedure. Its parameters are those whose argument is not constant.
     fn task(&mut self, id: ProcId, Posted { proc, args, known, chain }: Posted) -> Unrolled<Proc> {
         let mut params = Vec::new();
-        let mut receive = |arg: &Expr| {
+        let receive = |arg: &Expr| {
+            if arg.as_const().is_some() {
+                return arg.clone();
+            }
             params.push(Var::local("argument", arg.ty().clone()));
             params[params.len() - 1].get()
         };
-        let args = args
-            .iter()
-            .map(|a| if a.as_const().is_some() { a.clone() } else { receive(a) })
-            .collect();
+        let args = args.iter().map(receive).collect();
         let mut known =
             known.inherited(|var| self.last_written.get(var).is_some_and(|&at| at > id.0));
         self.task = Task { id, chain, ..Task::default() };
@@ -247,10 +248,9 @@ impl Unroller<'_> {
                     return Ok(None);
                 };
                 (known, b.span) = (after, stmt.span);
-                results
-                    .iter()
-                    .zip(values)
-                    .for_each(|(var, it)| self.assign(b, &mut known, var, it));
+                for (var, value) in results.iter().zip(values) {
+                    self.assign(b, &mut known, var, value);
+                }
             }
             StmtKind::Post { proc, handle, .. } => {
                 let args = folded();
@@ -261,10 +261,9 @@ impl Unroller<'_> {
                 let mut copy = stmt.clone();
                 copy.map_exprs(|expr| self.expr(b, &known, expr));
                 copy.written_mut().iter_mut().for_each(|var| *var = self.copy(b, var));
-                let discards =
-                    matches!(&copy.kind, StmtKind::Assume(c) if c.as_bool() == Some(false));
+                let goes_on = falls_through(&copy);
                 self.keep(b, &mut known, copy);
-                return Ok((!discards).then_some(known));
+                return Ok(goes_on.then_some(known));
             }
         }
         Ok(Some(known))
@@ -384,13 +383,8 @@ impl Unroller<'_> {
     fn grow(&mut self, by: usize) -> Unrolled<()> {
         checkpoint();
         self.size += by;
-        match self.size {
-            ..=MAX_SIZE => Ok(()),
-            _ => {
-                Err(self
-                    .too_large(&format!("it has more than {MAX_SIZE} statements and operators")))
-            }
-        }
+        let reason = || format!("it has more than {MAX_SIZE} statements and operators");
+        if self.size > MAX_SIZE { Err(self.too_large(&reason())) } else { Ok(()) }
     }
 
     fn too_large(&self, reason: &str) -> Diagnostic {

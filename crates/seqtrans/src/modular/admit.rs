@@ -10,27 +10,22 @@ pub fn admit(source: &Program) -> Result<(), Diagnostic> {
     for id in source.proc_ids() {
         let name = &source[id].name;
         if calls.is_recursive(id) {
-            let error = Diagnostic::error(format!(
-                "`{name}` is recursive, and a proof writes out each call"
-            ));
-            return Err(error.at(source[id].span).help("use a loop with an `invariant`"));
+            let message = format!("`{name}` is recursive, and a proof writes out each call");
+            let error = Diagnostic::error(message).at(source[id].span);
+            return Err(error.help("use a loop with an `invariant`"));
         }
         // The procedure that supplies the arguments of the entry has the same relies.
         let of_first_task =
             |span| relies_of(source, source.main).iter().any(|rely| rely.span == span);
-        if let Some(rely) = relies_of(source, id)
-            .first()
-            .filter(|it| !posted.contains(&id) && !of_first_task(it.span))
-        {
+        let rely = relies_of(source, id).first();
+        if let Some(rely) = rely.filter(|it| !posted.contains(&id) && !of_first_task(it.span)) {
             let error =
                 Diagnostic::error(format!("`{name}` is never posted, so it cannot have a `rely`"));
             return Err(error.at(rely.span).help("a call runs under the relies of its task"));
         }
         if let Some(step) = step_of(source, id).first().filter(|_| posts[id.0]) {
-            return Err(Diagnostic::error(format!(
-                "`{name}` posts a task, which an `atomic` clause cannot say"
-            ))
-            .at(step.span));
+            let message = format!("`{name}` posts a task, which an `atomic` clause cannot say");
+            return Err(Diagnostic::error(message).at(step.span));
         }
     }
 

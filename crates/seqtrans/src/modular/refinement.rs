@@ -55,15 +55,10 @@ impl<'a> Refinement<'a> {
         b.when(!is_idle.get(), |b| {
             notes.require(b, !self.has_stepped.get(), Duty::OneStep, self.clause());
             // Others see the step even if the body never returns, and then no guess is confirmed.
-            b.branch(
-                &self.is_open,
-                |b| segments.end(b),
-                |b| {
-                    self.step.iter().for_each(|clause| {
-                        notes.require(b, holds(clause), Duty::Step, clause.span)
-                    });
-                },
-            );
+            let require_step = |b: &mut Builder| {
+                self.step.iter().for_each(|it| notes.require(b, holds(it), Duty::Step, it.span))
+            };
+            b.branch(&self.is_open, |b| segments.end(b), require_step);
             b.assign(&self.has_stepped, true);
             b.assign(&self.is_satisfied, &satisfies);
         });

@@ -4,6 +4,8 @@
 //! If all that precedes it moves right, the task may as well stop before that. Either way steps only join
 //! another turn of their own task, so no execution needs more rounds. Delays count every stop, and would change.
 
+use std::slice::from_ref;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use seqc_ir::{
     Block, CallGraph, Edges, Expr, Label, ProcId, Program, Stmt, StmtKind, Type, checkpoint,
@@ -14,7 +16,7 @@ use crate::analysis::concurrency::Concurrency;
 use crate::analysis::flow::{Forward, forward};
 use crate::analysis::may_outgrow;
 use crate::analysis::movers::Movers;
-use crate::analysis::numbering::{Node, Numbered, StmtId, edit_by_id};
+use crate::analysis::numbering::{Node, Numbered, StmtId, any_node, edit_by_id};
 use crate::legend::{CONTINUES, continues};
 
 pub fn remove_needless(program: &mut Program, settings: Settings) {
@@ -27,7 +29,7 @@ pub fn remove_needless(program: &mut Program, settings: Settings) {
         |it: &Node| movers.moves_left(it) && (!may_cut(it) || redundant.contains(&it.id));
     let mut left = LeftMovers {
         runs_early: &runs_early,
-        holds_back: calls.reaches(|id| bodies[id.0].iter().any(|it| it.any(&|it| !runs_early(it)))),
+        holds_back: calls.reaches(|id| any_node(&bodies[id.0], &|it| !runs_early(it))),
         at_labels: FxHashMap::default(),
         at_exit: true,
         needless: FxHashSet::default(),
@@ -38,8 +40,7 @@ pub fn remove_needless(program: &mut Program, settings: Settings) {
     }
     let mut right = RightMovers {
         movers: &movers,
-        commits: calls
-            .reaches(|id| bodies[id.0].iter().any(|it| it.any(&|it| !movers.moves_right(it)))),
+        commits: calls.reaches(|id| any_node(&bodies[id.0], &|it| !movers.moves_right(it))),
         needless: left.needless,
         returns_end_tasks: settings.scheme.unrolls(),
     };
@@ -116,7 +117,9 @@ impl Forward<'_> for RightMovers<'_> {
             StmtKind::Return if self.returns_end_tasks && !*is_committed => {
                 _ = self.needless.insert(stmt.id)
             }
-            StmtKind::Loop(_) => *is_committed = *is_committed || stmt.any(&commits),
+            StmtKind::Loop(_) => {
+                *is_committed = *is_committed || any_node(from_ref(stmt), &commits)
+            }
             _ => *is_committed |= commits(stmt),
         }
     }

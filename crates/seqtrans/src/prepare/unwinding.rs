@@ -31,9 +31,10 @@ pub fn bound(prepared: &mut Prepared, unwinding: &Unwinding, after: AfterPass) {
     let after_setup = Constants::after_setup(program);
     for id in program.proc_ids() {
         let known = if program.setup == Some(id) { &Constants::default() } else { &after_setup };
-        let body = &mut program[id].body;
-        prove_bounds(body, known, MAX_CONSTANT_TRIPS);
-        walk_mut(body, &mut |stmt| {
+        if program[id].any(|stmt| matches!(stmt.kind, StmtKind::Loop(_))) {
+            prove_bounds(&mut program[id].body, known, MAX_CONSTANT_TRIPS);
+        }
+        walk_mut(&mut program[id].body, &mut |stmt| {
             let StmtKind::Loop(repeat) = &mut stmt.kind else { return };
             let own = stmt.span.and_then(|span| unwinding.loops.get(&span).copied());
             let in_full = own.is_none() && unwinding.constant_loops_in_full;

@@ -29,6 +29,7 @@ pub fn discard_harmless(program: &mut Program, settings: Settings) {
     let mut all: Vec<(StmtId, u32, Kind)> = Vec::new();
     let mut kinds: FxHashMap<u32, IndexSet<Kind>> = FxHashMap::default();
     for site in &concurrency.sites {
+        checkpoint();
         let Some((access, atomic)) = marked_access(site.stmt) else { continue };
         let kind =
             Kind { context: site.context, writes: access.writes, atomic, keys: covered(access) };

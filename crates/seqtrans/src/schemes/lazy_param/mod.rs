@@ -101,14 +101,14 @@ impl Encoding {
         &self,
         setup: Option<ProcId>,
         private: &VarSet,
-        run: ProcId,
+        run_main: ProcId,
         blocks: &[ProcId],
     ) -> Proc {
         let first_task = Expr::constant(FIRST_TASK, self.last_task.ty());
         Proc::generated("main", vec![], |b| {
-            b.clear_all(
-                [&self.input, &self.output, &self.end].iter().flat_map(|it| it.copies.vars()),
-            );
+            [&self.input, &self.output, &self.end]
+                .iter()
+                .for_each(|it| b.clear_all(it.copies.vars()));
             self.posted.clear(b);
             b.clear_all(&self.own);
             self.numbers.start_first_task(b);
@@ -123,7 +123,7 @@ impl Encoding {
             for round in 0..self.rounds {
                 self.input.save(b, self.nth(round));
                 after_setup.iter().for_each(|(var, initial)| b.assign(*var, initial));
-                b.call(run, vec![first_task.clone(), self.nth(round)]);
+                b.call(run_main, vec![first_task.clone(), self.nth(round)]);
                 if let Some(&block) = blocks.get(round as usize) {
                     self.block_behind(b, &first_task, block);
                 }
@@ -140,17 +140,16 @@ impl Encoding {
         let run_child = program.add_proc(self.run_child(dispatcher, switch));
         let mut blocks = Vec::new();
         for round in 0..self.rounds {
-            let (task, itself) =
-                (Var::local("task", self.last_task.ty().clone()), ProcId(program.procs.len()));
-            let block =
-                Proc::generated(format!("linear_interface_{round}"), vec![task.clone()], |b| {
-                    if let Some(&earlier) = blocks.last() {
-                        b.call(earlier, vec![task.get()]);
-                        self.end.assume_current(b, self.nth(round - 1));
-                    }
-                    b.call(run_child, vec![task.get(), self.nth(round)]);
-                    self.block_behind(b, &task.get(), itself);
-                });
+            let task = Var::local("task", self.last_task.ty().clone());
+            let (name, itself) = (format!("linear_interface_{round}"), ProcId(program.procs.len()));
+            let block = Proc::generated(name, vec![task.clone()], |b| {
+                if let Some(&earlier) = blocks.last() {
+                    b.call(earlier, vec![task.get()]);
+                    self.end.assume_current(b, self.nth(round - 1));
+                }
+                b.call(run_child, vec![task.get(), self.nth(round)]);
+                self.block_behind(b, &task.get(), itself);
+            });
             blocks.push(program.add_proc(block));
         }
         blocks

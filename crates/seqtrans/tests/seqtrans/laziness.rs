@@ -1,13 +1,9 @@
 //! The lazy schemes come to no statement that the source cannot come to. `eager` does, on a wrong guess.
 
-use std::collections::BTreeMap;
+use seqc_ir::{Claim, Preemption, Prepared, Program, Property, Spec, StmtKind, Tag};
+use seqc_seqtrans::{Goal, Passes, Settings, sequentialize};
 
-use seqc_ir::{Claim, Outcome, Program, Property, StmtKind, Tag, text};
-use seqc_seqtrans::{
-    Goal, Passes, Preemption, SCHEMES, Tuning, Unwinding, bound, prepare, sequentialize,
-};
-
-use crate::INT_BITS;
+use crate::{failing_path, prepared, scheme, settings};
 
 const LAZY: [&str; 3] = ["lazy", "lazy-contexts", "lazy-param"];
 /// In rounds or in contexts.
@@ -23,27 +19,13 @@ fn fail_at_probe(program: &mut Program) {
     });
 }
 
-fn translate(program: Program, scheme: &str) -> Program {
-    let scheme = SCHEMES.iter().find(|known| known.name == scheme).unwrap();
-    let goal = Goal::Bugs(&[Property::Assert]);
-    sequentialize(
-        program,
-        scheme,
-        BOUND,
-        Some(INT_BITS),
-        &goal,
-        Tuning { passes: Passes::NONE, ..Tuning::default() },
-    )
-    .unwrap()
-    .program
+fn translate(program: Prepared, name: &str) -> Program {
+    let settings = Settings { bound: BOUND, passes: Passes::NONE, ..settings(scheme(name)) };
+    sequentialize(program, &Goal::BUG, settings).unwrap().program.0
 }
 
 fn can_fail(sequential: &Program) -> bool {
-    match seqc_bmc::verify(sequential, INT_BITS, &|| false).unwrap().outcome {
-        Outcome::Holds => false,
-        Outcome::Fails(_) => true,
-        Outcome::Unknown(reason) => panic!("{reason}"),
-    }
+    failing_path(sequential).is_some()
 }
 
 /// `procs` has `PROBE` in one place. The source gets there when `possible` holds, but never when `impossible` does.
@@ -52,13 +34,11 @@ fn check(procs: &str, possible: &str, impossible: &str) {
     for (cond, is_reachable) in [(possible, true), (impossible, false)] {
         let procs = procs.replace("PROBE", &format!("if {cond} {{ record {}, true; }}", PROBE.0));
         let text = format!("var x, y: int; setup proc init() {{ x = 0; y = 0; }} {procs}");
-        let mut source = prepare(text::parse(&text).unwrap(), Preemption::Cooperative);
-        let loops = BTreeMap::new();
-        bound(&mut source, &Unwinding { depth: Some(2), constant_loops_in_full: false, loops });
+        let source = prepared(&text, Preemption::Cooperative, Spec::of(&[Property::Assert]));
 
         // An assertion of the source counts only once the guesses are confirmed. One in the output fails at once.
         let mut asserting = source.clone();
-        fail_at_probe(&mut asserting);
+        fail_at_probe(&mut asserting.program);
         assert_eq!(can_fail(&translate(asserting, "eager")), is_reachable, "the source, {cond}");
         let output_gets_there = |scheme| {
             let mut output = translate(source.clone(), scheme);

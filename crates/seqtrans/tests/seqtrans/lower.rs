@@ -1,17 +1,9 @@
 //! The forms that no `.cp` program has, through every scheme that takes them and back to a trace.
 
-mod laziness;
+use seqc_ir::{Claim, Preemption, Property, Spec};
+use seqc_seqtrans::{Goal, SCHEMES};
 
-use std::collections::BTreeMap;
-
-use seqc_interp::{follow, replay};
-use seqc_ir::{Claim, Outcome, Property, text};
-use seqc_seqtrans::{
-    BoundKind, Goal, Preemption, SCHEMES, Unwinding, bound, prepare, sequentialize,
-};
-
-const INT_BITS: u8 = 16;
-const PROPERTIES: &[Property] = &[Property::Assert, Property::Race];
+use crate::{Failure, find, prepared};
 
 /// Compares what fails, if anything, when `main` posts the first body and then runs the second.
 #[track_caller]
@@ -22,36 +14,15 @@ fn check(posted: &str, main: &str, expected: Option<Claim>) {
          proc p() {{ {posted} }}
          proc main() {{ post p(); {main} }}"
     );
-    let mut program = prepare(text::parse(&text).unwrap(), Preemption::Stated);
-    let loops = BTreeMap::new();
-    bound(&mut program, &Unwinding { depth: Some(1), constant_loops_in_full: false, loops });
-    for scheme in SCHEMES.iter().filter(|scheme| (scheme.admit)(&program).is_ok()) {
-        let goal = Goal::Bugs(PROPERTIES);
-        let limit = match scheme.bound {
-            BoundKind::Rounds | BoundKind::Delays | BoundKind::Pending => 2,
-            BoundKind::Contexts => 3,
-            BoundKind::Nodes => 6,
-        };
-        let sequential = sequentialize(
-            program.clone(),
-            scheme,
-            limit,
-            Some(INT_BITS),
-            &goal,
-            Default::default(),
-        )
-        .unwrap();
-        let found =
-            match seqc_bmc::verify(&sequential.program, INT_BITS, &|| false).unwrap().outcome {
-                Outcome::Holds => None,
-                Outcome::Fails(records) => {
-                    let witness = sequential.legend.decode(scheme, &records).unwrap().witness;
-                    let schedule = follow(&program, PROPERTIES, &witness, &|| false).unwrap();
-                    Some(replay(&program, PROPERTIES, &schedule, &|| false).unwrap().failure.claim)
-                }
-                Outcome::Unknown(reason) => panic!("{reason}"),
-            };
-        assert_eq!(found, expected, "{}", scheme.name);
+    let spec = Spec::of(&[Property::Assert, Property::Race]);
+    let program = prepared(&text, Preemption::Stated, spec);
+    for scheme in SCHEMES {
+        assert_eq!(
+            find(&program, &Goal::BUG, scheme),
+            expected.map(Failure::Bug),
+            "{}",
+            scheme.name
+        );
     }
 }
 

@@ -1,10 +1,13 @@
 //! What the preparing passes make of small programs.
 
 use seqc_ir::text::{parse, print};
-use seqc_seqtrans::{Preemption, lint, open_places, prepare};
+use seqc_ir::{Preemption, Spec};
+use seqc_seqtrans::{lint, possible_cuts, prepare};
+
+use crate::prepared;
 
 fn check(name: &str, preemption: Preemption, input: &str) {
-    let output = print(&prepare(parse(input).unwrap(), preemption));
+    let output = print(&prepare(parse(input).unwrap(), preemption, Spec::default(), &|_, _| {}));
     let input: Vec<&str> = input.lines().map(str::trim).collect();
     insta::assert_snapshot!(name, format!("{}\n\n----\n\n{output}", input.join("\n")));
 }
@@ -55,7 +58,7 @@ fn stated_accesses_get_a_yield_only_where_a_write_could_be_lost() {
              while t < 9 { t = t + 1; }
              if t == 3 { x = 2; goto out; }
              assert true, valid_free; assume t > 2;
-             out: assert false, modelled;
+             out: assert false, "asm";
              lock mutex; assume t > 3;
              depth = 1; x = 3; access read 0 "x"; depth = 0; assume t > 4;
              while t > 0 { access write 0 "x"; x = t; }
@@ -87,9 +90,9 @@ fn a_program_of_stated_accesses_needs_no_switch_point() {
 }
 
 #[test]
-fn what_is_not_modelled_is_an_open_place() {
-    let text = "proc main() { assert false; assert false, modelled; }";
-    let places = open_places(&parse(text).unwrap());
-    let places: Vec<&str> = places.iter().map(|span| &text[span.bytes()]).collect();
-    assert_eq!(places, ["assert false, modelled;"]);
+fn what_is_not_modelled_is_a_possible_cut() {
+    let text = r#"proc main() { assert false; assert false, "asm"; }"#;
+    let places = possible_cuts(&prepared(text, Preemption::Stated, Spec::default()));
+    let places: Vec<&str> = places.iter().map(|cut| &text[cut.span.bytes()]).collect();
+    assert_eq!(places, [r#"assert false, "asm";"#]);
 }
