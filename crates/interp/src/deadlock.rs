@@ -11,11 +11,11 @@ pub type Deadlock = Vec<(usize, Wait)>;
 impl Machine<'_> {
     /// What blocks an unfinished task, if anything. One with a pending store can still let that arrive.
     pub fn wait(&self, state: &State, task: usize) -> Evaluated<Option<Wait>> {
-        checkpoint();
         let is_at_wait = self.next(state, task).stmt().is_some_and(Stmt::is_wait);
         if !is_at_wait || state.tasks[task].pending_stores() > 0 {
             return Ok(None);
         }
+        checkpoint();
         match self.effect(state, task) {
             Err(Stop::Waits(wait)) => Ok(Some(wait)),
             Err(Stop::NoValue(reason)) => Err(reason),
@@ -30,7 +30,7 @@ impl Machine<'_> {
 
     /// All unfinished tasks if all are blocked, or else a cycle. An error names a wait that could matter.
     pub fn deadlock(&self, state: &State) -> Result<Option<Deadlock>, (NoValue, Option<Span>)> {
-        if !self.checks(Property::Deadlock) {
+        if !self.spec.checks(Property::Deadlock) {
             return Ok(None);
         }
         let (mut blocked, mut unsettled, mut can_move) = (Vec::new(), Vec::new(), false);

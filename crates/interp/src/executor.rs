@@ -92,7 +92,7 @@ impl<'a> Executor<'a> {
         if let Some(ending) = self.run_until_idle(inputs)? {
             return Ok(ending);
         }
-        let mut history = self.machine.checks(Property::Nontermination).then(History::default);
+        let mut history = self.machine.spec.checks(Property::Nontermination).then(History::default);
         let count = tasks.len();
         for (segment, path) in tasks.enumerate() {
             if S::STOPS_AT_FIRST_DEADLOCK

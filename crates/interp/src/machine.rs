@@ -9,7 +9,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use seqc_ir::{
     Access, Claim, CutKind, FileId, MemoryModel, Origin, Prepared, ProcId, Program, Property,
-    Scope, Span, Stmt, StmtKind, TaskPath, Type, Var,
+    Scope, Span, Spec, Stmt, StmtKind, TaskPath, Type, Var,
 };
 
 use crate::buffer::Buffer;
@@ -24,6 +24,7 @@ use crate::{Footprint, Home, Instr, Location, NoValue, Op, Phase, Scalar, State,
 pub struct Machine<'p> {
     /// What it runs, and what it looks for.
     pub program: &'p Prepared,
+    pub(crate) spec: &'p Spec,
     routines: Vec<Routine<'p>>,
     /// The slots of the variables that are not locals, each among those of its scope.
     globals: FxHashMap<&'p Var, usize>,
@@ -112,15 +113,12 @@ impl<'p> Machine<'p> {
         globals.extend(number_slots(declared(program, Scope::Task)));
         Machine {
             program,
+            spec: &program.spec,
             routines: program.procs.iter().map(flatten).collect(),
             globals,
             blank_task: zeros(program, Scope::Task),
             objects: objects(program),
         }
-    }
-
-    pub(crate) fn checks(&self, property: Property) -> bool {
-        self.program.spec.checks(property)
     }
 
     /// The state before the set-up.
@@ -182,9 +180,10 @@ impl<'p> Machine<'p> {
     /// Clears each slot that passes `test`, which is given the variable that is live in it.
     pub(crate) fn clear_slots(&self, task: &mut Task, test: fn(&Routine, Option<usize>) -> bool) {
         for Frame { proc, pc, slots, .. } in &mut task.stack {
-            let (routine, zero) = (&self.routines[proc.0], Value::number(0));
+            let routine = &self.routines[proc.0];
             for (slot, value) in slots.iter_mut().enumerate() {
-                if *value != zero && test(routine, routine.layout.live_variable(*pc, slot)) {
+                let is_clear = matches!(value, Value::Scalar(Scalar::Number(0)));
+                if !is_clear && test(routine, routine.layout.live_variable(*pc, slot)) {
                     *value = Value::number(0);
                 }
             }
@@ -246,15 +245,14 @@ impl<'p> Machine<'p> {
 
     fn statement(&self, eval: &mut Eval, stmt: &Stmt) -> Result<Effect, Stop> {
         use StmtKind::*;
-        let (state, spec) = (eval.state, &self.program.spec);
-        let task = &state.tasks[eval.task];
+        let (state, task) = (eval.state, &eval.state.tasks[eval.task]);
         match &stmt.kind {
             Assign(place, value) => Ok(Effect::Write(eval.locate(place)?, eval.value(value)?)),
             Store(place, value) => {
                 let (location, value) = (eval.locate(place)?, eval.value(value)?);
-                if spec.memory_model.is_sc() || self.is_atomic(task) {
+                if self.spec.memory_model.is_sc() || self.is_atomic(task) {
                     Ok(Effect::Write(location, value))
-                } else if task.pending_stores() < spec.store_buffer as usize {
+                } else if task.pending_stores() < self.spec.store_buffer as usize {
                     Ok(Effect::Buffer(location, value))
                 } else {
                     Err(Stop::Cut(CutKind::StoreBuffer))
@@ -272,7 +270,7 @@ impl<'p> Machine<'p> {
             Post { proc, args, handle } => {
                 Ok(Effect::Post(*proc, eval.values(args)?, handle.clone()))
             }
-            Access(access) if self.checks(Property::Race) => self.access(eval, access),
+            Access(access) if self.spec.checks(Property::Race) => self.access(eval, access),
             Yield | Record(..) | Access(_) | Show(_) => Ok(Effect::Nothing),
             Await(cond) => require(eval.holds(cond)?, Stop::Waits(Wait::Condition)),
             Lock(place) => {
@@ -312,18 +310,18 @@ impl<'p> Machine<'p> {
 
     /// Whether others can race with `task` while it stands at `access`.
     fn is_exposed(&self, task: &Task, access: &Access) -> bool {
-        self.checks(Property::Race) && !access.atomic && !self.is_atomic(task)
+        self.spec.checks(Property::Race) && !access.atomic && !self.is_atomic(task)
     }
 
     /// Whether an `Assert` of this claim is passed without a look at its condition.
     fn skips(&self, claim: Claim) -> bool {
-        claim.property().is_some_and(|it| it != Property::Runtime && !self.checks(it))
+        claim.property().is_some_and(|it| it != Property::Runtime && !self.spec.checks(it))
     }
 
     fn violation(&self, claim: Claim) -> Stop {
         match claim {
             Claim::Uncut(kind) => Stop::Cut(kind),
-            _ if claim.property().is_some_and(|it| self.checks(it)) => Stop::Fails(claim),
+            _ if claim.property().is_some_and(|it| self.spec.checks(it)) => Stop::Fails(claim),
             _ => Stop::Cut(CutKind::Error),
         }
     }
@@ -343,7 +341,7 @@ impl<'p> Machine<'p> {
             Effect::Activate => *task.active.entry(task.frame().proc).or_default() += 1,
             Effect::Write(to, new) | Effect::SetHolder(to, new) => self.write(state, &to, new),
             Effect::Buffer(location, value) => {
-                if self.program.spec.memory_model == MemoryModel::Tso {
+                if self.spec.memory_model == MemoryModel::Tso {
                     task.buffer.add_barrier();
                 }
                 task.buffer.push(location, value);

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
 use seqc_interp::{Domain, Scalar, State};
 use seqc_ir::{Program, StmtKind, Type};
 
@@ -40,13 +38,10 @@ impl Dictionary {
         }
         let range = domain.range.clone().unwrap_or(i32::MIN.into()..=i32::MAX.into());
         let inside = self.0.iter().filter(|value| domain.contains(value)).take(SMALL - 2);
+        let mut sample: Vec<Scalar> = inside.cloned().collect();
         let extremes = [*range.start(), *range.end()].map(Scalar::Number);
-        inside
-            .cloned()
-            .chain(extremes)
-            .collect::<IndexSet<_, FxBuildHasher>>()
-            .into_iter()
-            .collect()
+        sample.extend(Vec::from_iter(extremes.into_iter().filter(|it| !sample.contains(it))));
+        sample
     }
 }
 

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use indexmap::IndexSet;
-use petgraph::algo::kosaraju_scc;
-use petgraph::graphmap::DiGraphMap;
+use petgraph::{algo::kosaraju_scc, graphmap::DiGraphMap, visit::NodeFiltered};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use seqc_interp::{Machine, Phase, Scalar, State};
 use seqc_ir::checkpoint;
@@ -100,7 +99,11 @@ impl StateGraph {
         let edges = states.iter().flat_map(|&from| self.edges(states, from));
         let graph = DiGraphMap::<usize, ()>::from_edges(edges.map(|(from, _, to)| (from, to)));
         let has_cycle = |it: &Vec<usize>| it.len() > 1 || graph.contains_edge(it[0], it[0]);
-        kosaraju_scc(&graph).into_iter().filter(has_cycle).map(BTreeSet::from_iter).collect()
+        let cancellable = NodeFiltered::from_fn(&graph, |_| {
+            checkpoint();
+            true
+        });
+        kosaraju_scc(&cancellable).into_iter().filter(has_cycle).map(BTreeSet::from_iter).collect()
     }
 
     /// A shortest way between two states of a component.

@@ -87,12 +87,10 @@ impl Shrinker<'_> {
     }
 
     fn edit(&mut self) {
-        loop {
-            let before = self.cost();
+        let mut before = None;
+        while before != Some(self.cost()) {
+            before = Some(self.cost());
             EDITS.into_iter().for_each(|edit| self.each_context(edit));
-            if self.cost() == before {
-                return;
-            }
         }
     }
 

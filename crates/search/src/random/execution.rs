@@ -57,11 +57,9 @@ impl Execution {
     }
 
     pub fn id_at(&self, position: usize) -> TaskId {
-        // The two agree where only the first task posts.
-        if self.positions[position] == position {
-            return position;
-        }
-        self.positions.iter().position(|&at| at == position).expect("each task has an id")
+        // The first guess is right where only the first task posts.
+        let mut ids = [position].into_iter().chain(0..self.positions.len());
+        ids.find(|&id| self.positions[id] == position).expect("each task has an id")
     }
 
     /// Numbers the task that has just been put at `position`.

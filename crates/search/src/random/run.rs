@@ -171,8 +171,7 @@ impl<'r, 'a> Run<'r, 'a> {
     }
 
     fn wait(&self, id: TaskId) -> Option<Wait> {
-        let task = self.execution.position(id);
-        self.runner.machine.wait(&self.execution.state, task).ok()?
+        self.runner.machine.wait(&self.execution.state, self.execution.position(id)).ok()?
     }
 
     fn may_run(&self, id: TaskId) -> bool {
