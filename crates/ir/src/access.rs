@@ -40,13 +40,17 @@ pub struct Show {
     pub written: bool,
 }
 
-/// Text with values in it.
+/// What the source calls a location, with the values of its subscripts.
 #[derive(Clone, Debug)]
 pub struct Phrase {
     /// Each `{}` stands for the next of `values`.
     pub text: Arc<str>,
     /// Scalars.
     pub values: Vec<Expr>,
+    /// The [`Access::name`] of the accesses to it, which ties a [`Show`] to the access before it.
+    pub access: Arc<str>,
+    /// Whether it goes through a pointer, and so may be another location each time.
+    pub is_indirect: bool,
 }
 
 /// Names for the addresses that pointers hold.

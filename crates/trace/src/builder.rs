@@ -151,10 +151,9 @@ impl Builder {
             }
             // The library makes accesses that nothing shows.
             (Some(StmtKind::Show(show)), Some((access, keys)))
-                if access.name.split('[').next() == show.name.text.split('[').next() =>
+                if access.name == show.name.access =>
             {
-                let ((mut name, value), is_indirect) =
-                    (at.shown(show), show.name.text.contains("->") || show.name.text.contains('*'));
+                let ((mut name, value), is_indirect) = (at.shown(show), show.name.is_indirect);
                 // What a pointer leads to has the same name wherever it is.
                 if let ([Scalar::Number(address)], true) = (&keys[..], is_indirect) {
                     name += &format!(" at {}", at.run.machine.program.addresses.describe(*address));

@@ -55,7 +55,9 @@ impl Name {
     }
 
     pub fn phrase(&self) -> Phrase {
-        Phrase { text: self.pattern.as_str().into(), values: self.indexes.clone() }
+        let is_indirect = self.pattern.contains('*') || self.pattern.contains("->");
+        let (text, values) = (self.pattern.as_str().into(), self.indexes.clone());
+        Phrase { text, values, access: self.written(), is_indirect }
     }
 
     pub fn written(&self) -> Arc<str> {

@@ -230,11 +230,18 @@ fn access(variables: &mut Variables, mut parts: Parts) -> Parsed<Access> {
 fn show(variables: &mut Variables, mut parts: Parts) -> Parsed<Show> {
     let written = parts.required().as_str() == "write";
     let is_pointer = parts.optional(Rule::is_pointer).is_some();
-    let text = string(&parts.required()).into();
+    let text = string(&parts.required());
     let values =
         parts.optional(Rule::arguments).map_or(Ok(Vec::new()), |it| variables.exprs(&it))?;
+    let is_indirect = parts.optional(Rule::is_indirect).is_some();
+    let access = parts.optional(Rule::string).map_or(text.clone(), |it| string(&it)).into();
     let value = variables.expr(&parts.required())?;
-    Ok(Show { name: Phrase { text, values }, value, is_pointer, written })
+    Ok(Show {
+        name: Phrase { text: text.into(), values, access, is_indirect },
+        value,
+        is_pointer,
+        written,
+    })
 }
 
 fn claim(name: Option<Pair>) -> Parsed<Claim> {

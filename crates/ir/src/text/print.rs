@@ -211,6 +211,10 @@ impl Printer {
         if !show.name.values.is_empty() {
             text += &format!("({})", list(&show.name.values, |value| self.expr(value, LOOSEST)));
         }
+        text.extend(show.name.is_indirect.then_some(" indirect"));
+        if show.name.access != show.name.text {
+            text += &format!(" as {}", quoted(&show.name.access));
+        }
         format!("{text} = {};", self.expr(&show.value, LOOSEST))
     }
 
