@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use seqc_ir::checkpoint;
+
 use crate::brackets::partners;
 use crate::lex::{self, Kind, Token};
 
@@ -89,6 +91,7 @@ impl<'a> Original<'a> {
         unchanged[cell(line.end, count)] = Some(0);
         for at in (line.start..=line.end).rev() {
             for from in (0..=count).rev() {
+                checkpoint();
                 let here = cell(at, from);
                 if at < line.end {
                     let kept = (expanded.get(from))

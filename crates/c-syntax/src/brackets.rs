@@ -1,5 +1,7 @@
 //! Pairs brackets, and refuses nesting that would overflow the stack or make the parser backtrack for ever.
 
+use seqc_ir::checkpoint;
+
 use crate::fault::Fault;
 use crate::lex::{Kind, Token};
 use crate::words;
@@ -72,6 +74,7 @@ impl<'a> Code<'a> {
     fn check(&self) -> Result<(), Fault> {
         let (mut outer, mut level) = (Vec::<Level>::new(), Level::default());
         for (index, token) in self.tokens.iter().enumerate() {
+            checkpoint();
             let text = token.text;
             match text {
                 "(" | "[" | "{" => {
@@ -146,6 +149,7 @@ impl Level {
 pub(crate) fn partners(tokens: &[Token]) -> Vec<usize> {
     let (mut partners, mut open): (Vec<_>, Vec<usize>) = ((0..tokens.len()).collect(), Vec::new());
     for (index, token) in tokens.iter().enumerate() {
+        checkpoint();
         let opener = match token.text {
             "(" | "[" | "{" => {
                 open.push(index);

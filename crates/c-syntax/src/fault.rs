@@ -7,7 +7,7 @@ use seqc_ir::Diagnostic;
 use crate::brackets::Code;
 use crate::lex::{self, Kind, Token};
 use crate::prune::Outline;
-use crate::words;
+use crate::{MAX_TOKENS, words};
 
 /// An error at a token, whose place in the user's files is not known yet.
 pub(crate) struct Fault {
@@ -25,8 +25,14 @@ impl Fault {
     }
 }
 
-/// Refuses what is no token of C.
+/// Refuses too many tokens, and what is no token of C.
 pub(crate) fn check_tokens(tokens: &[Token]) -> Result<(), Fault> {
+    if tokens.len() > MAX_TOKENS {
+        let message = format!(
+            "after preprocessing, this file is longer than the limit of {MAX_TOKENS} tokens"
+        );
+        return Err(Fault::new(MAX_TOKENS, message).help("split it into several files"));
+    }
     let is_wrong = |token: &Token| matches!(token.kind, Kind::Invalid | Kind::Directive);
     let Some(at) = tokens.iter().position(is_wrong) else { return Ok(()) };
     let text = tokens[at].text;

@@ -1,5 +1,7 @@
 //! Splits C text into tokens. It never fails, because it also reads text that the preprocessor skipped.
 
+use seqc_ir::checkpoint;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     /// An identifier or a keyword.
@@ -30,6 +32,7 @@ impl Token<'_> {
 pub(crate) fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
     let (mut at, mut line_is_empty) = (0, true);
     std::iter::from_fn(move || {
+        checkpoint();
         loop {
             let rest = &text[at..];
             let (kind, length) = match rest.as_bytes() {
@@ -140,7 +143,7 @@ pub(crate) fn with_standard_escapes(literal: &str) -> String {
 }
 
 /// The character that `uXXXX` or `UXXXXXXXX` at the start of `escape` names, and what follows it.
-pub(crate) fn universal_character(escape: &str) -> Option<(char, &str)> {
+fn universal_character(escape: &str) -> Option<(char, &str)> {
     let (name, rest) = escape.split_at_checked(if escape.starts_with('u') { 5 } else { 9 })?;
     Some((char::from_u32(u32::from_str_radix(name.get(1..)?, 16).ok()?)?, rest))
 }

@@ -1,7 +1,7 @@
 //! Parses preprocessed C for seqc, and maps it back to the user's files.
 //!
 //! The `lang-c` crate does the parsing. Its grammar lacks parts of GNU C that real programs use, so it is
-//! given the tokens in a spelling that it accepts, and its tree is then put right. This crate reads no file,
+//! given the tokens in a spelling that it accepts, which [`Unit::ast`] describes. This crate reads no file,
 //! runs no preprocessor, and knows nothing of types or of what a program means.
 
 mod align;
@@ -9,10 +9,10 @@ mod brackets;
 mod fault;
 mod lex;
 mod markers;
+mod names;
 mod origins;
 mod prune;
 mod respell;
-mod restore;
 mod words;
 
 use lang_c::ast::TranslationUnit;
@@ -22,7 +22,12 @@ use seqc_ir::{Diagnostic, Sources, Span};
 use crate::brackets::Code;
 use crate::fault::Fault;
 use crate::lex::Token;
+pub use crate::names::Named;
 use crate::respell::Pieces;
+
+/// The most tokens of one file after preprocessing. The parser cannot be interrupted, and its tree takes some
+/// hundred bytes for each.
+pub const MAX_TOKENS: usize = 3_000_000;
 
 /// The identifier that stands for the missing operand of `a ?: b`.
 pub const OMITTED_OPERAND: &str = "__seqc_omitted";
@@ -38,6 +43,8 @@ pub struct Unit {
     /// `__auto_type`, `__int128_t` and `__uint128_t` are type names with no definition. Only attributes that
     /// can change what a program does are kept, without their underscores; a tag's follow its closing brace,
     /// where `#pragma pack(n)` appears as `packed` or `pragma_pack(n)`. `_Alignas(x)` is `alignas(sizeof(x))`.
+    /// `typeof(x)` is `typeof(sizeof(x))`, a character constant has its prefix only in [`Unit::text`], and an
+    /// identifier is read with [`Named::name`].
     pub ast: TranslationUnit,
     pieces: Pieces,
     shown: Shown,
@@ -103,10 +110,8 @@ pub fn parse(
     let tokens = &marked.tokens;
     let mut locate = |needed: &[usize]| origins::locate(input, &marked, needed, originals, sources);
     match parse_tokens(&marked) {
-        Ok((mut ast, pieces, bodies)) => {
-            let shown = Shown::new(tokens);
-            restore::restore(&mut ast, &|span| shown.between(pieces.tokens(span)).to_owned());
-            Ok(Unit { ast, pieces, shown, spans: locate(&bodies) })
+        Ok((ast, pieces, bodies)) => {
+            Ok(Unit { ast, pieces, shown: Shown::new(tokens), spans: locate(&bodies) })
         }
         Err(Fault { token, diagnostic }) => Err(diagnostic.at(locate(&[token])[token])),
     }

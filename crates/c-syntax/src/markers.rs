@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::MAX_TOKENS;
 use crate::lex::{self, Kind, Token};
 
 /// A line of one of [`Marked::files`].
@@ -28,10 +29,14 @@ pub(crate) struct Marked<'a> {
     pub packing: Vec<(usize, u32)>,
 }
 
+/// It stops at the first token beyond [`MAX_TOKENS`].
 pub(crate) fn follow(text: &str) -> Marked<'_> {
     let mut reader = Reader::default();
     let mut counted = 0;
     for token in lex::tokens(text) {
+        if reader.marked.tokens.len() > MAX_TOKENS {
+            break;
+        }
         if let Some(line) = &mut reader.line {
             let breaks = text[counted..token.start].bytes().filter(|&byte| byte == b'\n').count();
             line.number = line.number.wrapping_add(breaks);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use seqc_ir::{FileId, SourceFile, Sources, Span};
+use seqc_ir::{FileId, SourceFile, Sources, Span, checkpoint};
 
 use crate::align::Original;
 use crate::markers::{Line, Marked};
@@ -40,6 +40,7 @@ pub(crate) fn locate(
         let id = add_once(sources, &file.name, &text);
         let mut original = Original::new(sources.file(id).text());
         for (number, tokens) in runs {
+            checkpoint();
             let Some(line) = sources.file(id).line_bytes(number) else { continue };
             let origins = original.align(line, &marked.tokens[tokens.clone()]);
             for (span, bytes) in spans[tokens].iter_mut().zip(origins) {

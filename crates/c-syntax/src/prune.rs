@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use seqc_ir::checkpoint;
 
 use crate::brackets::Code;
 use crate::lex::Kind;
@@ -23,6 +24,7 @@ pub(crate) fn outline<'a>(code: &Code<'a>) -> Outline<'a> {
     let mut occurrences = FxHashMap::<&str, usize>::default();
     let mut typedef_end = 0;
     for (index, token) in code.tokens.iter().enumerate() {
+        checkpoint();
         if token.text == "typedef" && index >= typedef_end {
             let mut rest = code.outermost(index..code.tokens.len());
             typedef_end = rest.find(|&at| code.at(at) == ";").unwrap_or(code.tokens.len());
@@ -55,6 +57,7 @@ pub(crate) fn outline<'a>(code: &Code<'a>) -> Outline<'a> {
 fn declaration(code: &Code, start: usize) -> (usize, Option<usize>) {
     let (mut tag_body, mut initialised) = (None, false);
     for index in code.outermost(start..code.tokens.len()) {
+        checkpoint();
         match code.at(index) {
             ";" => return (index + 1, None),
             "=" => initialised = true,

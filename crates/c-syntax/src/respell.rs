@@ -1,12 +1,13 @@
-//! Writes the tokens in a spelling that `lang-c` accepts. `restore` undoes what would show in the tree.
+//! Writes the tokens in a spelling that `lang-c` accepts.
 
 use std::ops::Range;
 
-use crate::OMITTED_OPERAND;
+use seqc_ir::checkpoint;
+
 use crate::brackets::Code;
 use crate::lex::{Kind, with_standard_escapes};
 use crate::prune::Outline;
-use crate::words;
+use crate::{OMITTED_OPERAND, names, words};
 
 /// Makes the parser take these for the names of types.
 const PRELUDE: &str = "typedef int __auto_type, __int128_t, __uint128_t; ";
@@ -45,14 +46,8 @@ pub(crate) fn respell(
     outline: &Outline,
     packing: &[(usize, u32)],
 ) -> (String, Pieces) {
-    let mut writer = Writer {
-        code,
-        packing,
-        text: PRELUDE.to_owned(),
-        pieces: Vec::new(),
-        local_labels: Vec::new(),
-        depth: 0,
-    };
+    let (text, pieces, local_labels) = (PRELUDE.to_owned(), Vec::new(), Vec::new());
+    let mut writer = Writer { code, packing, text, pieces, local_labels, depth: 0 };
     for declaration in &outline.declarations {
         let first = declaration.clone().find(|&at| !words::is_modifier(code.at(at)));
         if first.is_some_and(|name| has_implicit_int(code, outline, name)) {
@@ -84,6 +79,7 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn put(&mut self, token: usize, text: &str) {
+        checkpoint();
         self.pieces.push((self.text.len(), token));
         self.text.push_str(text);
         self.text.push(' ');
@@ -206,11 +202,7 @@ impl Writer<'_> {
                 && matches!(code.before(at), ";" | "{" | "}" | ":" | ")" | "else"));
         match self.local_labels.iter().rfind(|&&label| is_label && code.at(label) == word) {
             Some(label) => self.put(at, &format!("__seqc_label_{label}")),
-            None if is_plain(word) => self.put(at, word),
-            None => {
-                let hex: String = word.bytes().map(|byte| format!("{byte:02x}")).collect();
-                self.put(at, &format!("{ENCODED_NAME}{hex}"));
-            }
+            None => self.put(at, &names::encode(word)),
         }
     }
 
@@ -300,11 +292,4 @@ impl Writer<'_> {
             }
         }
     }
-}
-
-/// Starts the stand-in for a name that has characters which the parser refuses, such as `$`.
-pub(crate) const ENCODED_NAME: &str = "__seqc_name_";
-
-fn is_plain(word: &str) -> bool {
-    word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
