@@ -185,11 +185,9 @@ impl Memory {
         self.objects[object].address.clone()
     }
 
-    /// The address of a function. It is the same each time.
+    /// The address of a function. Each call makes a new one.
     pub fn function(&mut self, name: &str, proc: ProcId) -> Expr {
-        let kind = Kind::Function(proc);
-        let known = self.objects.iter().position(|object| object.kind == kind).map(ObjectId);
-        let object = known.unwrap_or_else(|| self.add(name, kind, Some(0), None));
+        let object = self.add(name, Kind::Function(proc), Some(0), None);
         self.address(object)
     }
 
@@ -202,7 +200,7 @@ impl Memory {
         if self.objects[object].is(Storage::Automatic) {
             self.frame_pointers.insert(result.clone());
         }
-        self.placeholders.add_effect(b, Effect::Allocate { object, result }, Vec::from_iter(size));
+        self.placeholders.add_effect(b, Effect::Allocate(object, result), Vec::from_iter(size));
         pointer
     }
 
@@ -220,7 +218,7 @@ impl Memory {
     pub fn size_of(&mut self, b: &mut Builder, pointer: Expr) -> Expr {
         let result = b.local("size", self.pointer_type());
         let size = result.get();
-        self.placeholders.add_effect(b, Effect::SizeOf { result }, vec![pointer]);
+        self.placeholders.add_effect(b, Effect::SizeOf(result), vec![pointer]);
         size
     }
 
@@ -235,8 +233,7 @@ impl Memory {
 
     /// Reads an integer of 8, 16, 32 or 64 bits into a new local.
     pub fn load(&mut self, b: &mut Builder, address: &Address, ty: &Type, how: &How) -> Expr {
-        let (path, operands) = address.split();
-        self.begin_step(b, (path, operands), ty, how, Intent::Read)
+        self.begin_step(b, address.split(), ty, how, Intent::Read)
     }
 
     /// Writes an integer of 8, 16, 32 or 64 bits.
@@ -306,7 +303,7 @@ impl Memory {
         args: Vec<Expr>,
         results: Vec<Var>,
     ) {
-        self.placeholders.add_effect(b, Effect::Call { results }, [vec![target], args].concat());
+        self.placeholders.add_effect(b, Effect::Call(results), [vec![target], args].concat());
     }
 
     /// Replaces every placeholder in `program`, which is then at [`Stage::Source`].
@@ -327,15 +324,8 @@ impl Memory {
 
     fn add(&mut self, name: &str, kind: Kind, size: Option<u64>, span: Option<Span>) -> ObjectId {
         let id = ObjectId(self.objects.len());
-        let address =
-            self.placeholders.add_term(Term::Address(id), Vec::new(), self.pointer_type());
-        self.objects.push(Object {
-            name: name.to_owned(),
-            kind,
-            size,
-            span,
-            address: address.get(),
-        });
+        let place = self.placeholders.add_term(Term::Address(id), Vec::new(), self.pointer_type());
+        self.objects.push(Object { name: name.to_owned(), kind, size, span, address: place.get() });
         id
     }
 

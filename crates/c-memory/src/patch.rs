@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use seqc_ir::checkpoint;
+
 use crate::placeholder::Slot;
 use crate::progression::{Progression, gcd};
 
@@ -9,8 +11,9 @@ use crate::progression::{Progression, gcd};
 const WIDEST: i128 = 8;
 
 /// An object's bytes, or one set of ghost cells beside them.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Plane {
+    #[default]
     Bytes,
     Ghost(Slot),
 }
@@ -45,6 +48,7 @@ impl Patch {
 
     /// How far after one of its cells an overlapping one of `other` may start.
     fn distances(self, other: Patch) -> impl Iterator<Item = i128> {
+        checkpoint();
         let (a, b) = (self.starts, other.starts);
         let all = Progression::new(b.low - a.high, b.high - a.low, gcd(a.step, b.step));
         all.clip(1 - other.width, self.width - 1).into_iter().flat_map(Progression::members)
@@ -52,16 +56,10 @@ impl Patch {
 }
 
 /// A value for each of some patches. Most are single cells, which are found without a search.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Patches<T> {
     single: BTreeMap<Patch, T>,
     strided: BTreeMap<Patch, T>,
-}
-
-impl<T> Default for Patches<T> {
-    fn default() -> Patches<T> {
-        Patches { single: BTreeMap::new(), strided: BTreeMap::new() }
-    }
 }
 
 impl<T> Patches<T> {

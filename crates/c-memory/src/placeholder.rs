@@ -34,19 +34,14 @@ pub struct Path {
     pub steps: Vec<(u64, Option<u64>)>,
 }
 
-/// A placeholder that is a statement.
+/// A placeholder that is a statement. Its variables receive the results.
 #[derive(Debug)]
 pub enum Effect {
     /// The operand, if there is one, is the size.
-    Allocate {
-        object: ObjectId,
-        result: Var,
-    },
+    Allocate(ObjectId, Var),
     Release(ObjectId),
     Free,
-    SizeOf {
-        result: Var,
-    },
+    SizeOf(Var),
     /// With [`Intent::Compare`], the last operand is the expected value.
     Load {
         path: Path,
@@ -64,9 +59,7 @@ pub enum Effect {
     },
     Check,
     /// The operands are the function and its arguments.
-    Call {
-        results: Vec<Var>,
-    },
+    Call(Vec<Var>),
 }
 
 /// What follows a load within its step.
@@ -121,12 +114,15 @@ impl Placeholders {
         }
     }
 
-    /// The slot and the pointer, if `place` is a ghost cell.
-    pub fn ghost<'a>(&self, place: &'a Place) -> Option<(&Slot, &'a Expr)> {
-        match self.terms.get(&place.var)? {
-            Term::Ghost(slot) => Some((slot, &place.keys[0])),
-            _ => None,
-        }
+    /// The slot and the pointer, if `stmt` assigns to, locks or unlocks a ghost cell.
+    pub fn written_ghost<'a>(&self, stmt: &'a Stmt) -> Option<(&Slot, &'a Expr)> {
+        let (StmtKind::Assign(place, _) | StmtKind::Lock(place) | StmtKind::Unlock(place)) =
+            &stmt.kind
+        else {
+            return None;
+        };
+        let Term::Ghost(slot) = self.terms.get(&place.var)? else { return None };
+        Some((slot, &place.keys[0]))
     }
 
     /// The effect that `stmt` is, and its operands.

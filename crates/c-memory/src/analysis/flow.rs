@@ -1,6 +1,6 @@
 //! Walks the procedures until nothing new is learnt.
 
-use seqc_ir::{Expr, Place, ProcId, Program, Stmt, StmtKind, Type, Var, fold};
+use seqc_ir::{Expr, Place, ProcId, Program, Stmt, StmtKind, Type, Var, checkpoint, fold};
 
 use super::{Facts, Spot, Target, Value, cell_bytes, start_of};
 use crate::patch::Plane;
@@ -15,10 +15,9 @@ pub fn analyse<'a>(memory: &'a Memory, program: &Program) -> Facts<'a> {
     if let Some(setup) = program.setup {
         flow.initialisers(&program[setup].body);
     }
-    [program.setup, Some(program.main), program.monitor]
-        .into_iter()
-        .flatten()
-        .for_each(|proc| flow.reach(proc));
+    for proc in [program.setup, Some(program.main), program.monitor].into_iter().flatten() {
+        flow.reach(proc);
+    }
     while std::mem::take(&mut flow.grew) {
         // Arguments flow down the calls, and results flow up.
         let mut next = 0;
@@ -82,14 +81,15 @@ impl Flow<'_, '_> {
     }
 
     fn stmt(&mut self, stmt: &Stmt) -> bool {
+        checkpoint();
         if let Some((effect, operands)) = self.facts.memory.placeholders.effect(stmt) {
             self.effect(effect, operands);
             return true;
         }
         match &stmt.kind {
-            StmtKind::Assign(place, value) => self.write(place, &self.facts.value(value)),
+            StmtKind::Assign(place, value) => self.write(stmt, place, &self.facts.value(value)),
             StmtKind::Lock(place) | StmtKind::Unlock(place) => {
-                self.write(place, &Value::any(&Type::Task))
+                self.write(stmt, place, &Value::any(&Type::Task))
             }
             StmtKind::Havoc(var, _) => self.assign(var, &Value::any(var.ty())),
             StmtKind::Assume(cond) => return self.facts.outcomes(cond).0,
@@ -125,23 +125,18 @@ impl Flow<'_, '_> {
 
     fn effect(&mut self, effect: &Effect, operands: &[Expr]) {
         match effect {
-            Effect::Allocate { object, result } => {
+            Effect::Allocate(object, result) => {
                 if let [size] = operands {
-                    let sizes = Value {
-                        numbers: self.facts.value(size).range(size.ty()),
-                        pointers: Vec::new(),
-                    };
+                    let sizes = Value::numbers(self.facts.value(size).range(size.ty()));
                     self.facts.sizes.entry(*object).or_default().absorb(&sizes, size.ty());
                 }
                 self.assign(result, &start_of(*object));
             }
-            Effect::SizeOf { result } => self.assign(result, &Value::any(result.ty())),
+            Effect::SizeOf(result) => self.assign(result, &Value::any(result.ty())),
             Effect::Load { path, result, .. } => {
                 let spot = self.facts.spot(path, operands);
-                self.assign(
-                    result,
-                    &self.facts.load(&spot, &Plane::Bytes, result.ty(), self.in_setup),
-                );
+                let value = self.facts.load(&spot, &Plane::Bytes, result.ty(), self.in_setup);
+                self.assign(result, &value);
             }
             Effect::Store { path, .. } => {
                 let (spot, value) =
@@ -153,7 +148,7 @@ impl Flow<'_, '_> {
                     self.grew |= self.facts.fills.insert((object, *arbitrary));
                 }
             }
-            Effect::Call { results } => {
+            Effect::Call(results) => {
                 for (_, proc) in self.facts.functions(&self.facts.value(&operands[0])) {
                     self.call(proc, &operands[1..], results);
                 }
@@ -179,18 +174,11 @@ impl Flow<'_, '_> {
         self.grew |= self.facts.vars.entry(var.clone()).or_default().absorb(value, var.ty());
     }
 
-    fn write(&mut self, place: &Place, value: &Value) {
-        match self.facts.memory.placeholders.ghost(place) {
-            Some((slot, pointer)) => {
-                self.store(
-                    &self.facts.spot_at(pointer),
-                    Plane::Ghost(slot.clone()),
-                    &slot.ty,
-                    value,
-                );
-            }
-            None => self.assign(&place.var, value),
-        }
+    fn write(&mut self, stmt: &Stmt, place: &Place, value: &Value) {
+        let Some((slot, pointer)) = self.facts.memory.placeholders.written_ghost(stmt) else {
+            return self.assign(&place.var, value);
+        };
+        self.store(&self.facts.spot_at(pointer), Plane::Ghost(slot.clone()), &slot.ty, value);
     }
 
     fn store(&mut self, spot: &Spot, plane: Plane, ty: &Type, value: &Value) {

@@ -189,6 +189,5 @@ fn start_of(object: ObjectId) -> Value {
 }
 
 fn truth(may_hold: bool, may_not: bool) -> Value {
-    let numbers = Progression::new(0, 1, 1).clip((!may_not).into(), may_hold.into());
-    Value { numbers, pointers: Vec::new() }
+    Value::numbers(Progression::new(0, 1, 1).clip((!may_not).into(), may_hold.into()))
 }

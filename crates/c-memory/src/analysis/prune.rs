@@ -52,7 +52,7 @@ impl Pruner<'_> {
     }
 
     fn stmt(&self, b: &mut Builder, mut stmt: Stmt) -> bool {
-        if let Some((Effect::Call { results }, operands)) =
+        if let Some((Effect::Call(results), operands)) =
             self.facts.memory.placeholders.effect(&stmt)
         {
             self.call_indirect(b, &operands[0], &operands[1..], results);

@@ -1,6 +1,6 @@
 //! An address in the program, and the cells that it may be.
 
-use seqc_ir::{Expr, Type};
+use seqc_ir::{Expr, Type, checkpoint};
 
 use super::{Facts, Value};
 use crate::patch::Patch;
@@ -97,6 +97,7 @@ impl Spot {
         bytes: i128,
         size: Option<i128>,
     ) -> Option<Target> {
+        checkpoint();
         let mut starts = bases.plus(self.displacements(1)?);
         let mut alignment = 1;
         if starts.is_any() {

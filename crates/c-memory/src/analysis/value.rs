@@ -1,6 +1,6 @@
 //! What an integer may hold: a number, or a pointer into some objects.
 
-use seqc_ir::{BinOp, Type};
+use seqc_ir::{BinOp, Type, checkpoint};
 
 use crate::ObjectId;
 use crate::progression::Progression;
@@ -23,19 +23,17 @@ pub struct Value {
     pub pointers: Vec<(ObjectId, Progression)>,
 }
 
-impl From<Progression> for Value {
-    fn from(numbers: Progression) -> Value {
-        Value { numbers: Some(numbers), pointers: Vec::new() }
-    }
-}
-
 impl Value {
+    pub fn numbers(numbers: impl Into<Option<Progression>>) -> Value {
+        Value { numbers: numbers.into(), pointers: Vec::new() }
+    }
+
     pub fn number(value: i128) -> Value {
-        Progression::one(value).into()
+        Value::numbers(Progression::one(value))
     }
 
     pub fn any(ty: &Type) -> Value {
-        Progression::of_type(ty.cell()).into()
+        Value::numbers(Progression::of_type(ty.cell()))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -94,6 +92,7 @@ impl Value {
     }
 
     pub fn add_pointer(&mut self, object: ObjectId, new: Progression) -> bool {
+        checkpoint();
         let start = self.pointers.partition_point(|(other, _)| *other < object);
         let known = self.pointers[start..].iter().take_while(|(other, _)| *other == object);
         let known = known.map(|(_, offsets)| *offsets);
@@ -161,7 +160,7 @@ impl Value {
             _ => None,
         };
         match pointers {
-            Some(pointers) => pointers.join(&Value { numbers, pointers: Vec::new() }),
+            Some(pointers) => pointers.join(&Value::numbers(numbers)),
             None => self.clone().join(other).scrambled(ty),
         }
     }
@@ -176,7 +175,7 @@ impl Value {
         match op {
             BinOp::Add => Some(displaced(by)),
             BinOp::Sub => Some(displaced(by.times(-1))),
-            BinOp::BitAnd if is_tag => Some(Progression::new(0, by.high, 1).into()),
+            BinOp::BitAnd if is_tag => Some(Value::numbers(Progression::new(0, by.high, 1))),
             BinOp::BitAnd if clears_tag => self.retagged(op, by, &signed),
             BinOp::BitOr | BinOp::BitXor if is_tag => self.retagged(op, by, &signed),
             _ => None,

@@ -4,7 +4,7 @@ use seqc_ir::{Access, BinOp, Block, Builder, Claim, Expr, StmtKind, Var, fold};
 
 use super::dispatch::{Case, Dispatch, Request};
 use super::offset::Offset;
-use super::{Emitter, first_of, require, select};
+use super::{Emitter, first_of, require, require_modelled, select};
 use crate::analysis::{Spot, cell_bytes};
 use crate::patch::Plane;
 use crate::placeholder::{Intent, Slot};
@@ -21,22 +21,17 @@ impl Emitter<'_> {
     fn step<'a>(&self, spot: &'a Spot, value: &Expr, writes: bool) -> Step<'a> {
         let bytes = cell_bytes(&Plane::Bytes, value.ty());
         let must_be_writable = writes && !self.in_setup;
-        let request = Request {
-            plane: Some(&Plane::Bytes),
-            bytes,
-            must_be_writable,
-            must_be_live: !spot.is_in_scope,
-        };
+        let request = Request { plane: Some(&Plane::Bytes), bytes, must_be_writable };
         Step { spot, bytes, dispatch: Dispatch::new(self.plan, spot, request) }
     }
 
     pub(super) fn load(
-        &mut self,
+        &self,
         b: &mut Builder,
         spot: &Spot,
         how: &How,
         intent: Intent,
-        expected: Option<&Expr>,
+        last_operand: &Expr,
         result: &Var,
     ) {
         if intent != Intent::Read {
@@ -46,22 +41,21 @@ impl Emitter<'_> {
         let value =
             self.plan.constant(&result.get()).unwrap_or_else(|| step.dispatch.read(result.ty()));
         let class = step.dispatch.cases.iter().find_map(Case::class);
+        let has_plain_reads =
+            class.is_some_and(|class| self.plan.layout.classes[class].has_plain_reads);
         // Only against a plain read does it matter that a comparison which fails writes nothing.
-        match expected
-            .filter(|_| class.is_some_and(|class| self.plan.layout.classes[class].has_plain_reads))
-        {
-            Some(expected) => {
-                let succeeds = fold::binary(BinOp::Eq, &value, &self.expr(expected));
-                self.announce(b, &step, how, false, true.into());
-                self.announce(b, &step, how, true, succeeds);
-            }
-            None => self.announce(b, &step, how, intent != Intent::Read, true.into()),
+        if intent == Intent::Compare && has_plain_reads {
+            let succeeds = fold::binary(BinOp::Eq, &value, &self.expr(last_operand));
+            self.announce(b, &step, how, false, true.into());
+            self.announce(b, &step, how, true, succeeds);
+        } else {
+            self.announce(b, &step, how, intent != Intent::Read, true.into());
         }
         self.validate(b, &step);
         b.assign(result, value);
     }
 
-    pub(super) fn store(&mut self, b: &mut Builder, spot: &Spot, how: Option<&How>, value: &Expr) {
+    pub(super) fn store(&self, b: &mut Builder, spot: &Spot, how: Option<&How>, value: &Expr) {
         let step = self.step(spot, value, true);
         let value = self.operand(b, value);
         let mut is_buffered = false;
@@ -86,7 +80,7 @@ impl Emitter<'_> {
     }
 
     /// Emits what has to go before a store, and says whether that is then buffered.
-    fn order_store(&mut self, b: &mut Builder, step: &Step, order: Order) -> bool {
+    fn order_store(&self, b: &mut Builder, step: &Step, order: Order) -> bool {
         let is_wide = |case: &Case| case.class().is_some() && case.cells.len() > 1;
         match order {
             _ if !self.is_weak() => return false,
@@ -131,31 +125,24 @@ impl Emitter<'_> {
         })));
     }
 
-    fn validate(&mut self, b: &mut Builder, step: &Step) {
+    fn validate(&self, b: &mut Builder, step: &Step) {
         require(b, step.dispatch.is_valid(), Claim::ValidAccess);
         let is_aligned = step.dispatch.always(|case| &case.is_aligned);
-        self.require_modelled(b, is_aligned, || {
-            "a misaligned access through a computed pointer".to_owned()
-        });
+        require_modelled(
+            b,
+            is_aligned,
+            format_args!("a misaligned access through a computed pointer"),
+        );
     }
 
-    pub(super) fn check(&mut self, b: &mut Builder, spot: &Spot) {
-        let request = Request {
-            plane: None,
-            bytes: 1,
-            must_be_writable: false,
-            must_be_live: !spot.is_in_scope,
-        };
+    pub(super) fn check(&self, b: &mut Builder, spot: &Spot) {
+        let request = Request { plane: None, bytes: 1, must_be_writable: false };
         require(b, Dispatch::new(self.plan, spot, request).is_valid(), Claim::ValidAccess);
     }
 
     fn ghost(&self, slot: &Slot, spot: &Spot) -> Dispatch {
         let plane = Some(&Plane::Ghost(slot.clone()));
-        Dispatch::new(
-            self.plan,
-            spot,
-            Request { plane, bytes: 1, must_be_writable: false, must_be_live: false },
-        )
+        Dispatch::new(self.plan, spot, Request { plane, bytes: 1, must_be_writable: false })
     }
 
     pub(super) fn read_ghost(&self, slot: &Slot, spot: &Spot) -> Expr {
@@ -178,15 +165,13 @@ impl Emitter<'_> {
         let value =
             if let StmtKind::Assign(_, value) = kind { Some(self.operand(b, value)) } else { None };
         let arms = dispatch.guarded().into_iter().map(|(guard, case)| {
+            let locks = matches!(kind, StmtKind::Lock(_));
+            let on_mutex = if locks { StmtKind::Lock } else { StmtKind::Unlock };
             let places = case.cells.iter().filter_map(|cell| cell.place.clone());
-            let block = match (&value, kind) {
-                (Some(value), _) => writes(b, case, value),
-                (None, StmtKind::Lock(_)) => {
-                    b.block(|b| places.for_each(|place| b.push(StmtKind::Lock(place))))
-                }
-                (None, _) => b.block(|b| places.for_each(|place| b.push(StmtKind::Unlock(place)))),
-            };
-            (guard, block)
+            match &value {
+                Some(value) => (guard, writes(b, case, value)),
+                None => (guard, b.block(|b| places.for_each(|place| b.push(on_mutex(place))))),
+            }
         });
         let arms = arms.collect();
         first_of(b, arms);

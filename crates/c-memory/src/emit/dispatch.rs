@@ -18,7 +18,6 @@ pub struct Request<'a> {
     pub plane: Option<&'a Plane>,
     pub bytes: i128,
     pub must_be_writable: bool,
-    pub must_be_live: bool,
 }
 
 /// All the ways in which an access can be valid.
@@ -127,18 +126,15 @@ impl Case {
             let place = cell(home, region, &spot.base, &offset.plus(at));
             Cell { place, shift: 8 * at, class: region.class }
         });
+        let must_be_live = !spot.is_in_scope && !matches!(request.plane, Some(Plane::Ghost(_)));
         let is_live = match &home.ended {
-            Some(ended) if request.must_be_live => !of_instance(home, ended, &spot.base).get(),
+            Some(ended) if must_be_live => !of_instance(home, ended, &spot.base).get(),
             _ => true.into(),
         };
+        let offsets = if is_alone && bases.step != 0 { Progression::ANY } else { bases };
         Some(Case {
             cells: cells.collect(),
-            applies: points_to(
-                plan,
-                &spot.base,
-                target.object,
-                if is_alone && bases.step != 0 { Progression::ANY } else { bases },
-            ),
+            applies: points_to(plan, &spot.base, target.object, offsets),
             is_valid: fold::all([is_in_bounds(home, spot, target, &offset), is_live]),
             is_aligned: offset.is_in_step(0, target.alignment, 1),
         })
@@ -158,19 +154,16 @@ impl Case {
         let parts = held.map(|(part, shift)| {
             with(BinOp::Shl, &cast(&cast(&part, &Type::unsigned(part.ty().width())), &bits), shift)
         });
-        cast(
-            &parts.fold(number(0, &bits), |whole, part| fold::binary(BinOp::BitOr, &whole, &part)),
-            ty,
-        )
+        let whole =
+            parts.fold(number(0, &bits), |whole, part| fold::binary(BinOp::BitOr, &whole, &part));
+        cast(&whole, ty)
     }
 
     /// The assignments that store `value`.
     pub fn writes(&self, value: &Expr) -> Vec<(Place, Expr)> {
         let write = |cell: &Cell| {
             let place = cell.place.clone()?;
-            let part =
-                if cell.shift == 0 { value.clone() } else { with(BinOp::Shr, value, cell.shift) };
-            let part = cast(&part, &place.ty());
+            let part = cast(&with(BinOp::Shr, value, cell.shift), &place.ty());
             Some((place, part))
         };
         self.cells.iter().filter_map(write).collect()

@@ -5,7 +5,7 @@ use seqc_ir::{BinOp, Builder, Claim, Expr, Proc, Program, Scope, StmtKind, Type,
 
 use super::dispatch::{cell, of_instance, points_to};
 use super::offset::Offset;
-use super::{Emitter, first_of, require, select};
+use super::{Emitter, first_of, require, require_modelled, select};
 use crate::ObjectId;
 use crate::analysis::Spot;
 use crate::plan::{Home, Region};
@@ -16,19 +16,15 @@ const MAX_FILLED: i128 = 256;
 
 impl Emitter<'_> {
     /// Declares the variables of all objects, and gives them their first values.
-    pub(super) fn declare_objects(&mut self, program: &mut Program) {
+    pub(super) fn declare_objects(&self, program: &mut Program) {
         let (plan, memory) = (self.plan, self.plan.facts.memory);
         for id in memory.ids() {
             let Home { room, count, size, ended, own, .. } = &plan[id];
             program.globals.extend(self.vars(id, true).chain(self.vars(id, false)).cloned());
             program.globals.extend([count, size, ended, own].into_iter().flatten().cloned());
             let (spacing, instances) = (1 << room.slot_bits(), 1 << room.instance_bits);
-            program.addresses.add(
-                memory.objects[id].name.clone(),
-                room.address(0),
-                spacing,
-                instances,
-            );
+            let name = memory.objects[id].name.clone();
+            program.addresses.add(name, room.address(0), spacing, instances);
         }
 
         let setup = program
@@ -48,7 +44,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn set_up(&mut self, b: &mut Builder, id: ObjectId) {
+    fn set_up(&self, b: &mut Builder, id: ObjectId) {
         let (object, home) = (&self.plan.facts.memory.objects[id], &self.plan[id]);
         b.span = object.span;
         if home.life.scope == Scope::Global {
@@ -64,7 +60,7 @@ impl Emitter<'_> {
     }
 
     /// Gives the running task its instance of each thread-local object that others may reach.
-    fn claim_thread_locals(&mut self, b: &mut Builder) {
+    fn claim_thread_locals(&self, b: &mut Builder) {
         let plan = self.plan;
         for id in plan.facts.memory.ids() {
             if let Some(own) = &plan[id].own {
@@ -80,22 +76,16 @@ impl Emitter<'_> {
         layout.regions_of(id, bytes).filter_map(|region| layout.regions[region].var.as_ref())
     }
 
-    fn require_room(&mut self, b: &mut Builder, id: ObjectId, size: &Expr) {
+    fn require_room(&self, b: &mut Builder, id: ObjectId, size: &Expr) {
         let (name, home) = (&self.plan.facts.memory.objects[id].name, &self.plan[id]);
         let capacity = home.room.capacity;
         if home.sizes.high > capacity {
             let fits = with(BinOp::Le, &cast(size, &Type::unsigned(64)), capacity);
-            self.require_modelled(b, fits, || format!("more than {capacity} bytes in `{name}`"));
+            require_modelled(b, fits, format_args!("more than {capacity} bytes in `{name}`"));
         }
     }
 
-    pub(super) fn allocate(
-        &mut self,
-        b: &mut Builder,
-        id: ObjectId,
-        size: Option<Expr>,
-        result: &Var,
-    ) {
+    pub(super) fn allocate(&self, b: &mut Builder, id: ObjectId, size: Option<Expr>, result: &Var) {
         let (object, home, ty) = (&self.plan.facts.memory.objects[id], &self.plan[id], result.ty());
         let size = size
             .filter(|_| object.size.is_none())
@@ -103,23 +93,23 @@ impl Emitter<'_> {
         self.require_room(b, id, &size);
 
         let is_private = home.life.scope == Scope::Task;
-        let forget = |this: &Self, b: &mut Builder| {
+        let forget = |b: &mut Builder| {
             if is_private && object.starts_arbitrary() {
-                this.vars(id, true).for_each(|var| b.havoc(var));
+                self.vars(id, true).for_each(|var| b.havoc(var));
             }
         };
         let first = number(home.room.address(0), ty);
         if let Some(count) = &home.count {
             let most = (1 << home.room.instance_bits) - 1;
-            let reason = || format!("more than {most} instances of `{}`", object.name);
-            self.require_modelled(b, with(BinOp::Ne, &count.get(), most), reason);
-            let first_time = b.block(|b| forget(self, b));
+            let what = format_args!("more than {most} instances of `{}`", object.name);
+            require_modelled(b, with(BinOp::Ne, &count.get(), most), what);
+            let first_time = b.block(forget);
             first_of(b, vec![(with(BinOp::Eq, &count.get(), 0), first_time)]);
             let slot = with(BinOp::Shl, &cast(&count.get(), ty), home.room.slot_bits());
             b.assign(result, fold::binary(BinOp::BitOr, &first, &slot));
             b.increment(count);
         } else {
-            forget(self, b);
+            forget(b);
             self.vars(id, false).filter(|_| is_private).for_each(|ghost| b.clear(ghost));
             b.assign(result, first);
         }
@@ -144,7 +134,7 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn free(&mut self, b: &mut Builder, spot: &Spot) {
+    pub(super) fn free(&self, b: &mut Builder, spot: &Spot) {
         let (plan, pointer) = (self.plan, &spot.base);
         let mut valid = vec![fold::all([spot.bases.may_be(0).into(), with(BinOp::Eq, pointer, 0)])];
         let (mut arms, mut is_shared) = (Vec::new(), false);
@@ -175,7 +165,7 @@ impl Emitter<'_> {
         })
     }
 
-    pub(super) fn fill(&mut self, b: &mut Builder, spot: &Spot, arbitrary: bool) {
+    pub(super) fn fill(&self, b: &mut Builder, spot: &Spot, arbitrary: bool) {
         let (plan, mut is_shared, mut arms) = (self.plan, false, Vec::new());
         for id in plan.facts.fillable(&spot.bases) {
             let block = b.block(|b| {
@@ -196,7 +186,7 @@ impl Emitter<'_> {
     }
 
     fn fill_region(
-        &mut self,
+        &self,
         b: &mut Builder,
         id: ObjectId,
         region: &Region,
@@ -213,9 +203,8 @@ impl Emitter<'_> {
                 .collect()
         } else {
             let name = &self.plan.facts.memory.objects[id].name;
-            return self.require_modelled(b, false.into(), || {
-                format!("overwriting all of so large an object as `{name}` at once")
-            });
+            let what = format_args!("overwriting all of so large an object as `{name}` at once");
+            return require_modelled(b, false.into(), what);
         };
         for place in places {
             let ty = seqc_ir::Place::ty(&place);

@@ -6,6 +6,8 @@ mod instances;
 mod offset;
 mod tidy;
 
+use std::fmt;
+
 use seqc_ir::fold::{self, Level, number};
 use seqc_ir::{BinOp, Builder, Claim, CutKind, Expr, ExprKind, Program, Stmt, StmtKind};
 
@@ -17,12 +19,12 @@ use crate::plan::{Plan, floor};
 use crate::progression::Progression;
 
 pub fn replace_placeholders(plan: &Plan, program: &mut Program) {
-    let mut emitter = Emitter { plan, in_setup: false };
     for id in program.proc_ids() {
-        emitter.in_setup = [program.setup, program.monitor].contains(&Some(id));
+        let emitter =
+            Emitter { plan, in_setup: [program.setup, program.monitor].contains(&Some(id)) };
         program[id].rewrite(|b, stmt| emitter.stmt(b, stmt));
     }
-    emitter.declare_objects(program);
+    Emitter { plan, in_setup: true }.declare_objects(program);
     program.procs.iter_mut().for_each(tidy::drop_unread_locals);
 }
 
@@ -32,15 +34,12 @@ struct Emitter<'a> {
 }
 
 impl Emitter<'_> {
-    fn stmt(&mut self, b: &mut Builder, mut stmt: Stmt) {
+    fn stmt(&self, b: &mut Builder, mut stmt: Stmt) {
         let placeholders = &self.plan.facts.memory.placeholders;
         if let Some((effect, operands)) = placeholders.effect(&stmt) {
             return self.effect(b, effect, operands);
         }
-        if let StmtKind::Assign(place, _) | StmtKind::Lock(place) | StmtKind::Unlock(place) =
-            &stmt.kind
-            && let Some((slot, pointer)) = placeholders.ghost(place)
-        {
+        if let Some((slot, pointer)) = placeholders.written_ghost(&stmt) {
             return self.write_ghost(b, slot, pointer, &stmt.kind);
         }
         stmt.map_exprs(|expr| self.expr(expr));
@@ -54,42 +53,29 @@ impl Emitter<'_> {
         }
     }
 
-    fn effect(&mut self, b: &mut Builder, effect: &Effect, operands: &[Expr]) {
+    fn effect(&self, b: &mut Builder, effect: &Effect, operands: &[Expr]) {
         let facts = &self.plan.facts;
-        match effect {
-            Effect::Load { path, how, intent, result } => {
-                let spot = self.pin(b, facts.spot(path, operands));
-                self.load(b, &spot, how, *intent, operands.get(1 + path.steps.len()), result);
-            }
-            Effect::Store { path, how } => {
-                let spot = self.pin(b, facts.spot(path, operands));
-                self.store(b, &spot, how.as_ref(), &operands[operands.len() - 1]);
-            }
-            Effect::Allocate { object, result } => {
+        let spot = match effect {
+            Effect::Allocate(object, result) => {
                 let size = operands.first().map(|size| self.operand(b, size));
-                self.allocate(b, *object, size, result);
+                return self.allocate(b, *object, size, result);
             }
-            Effect::Call { .. } => unreachable!("pruning makes every call direct"),
-            Effect::Release(object) => self.release(b, *object, &self.expr(&operands[0])),
-            Effect::Free => self.at(b, &operands[0], Self::free),
-            Effect::Check => self.at(b, &operands[0], Self::check),
-            Effect::SizeOf { result } => {
-                self.at(b, &operands[0], |this, b, spot| b.assign(result, this.size_of(spot)))
+            Effect::Release(object) => return self.release(b, *object, &self.expr(&operands[0])),
+            Effect::Load { path, .. } | Effect::Store { path, .. } => facts.spot(path, operands),
+            _ => facts.spot_at(&operands[0]),
+        };
+        let (spot, last) = (&self.pin(b, spot), &operands[operands.len() - 1]);
+        match effect {
+            Effect::Load { how, intent, result, .. } => {
+                self.load(b, spot, how, *intent, last, result)
             }
-            Effect::Fill { arbitrary } => {
-                self.at(b, &operands[0], |this, b, spot| this.fill(b, spot, *arbitrary))
-            }
+            Effect::Store { how, .. } => self.store(b, spot, how.as_ref(), last),
+            Effect::Free => self.free(b, spot),
+            Effect::Check => self.check(b, spot),
+            Effect::SizeOf(result) => b.assign(result, self.size_of(spot)),
+            Effect::Fill { arbitrary } => self.fill(b, spot, *arbitrary),
+            _ => unreachable!("pruning makes every call direct"),
         }
-    }
-
-    fn at(
-        &mut self,
-        b: &mut Builder,
-        pointer: &Expr,
-        emit: impl FnOnce(&mut Self, &mut Builder, &Spot),
-    ) {
-        let spot = self.pin(b, self.plan.facts.spot_at(pointer));
-        emit(self, b, &spot);
     }
 
     fn expr(&self, expr: &Expr) -> Expr {
@@ -156,13 +142,6 @@ impl Emitter<'_> {
         select(&strays, number(floor(self.plan.facts.memory.pointer_bits) / 2, ty), moved)
     }
 
-    /// Cuts the execution unless `cond` holds.
-    fn require_modelled(&mut self, b: &mut Builder, cond: Expr, reason: impl FnOnce() -> String) {
-        if cond.as_bool() != Some(true) {
-            b.assert(cond, Claim::Uncut(CutKind::unmodelled(&reason())));
-        }
-    }
-
     fn is_weak(&self) -> bool {
         self.plan.facts.memory.is_weak && !self.in_setup
     }
@@ -173,7 +152,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn bypass_store_buffer(&mut self, b: &mut Builder) {
+    fn bypass_store_buffer(&self, b: &mut Builder) {
         if self.is_weak() {
             let reason = "the delay of a store to memory that is also used in smaller parts";
             b.bypass_store_buffer(reason);
@@ -200,6 +179,13 @@ fn select(cond: &Expr, then: Expr, otherwise: Expr) -> Expr {
 fn require(b: &mut Builder, cond: Expr, claim: Claim) {
     if cond.as_bool() != Some(true) {
         b.assert(cond, claim);
+    }
+}
+
+/// Cuts the execution unless `cond` holds.
+fn require_modelled(b: &mut Builder, cond: Expr, what: fmt::Arguments) {
+    if cond.as_bool() != Some(true) {
+        b.assert(cond, Claim::Uncut(CutKind::unmodelled(&what.to_string())));
     }
 }
 

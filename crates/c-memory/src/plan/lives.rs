@@ -1,6 +1,6 @@
 //! How many instances each object has, who can reach them, and whether a pointer can outlive one.
 
-use seqc_ir::{CallGraph, Edges, Origin, ProcId, Program, Scope, Stmt, StmtKind};
+use seqc_ir::{CallGraph, Edges, Origin, ProcId, Program, Scope, Stmt, StmtKind, checkpoint};
 
 use super::runs::{Runs, Tasks, walk_counting};
 use crate::analysis::Facts;
@@ -92,11 +92,8 @@ fn sites(facts: &Facts, program: &Program, runs: &[Runs]) -> Vec<Sites> {
     let memory = facts.memory;
     let mut sites = vec![Sites::default(); memory.objects.len()];
     for (id, runs) in program.proc_ids().zip(runs) {
-        walk_counting(&program[id].body, 1, &mut |stmt, times| match memory
-            .placeholders
-            .effect(stmt)
-        {
-            Some((Effect::Allocate { object, .. }, _)) => {
+        let mut note = |stmt: &Stmt, times: u8| match memory.placeholders.effect(stmt) {
+            Some((Effect::Allocate(object, _), _)) => {
                 let sites = &mut sites[object.0];
                 sites.owner = Some(id);
                 sites.allocators.add(runs.tasks);
@@ -117,7 +114,8 @@ fn sites(facts: &Facts, program: &Program, runs: &[Runs]) -> Vec<Sites> {
                 }
             }
             _ => {}
-        });
+        };
+        walk_counting(&program[id].body, 1, &mut note);
         mark_early_ends(facts, &program[id].body, false, &mut sites);
     }
     sites
@@ -126,6 +124,7 @@ fn sites(facts: &Facts, program: &Program, runs: &[Runs]) -> Vec<Sites> {
 /// `goes_on` says whether the procedure may still use memory after the block.
 fn mark_early_ends(facts: &Facts, block: &[Stmt], mut goes_on: bool, sites: &mut [Sites]) {
     for stmt in block.iter().rev() {
+        checkpoint();
         match (facts.memory.placeholders.effect(stmt), &stmt.kind) {
             (Some((Effect::Release(object), _)), _) => sites[object.0].ends_early |= goes_on,
             (None, StmtKind::Return) => goes_on = false,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use petgraph::unionfind::UnionFind;
-use seqc_ir::{Origin, ProcId, Scope, Type, Var};
+use seqc_ir::{Origin, ProcId, Scope, Type, Var, checkpoint};
 
 use super::Plan;
 use super::runs::Tasks;
@@ -182,6 +182,7 @@ fn partition(wanted: BTreeSet<Patch>) -> Patches<()> {
     // The strided ones come off first, and swallow most of the others.
     pending.sort_by_key(|patch| patch.starts.step != 0);
     while let Some(patch) = pending.pop() {
+        checkpoint();
         if patch.straddles(patch) {
             pending.extend(patch.halves());
             continue;

@@ -1,6 +1,6 @@
 //! How often each procedure may run, and in which tasks.
 
-use seqc_ir::{ProcId, Program, Stmt, StmtKind};
+use seqc_ir::{ProcId, Program, Stmt, StmtKind, checkpoint};
 
 /// Counts stop here: it stands for twice or more.
 pub const MANY: u8 = 2;
@@ -66,6 +66,7 @@ pub fn count_runs(program: &Program) -> Vec<Runs> {
 pub fn walk_counting<'a>(block: &'a [Stmt], times: u8, f: &mut impl FnMut(&'a Stmt, u8)) {
     let jumps = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Goto(_) | StmtKind::Return);
     for stmt in block {
+        checkpoint();
         f(stmt, times);
         let repeats =
             matches!(&stmt.kind, StmtKind::Loop(repeat) if !repeat.body.last().is_some_and(jumps));
@@ -89,6 +90,7 @@ fn spread(edges: &[Vec<Edge>], root: ProcId, through_posts: bool) -> Vec<u8> {
     let mut counts = vec![0; edges.len()];
     let mut pending = vec![root];
     while let Some(proc) = pending.pop() {
+        checkpoint();
         if counts[proc.0] < MANY {
             counts[proc.0] += 1;
             for edge in edges[proc.0].iter().filter(|edge| through_posts || !edge.is_post) {
