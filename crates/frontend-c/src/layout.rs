@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use seqc_ir::Type;
+use seqc_ir::{Type, checkpoint};
 
 use crate::failure::{Result, invalid, unmodelled};
 use crate::types::{CType, Extent, Int, Kind, Length, Rank, RecordId};
@@ -204,6 +204,7 @@ impl Target {
 
     /// The members that lead from a record to the one called `name`, through anonymous ones.
     pub fn member_path(&self, id: RecordId, name: &str) -> Result<Vec<(usize, Member)>> {
+        checkpoint();
         let layout = self.layout(id)?;
         let path = layout.members.iter().enumerate().find_map(|(index, member)| {
             let rest = match (&member.name, &member.ty.kind) {

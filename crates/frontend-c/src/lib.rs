@@ -15,7 +15,8 @@ mod survey;
 mod types;
 
 use seqc_c_syntax::Unit;
-use seqc_ir::{Diagnostic, Program, Sources, Span};
+use seqc_frontend::Compiled;
+use seqc_ir::Sources;
 
 /// How to read a C program.
 #[derive(Clone, Debug)]
@@ -44,19 +45,8 @@ impl Default for COptions {
     }
 }
 
-/// What the front end makes of a C program.
-#[derive(Debug, Default)]
-pub struct CompiledC {
-    /// Valid at [`Stage::Source`](seqc_ir::Stage::Source). `None` exactly if there is an error.
-    pub program: Option<Program>,
-    /// In the order of the source.
-    pub diagnostics: Vec<Diagnostic>,
-    /// A call of each function that the code reaches and that has neither body nor model, and its name.
-    pub opaque: Vec<(Span, String)>,
-}
-
 /// Links and translates `units`, whose spans are in `sources`.
-pub fn compile_c(units: &[Unit], sources: &Sources, options: &COptions) -> CompiledC {
+pub fn compile_c(units: &[Unit], sources: &Sources, options: &COptions) -> Compiled {
     lower::program(units, &library(), sources, options)
 }
 

@@ -71,8 +71,9 @@ pub fn float(literal: &Float) -> Option<f64> {
     literal.number.parse().ok().filter(|_| literal.base == FloatBase::Decimal)
 }
 
-pub fn character(literal: &str, target: &Target) -> Result<(i128, Int)> {
-    let (prefix, body) = split(literal, '\'');
+/// Only the text as it is `written` has the prefix.
+pub fn character(literal: &str, written: &str, target: &Target) -> Result<(i128, Int)> {
+    let (prefix, body) = (split(written, '\'').0, split(literal, '\'').1);
     let wide = wide(prefix, target);
     match (&decode(body, wide.unwrap_or(Int::CHAR))[..], wide) {
         ([], _) => invalid("a character constant cannot be empty"),

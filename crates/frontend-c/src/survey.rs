@@ -1,12 +1,24 @@
 //! What has to be known of a piece of syntax before it is translated. Variables count by name alone.
 
 use lang_c::ast::{
-    BinaryOperator, BinaryOperatorExpression, Expression, Label, Statement, TranslationUnit,
+    BinaryOperator, BinaryOperatorExpression, BlockItem, Constant, Expression, Label, Statement,
     UnaryOperator, UnaryOperatorExpression,
 };
 use lang_c::span::{Node, Span};
 use lang_c::visit::{self, Visit};
 use rustc_hash::FxHashSet;
+use seqc_c_syntax::Named;
+use seqc_ir::checkpoint;
+
+/// The functions that report a failed assertion.
+const FAILURES: [&str; 6] = [
+    "reach_error",
+    "__VERIFIER_error",
+    "__assert_fail",
+    "__assert_perror_fail",
+    "__assert",
+    "__assert_rtn",
+];
 
 /// How a function uses its names.
 #[derive(Default)]
@@ -17,6 +29,8 @@ pub struct Survey<'a> {
     pub assigned: FxHashSet<&'a str>,
     /// Targets of `goto`.
     pub jumped_to: FxHashSet<&'a str>,
+    /// The labels of statements that fail.
+    error_labels: FxHashSet<&'a str>,
 }
 
 impl<'a> Survey<'a> {
@@ -32,28 +46,53 @@ impl<'a> Survey<'a> {
         entries.visit_statement(&statement.node, &statement.span);
         entries.found
     }
+
+    /// Whether `statement` calls a function that reports a failed assertion, under no condition but a constant one.
+    pub fn statement_fails(&self, statement: &Node<Statement>) -> bool {
+        match &statement.node {
+            Statement::Labeled(it) => self.statement_fails(&it.node.statement),
+            Statement::Expression(Some(it)) => self.expression_fails(it),
+            Statement::Goto(label) => self.error_labels.contains(label.name()),
+            Statement::DoWhile(it) => self.statement_fails(&it.node.statement),
+            Statement::Compound(items) => items.iter().any(
+                |item| matches!(&item.node, BlockItem::Statement(it) if self.statement_fails(it)),
+            ),
+            Statement::If(it) if is_zero(&it.node.condition) => {
+                it.node.else_statement.as_ref().is_some_and(|it| self.statement_fails(it))
+            }
+            _ => false,
+        }
+    }
+
+    pub fn expression_fails(&self, expression: &Node<Expression>) -> bool {
+        match &expression.node {
+            Expression::Comma(list) => list.iter().any(|it| self.expression_fails(it)),
+            Expression::Cast(it) => self.expression_fails(&it.node.expression),
+            Expression::Statement(it) => self.statement_fails(it),
+            Expression::Call(it) => match (as_name(&it.node.callee), &it.node.arguments[..]) {
+                (Some("assert" | "__VERIFIER_assert"), [cond]) => is_zero(cond),
+                (name, _) => name.is_some_and(|name| FAILURES.contains(&name)),
+            },
+            _ => false,
+        }
+    }
+}
+
+fn is_zero(expression: &Node<Expression>) -> bool {
+    matches!(&expression.node, Expression::Constant(it)
+        if matches!(&it.node, Constant::Integer(integer) if &*integer.number == "0"))
 }
 
 pub fn as_name(expression: &Node<Expression>) -> Option<&str> {
-    if let Expression::Identifier(name) = &expression.node { Some(&name.node.name) } else { None }
+    if let Expression::Identifier(name) = &expression.node { Some(name.name()) } else { None }
 }
 
-/// The operator that a compound assignment applies.
-pub fn compounded(operator: &BinaryOperator) -> Option<BinaryOperator> {
+#[rustfmt::skip]
+pub fn is_assignment(operator: &BinaryOperator) -> bool {
     use BinaryOperator::*;
-    Some(match operator {
-        AssignMultiply => Multiply,
-        AssignDivide => Divide,
-        AssignModulo => Modulo,
-        AssignPlus => Plus,
-        AssignMinus => Minus,
-        AssignShiftLeft => ShiftLeft,
-        AssignShiftRight => ShiftRight,
-        AssignBitwiseAnd => BitwiseAnd,
-        AssignBitwiseXor => BitwiseXor,
-        AssignBitwiseOr => BitwiseOr,
-        _ => return None,
-    })
+    matches!(operator,
+        Assign | AssignMultiply | AssignDivide | AssignModulo | AssignPlus | AssignMinus
+        | AssignShiftLeft | AssignShiftRight | AssignBitwiseAnd | AssignBitwiseXor | AssignBitwiseOr)
 }
 
 impl<'a> Visit<'a> for Survey<'a> {
@@ -74,15 +113,23 @@ impl<'a> Visit<'a> for Survey<'a> {
         it: &'a BinaryOperatorExpression,
         span: &'a Span,
     ) {
-        if it.operator.node == BinaryOperator::Assign || compounded(&it.operator.node).is_some() {
+        if is_assignment(&it.operator.node) {
             self.assigned.extend(as_name(&it.lhs));
         }
         visit::visit_binary_operator_expression(self, it, span);
     }
 
     fn visit_statement(&mut self, statement: &'a Statement, span: &'a Span) {
-        if let Statement::Goto(label) = statement {
-            self.jumped_to.insert(&label.node.name);
+        checkpoint();
+        match statement {
+            Statement::Goto(label) => _ = self.jumped_to.insert(label.name()),
+            Statement::Labeled(Node { node: it, .. })
+                if let Label::Identifier(label) = &it.label.node
+                    && self.statement_fails(&it.statement) =>
+            {
+                self.error_labels.insert(label.name());
+            }
+            _ => {}
         }
         visit::visit_statement(self, statement, span);
     }
@@ -99,7 +146,7 @@ impl<'a> Visit<'a> for Entries<'_> {
     fn visit_statement(&mut self, statement: &'a Statement, span: &'a Span) {
         if let Statement::Labeled(labeled) = statement {
             self.found |= match &labeled.node.label.node {
-                Label::Identifier(name) => self.jumped_to.contains(name.node.name.as_str()),
+                Label::Identifier(name) => self.jumped_to.contains(name.name()),
                 _ => self.switches == 0,
             };
         }
@@ -112,18 +159,16 @@ impl<'a> Visit<'a> for Entries<'_> {
     }
 }
 
-/// The names that occur in any expression of these units.
-pub fn mentioned_names<'a>(units: impl Iterator<Item = &'a TranslationUnit>) -> FxHashSet<&'a str> {
-    struct Mentions<'a>(FxHashSet<&'a str>);
-    impl<'a> Visit<'a> for Mentions<'a> {
-        fn visit_expression(&mut self, expression: &'a Expression, span: &'a Span) {
-            if let Expression::Identifier(name) = expression {
-                self.0.insert(&name.node.name);
-            }
-            visit::visit_expression(self, expression, span);
+/// The names in the expressions that it has visited.
+#[derive(Default)]
+pub struct Mentions<'a>(pub FxHashSet<&'a str>);
+
+impl<'a> Visit<'a> for Mentions<'a> {
+    fn visit_expression(&mut self, expression: &'a Expression, span: &'a Span) {
+        checkpoint();
+        if let Expression::Identifier(name) = expression {
+            self.0.insert(name.name());
         }
+        visit::visit_expression(self, expression, span);
     }
-    let mut mentions = Mentions(FxHashSet::default());
-    units.for_each(|unit| mentions.visit_translation_unit(unit));
-    mentions.0
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use seqc_ir::{Expr, Type};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct CType {
     pub kind: Kind,
     pub qualifiers: Qualifiers,
@@ -14,8 +14,9 @@ pub struct CType {
     pub is_thread_handle: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub enum Kind {
+    #[default]
     Void,
     Int(Int),
     Float(Extent),
@@ -123,7 +124,7 @@ impl Int {
 
 impl From<Kind> for CType {
     fn from(kind: Kind) -> CType {
-        CType { kind, qualifiers: Qualifiers::default(), align: None, is_thread_handle: false }
+        CType { kind, ..CType::default() }
     }
 }
 

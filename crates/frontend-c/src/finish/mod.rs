@@ -1,16 +1,44 @@
 //! Completes the procedures, once all of them are known.
 
+mod markers;
 mod sections;
 mod unwinding;
 
 use std::mem;
 
 use rustc_hash::FxHashSet;
+use seqc_c_memory::Memory;
 use seqc_frontend::{prepend_live_havocs, structure_jumps};
-use seqc_ir::{Block, Diagnostic, Label, Proc, ProcId, Stmt, StmtKind, Var, walk, walk_mut};
+use seqc_ir::{
+    Block, Builder, Diagnostic, Label, Proc, ProcId, Program, Stmt, StmtKind, Type, Var, walk,
+    walk_mut,
+};
 
-pub use sections::Sections;
-pub use unwinding::Unwinding;
+pub use markers::{is_marker, marker};
+use sections::Sections;
+use unwinding::Unwinding;
+
+/// The first procedure to be reserved.
+pub const MAIN: ProcId = ProcId(0);
+
+/// The procedures so far, and the variables by which they cooperate.
+pub struct Procedures {
+    /// By [`ProcId`]; `None` while it is only reserved.
+    drafts: Vec<Option<Draft>>,
+    pub sections: Sections,
+    pub unwinding: Unwinding,
+}
+
+/// The code that runs before the user's.
+#[derive(Default)]
+pub struct Startup {
+    /// Initialises static storage, once.
+    pub statics: Builder,
+    /// Initialises thread-local storage, in each thread.
+    pub thread_locals: Builder,
+    /// The cuts for what has to happen before `main` and is not modelled.
+    pub cuts: Builder,
+}
 
 /// A procedure whose jumps may go anywhere.
 pub struct Draft {
@@ -29,8 +57,73 @@ pub struct Draft {
     pub starts_thread: bool,
 }
 
+impl Procedures {
+    pub fn new(pointer: Type) -> Procedures {
+        Procedures {
+            drafts: Vec::new(),
+            sections: Sections::default(),
+            unwinding: Unwinding::new(pointer),
+        }
+    }
+
+    /// A procedure that can be called before it is defined.
+    pub fn reserve(&mut self) -> ProcId {
+        self.drafts.push(None);
+        ProcId(self.drafts.len() - 1)
+    }
+
+    pub fn define(&mut self, proc: ProcId, draft: Draft) {
+        self.drafts[proc.0] = Some(draft);
+    }
+
+    pub fn add(&mut self, draft: Draft) -> ProcId {
+        self.drafts.push(Some(draft));
+        ProcId(self.drafts.len() - 1)
+    }
+
+    pub fn main(&mut self) -> &mut Draft {
+        self.drafts[MAIN.0].as_mut().expect("`main` is defined first")
+    }
+
+    /// All that are reserved must be defined, here and in [`Procedures::assemble`].
+    pub fn may_exit_thread(&self, proc: ProcId) -> bool {
+        self.unwinding.exits(&Vec::from_iter(self.drafts.iter().flatten())).contains(&Some(proc))
+    }
+
+    pub fn assemble(self, startup: Startup, memory: Memory) -> Result<Program, Diagnostic> {
+        let mut drafts: Vec<Draft> = self.drafts.into_iter().flatten().collect();
+        let mut globals = self.unwinding.prune(&mut drafts);
+        let atomic_depth = self.sections.resolve(&mut drafts);
+        globals.extend(atomic_depth.clone());
+        drafts[MAIN.0].prologue.splice(..0, startup.cuts.finish().0);
+        let generated = |name, code| Proc::generated(name, Vec::new(), |b| append(b, code));
+        let thread_setup = generated("thread_locals", startup.thread_locals);
+        let thread_setup = Some(thread_setup).filter(|proc| !proc.body.is_empty());
+        let proc = ProcId(drafts.len());
+        for draft in drafts.iter_mut().filter(|it| it.starts_thread && thread_setup.is_some()) {
+            let call = StmtKind::Call { proc, args: Vec::new(), results: Vec::new() };
+            draft.prologue.push(Stmt { kind: call, span: draft.proc.span });
+        }
+        let procs = drafts.into_iter().map(Draft::complete).chain(thread_setup.map(Ok));
+        let procs = procs.collect::<Result<_, _>>()?;
+        let mut program = Program { atomic_depth, ..Program::new(globals, procs, MAIN) };
+        program.setup = Some(program.add_proc(generated("setup", startup.statics)));
+        markers::insert(&mut program);
+        let mut program = memory.resolve(program);
+        program.procs.iter_mut().for_each(|proc| markers::hoist(&mut proc.body));
+        Ok(program)
+    }
+}
+
+/// Moves the statements and locals of `from` to the end of `to`.
+pub fn append(to: &mut Builder, from: Builder) {
+    let (block, locals) = from.finish();
+    to.keep_all(block);
+    locals.into_iter().for_each(|local| _ = to.declare(local));
+}
+
 impl Draft {
-    pub fn complete(self) -> Result<Proc, Diagnostic> {
+    fn complete(self) -> Result<Proc, Diagnostic> {
         let Draft { mut proc, prologue, epilogue, first_values, .. } = self;
         let mut body = mem::take(&mut proc.body);
         body.pop_if(|last| matches!(last.kind, StmtKind::Return));

@@ -4,6 +4,7 @@
 
 use std::mem;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use seqc_ir::{Block, Origin, ProcId, Scope, StmtKind, Type, Var};
 
 use super::Draft;
@@ -17,18 +18,8 @@ pub struct Unwinding {
     pub addressed: Vec<ProcId>,
 }
 
-/// Tells for a callee, or for a call through a pointer, whether it may end the thread.
-pub struct Exits(Vec<bool>);
-
-impl Exits {
-    pub fn includes(&self, callee: Option<ProcId>) -> bool {
-        self.0[node(callee)]
-    }
-}
-
-fn node(callee: Option<ProcId>) -> usize {
-    callee.map_or(0, |proc| proc.0 + 1)
-}
+/// The callees that may end the thread. `None` is a call through a pointer.
+type Exits = FxHashSet<Option<ProcId>>;
 
 impl Unwinding {
     pub fn new(pointer: Type) -> Unwinding {
@@ -38,29 +29,30 @@ impl Unwinding {
     }
 
     /// `drafts` come in the order of their ids.
-    pub fn exits<'d>(&self, drafts: impl ExactSizeIterator<Item = &'d Draft>) -> Exits {
-        let mut callers = vec![Vec::new(); drafts.len() + 1];
+    pub fn exits(&self, drafts: &[&Draft]) -> Exits {
+        let mut callers: FxHashMap<_, Vec<_>> =
+            self.addressed.iter().map(|&proc| (Some(proc), vec![None])).collect();
         let mut pending = Vec::new();
-        self.addressed.iter().for_each(|&proc| callers[node(Some(proc))].push(node(None)));
-        for (id, draft) in drafts.enumerate() {
-            let caller = node(Some(ProcId(id)));
-            draft.callees.iter().for_each(|&callee| callers[node(callee)].push(caller));
+        for (draft, caller) in drafts.iter().zip((0..).map(|id| Some(ProcId(id)))) {
+            draft
+                .callees
+                .iter()
+                .for_each(|&callee| callers.entry(callee).or_default().push(caller));
             pending.extend(draft.exits_thread.then_some(caller));
         }
-        let mut exits = vec![false; callers.len()];
-        while let Some(node) = pending.pop() {
-            exits[node] = true;
-            pending.append(&mut callers[node]);
+        let mut exits = Exits::default();
+        while let Some(callee) = pending.pop() {
+            exits.insert(callee);
+            pending.extend(callers.remove(&callee).unwrap_or_default());
         }
-        Exits(exits)
+        exits
     }
 
     /// Drops the tests that cannot succeed, and gives the globals that the rest need.
     pub fn prune(&self, drafts: &mut [Draft]) -> Vec<Var> {
-        let exits = self.exits(drafts.iter());
+        let exits = self.exits(&Vec::from_iter(&*drafts));
         drafts.iter_mut().for_each(|draft| self.prune_block(&mut draft.proc.body, &exits));
-        let is_used = exits.0.contains(&true);
-        if is_used { vec![self.exiting.clone(), self.result.clone()] } else { Vec::new() }
+        if exits.is_empty() { Vec::new() } else { vec![self.exiting.clone(), self.result.clone()] }
     }
 
     fn prune_block(&self, block: &mut Block, exits: &Exits) {
@@ -71,7 +63,7 @@ impl Unwinding {
             let callee = mem::replace(&mut last_callee, own);
             let is_test =
                 matches!(&stmt.kind, StmtKind::If(cond, ..) if cond.as_var() == Some(&self.exiting));
-            !is_test || exits.includes(callee)
+            !is_test || exits.contains(&callee)
         });
     }
 }

@@ -119,7 +119,7 @@ impl Lowerer<'_> {
             None => self.sources.excerpt(span, MAX_EXCERPT).into(),
         };
         let atomic = lvalue.ty.qualifiers.atomic;
-        let how = How { name, atomic, order: if atomic { self.order } else { Order::Relaxed } };
+        let how = How { name, atomic, order: if atomic { lvalue.order } else { Order::Relaxed } };
         self.at(span, |this| {
             if !how.atomic || count == 1 || this.mode == Mode::Static {
                 return access(this, &how);

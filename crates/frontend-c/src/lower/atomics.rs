@@ -1,7 +1,7 @@
 //! `__atomic_*`, `__sync_*` and the updates of `_Atomic` objects.
 
 use seqc_c_memory::{Address, Order};
-use seqc_ir::{BinOp, Diagnostic, Expr, StmtKind, Type, UnOp, Var, fold};
+use seqc_ir::{BinOp, Expr, StmtKind, Type, UnOp, Var, fold};
 
 use super::Lowerer;
 use super::calls::Special;
@@ -66,7 +66,7 @@ impl<'a> Lowerer<'a> {
             "load_n" | "load" => self.read(&object)?,
             "store_n" | "store" => {
                 let value = self.passed(call, 1, by_value)?;
-                self.write_in_order(&object, value, order)?
+                self.write_in_order(object, value, order)?
             }
             "exchange_n" | "exchange" => {
                 let value = self.passed(call, 1, by_value)?;
@@ -77,9 +77,8 @@ impl<'a> Lowerer<'a> {
                     object.ty = CType::from(Int::CHAR).atomic();
                 }
                 if name == "clear" {
-                    return self
-                        .write_in_order(&object, Value::number(0, Int::INT), order)
-                        .map(Some);
+                    let zero = Value::number(0, Int::INT);
+                    return self.write_in_order(object, zero, order).map(Some);
                 }
                 let (old, _) = self.modify(&object, |_, _| Ok(Value::number(1, Int::INT)))?;
                 self.convert(old, &Int::BOOL.into())?
@@ -107,10 +106,12 @@ impl<'a> Lowerer<'a> {
                 Value::void()
             }
             "lock_release" => {
+                self.note_weak_order(call);
                 let object = self.atomic_object(call)?;
-                self.write_in_order(&object, Value::number(0, Int::INT), Order::Release)?
+                self.write_in_order(object, Value::number(0, Int::INT), Order::Release)?
             }
             "lock_test_and_set" => {
+                self.note_weak_order(call);
                 let (object, value) = (self.atomic_object(call)?, self.passed(call, 1, true)?);
                 self.modify(&object, |_, _| Ok(value))?.0
             }
@@ -126,11 +127,8 @@ impl<'a> Lowerer<'a> {
         }))
     }
 
-    fn write_in_order(&mut self, object: &Lvalue, value: Value, order: Order) -> Result<Value> {
-        let outer = std::mem::replace(&mut self.order, order);
-        let written = self.write(object, value);
-        self.order = outer;
-        written.map(|_| Value::void())
+    fn write_in_order(&mut self, object: Lvalue, value: Value, order: Order) -> Result<Value> {
+        self.write(&Lvalue { order, ..object }, value).map(|_| Value::void())
     }
 
     /// Drains the thread's store buffer.
@@ -151,20 +149,26 @@ impl<'a> Lowerer<'a> {
     fn orders(&mut self, call: Special<'a>, first: usize) -> Result<Order> {
         let mut order = Order::SeqCst;
         for operand in call.operands.iter().skip(first) {
-            let known = self
-                .value(operand)?
-                .as_const()
-                .and_then(|it| ORDERS.get(usize::try_from(it).ok()?));
+            let value = self.value(operand)?.as_const();
+            let known = value.and_then(|it| ORDERS.get(usize::try_from(it).ok()?));
             order = known.copied().unwrap_or(Order::SeqCst);
-            let is_weak = known != Some(&Order::SeqCst) && !self.options.has_weak_memory;
-            if is_weak && !self.is_unevaluated() && !self.in_model() && !self.warned_of_weak_order {
-                self.warned_of_weak_order = true;
-                let warning = Diagnostic::warning("weaker memory orders are treated as `seq_cst`")
-                    .help("a bug that needs the processor or the compiler to reorder accesses is not found; see --memory-model");
-                self.diagnostics.push(warning.at(self.span(call.syntax)));
+            if known != Some(&Order::SeqCst)
+                && self.note_weak_order(call)
+                && !self.options.has_weak_memory
+            {
+                self.findings.ignored_order =
+                    self.findings.ignored_order.or(Some(self.span(call.syntax)));
             }
         }
         Ok(order)
+    }
+
+    /// Says whether the call counts: it is the user's own, and is translated.
+    fn note_weak_order(&mut self, call: Special<'a>) -> bool {
+        let counts = !self.is_unevaluated() && !self.in_model();
+        let span = counts.then(|| self.span(call.syntax));
+        self.findings.weak_orders.extend(span);
+        counts
     }
 
     fn pointed_to(&mut self, call: Special<'a>, index: usize) -> Result<Lvalue> {

@@ -3,11 +3,12 @@
 //! The models work on bytes, which would split every variable that they touch.
 
 use lang_c::ast::Expression;
-use lang_c::span::Node;
+
 use seqc_ir::{BinOp, Expr, fold};
 
-use super::linking::SymbolId;
+use super::calls::Special;
 use super::lvalues::Lvalue;
+use super::symbols::SymbolId;
 use super::values::{Repr, Value};
 use super::{Lowerer, Operand, Syntax};
 use crate::failure::Result;
@@ -18,19 +19,8 @@ use crate::types::{CType, Int, Kind, Length};
 const MAX_SINGLE_CLEARS: usize = 64;
 
 impl<'a> Lowerer<'a> {
-    /// The result of the call, if it is one of these.
-    pub(super) fn block_copy(
-        &mut self,
-        id: SymbolId,
-        operands: &'a [Node<Expression>],
-        syntax: Syntax,
-    ) -> Result<Option<Value>> {
-        let name = self.symbols[id.0].name;
-        let ("memcpy" | "memmove" | "memset", [to, from, size], None) =
-            (name, operands, self.user_body(id))
-        else {
-            return Ok(None);
-        };
+    pub(super) fn block_copy(&mut self, id: SymbolId, call: Special<'a>) -> Result<Option<Value>> {
+        let Special { name, operands: [to, from, size], syntax } = call else { return Ok(None) };
         let (to, from) = (self.uncast(to)?, self.uncast(from)?);
         let size =
             self.value(size).and_then(|size| self.convert(size, &self.target.size_t().into()))?;
@@ -48,7 +38,7 @@ impl<'a> Lowerer<'a> {
                 && address.offset == 0
                 && address.indexes.is_empty()
                 && constant.is_some_and(|size| {
-                    this.object_sizes.get(&address.base) == Some(&(size as u64))
+                    this.objects.sizes.get(&address.base) == Some(&(size as u64))
                 })
             {
                 this.b().switch_point();
@@ -56,9 +46,8 @@ impl<'a> Lowerer<'a> {
                 return Ok(Some(to));
             }
             let Some(leaves) = leaves else {
-                return this
-                    .call_symbol(id, vec![to, from, size], &CType::void().pointer())
-                    .map(Some);
+                let result = CType::void().pointer();
+                return this.call_symbol(id, vec![to, from, size], &result).map(Some);
             };
             let words = if is_set {
                 this.repeated_byte(from, &leaves)?

@@ -49,7 +49,7 @@ impl<'a> Lowerer<'a> {
                     if name == "unreachable" {
                         this.b().assert(false, Claim::ValidCall);
                     }
-                    this.end_process();
+                    this.body.end_process();
                 });
                 Value::void()
             }

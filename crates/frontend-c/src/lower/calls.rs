@@ -4,16 +4,13 @@ use lang_c::ast::{CallExpression, Expression};
 use lang_c::span::Node;
 use seqc_ir::{Claim, Expr, ProcId, Stmt, StmtKind};
 
-use super::linking::{Content, Definition, SymbolId};
 use super::scopes::Entity;
+use super::symbols::{Content, Definition, REACH_ERROR, SymbolId};
 use super::values::{Repr, Value};
 use super::{Lowerer, Mode, Operand, Syntax};
 use crate::failure::{Result, invalid, unmodelled};
 use crate::survey::as_name;
 use crate::types::{CType, Int, Signature};
-
-/// A call of it is a failed assertion, whatever its body says.
-pub const REACH_ERROR: &str = "reach_error";
 
 /// Functions whose names start so give an arbitrary value, and do nothing else.
 const NONDET_PREFIX: &str = "__VERIFIER_nondet_";
@@ -24,12 +21,15 @@ impl<'a> Lowerer<'a> {
         let mut name = as_name(callee);
         if let Some(special) = name.filter(|name| name.starts_with("__") && !self.is_defined(name))
         {
-            if let Some(value) = self.special_call(special, operands, syntax)? {
+            if let Some(value) = self.special_call(Special { name: special, operands, syntax })? {
                 return Ok(value);
             }
             if let Some(plain) = special.strip_prefix("__builtin_") {
-                let known =
-                    self.external.get(plain).filter(|id| self.symbols[id.0].definition.is_some());
+                let known = self
+                    .symbols
+                    .external
+                    .get(plain)
+                    .filter(|&&id| self.symbols[id].definition.is_some());
                 name =
                     Some(known.map_or_else(|| unmodelled(format!("`{special}`")), |_| Ok(plain))?);
             }
@@ -49,12 +49,9 @@ impl<'a> Lowerer<'a> {
             Mode::Run | Mode::Await => {}
         }
         if let Repr::Function(id) = target.repr
-            && let Some(value) = self.block_copy(id, operands, syntax)?
-        {
-            return self.convert(value, &signature.result);
-        }
-        if let Repr::Function(id) = target.repr
-            && let Some(value) = self.scan(id, operands, syntax)?
+            && self.symbols[id].user_body().is_none()
+            && let Some(value) =
+                self.library_call(id, Special { name: self.symbols[id].name, operands, syntax })?
         {
             return self.convert(value, &signature.result);
         }
@@ -72,19 +69,22 @@ impl<'a> Lowerer<'a> {
     fn is_defined(&self, name: &str) -> bool {
         match self.lookup(name) {
             Some(Entity::Symbol(ty, id)) => {
-                ty.as_function().is_none() || self.symbols[id.0].definition.is_some()
+                ty.as_function().is_none() || self.symbols[*id].definition.is_some()
             }
             entity => entity.is_some(),
         }
     }
 
-    fn special_call(
-        &mut self,
-        name: &'a str,
-        operands: &'a [Node<Expression>],
-        syntax: Syntax,
-    ) -> Result<Option<Value>> {
-        let call = Special { name, operands, syntax };
+    /// The result, if the call is of a library function that no model in C could do as well.
+    fn library_call(&mut self, id: SymbolId, call: Special<'a>) -> Result<Option<Value>> {
+        match call.name {
+            "memcpy" | "memmove" | "memset" => self.block_copy(id, call),
+            _ => self.scan(call),
+        }
+    }
+
+    fn special_call(&mut self, call: Special<'a>) -> Result<Option<Value>> {
+        let name = call.name;
         if let Some(name) = name.strip_prefix("__builtin_") {
             self.builtin(name, call)
         } else if let Some(name) = name.strip_prefix("__seqc_").filter(|_| self.in_model()) {
@@ -102,7 +102,7 @@ impl<'a> Lowerer<'a> {
     fn implicit_declaration(&mut self, name: &'a str) -> Value {
         let unknown = CType::function(Int::INT.into(), None);
         let (id, _) = self.link(name, false, unknown.clone());
-        let defined = self.symbols[id.0].definition.as_ref().map(|definition| &definition.ty);
+        let defined = self.symbols[id].definition.as_ref().map(|definition| &definition.ty);
         let has_result = |ty: &&CType| ty.as_function().is_some_and(|it| !it.result.is_void());
         Value::new(
             defined.filter(has_result).unwrap_or(&unknown).clone().pointer(),
@@ -160,17 +160,17 @@ impl<'a> Lowerer<'a> {
         args: Vec<Value>,
         result: &CType,
     ) -> Result<Value> {
-        let name = self.symbols[id.0].name;
-        let value = match self.definition_of(id)? {
+        let name = self.symbols[id].name;
+        let value = match self.symbols[id].resolve()? {
             _ if name == REACH_ERROR => {
                 self.b().assert(false, Claim::Assertion);
-                self.end_process();
+                self.body.end_process();
                 Value::void()
             }
             None if name.starts_with(NONDET_PREFIX) => self.arbitrary(result),
             None => self.call_opaque(id, &args, result)?,
             Some(Definition { unit, content: Content::Function(model), .. })
-                if self.is_library(unit) =>
+                if unit == self.units.library() =>
             {
                 self.inline(id, unit, model, args)?
             }
@@ -188,20 +188,20 @@ impl<'a> Lowerer<'a> {
 
     /// Calls the function of this name that the user or the library defines.
     pub(super) fn call_named(&mut self, name: &'a str, args: Vec<Value>) -> Result<Value> {
-        let Some(&id) = self.external.get(name) else {
+        let Some(&id) = self.symbols.external.get(name) else {
             return invalid(format!("`{name}` is not defined"));
         };
-        let result = self.signature(id)?.result.clone();
+        let result = self.symbols[id].signature()?.result.clone();
         self.call_symbol(id, args, &result)
     }
 
     fn call_procedure(&mut self, id: SymbolId, args: Vec<Value>) -> Result<Value> {
-        let (signature, proc) = (self.signature(id)?, self.procedure(id)?);
+        let (signature, proc) = (self.symbols[id].signature()?, self.procedure(id)?);
         let mut args = args.into_iter();
         let params = signature.params.iter().flatten();
         let args: Vec<Value> =
             params.map(|ty| self.argument(args.next(), ty)).collect::<Result<_>>()?;
-        let name = format!("{}_result", self.symbols[id.0].name);
+        let name = format!("{}_result", self.symbols[id].name);
         let (args, results) =
             (self.all_leaves(&args)?, self.temporaries(&name, &signature.result)?);
         self.b().push(StmtKind::Call { proc, args, results: results.clone() });
@@ -218,13 +218,13 @@ impl<'a> Lowerer<'a> {
         let span = self.b().span;
         let unwind =
             self.body.unwind.iter().map(|kind| Stmt { kind: kind.clone(), span }).collect();
-        let is_exiting = self.unwinding.exiting.get();
+        let is_exiting = self.procs.unwinding.exiting.get();
         self.b().push(StmtKind::If(is_exiting, unwind, Vec::new()));
     }
 
     fn call_opaque(&mut self, id: SymbolId, args: &[Value], result: &CType) -> Result<Value> {
         if let Some(span) = self.body.b.span {
-            self.opaque.entry(self.symbols[id.0].name).or_insert(span);
+            self.findings.opaque.entry(self.symbols[id].name).or_insert(span);
         }
         for arg in args {
             let may_change = |it: &CType| !it.is_constant() && it.as_function().is_none();
@@ -237,8 +237,8 @@ impl<'a> Lowerer<'a> {
                 self.memory.fill(&mut self.body.b, pointer, true);
             }
         }
-        if self.symbols[id.0].is_noreturn {
-            self.end_process();
+        if self.symbols[id].is_noreturn {
+            self.body.end_process();
         }
         Ok(self.arbitrary(result))
     }

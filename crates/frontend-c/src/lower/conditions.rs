@@ -28,7 +28,10 @@ impl<'a> Lowerer<'a> {
         let left = self.condition(left)?;
         match left.as_bool() {
             Some(value) if value == is_and => return self.condition(right),
-            Some(_) => return Ok(left),
+            Some(_) => {
+                self.mark_if(self.frame.survey.expression_fails(right));
+                return Ok(left);
+            }
             None => {}
         }
         let (code, right) = self.nested(|this| this.condition(right));
@@ -39,7 +42,7 @@ impl<'a> Lowerer<'a> {
         let result = self.b().save(if is_and { "both" } else { "either" }, left);
         let goes_on = if is_and { result.get() } else { !result.get() };
         self.when(goes_on, |this| {
-            this.splice(code);
+            this.body.splice(code);
             this.b().assign(&result, right);
         });
         Ok(result.get())
@@ -60,8 +63,10 @@ impl<'a> Lowerer<'a> {
             self.arm(known != Some(true), |this| this.value(&it.else_expression))?;
         let ty = self.joint_type(&a, &b)?;
         if let Some(known) = known {
+            let skipped = if known { &it.else_expression } else { &it.then_expression };
+            self.mark_if(self.frame.survey.expression_fails(skipped));
             let (code, value) = if known { (then, a) } else { (otherwise, b) };
-            self.splice(code);
+            self.body.splice(code);
             return self.convert(value, &ty);
         }
         let (then, a) = self.extended(then, |this| this.convert(a, &ty));

@@ -41,7 +41,7 @@ impl<'a> Lowerer<'a> {
             }
             (Kind::Float(_) | Kind::Opaque(..), _) if value.ty.is_compatible(&to) => Ok(value),
             (Kind::Opaque(_, what), _) | (_, Kind::Opaque(_, what)) => {
-                self.cut(*what);
+                self.cut(what);
                 Ok(self.placeholder(&to))
             }
             (_, Kind::Float(extent)) => {
@@ -99,7 +99,7 @@ impl<'a> Lowerer<'a> {
             (Repr::Float(float), _) => (*float != 0.0).into(),
             (Repr::Text(_), _) => true.into(),
             (Repr::Function(_), _) => true.into(),
-            (Repr::Pointer(address), _) if self.object_sizes.contains_key(&address.base) => {
+            (Repr::Pointer(address), _) if self.objects.sizes.contains_key(&address.base) => {
                 true.into()
             }
             (_, Kind::Float(_)) => {

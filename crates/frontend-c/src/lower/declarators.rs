@@ -5,6 +5,7 @@ use lang_c::ast::{
     Identifier, ParameterDeclaration, PointerQualifier, TypeName,
 };
 use lang_c::span::Node;
+use seqc_c_syntax::Named;
 
 use super::Lowerer;
 use super::attributes::Attributes;
@@ -74,7 +75,7 @@ impl<'a> Lowerer<'a> {
         for step in levels.flat_map(|level| steps(&level.node)) {
             ty = self.derive(ty, step, &mut attributes)?;
         }
-        let name = declarator.and_then(identifier).map(|name| name.node.name.as_str());
+        let name = declarator.and_then(identifier).map(|name| name.name());
         Ok(Declared { name, ty, attributes })
     }
 
@@ -151,8 +152,8 @@ impl<'a> Lowerer<'a> {
                 self.prototype_parameters(&list.node.parameters, bind)
             }
             Some(DerivedDeclarator::KRFunction(names)) => names.iter().try_for_each(|name| {
-                let ty = self.old_style_parameter(&name.node.name, &function.declarations)?;
-                bind(self, Some(&name.node.name), ty)
+                let ty = self.old_style_parameter(name.name(), &function.declarations)?;
+                bind(self, Some(name.name()), ty)
             }),
             _ => invalid("only a function can have a body"),
         }
@@ -178,7 +179,7 @@ impl<'a> Lowerer<'a> {
     fn old_style_parameter(&mut self, name: &str, list: &'a [Node<Declaration>]) -> Result<CType> {
         for Node { node: declaration, .. } in list {
             let mut declarators = declaration.declarators.iter().map(|it| &it.node.declarator);
-            let own = declarators.find(|it| identifier(it).is_some_and(|it| it.node.name == name));
+            let own = declarators.find(|it| identifier(it).is_some_and(|it| it.name() == name));
             if own.is_some() {
                 let specifiers = Specifiers::of_declaration(&declaration.specifiers);
                 let base = self.base_type(&specifiers)?;

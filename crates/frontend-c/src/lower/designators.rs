@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use lang_c::ast::{Designator, Expression, Initializer, InitializerListItem};
 use lang_c::span::Node;
 use rustc_hash::FxHashMap;
+use seqc_c_syntax::Named;
+use seqc_ir::checkpoint;
 
 use super::{Lowerer, Operand};
 use crate::failure::{Result, invalid, unmodelled};
@@ -185,9 +187,9 @@ impl<'a> Lowerer<'a> {
         for designator in designators {
             ty = match (&designator.node, &ty.kind) {
                 (Designator::Member(name), Kind::Record(id)) => {
-                    let path = self.target.member_path(*id, &name.node.name)?;
+                    let path = self.target.member_path(*id, name.name())?;
                     steps.extend(path.iter().map(|(index, _)| *index as u64..*index as u64 + 1));
-                    self.target.member(&ty, &name.node.name)?.ty
+                    self.target.member(&ty, name.name())?.ty
                 }
                 (Designator::Index(index), Kind::Array(element, _)) => {
                     steps.push(self.index(index).map(|index| index..index + 1)?);
@@ -242,6 +244,7 @@ impl<'a> Lowerer<'a> {
 
     /// The member or element at `index`, which is about to be initialised.
     fn part_of(&self, plan: &mut Plan<'a>, aggregate: &Part, index: u64) -> Result<Option<Part>> {
+        checkpoint();
         let (ty, offset, bit_field, step) = match &aggregate.ty.kind {
             Kind::Array(_, Length::Fixed(length)) if index >= *length => return Ok(None),
             Kind::Array(element, length) => {

@@ -10,6 +10,7 @@ use seqc_ir::{
 
 use super::{Lowerer, Mode};
 use crate::failure::{Failure, Result};
+use crate::finish::is_marker;
 
 pub struct Body {
     /// The innermost block.
@@ -53,19 +54,58 @@ impl Body {
             jumped_to: FxHashSet::default(),
         }
     }
+
+    pub fn splice(&mut self, branch: Branch) {
+        self.b.keep_all(branch.block);
+        self.reachable = branch.reachable;
+    }
+
+    pub fn goto(&mut self, label: &Label) {
+        if mem::take(&mut self.reachable) {
+            self.jumped_to.insert(label.clone());
+            self.b.goto(label);
+        }
+    }
+
+    /// Places a label to which only earlier statements jump.
+    pub fn land(&mut self, label: &Label) {
+        if self.jumped_to.remove(label) {
+            self.place(label);
+        }
+    }
+
+    pub fn place(&mut self, label: &Label) {
+        self.b.label(label);
+        self.reachable = true;
+    }
+
+    pub fn assume(&mut self, cond: Expr) {
+        if cond.as_bool() != Some(true) {
+            self.reachable &= cond.as_bool().is_none();
+            self.b.assume(cond);
+        }
+    }
+
+    pub fn end_process(&mut self) {
+        self.assume(false.into());
+    }
+
+    /// Has `var` start as `value`, or else arbitrary, if it may be read before it is assigned.
+    pub fn start_as(&mut self, var: &Var, value: Option<Expr>) -> Stmt {
+        let kind = match value {
+            Some(value) => StmtKind::Assign(var.into(), value),
+            None => StmtKind::Havoc(var.clone(), None),
+        };
+        let first = Stmt { kind, span: self.b.span };
+        self.first_values.push(first.clone());
+        first
+    }
 }
 
-fn builder_at(span: Option<Span>) -> Builder {
+pub fn builder_at(span: Option<Span>) -> Builder {
     let mut b = Builder::default();
     b.span = span;
     b
-}
-
-/// Moves the statements and locals of `from` to the end of `to`.
-pub fn append(to: &mut Builder, from: Builder) {
-    let (block, locals) = from.finish();
-    to.keep_all(block);
-    locals.into_iter().for_each(|local| _ = to.declare(local));
 }
 
 impl Lowerer<'_> {
@@ -114,13 +154,14 @@ impl Lowerer<'_> {
         (branch, result)
     }
 
-    pub(super) fn splice(&mut self, branch: Branch) {
-        self.b().keep_all(branch.block);
-        self.body.reachable = branch.reachable;
-    }
-
-    pub(super) fn choose_between(&mut self, cond: Expr, then: Branch, otherwise: Branch) {
+    pub(super) fn choose_between(&mut self, cond: Expr, mut then: Branch, mut otherwise: Branch) {
         self.body.reachable = then.reachable || otherwise.reachable;
+        // Markers alone must not keep a branch, and with it the choices that its condition reads.
+        for side in [&mut then.block, &mut otherwise.block] {
+            if side.iter().all(is_marker) {
+                self.b().keep_all(mem::take(side));
+            }
+        }
         let (cond, mut then, otherwise) = match (then.block, otherwise.block) {
             (then, otherwise) if then.is_empty() => (fold::not(cond), otherwise, then),
             (then, otherwise) => (cond, then, otherwise),
@@ -146,7 +187,7 @@ impl Lowerer<'_> {
     pub(super) fn when<T>(&mut self, cond: Expr, build: impl FnOnce(&mut Self) -> T) -> T {
         let (then, result) = self.nested(build);
         match cond.as_bool() {
-            Some(true) => self.splice(then),
+            Some(true) => self.body.splice(then),
             Some(false) => {}
             None => {
                 let (otherwise, ()) = self.nested(|_| {});
@@ -156,45 +197,12 @@ impl Lowerer<'_> {
         result
     }
 
-    pub(super) fn goto(&mut self, label: &Label) {
-        if mem::take(&mut self.body.reachable) {
-            self.body.jumped_to.insert(label.clone());
-            self.b().goto(label);
-        }
-    }
-
-    /// Places a label to which only earlier statements jump.
-    pub(super) fn land(&mut self, label: &Label) {
-        if self.body.jumped_to.remove(label) {
-            self.place(label);
-        }
-    }
-
-    pub(super) fn place(&mut self, label: &Label) {
-        self.b().label(label);
-        self.body.reachable = true;
-    }
-
-    pub(super) fn assume(&mut self, cond: Expr) {
-        if cond.as_bool() != Some(true) {
-            self.body.reachable &= cond.as_bool().is_none();
-            self.b().assume(cond);
-        }
-    }
-
-    pub(super) fn end_process(&mut self) {
-        self.assume(false.into());
-    }
-
     /// Cuts the executions that get here. `what` names the thing that is not modelled.
-    pub(super) fn cut(&mut self, what: impl Into<String>) {
-        let span = self.b().span;
-        let cut = Stmt {
-            kind: StmtKind::Assert(false.into(), Claim::Uncut(CutKind::unmodelled(&what.into()))),
-            span,
-        };
+    pub(super) fn cut(&mut self, what: &str) {
+        let claim = Claim::Uncut(CutKind::unmodelled(what));
+        let cut = Stmt { kind: StmtKind::Assert(false.into(), claim), span: self.b().span };
         if self.mode == Mode::Static {
-            self.startup_cuts.keep(cut);
+            self.startup.cuts.keep(cut);
         } else {
             self.b().keep(cut);
             self.body.reachable = false;
@@ -208,8 +216,8 @@ impl Lowerer<'_> {
 
     pub(super) fn report(&mut self, failure: Failure) {
         match failure.span.or(self.b().span) {
-            Some(span) if failure.is_cut => self.at(span, |this| this.cut(failure.message)),
-            span => self.diagnostics.push(Diagnostic::error(failure.message).at(span)),
+            Some(span) if failure.is_cut => self.at(span, |this| this.cut(&failure.message)),
+            span => self.findings.diagnostics.push(Diagnostic::error(failure.message).at(span)),
         }
     }
 
@@ -227,16 +235,5 @@ impl Lowerer<'_> {
     pub(super) fn snapshot(&mut self, name: &str, value: Expr) -> Expr {
         let stays = matches!(value.kind(), ExprKind::Const(_)) || self.mode == Mode::Await;
         if stays { value } else { self.b().save(name, value).get() }
-    }
-
-    /// Has `var` start as `value`, or else arbitrary, if it may be read before it is assigned.
-    pub(super) fn start_as(&mut self, var: &Var, value: Option<Expr>) -> Stmt {
-        let kind = match value {
-            Some(value) => StmtKind::Assign(var.into(), value),
-            None => StmtKind::Havoc(var.clone(), None),
-        };
-        let first = Stmt { kind, span: self.b().span };
-        self.body.first_values.push(first.clone());
-        first
     }
 }

@@ -5,6 +5,7 @@ use lang_c::ast::{
     OffsetMember, OffsetOfExpression, Statement, UnaryOperator,
 };
 use lang_c::span::Node;
+use seqc_c_syntax::Named;
 use seqc_ir::Expr;
 
 use super::conversions::float;
@@ -42,7 +43,7 @@ impl<'a> Lowerer<'a> {
     /// The value of an expression that designates nothing.
     pub(super) fn compute(&mut self, expression: Operand<'a>) -> Result<Value> {
         match &expression.node {
-            Expression::Constant(constant) => self.literal(&constant.node),
+            Expression::Constant(constant) => self.literal(constant),
             Expression::Call(call) => self.call(&call.node, expression.span),
             Expression::UnaryOperator(it) => self.unary(&it.node),
             Expression::BinaryOperator(it) => self.binary(&it.node, expression.span),
@@ -57,8 +58,10 @@ impl<'a> Lowerer<'a> {
                 before.iter().try_for_each(|item| self.effect(item))?;
                 self.value(last)
             }
-            Expression::SizeOfTy(it) => self.type_name(&it.node.0).and_then(|ty| self.size(&ty)),
-            Expression::SizeOfVal(it) => self.type_of(&it.node.0).and_then(|ty| self.size(&ty)),
+            Expression::SizeOfTy(_) | Expression::SizeOfVal(_) => {
+                let ty = self.sizeof_operand(expression)?;
+                Ok(Value::int(self.size_of(&ty)?, self.target.size_t()))
+            }
             Expression::AlignOf(it) => {
                 let ty = self.type_name(&it.node.0)?;
                 Ok(Value::number(self.target.align(&ty)?, self.target.size_t()))
@@ -78,10 +81,12 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn literal(&self, constant: &Constant) -> Result<Value> {
-        let (value, int) = match constant {
+    fn literal(&self, constant: &Node<Constant>) -> Result<Value> {
+        let (value, int) = match &constant.node {
             Constant::Integer(integer) => literals::integer(integer, &self.target)?,
-            Constant::Character(character) => literals::character(character, &self.target)?,
+            Constant::Character(character) => {
+                literals::character(character, self.text(constant.span), &self.target)?
+            }
             Constant::Float(it) if it.suffix.imaginary => return unmodelled("complex numbers"),
             Constant::Float(it) => {
                 let extent = match &it.suffix.format {
@@ -96,19 +101,24 @@ impl<'a> Lowerer<'a> {
         Ok(Value::number(value, int))
     }
 
-    fn size(&self, ty: &CType) -> Result<Value> {
-        Ok(Value::int(self.size_of(ty)?, self.target.size_t()))
+    /// The type that a `sizeof` is about. The parser also wraps one around the operand of `typeof`.
+    pub(super) fn sizeof_operand(&mut self, sizeof: Operand<'a>) -> Result<CType> {
+        match &sizeof.node {
+            Expression::SizeOfTy(it) => self.type_name(&it.node.0),
+            Expression::SizeOfVal(it) => self.type_of(&it.node.0),
+            _ => self.type_of(sizeof),
+        }
     }
 
     fn offset_of(&mut self, it: &'a OffsetOfExpression) -> Result<Value> {
         let record = self.type_name(&it.type_name)?;
-        let first = self.target.member(&record, &it.designator.node.base.node.name)?;
+        let first = self.target.member(&record, it.designator.node.base.name())?;
         let null = Expr::zero(&self.memory.pointer_type()).into();
         let (mut ty, mut address) = (first.ty, displaced(&null, first.offset));
         for step in &it.designator.node.members {
             match (&step.node, ty.kind.clone()) {
                 (OffsetMember::Member(name), _) => {
-                    let member = self.target.member(&ty, &name.node.name)?;
+                    let member = self.target.member(&ty, name.name())?;
                     (ty, address) = (member.ty, displaced(&address, member.offset));
                 }
                 (OffsetMember::Index(index), Kind::Array(element, _)) => {

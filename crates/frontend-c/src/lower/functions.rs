@@ -1,21 +1,19 @@
 //! Makes a procedure of each function that is called or whose address is taken.
 
-use std::rc::Rc;
-
 use lang_c::ast::FunctionDefinition;
 use seqc_c_memory::Address;
 use seqc_ir::{Expr, Label, Origin, Proc, ProcId, Span, StmtKind, Var};
 
 use super::emit::Body;
-use super::linking::{Content, SymbolId};
 use super::lvalues::Location;
 use super::scopes::{Entity, Frame, Scope};
+use super::symbols::SymbolId;
 use super::values::Value;
 use super::{Job, Lowerer, Operand};
 use crate::failure::{Result, invalid};
 use crate::finish::Draft;
-use crate::survey::Survey;
-use crate::types::{CType, Signature};
+
+use crate::types::CType;
 
 /// Functions whose names start so run in one step.
 const ATOMIC_PREFIX: &str = "__VERIFIER_atomic_";
@@ -39,45 +37,20 @@ pub struct Interface {
 }
 
 impl<'a> Lowerer<'a> {
-    /// The parameters and the result of the function's procedure.
-    pub(super) fn signature(&self, id: SymbolId) -> Result<Rc<Signature>> {
-        let symbol = &self.symbols[id.0];
-        let ty = self.definition_of(id)?.map_or(symbol.ty.clone(), |definition| definition.ty);
-        let signature = ty.as_function().cloned();
-        signature.map_or_else(|| invalid(format!("`{}` is not a function", symbol.name)), Ok)
-    }
-
-    /// Its body, if the user wrote one that counts.
-    pub(super) fn user_body(&self, id: SymbolId) -> Option<(usize, &'a FunctionDefinition)> {
-        let symbol = &self.symbols[id.0];
-        let definition = symbol.definition.as_ref().filter(|it| !self.is_library(it.unit))?;
-        match definition.content {
-            Content::Function(body) if symbol.name != super::calls::REACH_ERROR => {
-                Some((definition.unit, body))
-            }
-            _ => None,
-        }
-    }
-
-    pub(super) fn reserve_proc(&mut self) -> ProcId {
-        self.drafts.push(None);
-        ProcId(self.drafts.len() - 1)
-    }
-
     pub(super) fn procedure(&mut self, id: SymbolId) -> Result<ProcId> {
-        if let Some(proc) = self.symbols[id.0].proc {
+        if let Some(proc) = self.symbols[id].proc {
             return Ok(proc);
         }
         // Only a function whose values can be passed gets one.
-        let signature = self.signature(id)?;
+        let signature = self.symbols[id].signature()?;
         for ty in signature.params.iter().flatten().chain([&signature.result]) {
             self.target.leaves(ty)?;
         }
-        let Some(span) = self.defined_at(id).or(self.body.b.span) else {
-            return invalid(format!("`{}` has no body", self.symbols[id.0].name));
+        let Some(span) = self.symbols[id].defined_at().or(self.body.b.span) else {
+            return invalid(format!("`{}` has no body", self.symbols[id].name));
         };
-        let proc = self.reserve_proc();
-        self.symbols[id.0].proc = Some(proc);
+        let proc = self.procs.reserve();
+        self.symbols[id].proc = Some(proc);
         self.jobs.push_back(Job::Function(id, proc, span));
         Ok(proc)
     }
@@ -86,20 +59,20 @@ impl<'a> Lowerer<'a> {
         if self.is_unevaluated() {
             return Ok(self.nowhere());
         }
-        if let Some(address) = &self.symbols[id.0].address {
+        if let Some(address) = &self.symbols[id].address {
             return Ok(address.clone().into());
         }
         let proc = self.procedure(id)?;
-        self.unwinding.addressed.push(proc);
-        let address = self.memory.function(self.symbols[id.0].name, proc);
-        Ok(self.symbols[id.0].address.insert(address).clone().into())
+        self.procs.unwinding.addressed.push(proc);
+        let address = self.memory.function(self.symbols[id].name, proc);
+        Ok(self.symbols[id].address.insert(address).clone().into())
     }
 
     pub(super) fn function_job(&mut self, id: SymbolId, proc: ProcId, span: Span) {
-        let name = self.symbols[id.0].name;
+        let name = self.symbols[id].name;
         let mut interface = Interface::default();
         let (body, _) = self.apart(Some(span), |this| {
-            this.attempt(|this| match this.user_body(id) {
+            this.attempt(|this| match this.symbols[id].user_body() {
                 Some((unit, function)) => {
                     let frame = this.function_frame(name, unit, function, None);
                     this.in_frame(frame, |this| this.user_function(id, function, &mut interface))
@@ -109,13 +82,14 @@ impl<'a> Lowerer<'a> {
                 }
             })
         });
-        let origin = if self.user_body(id).is_some() { Origin::Source } else { Origin::Generated };
-        self.drafts[proc.0] = Some(draft(name, origin, span, interface, body));
+        let origin =
+            if self.symbols[id].user_body().is_some() { Origin::Source } else { Origin::Generated };
+        self.procs.define(proc, draft(name, origin, span, interface, body));
     }
 
     /// For code that stands for the library at `span`, and has no text.
     pub(super) fn library_frame(&self, span: Span) -> Frame<'a> {
-        self.file_frame(self.user_units, Some(span))
+        self.file_frame(self.units.library(), Some(span))
     }
 
     pub(super) fn function_frame(
@@ -125,14 +99,8 @@ impl<'a> Lowerer<'a> {
         function: &'a FunctionDefinition,
         call_site: Option<Span>,
     ) -> Frame<'a> {
-        let survey = self.surveys.entry((unit, function.statement.span.start));
-        let survey = survey.or_insert_with(|| Rc::new(Survey::of(&function.statement))).clone();
-        Frame {
-            function: name,
-            survey,
-            scopes: vec![Scope::default()],
-            ..self.file_frame(unit, call_site)
-        }
+        let (survey, scopes) = (self.units.survey(unit, function), vec![Scope::default()]);
+        Frame { function: name, survey, scopes, ..self.file_frame(unit, call_site) }
     }
 
     fn user_function(
@@ -141,11 +109,11 @@ impl<'a> Lowerer<'a> {
         function: &'a FunctionDefinition,
         interface: &mut Interface,
     ) -> Result<()> {
-        let ty = self.signature(id)?.result.clone();
+        let ty = self.symbols[id].signature()?.result.clone();
         interface.results = self.vars_for("result", &ty)?;
         for result in &interface.results {
             // Thread functions often lack their `return`, and an arbitrary pointer may point anywhere.
-            self.start_as(result, ty.is_pointer().then(|| Expr::zero(result.ty())));
+            self.body.start_as(result, ty.is_pointer().then(|| Expr::zero(result.ty())));
         }
         let vars = interface.results.clone();
         self.frame.returns = Some(Returns { ty, vars, end: None, values: Vec::new() });
@@ -197,9 +165,8 @@ impl<'a> Lowerer<'a> {
 
     /// The body of a procedure that stands for a function which is otherwise inlined.
     fn forward(&mut self, id: SymbolId, interface: &mut Interface) -> Result<()> {
-        let declared =
-            self.symbols[id.0].ty.as_function().filter(|it| it.params.is_some()).cloned();
-        let signature = declared.map_or_else(|| self.signature(id), Ok)?;
+        let declared = self.symbols[id].ty.as_function().filter(|it| it.params.is_some()).cloned();
+        let signature = declared.map_or_else(|| self.symbols[id].signature(), Ok)?;
         let mut args = Vec::new();
         for ty in signature.params.iter().flatten() {
             let vars = self.vars_for("argument", ty)?;
@@ -229,7 +196,7 @@ impl<'a> Lowerer<'a> {
         match (end, &mut self.frame.returns) {
             (Some(end), Some(returns)) => {
                 returns.values.push(value);
-                self.goto(&end);
+                self.body.goto(&end);
             }
             _ => {
                 self.b().leave();

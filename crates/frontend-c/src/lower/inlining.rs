@@ -7,9 +7,9 @@ use super::Lowerer;
 use super::conversions::is_flag;
 use super::emit::Branch;
 use super::functions::Returns;
-use super::linking::SymbolId;
 use super::lvalues::Location;
 use super::scopes::Entity;
+use super::symbols::SymbolId;
 use super::values::{Repr, Value};
 use crate::failure::Result;
 use crate::types::CType;
@@ -22,8 +22,8 @@ impl<'a> Lowerer<'a> {
         model: &'a FunctionDefinition,
         args: Vec<Value>,
     ) -> Result<Value> {
-        let ty = self.signature(id)?.result.clone();
-        let frame = self.function_frame(self.symbols[id.0].name, unit, model, self.body.b.span);
+        let ty = self.symbols[id].signature()?.result.clone();
+        let frame = self.function_frame(self.symbols[id].name, unit, model, self.body.b.span);
         self.in_frame(frame, |this| {
             let mut args = args.into_iter();
             this.definition_parameters(model, &mut |this, name, ty| {
@@ -73,11 +73,11 @@ impl<'a> Lowerer<'a> {
         code.reachable |= ends_in_return;
         if ends_in_return && returns.values.len() == 1 {
             code.block.truncate(code.block.len() - returns.vars.len());
-            self.splice(code);
+            self.body.splice(code);
             return Ok(returns.values.remove(0));
         }
-        self.splice(code);
-        self.land(end);
+        self.body.splice(code);
+        self.body.land(end);
         let Some(first) = returns.values.first() else { return Ok(self.placeholder(&returns.ty)) };
         returns.vars.iter().for_each(|var| _ = self.b().declare(var.clone()));
         let is_same =

@@ -8,7 +8,7 @@ use super::names::Name;
 use super::values::{Repr, Value};
 use super::{Lowerer, Mode, Syntax};
 use crate::failure::{Result, invalid};
-use crate::survey::mentioned_names;
+
 use crate::types::{CType, Int};
 
 /// The ghost cells of type `Task`, which are apart from the models' own.
@@ -26,10 +26,8 @@ impl<'a> Lowerer<'a> {
             "malloc_may_fail" => Value::flag(self.options.malloc_may_fail.into()),
             "may_be_spurious" => Value::flag(self.options.has_spurious_events.into()),
             "uses" => {
-                let (name, units) = (self.text_operand(call, 0)?, &self.units[..self.user_units]);
-                let asts = units.iter().map(|unit| &unit.ast);
-                let mentioned = self.mentioned.get_or_insert_with(|| mentioned_names(asts));
-                Value::flag(mentioned.contains(name.as_str()).into())
+                let name = self.text_operand(call, 0)?;
+                Value::flag(self.units.user_mentions(&name).into())
             }
             "choose" => {
                 let Ok(width @ 1..=64) = u8::try_from(self.constant(call.operand(0)?)?) else {
@@ -72,7 +70,7 @@ impl<'a> Lowerer<'a> {
         let kind = match name {
             "fence" => return Ok(true),
             "yield" | "switch" => StmtKind::Yield,
-            "atomic_begin" | "atomic_end" => self.sections.boundary(name == "atomic_begin"),
+            "atomic_begin" | "atomic_end" => self.procs.sections.boundary(name == "atomic_begin"),
             "assert" => StmtKind::Assert(self.condition(call.operand(0)?)?, Claim::Assertion),
             "require" => StmtKind::Assert(self.condition(call.operand(0)?)?, Claim::ValidCall),
             "await" => {
@@ -108,8 +106,8 @@ impl<'a> Lowerer<'a> {
 
     fn intrinsic_action(&mut self, name: &str, call: Special<'a>) -> Result<bool> {
         match name {
-            "assume" => self.condition(call.operand(0)?).map(|cond| self.assume(cond))?,
-            "unmodelled" => self.text_operand(call, 0).map(|what| self.cut(what))?,
+            "assume" => self.condition(call.operand(0)?).map(|cond| self.body.assume(cond))?,
+            "unmodelled" => self.text_operand(call, 0).map(|what| self.cut(&what))?,
             "valid" => {
                 let pointer = self.pointer_operand(call, 0)?;
                 self.memory.check_valid(&mut self.body.b, pointer);
@@ -136,10 +134,8 @@ impl<'a> Lowerer<'a> {
         let (span, fixed) = (self.span(syntax), size.as_const().map(|size| size as u64));
         let name = format!("heap@{}", self.sources.line(span));
         let object = self.memory.declare(&name, storage, fixed, span);
-        Value::word(
-            self.memory.allocate(&mut self.body.b, object, fixed.is_none().then_some(size)),
-            &ty,
-        )
+        let size = fixed.is_none().then_some(size);
+        Value::word(self.memory.allocate(&mut self.body.b, object, size), &ty)
     }
 
     pub(super) fn pointer_operand(&mut self, call: Special<'a>, index: usize) -> Result<Expr> {

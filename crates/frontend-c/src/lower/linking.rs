@@ -2,74 +2,23 @@
 
 use lang_c::ast::{Declarator, ExternalDeclaration, FunctionDefinition, Initializer};
 use lang_c::span::Node;
-use seqc_ir::{Expr, ProcId, Span};
+use seqc_c_syntax::Named;
 
 use super::declarators::{Declared, identifier};
-use super::scopes::{Entity, Scope};
+use super::scopes::Entity;
 use super::specifiers::Specifiers;
+use super::symbols::{Content, Definition, Strength, SymbolId};
 use super::{Lowerer, Syntax};
 use crate::failure::{Failure, Result, invalid};
 use crate::types::CType;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SymbolId(pub usize);
-
-/// A function, or a variable of static or thread-local storage.
-pub struct Symbol<'a> {
-    pub name: &'a str,
-    /// As the user declared it, or else the library.
-    pub ty: CType,
-    pub is_thread_local: bool,
-    pub is_noreturn: bool,
-    /// The priority, if it runs before `main`.
-    pub constructor: Option<i128>,
-    pub is_destructor: bool,
-    pub definition: Option<Definition<'a>>,
-    /// Why it cannot be used.
-    pub fault: Option<Failure>,
-    /// The value of an integer that is `const`.
-    pub constant: Option<i128>,
-    /// These two are set at its first use.
-    pub address: Option<Expr>,
-    pub proc: Option<ProcId>,
-}
-
-#[derive(Clone)]
-pub struct Definition<'a> {
-    pub unit: usize,
-    /// Of the name.
-    pub syntax: Syntax,
-    /// That of a function always has its parameters.
-    pub ty: CType,
-    pub strength: Strength,
-    pub content: Content<'a>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Content<'a> {
-    Function(&'a FunctionDefinition),
-    Variable(Option<&'a Node<Initializer>>),
-}
-
-/// Of several definitions, the strongest counts.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Strength {
-    /// A header's faster version of a library function.
-    ExternInline,
-    Library,
-    Weak,
-    Inline,
-    Tentative,
-    Strong,
-}
 
 /// Of a constructor that names none.
 const LAST_PRIORITY: i128 = 65536;
 
 impl<'a> Lowerer<'a> {
     pub(super) fn read_file_scopes(&mut self) {
-        for (index, unit) in self.units.clone().into_iter().enumerate() {
-            self.file_scopes.push(Scope::default());
+        for index in 0..=self.units.library() {
+            let unit = self.units.get(index);
             self.frame = self.file_frame(index, None);
             self.unevaluated(|this| {
                 for item in &unit.ast.0 {
@@ -110,17 +59,13 @@ impl<'a> Lowerer<'a> {
         };
         let ty = CType::function(signature.result.clone(), Some(params));
         let strength = match (specifiers.is_inline, specifiers.is_extern) {
+            _ if declared.attributes.has("weak") => Strength::Weak,
             (true, true) => Strength::ExternInline,
             (true, false) => Strength::Inline,
             _ => Strength::Strong,
         };
-        let (symbol, _) = self.declare_symbol(&name.node.name, specifiers, &declared)?;
-        let (unit, content) = (self.frame.unit, Content::Function(function));
-        self.define(
-            symbol,
-            &declared,
-            Definition { unit, syntax: name.span, ty, strength, content },
-        );
+        let (symbol, _) = self.declare_symbol(name.name(), specifiers, &declared)?;
+        self.define(symbol, name.span, ty, strength, Content::Function(function));
         Ok(())
     }
 
@@ -134,9 +79,12 @@ impl<'a> Lowerer<'a> {
     ) -> Result<()> {
         let (symbol, ty) = self.declare_symbol(name, specifiers, declared)?;
         if ty.as_function().is_none() && (initialiser.is_some() || !specifiers.is_extern) {
-            let strength = initialiser.map_or(Strength::Tentative, |_| Strength::Strong);
-            let (unit, content) = (self.frame.unit, Content::Variable(initialiser));
-            self.define(symbol, declared, Definition { unit, syntax, ty, strength, content });
+            let strength = match initialiser {
+                _ if declared.attributes.has("weak") => Strength::Weak,
+                None => Strength::Tentative,
+                Some(_) => Strength::Strong,
+            };
+            self.define(symbol, syntax, ty, strength, Content::Variable(initialiser));
             self.note_constant(symbol);
         }
         Ok(())
@@ -155,7 +103,7 @@ impl<'a> Lowerer<'a> {
             attributes.argument("constructor").map(|it| self.constant(it)).transpose()?;
         let constructor = attributes.has("constructor").then(|| priority.unwrap_or(LAST_PRIORITY));
         let in_model = self.in_model();
-        let symbol = &mut self.symbols[id.0];
+        let symbol = &mut self.symbols[id];
         if !in_model || symbol.definition.is_none() {
             symbol.is_thread_local |= specifiers.is_thread_local;
         }
@@ -171,50 +119,31 @@ impl<'a> Lowerer<'a> {
 
     /// The symbol that a declaration of `name` stands for, and all that this unit knows of its type.
     pub(super) fn link(&mut self, name: &'a str, is_static: bool, ty: CType) -> (SymbolId, CType) {
-        if let Some(Entity::Symbol(earlier, id)) = self.file_scopes[self.frame.unit].names.get(name)
+        if let Some(Entity::Symbol(earlier, id)) =
+            self.units.file_scopes[self.frame.unit].names.get(name)
         {
             return (*id, ty.composite(earlier));
         }
-        let known = self.external.get(name).copied().filter(|_| !is_static);
-        let id = known.unwrap_or_else(|| self.add_symbol(name, ty.clone()));
+        let known = self.symbols.external.get(name).copied().filter(|_| !is_static);
+        let id = known.unwrap_or_else(|| self.symbols.add(name, ty.clone()));
         if !is_static {
-            self.external.insert(name, id);
+            self.symbols.external.insert(name, id);
         }
         (id, ty)
     }
 
-    pub(super) fn add_symbol(&mut self, name: &'a str, ty: CType) -> SymbolId {
-        self.symbols.push(Symbol {
-            name,
-            ty,
-            is_thread_local: false,
-            is_noreturn: false,
-            constructor: None,
-            is_destructor: false,
-            definition: None,
-            fault: None,
-            constant: None,
-            address: None,
-            proc: None,
-        });
-        SymbolId(self.symbols.len() - 1)
-    }
-
-    fn define(&mut self, id: SymbolId, declared: &Declared<'a>, mut definition: Definition<'a>) {
-        if self.in_model() {
-            definition.strength = Strength::Library;
-        } else if declared.attributes.has("weak") {
-            definition.strength = Strength::Weak;
-        }
-        let earlier = self.symbols[id.0].definition.as_ref().map(|earlier| earlier.strength);
-        if earlier == Some(Strength::Strong) && definition.strength == Strength::Strong {
-            let twice = format!("`{}` is defined twice", self.symbols[id.0].name);
-            self.symbols[id.0].fault =
-                Some(Failure::invalid(twice).at(self.span(definition.syntax)));
-        }
-        if earlier <= Some(definition.strength) {
-            self.symbols[id.0].definition = Some(definition);
-        }
+    /// Defines a symbol in the current unit.
+    pub(super) fn define(
+        &mut self,
+        id: SymbolId,
+        syntax: Syntax,
+        ty: CType,
+        strength: Strength,
+        content: Content<'a>,
+    ) {
+        let (unit, user_span) = (self.frame.unit, (!self.in_model()).then(|| self.span(syntax)));
+        let strength = if self.in_model() { Strength::Library } else { strength };
+        self.symbols[id].define(Definition { unit, syntax, user_span, ty, strength, content });
     }
 
     /// Makes every use of what `declarator` declares fail.
@@ -225,24 +154,11 @@ impl<'a> Lowerer<'a> {
         failure: Failure,
     ) {
         let Some(name) = identifier(declarator) else { return };
-        let (name, failure) = (name.node.name.as_str(), failure.at(self.span(name.span)));
+        let (name, failure) = (name.name(), failure.at(self.span(name.span)));
         if self.at_file_scope() && !specifiers.is_typedef {
             let (id, _) = self.link(name, specifiers.is_static, CType::void());
-            self.symbols[id.0].fault = Some(failure.clone());
+            self.symbols[id].fault = Some(failure.clone());
         }
         self.bind(name, Entity::Broken(failure));
-    }
-
-    /// Its definition, if it has one. Fails if the symbol cannot be used.
-    pub(super) fn definition_of(&self, id: SymbolId) -> Result<Option<Definition<'a>>> {
-        let symbol = &self.symbols[id.0];
-        symbol.fault.clone().map_or_else(|| Ok(symbol.definition.clone()), Err)
-    }
-
-    /// Where the user defined it.
-    pub(super) fn defined_at(&self, id: SymbolId) -> Option<Span> {
-        let definition = self.symbols[id.0].definition.as_ref()?;
-        let unit = self.units[definition.unit];
-        (!self.is_library(definition.unit)).then(|| unit.span(definition.syntax))
     }
 }

@@ -3,6 +3,7 @@
 use lang_c::ast::{Declaration, InitDeclarator, Initializer};
 use lang_c::span::Node;
 use seqc_c_memory::{Address, Storage};
+use seqc_c_syntax::Named;
 use seqc_ir::{Origin, Scope, Type, Var, fold};
 
 use super::declarators::identifier;
@@ -21,7 +22,7 @@ impl<'a> Lowerer<'a> {
         if let Some(record) = specifiers.as_struct()
             && let (Some(tag), None, []) =
                 (&record.identifier, &record.declarations, &declaration.declarators[..])
-            && !self.innermost().tags.contains_key(tag.node.name.as_str())
+            && !self.innermost().tags.contains_key(tag.name())
         {
             self.declare_record(record);
         }
@@ -52,7 +53,7 @@ impl<'a> Lowerer<'a> {
         InitDeclarator { declarator, initializer }: &'a InitDeclarator,
     ) -> Result<()> {
         let Some(name) = identifier(declarator) else { return Ok(()) };
-        let (name, initialiser) = ((name.node.name.as_str(), name.span), initializer.as_ref());
+        let (name, initialiser) = ((name.name(), name.span), initializer.as_ref());
         let mut declared = self.declarator(specifiers, base, Some(declarator))?;
         self.aligned(&mut declared)?;
         if specifiers.is_typedef {
@@ -84,7 +85,7 @@ impl<'a> Lowerer<'a> {
         let variable = self.automatic(name, ty, syntax)?;
         if let Location::Register(var) = &variable.location {
             // A jump may pass an initialiser.
-            let havoc = self.start_as(var, None);
+            let havoc = self.body.start_as(var, None);
             self.body.uninitialised.extend(initialiser.is_none().then_some(havoc));
         }
         if let Some(initialiser) = initialiser.filter(|_| self.body.reachable) {
@@ -137,7 +138,7 @@ impl<'a> Lowerer<'a> {
         if let Some(size) = size {
             let pointer = memory.allocate(&mut body.prologue, object, None);
             memory.release(&mut body.epilogue, object, pointer.clone());
-            self.object_sizes.insert(pointer.clone(), size);
+            self.objects.sizes.insert(pointer.clone(), size);
             return Ok(pointer.into());
         }
         // A variable array is made each time its declaration is reached, and that may be never.

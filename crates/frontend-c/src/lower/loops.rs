@@ -37,12 +37,12 @@ impl<'a> Lowerer<'a> {
             }
         });
         if cond.as_bool() == Some(false) && body.is_empty() {
-            self.splice(head);
+            self.body.splice(head);
         } else {
             self.body.reachable = head.reachable && cond.as_bool() != Some(true);
             self.emit_loop(head.block, cond, body);
         }
-        self.land(&end);
+        self.body.land(&end);
     }
 
     pub(super) fn do_while(&mut self, it: &'a DoWhileStatement) {
@@ -52,7 +52,7 @@ impl<'a> Lowerer<'a> {
             Ok(Some(_)) => self.repeat(None, &it.statement, None),
             _ => {
                 let again = self.b().save("again", true);
-                self.start_as(&again, Some(true.into()));
+                self.body.start_as(&again, Some(true.into()));
                 let mut may_end = false;
                 let body = self.iteration(|this| {
                     this.loop_body(&it.statement, &end);
@@ -66,7 +66,7 @@ impl<'a> Lowerer<'a> {
                 self.body.reachable = may_end;
             }
         }
-        self.land(&end);
+        self.body.land(&end);
     }
 
     /// Up to where `continue` goes.
@@ -76,7 +76,7 @@ impl<'a> Lowerer<'a> {
         let outer_next = self.frame.continue_to.replace(next.clone());
         self.statement(body);
         (self.frame.break_to, self.frame.continue_to) = (outer_end, outer_next);
-        self.land(&next);
+        self.body.land(&next);
     }
 
     /// What `build` emits. The variables that it declares without an initialiser are arbitrary each time.

@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use lang_c::ast::{BinaryOperator, Expression, MemberExpression, MemberOperator, UnaryOperator};
-use seqc_c_memory::{Address, Index};
+use seqc_c_memory::{Address, Index, Order};
+use seqc_c_syntax::Named;
 use seqc_ir::{BinOp, Expr, Var, fold};
 
-use super::linking::SymbolId;
 use super::names::Name;
 use super::scopes::Entity;
+use super::symbols::SymbolId;
 use super::values::{Repr, Value};
 use super::{Lowerer, Operand, Syntax};
 use crate::failure::{Result, invalid, unmodelled};
@@ -25,11 +26,13 @@ pub struct Lvalue {
     pub syntax: Syntax,
     /// Whether it lies in a struct, before other members. If it is an array, its subscripts must not reach those.
     pub is_followed: bool,
+    /// Of a store, if it is atomic.
+    pub order: Order,
 }
 
 impl Lvalue {
     pub fn new(ty: CType, location: Location, name: Option<Name>, syntax: Syntax) -> Lvalue {
-        Lvalue { ty, location, name, syntax, is_followed: false }
+        Lvalue { ty, location, name, syntax, is_followed: false, order: Order::SeqCst }
     }
 }
 
@@ -70,7 +73,7 @@ impl<'a> Lowerer<'a> {
         let syntax = expression.span;
         let unnamed = |ty, location| Lvalue::new(ty, location, None, syntax);
         match &expression.node {
-            Expression::Identifier(name) => self.identifier(&name.node.name, syntax),
+            Expression::Identifier(name) => self.identifier(name.name(), syntax),
             Expression::StringLiteral(parts) => {
                 let text = Text::parse(&parts.node, &self.target);
                 Ok(unnamed(text.ty(), Location::Text(Rc::new(text))))
@@ -188,7 +191,7 @@ impl<'a> Lowerer<'a> {
             MemberOperator::Direct => self.lvalue(&access.expression)?,
             MemberOperator::Indirect => self.follow(&access.expression, syntax)?,
         };
-        let name = &access.identifier.node.name;
+        let name = access.identifier.name();
         let member = self.target.member(&record.ty, name)?;
         let address = match record.location {
             Location::Memory(address) => address,
@@ -204,7 +207,7 @@ impl<'a> Lowerer<'a> {
         let whole = self.name_or_quote(record.name, access.expression.span);
         let (name, is_followed) =
             (whole.map(|it| it.member(name)), record.is_followed || member.is_followed);
-        Ok(Lvalue { ty: member.ty, location, name, syntax, is_followed })
+        Ok(Lvalue { is_followed, ..Lvalue::new(member.ty, location, name, syntax) })
     }
 
     /// `&lvalue`.

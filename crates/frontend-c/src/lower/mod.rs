@@ -4,6 +4,7 @@
 
 mod access;
 mod assembly;
+mod assertions;
 mod atomics;
 mod attributes;
 mod block_copies;
@@ -17,6 +18,7 @@ mod designators;
 mod emit;
 mod entry;
 mod expressions;
+mod findings;
 mod functions;
 mod initialisers;
 mod inlining;
@@ -33,28 +35,28 @@ mod scopes;
 mod specifiers;
 mod statements;
 mod statics;
+mod symbols;
 mod threads;
+mod units;
 mod values;
 
 use std::collections::VecDeque;
-use std::rc::Rc;
 
-use indexmap::IndexMap;
 use lang_c::ast::Expression;
 use lang_c::span::Node;
-use rustc_hash::{FxHashMap, FxHashSet};
-use seqc_c_memory::{Memory, Order};
-use seqc_c_syntax::Unit;
-use seqc_ir::{Builder, Diagnostic, Expr, ProcId, Sources, Span, Var};
+use seqc_c_memory::Memory;
+use seqc_ir::{ProcId, Sources, Span, Var};
 
 use self::emit::Body;
 pub use self::entry::program;
-use self::linking::{Symbol, SymbolId};
-use self::scopes::{Frame, Scope};
+use self::findings::Findings;
+use self::scopes::Frame;
+use self::statics::Objects;
+use self::symbols::{SymbolId, Symbols};
+use self::units::Units;
 use crate::COptions;
-use crate::finish::{Draft, Sections, Unwinding};
+use crate::finish::{Procedures, Startup};
 use crate::layout::Target;
-use crate::survey::Survey;
 
 type Syntax = lang_c::span::Span;
 type Operand<'a> = &'a Node<Expression>;
@@ -81,96 +83,59 @@ enum Job {
 struct Lowerer<'a> {
     options: &'a COptions,
     sources: &'a Sources,
+
+    // The tables of the whole program.
     target: Target,
-    memory: Memory,
+    units: Units<'a>,
+    symbols: Symbols<'a>,
+    objects: Objects,
 
-    /// The user's, and then the library's.
-    units: Vec<&'a Unit>,
-    user_units: usize,
-    /// One for each unit.
-    file_scopes: Vec<Scope<'a>>,
-    symbols: Vec<Symbol<'a>>,
-    external: FxHashMap<&'a str, SymbolId>,
-    /// By the unit and offset of the declarator, so that all inlined copies of a model share them.
-    static_locals: FxHashMap<(usize, usize), SymbolId>,
-    /// By the unit and offset of the function's body.
-    surveys: FxHashMap<(usize, usize), Rc<Survey<'a>>>,
-    /// The names in the user's expressions, once a model has asked.
-    mentioned: Option<FxHashSet<&'a str>>,
-    /// The addresses of string literals, by their width and contents.
-    strings: FxHashMap<(u8, Vec<u32>), Expr>,
-    /// The size of each variable in memory, by its address.
-    object_sizes: FxHashMap<Expr, u64>,
-
+    // The code that is being translated.
     mode: Mode,
-    /// Of the atomic store that is being lowered.
-    order: Order,
-    /// Stands for every address and length in unevaluated code. It is in no procedure.
-    never_computed: Var,
     frame: Frame<'a>,
     body: Body,
+    /// Stands for every address and length in unevaluated code. It is in no procedure.
+    never_computed: Var,
 
+    // What has been made, and what remains to be.
+    memory: Memory,
+    procs: Procedures,
+    startup: Startup,
+    findings: Findings<'a>,
     jobs: VecDeque<Job>,
-    /// By [`ProcId`]; `None` until its job is done.
-    drafts: Vec<Option<Draft>>,
-    setup: Builder,
-    /// Initialises a thread's thread-local storage.
-    thread_setup: Builder,
-    /// The cuts for what has to happen before `main` and is not modelled.
-    startup_cuts: Builder,
-    sections: Sections,
-    unwinding: Unwinding,
-
-    diagnostics: Vec<Diagnostic>,
-    warned_of_weak_order: bool,
-    opaque: IndexMap<&'a str, Span>,
 }
 
 impl<'a> Lowerer<'a> {
-    fn new(
-        user: &'a [Unit],
-        library: &'a Unit,
-        sources: &'a Sources,
-        options: &'a COptions,
-    ) -> Lowerer<'a> {
+    fn new(units: Units<'a>, sources: &'a Sources, options: &'a COptions) -> Lowerer<'a> {
         let mut memory = Memory::new(options.pointer_bits);
         memory.is_weak = options.has_weak_memory;
         Lowerer {
             options,
             sources,
             target: Target::new(options.pointer_bits),
-            unwinding: Unwinding::new(memory.pointer_type()),
-            never_computed: Var::local("unevaluated", memory.pointer_type()),
-            memory,
-            units: user.iter().chain([library]).collect(),
-            user_units: user.len(),
-            file_scopes: Vec::new(),
-            symbols: Vec::new(),
-            external: FxHashMap::default(),
-            static_locals: FxHashMap::default(),
-            surveys: FxHashMap::default(),
-            mentioned: None,
-            strings: FxHashMap::default(),
-            object_sizes: FxHashMap::default(),
+            units,
+            symbols: Symbols::default(),
+            objects: Objects::default(),
             mode: Mode::Run,
-            order: Order::SeqCst,
             frame: Frame::default(),
             body: Body::new(None),
+            never_computed: Var::local("unevaluated", memory.pointer_type()),
+            procs: Procedures::new(memory.pointer_type()),
+            memory,
+            startup: Startup::default(),
+            findings: Findings::default(),
             jobs: VecDeque::new(),
-            drafts: Vec::new(),
-            setup: Builder::default(),
-            thread_setup: Builder::default(),
-            startup_cuts: Builder::default(),
-            sections: Sections::default(),
-            diagnostics: Vec::new(),
-            warned_of_weak_order: false,
-            opaque: IndexMap::new(),
         }
+    }
+
+    /// A piece of the current unit, after preprocessing.
+    fn text(&self, syntax: Syntax) -> &'a str {
+        self.units.get(self.frame.unit).text(syntax)
     }
 
     /// Where a piece of the current unit is, as the user sees it.
     fn span(&self, syntax: Syntax) -> Span {
-        self.frame.call_site.unwrap_or_else(|| self.units[self.frame.unit].span(syntax))
+        self.frame.call_site.unwrap_or_else(|| self.units.get(self.frame.unit).span(syntax))
     }
 
     fn in_mode<T>(&mut self, mode: Mode, run: impl FnOnce(&mut Self) -> T) -> T {

@@ -82,7 +82,7 @@ pub fn abridged(text: &str) -> String {
 impl Lowerer<'_> {
     /// A piece of the current unit, short and on one line.
     pub(super) fn quote(&self, syntax: Syntax) -> String {
-        let words = self.units[self.frame.unit].text(syntax).split_whitespace().take(MAX_QUOTED);
+        let words = self.text(syntax).split_whitespace().take(MAX_QUOTED);
         abridged(&words.collect::<Vec<_>>().join(" ")).replace("{}", "{ }")
     }
 

@@ -10,31 +10,32 @@ use super::lvalues::{Location, Lvalue};
 use super::values::{Repr, Value};
 use super::{Lowerer, Syntax};
 use crate::failure::{Result, invalid};
-use crate::survey::compounded;
+use crate::survey::is_assignment;
 use crate::types::{CType, Extent, Int, Kind};
 
+/// What an operator computes, be it a compound assignment.
 fn ir_operator(operator: &BinaryOperator) -> Option<BinOp> {
     use BinaryOperator::*;
     Some(match operator {
-        Multiply => BinOp::Mul,
-        Divide => BinOp::Div,
-        Modulo => BinOp::Rem,
-        Plus => BinOp::Add,
-        Minus => BinOp::Sub,
-        ShiftLeft => BinOp::Shl,
-        ShiftRight => BinOp::Shr,
+        Multiply | AssignMultiply => BinOp::Mul,
+        Divide | AssignDivide => BinOp::Div,
+        Modulo | AssignModulo => BinOp::Rem,
+        Plus | AssignPlus => BinOp::Add,
+        Minus | AssignMinus => BinOp::Sub,
+        ShiftLeft | AssignShiftLeft => BinOp::Shl,
+        ShiftRight | AssignShiftRight => BinOp::Shr,
         Less => BinOp::Lt,
         Greater => BinOp::Gt,
         LessOrEqual => BinOp::Le,
         GreaterOrEqual => BinOp::Ge,
         Equals => BinOp::Eq,
         NotEquals => BinOp::Ne,
-        BitwiseAnd => BinOp::BitAnd,
-        BitwiseXor => BinOp::BitXor,
-        BitwiseOr => BinOp::BitOr,
+        BitwiseAnd | AssignBitwiseAnd => BinOp::BitAnd,
+        BitwiseXor | AssignBitwiseXor => BinOp::BitXor,
+        BitwiseOr | AssignBitwiseOr => BinOp::BitOr,
         LogicalAnd => BinOp::And,
         LogicalOr => BinOp::Or,
-        _ => return None,
+        Assign | Index => return None,
     })
 }
 
@@ -81,7 +82,8 @@ impl<'a> Lowerer<'a> {
         it: &'a BinaryOperatorExpression,
         syntax: Syntax,
     ) -> Result<Value> {
-        match ir_operator(&it.operator.node) {
+        let op = ir_operator(&it.operator.node);
+        match op.filter(|_| !is_assignment(&it.operator.node)) {
             Some(op) if op.is_logical() => self.logical(op, &it.lhs, &it.rhs).map(Value::flag),
             Some(op) => {
                 let (left, right) = (self.value(&it.lhs)?, self.value(&it.rhs)?);
@@ -89,7 +91,7 @@ impl<'a> Lowerer<'a> {
             }
             None => {
                 let (target, value) = (self.lvalue(&it.lhs)?, self.value(&it.rhs)?);
-                match compounded(&it.operator.node).as_ref().and_then(ir_operator) {
+                match op {
                     Some(op) => self.update(&target, op, value, false, syntax),
                     None => self.write(&target, value),
                 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use lang_c::ast::{EnumType, StructDeclaration, StructField, StructKind, StructType};
 use lang_c::span::Node;
+use seqc_c_syntax::Named;
 
 use super::attributes::Attributes;
 use super::lvalues::Location;
@@ -22,7 +23,7 @@ impl<'a> Lowerer<'a> {
         record: &'a StructType,
         attributes: &Attributes<'a>,
     ) -> Result<CType> {
-        let tag = record.identifier.as_ref().map(|tag| tag.node.name.as_str());
+        let tag = record.identifier.as_ref().map(|tag| tag.name());
         let Some(members) = &record.declarations else {
             let known = tag.and_then(|tag| self.lookup_tag(tag)).cloned();
             return Ok(known.unwrap_or_else(|| Kind::Record(self.declare_record(record)).into()));
@@ -39,7 +40,7 @@ impl<'a> Lowerer<'a> {
 
     /// A new incomplete type, in the innermost scope.
     pub(super) fn declare_record(&mut self, record: &'a StructType) -> RecordId {
-        let tag = record.identifier.as_ref().map(|tag| tag.node.name.as_str());
+        let tag = record.identifier.as_ref().map(|tag| tag.name());
         let keyword = if record.kind.node == StructKind::Union { "union" } else { "struct" };
         let id = self.target.add_record(format!("{keyword} {}", tag.unwrap_or("{...}")));
         self.innermost().tags.extend(tag.map(|tag| (tag, Kind::Record(id).into())));
@@ -102,7 +103,7 @@ impl<'a> Lowerer<'a> {
         enumeration: &'a EnumType,
         attributes: &Attributes<'a>,
     ) -> Result<CType> {
-        let tag = enumeration.identifier.as_ref().map(|tag| tag.node.name.as_str());
+        let tag = enumeration.identifier.as_ref().map(|tag| tag.name());
         if enumeration.enumerators.is_empty() {
             let known = tag.and_then(|tag| self.lookup_tag(tag)).cloned();
             return Ok(known.unwrap_or(Int::INT.with_sign(false).into()));
@@ -114,7 +115,7 @@ impl<'a> Lowerer<'a> {
                 (None, Some((_, last))) => last.clone().map(|last| last + 1),
                 (None, None) => Ok(0),
             };
-            let name = enumerator.identifier.node.name.as_str();
+            let name = enumerator.identifier.name();
             self.bind_enumerator(name, &value, self.holder(&value.iter().collect::<Vec<_>>(), 4));
             values.push((name, value));
         }

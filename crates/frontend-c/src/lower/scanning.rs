@@ -3,27 +3,21 @@
 //! A model in C cannot reach a variable list of arguments. With any other format they have no model.
 
 use lang_c::ast::Expression;
-use lang_c::span::Node;
+
 use seqc_ir::{BinOp, Type, fold};
 
-use super::linking::SymbolId;
+use super::Lowerer;
+use super::calls::Special;
 use super::values::Value;
-use super::{Lowerer, Syntax};
 use crate::failure::Result;
 use crate::literals::Text;
 use crate::types::{CType, Int};
 
 impl<'a> Lowerer<'a> {
     /// The result of the call, if it is one of these.
-    pub(super) fn scan(
-        &mut self,
-        id: SymbolId,
-        operands: &'a [Node<Expression>],
-        syntax: Syntax,
-    ) -> Result<Option<Value>> {
-        let name = self.symbols[id.0].name;
+    pub(super) fn scan(&mut self, call: Special<'a>) -> Result<Option<Value>> {
+        let Special { name, operands, syntax } = call;
         let (stream, format, targets) = match (name.trim_start_matches("__isoc99_"), operands) {
-            _ if self.user_body(id).is_some() => return Ok(None),
             ("scanf", [format, targets @ ..]) => (None, format, targets),
             ("fscanf", [stream, format, targets @ ..]) => (Some(stream), format, targets),
             _ => return Ok(None),
@@ -51,11 +45,8 @@ impl<'a> Lowerer<'a> {
             // How many conversions succeed, or `EOF`.
             let width = (places.len() + 1).ilog2() as u8 + 1;
             let count = this.b().choose("choice", Type::Bits { width, signed: false }).get();
-            let count = fold::with(
-                BinOp::Rem,
-                &fold::cast(&count, &Int::INT.ir()),
-                places.len() as u64 + 2,
-            );
+            let outcomes = places.len() as u64 + 2;
+            let count = fold::with(BinOp::Rem, &fold::cast(&count, &Int::INT.ir()), outcomes);
             let count = this.snapshot("scanned", fold::with(BinOp::Sub, &count, 1));
             for (earlier, place) in places.iter().enumerate() {
                 this.when(fold::with(BinOp::Gt, &count, earlier as u64), |this| {

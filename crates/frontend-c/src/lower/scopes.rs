@@ -9,9 +9,9 @@ use seqc_ir::{Label, Span};
 
 use super::Lowerer;
 use super::functions::Returns;
-use super::linking::SymbolId;
 use super::lvalues::Location;
 use super::statements::{Cases, UserLabel};
+use super::symbols::SymbolId;
 use crate::failure::Failure;
 use crate::survey::Survey;
 use crate::types::CType;
@@ -62,15 +62,11 @@ impl<'a> Lowerer<'a> {
 
     /// The file scope of `unit`. If that is the library's, everything in it is at `user`.
     pub(super) fn file_frame(&self, unit: usize, user: Option<Span>) -> Frame<'a> {
-        Frame { unit, call_site: user.filter(|_| self.is_library(unit)), ..Frame::default() }
-    }
-
-    pub(super) fn is_library(&self, unit: usize) -> bool {
-        unit >= self.user_units
+        Frame { unit, call_site: user.filter(|_| unit == self.units.library()), ..Frame::default() }
     }
 
     pub(super) fn in_model(&self) -> bool {
-        self.is_library(self.frame.unit)
+        self.frame.unit == self.units.library()
     }
 
     pub(super) fn at_file_scope(&self) -> bool {
@@ -85,7 +81,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn innermost(&mut self) -> &mut Scope<'a> {
-        self.frame.scopes.last_mut().unwrap_or(&mut self.file_scopes[self.frame.unit])
+        self.frame.scopes.last_mut().unwrap_or(&mut self.units.file_scopes[self.frame.unit])
     }
 
     pub(super) fn bind(&mut self, name: &'a str, entity: Entity) {
@@ -101,6 +97,6 @@ impl<'a> Lowerer<'a> {
     }
 
     fn visible(&self) -> impl Iterator<Item = &Scope<'a>> {
-        self.frame.scopes.iter().rev().chain([&self.file_scopes[self.frame.unit]])
+        self.frame.scopes.iter().rev().chain([&self.units.file_scopes[self.frame.unit]])
     }
 }

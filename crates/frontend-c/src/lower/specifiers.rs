@@ -5,6 +5,8 @@ use lang_c::ast::{
     TS18661FloatFormat, TS18661FloatType, TypeOf, TypeQualifier, TypeSpecifier,
 };
 use lang_c::span::Node;
+use seqc_c_syntax::Named;
+use seqc_ir::checkpoint;
 
 use super::Lowerer;
 use super::attributes::Attributes;
@@ -72,7 +74,7 @@ impl<'a> Specifiers<'a> {
 
     /// Whether the type is `__auto_type`, which is the initialiser's.
     pub fn is_inferred(&self) -> bool {
-        matches!(self.types[..], [TypeSpecifier::TypedefName(it)] if it.node.name == "__auto_type")
+        matches!(self.types[..], [TypeSpecifier::TypedefName(it)] if it.name() == "__auto_type")
     }
 
     /// The tag, if these are `struct tag` alone.
@@ -108,16 +110,17 @@ pub fn qualify(qualifiers: &mut Qualifiers, qualifier: &TypeQualifier) {
 impl<'a> Lowerer<'a> {
     /// The type that the specifiers name. It declares the tags and enumerators in them.
     pub(super) fn base_type(&mut self, specifiers: &Specifiers<'a>) -> Result<CType> {
+        checkpoint();
         let ty = match specifiers.types[..] {
             [TypeSpecifier::Struct(it)] => {
                 self.record_type(&it.node, &specifiers.tag_attributes)?
             }
             [TypeSpecifier::Enum(it)] => self.enum_type(&it.node, &specifiers.tag_attributes)?,
             [TypeSpecifier::Atomic(name)] => self.type_name(name)?.atomic(),
-            [TypeSpecifier::TypedefName(name)] => self.typedef(&name.node.name)?,
+            [TypeSpecifier::TypedefName(name)] => self.typedef(name.name())?,
             [TypeSpecifier::TypeOf(operand)] => match &operand.node {
                 TypeOf::Type(name) => self.type_name(name)?,
-                TypeOf::Expression(expression) => self.type_of(expression)?,
+                TypeOf::Expression(wrapper) => self.sizeof_operand(wrapper)?,
             },
             _ => self.basic_type(&specifiers.types)?.into(),
         };

@@ -4,7 +4,8 @@ use std::mem;
 
 use lang_c::ast::{self, BlockItem, IfStatement, Statement, SwitchStatement};
 use lang_c::span::Node;
-use seqc_ir::{BinOp, Expr, Label, Span, fold};
+use seqc_c_syntax::Named;
+use seqc_ir::{BinOp, Expr, Label, Span, checkpoint, fold};
 
 use super::emit::Branch;
 use super::{Lowerer, Operand, Syntax};
@@ -41,6 +42,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn statement(&mut self, statement: &'a Node<Statement>) {
+        checkpoint();
         if self.is_unevaluated() {
             return self.note_effect();
         }
@@ -75,7 +77,7 @@ impl<'a> Lowerer<'a> {
             Statement::For(it) => self.scoped(|this| this.for_loop(&it.node)),
             Statement::Goto(name) => {
                 let label = self.user_label(name).label.clone();
-                self.goto(&label);
+                self.body.goto(&label);
             }
             Statement::Continue => self.leave(self.frame.continue_to.clone(), "`continue`")?,
             Statement::Break => self.leave(self.frame.break_to.clone(), "`break`")?,
@@ -87,7 +89,7 @@ impl<'a> Lowerer<'a> {
 
     fn leave(&mut self, target: Option<Label>, keyword: &str) -> Result<()> {
         let Some(target) = target else { return invalid(format!("{keyword} is outside any loop")) };
-        self.goto(&target);
+        self.body.goto(&target);
         Ok(())
     }
 
@@ -98,6 +100,10 @@ impl<'a> Lowerer<'a> {
 
     fn if_statement(&mut self, it: &'a IfStatement) {
         let cond = self.test(&it.condition);
+        let skipped = cond.as_bool().and_then(|holds| {
+            if holds { it.else_statement.as_deref() } else { Some(&it.then_statement) }
+        });
+        self.mark_if(skipped.is_some_and(|it| self.frame.survey.statement_fails(it)));
         let mut side = |taken_if: bool, statement: Option<&'a Node<Statement>>| -> Branch {
             let lower = |this: &mut Self| {
                 this.body.reachable &= cond.as_bool() != Some(!taken_if);
@@ -108,8 +114,8 @@ impl<'a> Lowerer<'a> {
         let then = side(true, Some(&it.then_statement));
         let otherwise = side(false, it.else_statement.as_deref());
         match cond.as_bool() {
-            Some(true) if otherwise.block.is_empty() => self.splice(then),
-            Some(false) if then.block.is_empty() => self.splice(otherwise),
+            Some(true) if otherwise.block.is_empty() => self.body.splice(then),
+            Some(false) if then.block.is_empty() => self.body.splice(otherwise),
             _ => self.choose_between(cond, then, otherwise),
         }
     }
@@ -133,18 +139,15 @@ impl<'a> Lowerer<'a> {
                 let is_here = if low == high {
                     fold::with(BinOp::Eq, &subject, *low)
                 } else {
-                    fold::with(BinOp::Ge, &subject, *low).and(fold::with(
-                        BinOp::Le,
-                        &subject,
-                        *high,
-                    ))
+                    let from_low = fold::with(BinOp::Ge, &subject, *low);
+                    from_low.and(fold::with(BinOp::Le, &subject, *high))
                 };
-                self.when(is_here, |this| this.goto(label));
+                self.when(is_here, |this| this.body.goto(label));
             }
         }
-        self.goto(cases.default.as_ref().unwrap_or(&end));
-        self.splice(body);
-        self.land(&end);
+        self.body.goto(cases.default.as_ref().unwrap_or(&end));
+        self.body.splice(body);
+        self.body.land(&end);
     }
 
     /// Places the labels with which `statement` starts, and gives the rest.
@@ -179,24 +182,24 @@ impl<'a> Lowerer<'a> {
             Some((low, high)) => cases.ranges.push((low, high, label.clone())),
             None => cases.default = Some(label.clone()),
         }
-        self.place(&label);
+        self.body.place(&label);
         Ok(())
     }
 
     fn named_label(&mut self, name: &'a Node<ast::Identifier>) -> Result<()> {
-        if self.frame.survey.jumped_to.contains(name.node.name.as_str()) {
+        if self.frame.survey.jumped_to.contains(name.name()) {
             let user_label = self.user_label(name);
             if mem::replace(&mut user_label.is_placed, true) {
-                return invalid(format!("the label `{}` is defined twice", name.node.name));
+                return invalid(format!("the label `{}` is defined twice", name.name()));
             }
             let label = user_label.label.clone();
-            self.place(&label);
+            self.body.place(&label);
         }
         Ok(())
     }
 
     fn user_label(&mut self, name: &'a Node<ast::Identifier>) -> &mut UserLabel {
-        let (first_use, name) = (self.span(name.span), name.node.name.as_str());
+        let (first_use, name) = (self.span(name.span), name.name());
         let new = || UserLabel { label: Label::new(name), is_placed: false, first_use };
         self.frame.labels.entry(name).or_insert_with(new)
     }

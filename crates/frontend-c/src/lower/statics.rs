@@ -2,19 +2,29 @@
 
 use lang_c::ast::Initializer;
 use lang_c::span::Node;
+use rustc_hash::FxHashMap;
 use seqc_c_memory::{Address, How, Order, Storage};
 use seqc_ir::{Expr, Span, fold};
 
-use super::emit::append;
-use super::linking::{Content, Definition, Strength, SymbolId};
 use super::lvalues::{Location, Lvalue};
 use super::names::{Name, abridged};
 use super::scopes::Entity;
+use super::symbols::{Content, Definition, Strength, SymbolId};
 use super::values::Value;
 use super::{Job, Lowerer, Mode, Syntax};
 use crate::failure::{Result, invalid};
+use crate::finish::append;
 use crate::literals::Text;
 use crate::types::{CType, Kind, Length};
+
+/// What is known of the objects in memory.
+#[derive(Default)]
+pub struct Objects {
+    /// The addresses of string literals, by their width and contents.
+    strings: FxHashMap<(u8, Vec<u32>), Expr>,
+    /// The size of each variable, by its address.
+    pub sizes: FxHashMap<Expr, u64>,
+}
 
 impl<'a> Lowerer<'a> {
     /// The type of a variable that is `declared` so here, with the length that its definition gives it.
@@ -32,7 +42,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn completed_definition(&mut self, id: SymbolId) -> Result<Option<Definition<'a>>> {
-        let Some(mut definition) = self.definition_of(id)? else { return Ok(None) };
+        let Some(mut definition) = self.symbols[id].resolve()? else { return Ok(None) };
         if let (Kind::Array(element, Length::Unknown), Content::Variable(initialiser)) =
             (&definition.ty.kind, definition.content)
         {
@@ -40,15 +50,15 @@ impl<'a> Lowerer<'a> {
                 None => Kind::Array(element.clone(), Length::Fixed(1)).into(),
                 Some(initialiser) => {
                     // The initialiser may mention the variable.
-                    self.symbols[id.0].definition = None;
+                    self.symbols[id].definition = None;
                     let frame = self.file_frame(definition.unit, self.body.b.span);
                     let sized =
                         self.in_frame(frame, |this| this.sized(&definition.ty, initialiser));
-                    self.symbols[id.0].fault = sized.as_ref().err().cloned();
+                    self.symbols[id].fault = sized.as_ref().err().cloned();
                     sized?.0
                 }
             };
-            self.symbols[id.0].definition = Some(definition.clone());
+            self.symbols[id].definition = Some(definition.clone());
         }
         Ok(Some(definition))
     }
@@ -57,12 +67,12 @@ impl<'a> Lowerer<'a> {
         if self.is_unevaluated() {
             return Ok(self.nowhere());
         }
-        if let Some(address) = &self.symbols[id.0].address {
+        if let Some(address) = &self.symbols[id].address {
             return Ok(address.clone().into());
         }
-        let span = self.defined_at(id).unwrap_or_else(|| self.span(used_at));
+        let span = self.symbols[id].defined_at().unwrap_or_else(|| self.span(used_at));
         let size = match self.completed_definition(id)? {
-            None => self.target.size(&self.symbols[id.0].ty).ok(),
+            None => self.target.size(&self.symbols[id].ty).ok(),
             Some(Definition { content: Content::Variable(None), ty, .. }) => {
                 Some(self.target.size(&ty)?)
             }
@@ -80,20 +90,20 @@ impl<'a> Lowerer<'a> {
                 }
                 return Ok(address.into());
             }
-            Some(_) => return invalid(format!("`{}` is a function", self.symbols[id.0].name)),
+            Some(_) => return invalid(format!("`{}` is a function", self.symbols[id].name)),
         };
         Ok(self.place_symbol(id, size, span).into())
     }
 
     fn place_symbol(&mut self, id: SymbolId, size: Option<u64>, span: Span) -> Expr {
-        let symbol = &self.symbols[id.0];
+        let symbol = &self.symbols[id];
         let storage = match (&symbol.definition, symbol.is_thread_local) {
             (None, _) => Storage::External,
             (Some(_), true) => Storage::ThreadLocal,
             (Some(_), false) => Storage::Static,
         };
         let address = self.static_object(symbol.name, storage, size, span);
-        self.symbols[id.0].address.insert(address).clone()
+        self.symbols[id].address.insert(address).clone()
     }
 
     pub(super) fn static_object(
@@ -105,20 +115,20 @@ impl<'a> Lowerer<'a> {
     ) -> Expr {
         let object = self.memory.declare(name, storage, size, span);
         let address = self.memory.address(object);
-        self.object_sizes.extend(size.map(|size| (address.clone(), size)));
+        self.objects.sizes.extend(size.map(|size| (address.clone(), size)));
         address
     }
 
     /// Initialises a variable at file scope.
     pub(super) fn initialiser_job(&mut self, id: SymbolId, span: Span) {
-        if let Some(definition) = &self.symbols[id.0].definition {
+        if let Some(definition) = &self.symbols[id].definition {
             let frame = self.file_frame(definition.unit, Some(span));
             self.in_frame(frame, |this| this.initialise_symbol(id, span));
         }
     }
 
     fn initialise_symbol(&mut self, id: SymbolId, span: Span) {
-        let symbol = &self.symbols[id.0];
+        let symbol = &self.symbols[id];
         let (Some(definition), Some(address)) = (&symbol.definition, &symbol.address) else {
             return;
         };
@@ -131,7 +141,11 @@ impl<'a> Lowerer<'a> {
                 this.attempt(|this| this.initialise(&variable, initialiser))
             })
         });
-        let setup = if is_thread_local { &mut self.thread_setup } else { &mut self.setup };
+        let setup = if is_thread_local {
+            &mut self.startup.thread_locals
+        } else {
+            &mut self.startup.statics
+        };
         append(setup, body.prologue);
         append(setup, body.b);
     }
@@ -145,8 +159,8 @@ impl<'a> Lowerer<'a> {
         initialiser: Option<&'a Node<Initializer>>,
     ) -> Result<()> {
         let unit = self.frame.unit;
-        if let Some(&id) = self.static_locals.get(&(unit, syntax.start)) {
-            self.bind(name, Entity::Symbol(self.symbols[id.0].ty.clone(), id));
+        if let Some(&id) = self.symbols.static_locals.get(&(unit, syntax.start)) {
+            self.bind(name, Entity::Symbol(self.symbols[id].ty.clone(), id));
             return Ok(());
         }
         self.bind(name, Entity::Local(ty.clone(), Location::Memory(self.nowhere())));
@@ -154,14 +168,13 @@ impl<'a> Lowerer<'a> {
             Some(initialiser) => self.sized(&ty, initialiser)?,
             None => self.target.size(&ty).map(|size| (ty, size))?,
         };
-        let id = self.add_symbol(name, ty.clone());
+        let id = self.symbols.add(name, ty.clone());
         self.bind(name, Entity::Symbol(ty.clone(), id));
-        let (strength, content) = (Strength::Strong, Content::Variable(initialiser));
-        self.symbols[id.0].definition = Some(Definition { unit, syntax, ty, strength, content });
-        self.symbols[id.0].is_thread_local = is_thread_local;
+        self.define(id, syntax, ty, Strength::Strong, Content::Variable(initialiser));
+        self.symbols[id].is_thread_local = is_thread_local;
         self.note_constant(id);
         if !self.is_unevaluated() {
-            self.static_locals.insert((unit, syntax.start), id);
+            self.symbols.static_locals.insert((unit, syntax.start), id);
             let span = self.span(syntax);
             self.place_symbol(id, Some(size), span);
             self.initialise_symbol(id, span);
@@ -172,13 +185,13 @@ impl<'a> Lowerer<'a> {
     /// Lets reads of a `const` integer fold, if the current scope has just defined it.
     pub(super) fn note_constant(&mut self, id: SymbolId) {
         let Some(Definition { ty, content: Content::Variable(initialiser), unit, .. }) =
-            self.symbols[id.0].definition.clone()
+            self.symbols[id].definition.clone()
         else {
             return;
         };
         if unit == self.frame.unit {
             let is_fixed = ty.qualifiers.constant && !ty.qualifiers.volatile && !ty.is_bool();
-            self.symbols[id.0].constant = match (initialiser.map(|it| &it.node), ty.as_int()) {
+            self.symbols[id].constant = match (initialiser.map(|it| &it.node), ty.as_int()) {
                 (Some(Initializer::Expression(value)), Some(int)) if is_fixed => {
                     self.try_constant(value).ok().flatten().map(|value| int.ir().wrap(value))
                 }
@@ -190,7 +203,7 @@ impl<'a> Lowerer<'a> {
     /// The value of `name`, if it is a `const` integer of static storage.
     pub(super) fn constant_variable(&self, name: &str) -> Option<Value> {
         let Entity::Symbol(ty, id) = self.lookup(name)? else { return None };
-        Some(Value::number(self.symbols[id.0].constant?, ty.as_int()?))
+        Some(Value::number(self.symbols[*id].constant?, ty.as_int()?))
     }
 
     pub(super) fn text_address(&mut self, text: &Text) -> Address {
@@ -198,12 +211,12 @@ impl<'a> Lowerer<'a> {
             return self.nowhere();
         };
         let key = (text.element.bits, text.units.clone());
-        if let Some(address) = self.strings.get(&key) {
+        if let Some(address) = self.objects.strings.get(&key) {
             return address.clone().into();
         }
         let name = format!("{:?}", abridged(&text.to_string_lossy()));
         let base = self.text_object(&name, text, Storage::ReadOnly, span);
-        self.strings.insert(key, base.clone());
+        self.objects.strings.insert(key, base.clone());
         base.into()
     }
 
@@ -218,15 +231,11 @@ impl<'a> Lowerer<'a> {
         let size = (text.units.len() + 1) * stride;
         let base = self.static_object(name, storage, Some(size as u64), span);
         let how = How { name: name.into(), atomic: false, order: Order::Relaxed };
-        self.setup.span = Some(span);
+        self.startup.statics.span = Some(span);
         for (&unit, offset) in text.units.iter().zip((0..).step_by(stride)) {
             let address = Address { offset, ..base.clone().into() };
-            self.memory.store(
-                &mut self.setup,
-                &address,
-                fold::number(unit, &text.element.ir()),
-                &how,
-            );
+            let unit = fold::number(unit, &text.element.ir());
+            self.memory.store(&mut self.startup.statics, &address, unit, &how);
         }
         base
     }

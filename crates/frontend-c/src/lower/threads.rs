@@ -22,7 +22,7 @@ impl<'a> Lowerer<'a> {
         let param = |name: &str| Var::local(name, self.memory.pointer_type());
         let mut params = vec![param("descriptor"), param("argument")];
         let (name, start) = match start.repr {
-            Repr::Function(id) => (self.symbols[id.0].name, start),
+            Repr::Function(id) => (self.symbols[id].name, start),
             _ => {
                 params.push(param("start"));
                 args.push(self.word(&start)?);
@@ -33,10 +33,9 @@ impl<'a> Lowerer<'a> {
         let (body, _) = self.apart(Some(span), |this| {
             this.attempt(|this| this.run_thread(&params[0], &start, &params[1]))
         });
-        let proc = self.reserve_proc();
         let interface = Interface { params, results: Vec::new() };
         let thread = draft(name, Origin::Generated, span, interface, body);
-        self.drafts[proc.0] = Some(Draft { starts_thread: true, ..thread });
+        let proc = self.procs.add(Draft { starts_thread: true, ..thread });
         let handle = self.b().local("thread", Type::Task);
         self.b().push(StmtKind::Post { proc, args, handle: Some(handle.clone()) });
         let cell = self.memory.ghost(THREAD_SLOT, Type::Task, descriptor);
@@ -50,8 +49,8 @@ impl<'a> Lowerer<'a> {
         let (result, end) =
             (self.body.b.local("result", self.memory.pointer_type()), Label::new("exited"));
         let catch = vec![
-            StmtKind::Assign((&result).into(), self.unwinding.result.get()),
-            StmtKind::Assign((&self.unwinding.exiting).into(), false.into()),
+            StmtKind::Assign((&result).into(), self.procs.unwinding.result.get()),
+            StmtKind::Assign((&self.procs.unwinding.exiting).into(), false.into()),
             StmtKind::Goto(end.clone()),
         ];
         let unwind = mem::replace(&mut self.body.unwind, catch);
@@ -59,7 +58,7 @@ impl<'a> Lowerer<'a> {
             self.call_value(start, vec![Value::word(argument.get(), &pointer)], &pointer);
         self.attempt(|this| this.assign_leaves(std::slice::from_ref(&result), &returned?));
         self.body.unwind = unwind;
-        self.place(&end);
+        self.body.place(&end);
         self.end_thread(result.get())
     }
 
@@ -70,8 +69,8 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn exit_thread(&mut self, result: Expr) {
         self.body.exits_thread = true;
-        self.body.b.assign(&self.unwinding.result, result);
-        self.body.b.assign(&self.unwinding.exiting, true);
+        self.body.b.assign(&self.procs.unwinding.result, result);
+        self.body.b.assign(&self.procs.unwinding.exiting, true);
         self.body.unwind.clone().into_iter().for_each(|kind| self.b().push(kind));
         self.body.reachable = false;
     }

@@ -6,8 +6,8 @@ use seqc_c_memory::Address;
 use seqc_ir::{BinOp, Expr, Type, Var, fold};
 
 use super::Lowerer;
-use super::linking::SymbolId;
 use super::names::Name;
+use super::symbols::SymbolId;
 use crate::failure::{Result, invalid, unmodelled};
 use crate::literals::Text;
 use crate::types::{CType, Int, Kind};

@@ -1,0 +1,97 @@
+//! C spells an assertion as a branch to a failure, which no execution takes if the assertion holds. A marker before
+//! the branch shows that it was reached all the same.
+//!
+//! A marker is `assert true` with no span. It is no step of a trace, and moves no switch point.
+
+use std::mem;
+
+use rustc_hash::FxHashMap;
+use seqc_ir::{Block, CallGraph, Claim, Edges, Label, Program, Stmt, StmtKind};
+
+pub fn marker() -> Stmt {
+    Stmt { kind: StmtKind::Assert(true.into(), Claim::Assertion), span: None }
+}
+
+pub fn is_marker(stmt: &Stmt) -> bool {
+    stmt.span.is_none() && matches!(stmt.kind, StmtKind::Assert(_, Claim::Assertion))
+}
+
+/// What becomes of the executions that get to a point.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fate {
+    /// The process ends, or is cut.
+    Ends,
+    /// Those that go on fail an assertion.
+    Fails,
+    Open,
+}
+
+/// Marks each branch that decides between failing and going on. Jumps must go forward.
+pub fn insert(program: &mut Program) {
+    let mut fates =
+        Fates { procs: vec![Fate::Open; program.procs.len()], labels: FxHashMap::default() };
+    for &id in CallGraph::new(program, Edges::Calls).components().iter().flatten() {
+        fates.procs[id.0] = fates.block(&mut program[id].body, Fate::Open);
+    }
+}
+
+struct Fates {
+    procs: Vec<Fate>,
+    labels: FxHashMap<Label, Fate>,
+}
+
+impl Fates {
+    /// The fate at the start of `block`, given the one at its end.
+    fn block(&mut self, block: &mut Block, mut fate: Fate) -> Fate {
+        for mut stmt in mem::take(block).into_iter().rev() {
+            let mut decides = false;
+            fate = match &mut stmt.kind {
+                StmtKind::Assert(cond, Claim::Assertion) if cond.as_bool() == Some(false) => {
+                    Fate::Fails
+                }
+                StmtKind::Assert(cond, _) | StmtKind::Assume(cond)
+                    if cond.as_bool() == Some(false) =>
+                {
+                    Fate::Ends
+                }
+                StmtKind::Call { proc, .. } if self.procs[proc.0] != Fate::Open => {
+                    self.procs[proc.0]
+                }
+                StmtKind::Return => Fate::Open,
+                StmtKind::Goto(label) => self.labels[label],
+                StmtKind::Label(label) => *self.labels.entry(label.clone()).or_insert(fate),
+                StmtKind::Atomic(body) => self.block(body, fate),
+                StmtKind::Loop(repeat) => {
+                    self.block(&mut repeat.body, Fate::Open);
+                    self.block(&mut repeat.head, Fate::Open);
+                    Fate::Open
+                }
+                StmtKind::If(_, then, otherwise) => {
+                    let sides = [self.block(then, fate), self.block(otherwise, fate)];
+                    decides = sides.contains(&Fate::Fails) && sides.contains(&Fate::Open);
+                    sides[0].max(sides[1])
+                }
+                _ => fate,
+            };
+            block.push(stmt);
+            block.extend(decides.then(marker));
+        }
+        block.reverse();
+        fate
+    }
+}
+
+/// Moves markers to where they keep neither an empty branch alive, nor a switch point from merging with the next.
+pub fn hoist(block: &mut Block) {
+    for mut stmt in mem::take(block) {
+        stmt.blocks_mut().for_each(hoist);
+        let is_hollow = matches!(&stmt.kind, StmtKind::If(cond, then, otherwise)
+            if then.iter().chain(otherwise).all(is_marker) && stmt.any(&is_marker) && !cond.may_fail());
+        if is_hollow || is_marker(&stmt) {
+            let yields = block.iter().rev().take_while(|it| matches!(it.kind, StmtKind::Yield));
+            block.insert(block.len() - yields.count(), marker());
+        } else {
+            block.push(stmt);
+        }
+    }
+}

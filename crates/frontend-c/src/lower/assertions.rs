@@ -1,0 +1,48 @@
+//! Finds the assertions in code that is not translated, because control cannot get there.
+
+use lang_c::visit::Visit;
+use rustc_hash::FxHashSet;
+
+use super::scopes::Entity;
+use super::symbols::{REACH_ERROR, SymbolId};
+use super::{Lowerer, Mode};
+use crate::finish::marker;
+use crate::survey::Mentions;
+
+impl Lowerer<'_> {
+    /// Whether the text of `entry` or of a translated function has an assertion, or names a function that has one.
+    pub(super) fn may_assert(&self, entry: SymbolId) -> bool {
+        let translated = self.symbols.ids().filter(|&id| self.symbols[id].proc.is_some());
+        let mut pending: Vec<SymbolId> = translated.chain([entry]).collect();
+        let mut seen = FxHashSet::default();
+        while let Some(id) = pending.pop() {
+            if [REACH_ERROR, "__seqc_assert"].contains(&self.symbols[id].name) {
+                return true;
+            }
+            if let Some((unit, function)) = self.symbols[id].body().filter(|_| seen.insert(id)) {
+                let mut mentions = Mentions::default();
+                mentions.visit_statement(&function.statement.node, &function.statement.span);
+                // It need not be declared.
+                if mentions.0.contains(REACH_ERROR) {
+                    return true;
+                }
+                pending.extend(mentions.0.iter().filter_map(|name| self.global(unit, name)));
+            }
+        }
+        false
+    }
+
+    fn global(&self, unit: usize, name: &str) -> Option<SymbolId> {
+        match self.units.file_scopes[unit].names.get(name) {
+            Some(Entity::Symbol(_, id)) => Some(*id),
+            _ => self.symbols.external.get(name).copied(),
+        }
+    }
+
+    /// A constant condition has ruled out some code. If that `fails`, the condition is an assertion that holds.
+    pub(super) fn mark_if(&mut self, fails: bool) {
+        if fails && self.mode == Mode::Run && self.body.reachable {
+            self.b().keep(marker());
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! What the user is told beside the program: errors, warnings, and what the translation takes for granted.
+
+use indexmap::IndexMap;
+use seqc_ir::{Assumptions, Diagnostic, Severity, Span};
+
+/// Reported in one run.
+const MAX_ERRORS: usize = 20;
+
+#[derive(Default)]
+pub struct Findings<'a> {
+    pub diagnostics: Vec<Diagnostic>,
+    /// The first call of each function that has neither body nor model.
+    pub opaque: IndexMap<&'a str, Span>,
+    /// The atomic operations that may ask for less than `seq_cst`.
+    pub weak_orders: Vec<Span>,
+    /// The first that names such an order, if the memory model ignores it.
+    pub ignored_order: Option<Span>,
+}
+
+impl Findings<'_> {
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
+    /// Everything in the order of the source, and once.
+    pub fn finish(self) -> (Vec<Diagnostic>, Assumptions) {
+        let Findings { mut diagnostics, opaque, mut weak_orders, ignored_order } = self;
+        diagnostics.extend(ignored_order.map(|span| {
+            Diagnostic::warning("weaker memory orders are treated as `seq_cst`")
+                .help("a bug that needs the processor or the compiler to reorder accesses is not found; see --memory-model")
+                .at(span)
+        }));
+        diagnostics.sort_by_key(|diagnostic| diagnostic.labels.first().map(|(span, _)| *span));
+        diagnostics.dedup();
+        diagnostics.truncate(MAX_ERRORS);
+        let mut opaque: Vec<_> =
+            opaque.into_iter().map(|(name, span)| (span, name.to_owned())).collect();
+        opaque.sort();
+        weak_orders.sort();
+        weak_orders.dedup();
+        (diagnostics, Assumptions { opaque, weak_orders })
+    }
+}

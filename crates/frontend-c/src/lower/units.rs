@@ -1,0 +1,58 @@
+//! The files of the program, and what is known of their text.
+
+use std::rc::Rc;
+
+use lang_c::ast::FunctionDefinition;
+use lang_c::visit::Visit;
+use rustc_hash::FxHashMap;
+use seqc_c_syntax::Unit;
+
+use super::scopes::Scope;
+use crate::survey::{Mentions, Survey};
+
+/// They are numbered: the user's, and then the library.
+#[derive(Default)]
+pub struct Units<'a> {
+    all: Vec<&'a Unit>,
+    /// One for each unit.
+    pub file_scopes: Vec<Scope<'a>>,
+    /// By the unit and offset of the function's body.
+    surveys: FxHashMap<(usize, usize), Rc<Survey<'a>>>,
+    /// Of the user's units, once a model has asked.
+    mentions: Option<Mentions<'a>>,
+}
+
+impl<'a> Units<'a> {
+    pub fn new(user: &'a [Unit], library: &'a Unit) -> Units<'a> {
+        let all: Vec<&Unit> = user.iter().chain([library]).collect();
+        Units {
+            file_scopes: all.iter().map(|_| Scope::default()).collect(),
+            all,
+            ..Units::default()
+        }
+    }
+
+    pub fn get(&self, unit: usize) -> &'a Unit {
+        self.all[unit]
+    }
+
+    pub fn library(&self) -> usize {
+        self.all.len() - 1
+    }
+
+    pub fn survey(&mut self, unit: usize, function: &'a FunctionDefinition) -> Rc<Survey<'a>> {
+        let known = self.surveys.entry((unit, function.statement.span.start));
+        known.or_insert_with(|| Rc::new(Survey::of(&function.statement))).clone()
+    }
+
+    /// Whether `name` occurs in any of the user's expressions.
+    pub fn user_mentions(&mut self, name: &str) -> bool {
+        let user = &self.all[..self.library()];
+        let mentions = self.mentions.get_or_insert_with(|| {
+            let mut mentions = Mentions::default();
+            user.iter().for_each(|unit| mentions.visit_translation_unit(&unit.ast));
+            mentions
+        });
+        mentions.0.contains(name)
+    }
+}
