@@ -97,8 +97,9 @@ fn what_does_not_fit_is_a_cut_with_a_reason() {
         let size = cast(&hidden(b, 1 << 24), &c.memory.pointer_type());
         c.memory.allocate(b, site, Some(size));
     });
-    assert_eq!(resolved.unmodelled, [(SPAN, "more than 1048576 bytes in `buffer`".to_owned())]);
-    assert_eq!(failure(resolved.program), Some(CUT));
+    let cut = Claim::Uncut(seqc_ir::CutKind::unmodelled("more than 1048576 bytes in `buffer`"));
+    assert!(resolved.any(|stmt| matches!(stmt.kind, StmtKind::Assert(_, claim) if claim == cut)));
+    assert_eq!(failure(resolved), Some(CUT));
 }
 
 #[test]

@@ -4,11 +4,11 @@ mod behaviour;
 mod random;
 mod shape;
 
-use seqc_c_memory::{Address, How, Index, Memory, ObjectId, Resolved, Storage};
+use seqc_c_memory::{Address, How, Index, Memory, ObjectId, Storage};
 use seqc_interp::{Budget, Finding, Scheduler, explore, replay};
 use seqc_ir::{
-    BinOp, Builder, Claim, Expr, ExprKind, FileId, Loop, LoopBound, Proc, ProcId, Program,
-    Property, Span, StmtKind, Type, Var,
+    BinOp, Builder, Claim, Expr, ExprKind, FileId, Loop, LoopBound, Prepared, Proc, ProcId,
+    Program, Property, Span, Spec, StmtKind, Type, Var,
 };
 
 const SPAN: Span = Span { file: FileId(0), start: 0, end: 1 };
@@ -123,7 +123,7 @@ impl C {
     }
 }
 
-fn resolve(pointer_bits: u8, main: impl FnOnce(&mut C, &mut Builder)) -> Resolved {
+fn resolve(pointer_bits: u8, main: impl FnOnce(&mut C, &mut Builder)) -> Program {
     let mut c = C { memory: Memory::new(pointer_bits), procs: Vec::new(), setup: None };
     let main = c.add_proc(Vec::new(), main);
     c.memory.resolve(Program { setup: c.setup, ..Program::new(Vec::new(), c.procs, main) })
@@ -133,16 +133,15 @@ fn resolve(pointer_bits: u8, main: impl FnOnce(&mut C, &mut Builder)) -> Resolve
 fn failure(mut program: Program) -> Option<Claim> {
     // A search passes over cuts, so they fail here as a claim that memory never makes.
     program.walk_mut(&mut |stmt| {
-        if let StmtKind::Assert(_, claim @ Claim::Modelled) = &mut stmt.kind {
+        if let StmtKind::Assert(_, claim @ Claim::Uncut(_)) = &mut stmt.kind {
             *claim = CUT;
         }
     });
     let properties = [Property::Assert, Property::Deadlock, Property::Runtime, Property::Race];
     let budget = Budget { max_states: 200_000, should_stop: &|| false };
-    match explore(&program, &properties, Scheduler::Any, budget).finding {
-        Finding::Bug(bug) => {
-            Some(replay(&program, &properties, &bug, &|| false).unwrap().failure.claim)
-        }
+    let program = Prepared { program, spec: Spec::of(&properties) };
+    match explore(&program, Scheduler::Any, budget).finding {
+        Finding::Bug(bug) => Some(replay(&program, &bug, &|| false).unwrap().failure.claim),
         Finding::Exhausted => None,
         other => panic!("{other:?}"),
     }
@@ -154,7 +153,7 @@ const CUT: Claim = Claim::Precondition;
 #[track_caller]
 fn check(expected: Option<Claim>, main: impl Fn(&mut C, &mut Builder)) {
     for pointer_bits in [32, 64] {
-        let program = resolve(pointer_bits, &main).program;
+        let program = resolve(pointer_bits, &main);
         let text = seqc_ir::text::print(&program);
         assert_eq!(failure(program), expected, "{text}");
     }

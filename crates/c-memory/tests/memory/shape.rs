@@ -5,7 +5,7 @@ use super::*;
 /// Compares the globals, and how many switch points and checks there are.
 #[track_caller]
 fn check_shape(expected: &str, main: impl FnOnce(&mut C, &mut Builder)) {
-    let program = resolve(64, main).program;
+    let program = resolve(64, main);
     let (mut switches, mut checks) = (0, 0);
     program.walk(&mut |stmt| {
         switches += usize::from(stmt.is_switch_point());
@@ -123,7 +123,7 @@ fn a_trace_can_name_an_address() {
         let member = c.memory.pointer(&at(&pair, 4));
         b.call(c.function(|_, _, _| {}), vec![member]);
     });
-    let program = resolved.program;
+    let program = resolved;
     let argument = program[program.main].body[0].exprs().next().and_then(Expr::as_const);
     assert_eq!(program.addresses.describe(argument.unwrap()), "&pair + 4");
 }

@@ -4,9 +4,9 @@ use std::fs;
 use std::process::Command;
 
 use seqc_frontend_c::{COptions, compile_c};
-use seqc_interp::{Budget, Finding, Scheduler, explore, replay};
-use seqc_ir::{Claim, Property, Sources, Span, Stage, validate};
-use seqc_seqtrans::{Preemption, prepare};
+use seqc_interp::{Budget, Exploration, Finding, Scheduler, explore, replay};
+use seqc_ir::{Claim, Prepared, Property, Source, Sources, Span, Spec, Stage, validate};
+use seqc_seqtrans::prepare;
 use tempfile::TempDir;
 
 /// A test for each `name: verdict, program;`.
@@ -166,6 +166,24 @@ fn output(command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
+/// Prepares the program, and searches all its executions.
+pub fn run(source: &Source, properties: &[Property]) -> (Prepared, Exploration) {
+    validate(&source.program, Stage::Source).unwrap();
+    let program = prepare(source.program.clone(), source.preemption);
+    let program = Prepared { program, spec: Spec::of(properties) };
+    let budget = Budget { max_states: 5_000_000, should_stop: &|| false };
+    let found = explore(&program, Scheduler::Any, budget);
+    (program, found)
+}
+
+/// Translates a program that has no error. It need not include the usual headers.
+pub fn compile(program: &str) -> (Source, Sources) {
+    let (project, mut sources) = (Project::new(&[program], 64), Sources::default());
+    let units = [project.parse(&project.names[0], &mut sources)];
+    let compiled = compile_c(&units, &sources, &COptions::default());
+    (compiled.source.unwrap_or_else(|| panic!("{:?}", compiled.diagnostics)), sources)
+}
+
 fn search(
     units: &[seqc_c_syntax::Unit],
     sources: &Sources,
@@ -174,24 +192,21 @@ fn search(
 ) -> Outcome {
     let compiled = compile_c(units, sources, options);
     let line = |span: &Span| sources.line(*span);
-    let Some(program) = compiled.program else {
+    let Some(source) = compiled.source else {
         let error = &compiled.diagnostics[0];
         let place = error.labels.first().map_or(0, |(span, _)| line(span));
         return Outcome::Invalid(place, error.message.clone());
     };
-    validate(&program, Stage::Source).unwrap();
-    let program = prepare(program, Preemption::Stated);
-
-    let budget = Budget { max_states: 5_000_000, should_stop: &|| false };
-    let found = explore(&program, properties, Scheduler::Any, budget);
+    let (program, found) = run(&source, properties);
     match found.finding {
         Finding::Bug(schedule) => {
-            let failure = replay(&program, properties, &schedule, &|| false).unwrap().failure;
+            let failure = replay(&program, &schedule, &|| false).unwrap().failure;
             Outcome::Fails(failure.claim, line(&failure.span))
         }
         Finding::Exhausted => {
-            let opaque = compiled.opaque.iter().map(|(span, _)| span);
-            let mut cut: Vec<usize> = found.cuts.iter().chain(opaque).map(line).collect();
+            let opaque = source.assumptions.opaque.iter().map(|(span, _)| span);
+            let mut cut: Vec<usize> =
+                found.cuts.iter().map(|cut| &cut.span).chain(opaque).map(line).collect();
             cut.dedup();
             if cut.is_empty() { Outcome::Passes } else { Outcome::Cut(cut) }
         }

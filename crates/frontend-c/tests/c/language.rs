@@ -6,6 +6,17 @@ use crate::harness::Verdict::*;
 use crate::harness::check_files;
 
 cases! {
+    what_the_parser_is_not_shown_still_counts: Safe, r"
+        typedef struct s$ { int m$; } t$;
+        enum { e$ = 3 };
+        int caf\u00e9 = 2;
+        int main(void) {
+          typeof(t$) v$ = { .m$ = e$ };
+          typeof(v$.m$ + 1L) wide = café;
+          assert(v$.m$ == 3 && wide == 2 && sizeof wide == sizeof(long));
+          assert(sizeof u'a' == 2 && L'\xff' == 255 && '\xff' == -1);
+        }";
+
     integers_are_promoted_and_wrap: Safe, r"
         int main(void) {
           unsigned char byte = 255;

@@ -4,6 +4,7 @@
 mod harness;
 
 mod atomics;
+mod coverage;
 mod differential;
 mod generate;
 mod language;
