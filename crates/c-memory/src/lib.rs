@@ -10,10 +10,10 @@
 
 mod analysis;
 mod emit;
+mod interval;
 mod memory;
-mod patch;
 mod placeholder;
 mod plan;
-mod progression;
+mod slice;
 
-pub use memory::{Address, How, Index, Memory, ObjectId, Order, Storage};
+pub use memory::{AccessInfo, Address, Index, Memory, ObjectId, Order, Storage};

@@ -90,7 +90,7 @@ pub struct Index {
 
 /// What the race check and a store buffer need to know of an access.
 #[derive(Clone, Debug)]
-pub struct How {
+pub struct AccessInfo {
     /// What the source calls the location.
     pub name: Arc<str>,
     /// Whether the access is atomic.
@@ -232,13 +232,19 @@ impl Memory {
     }
 
     /// Reads an integer of 8, 16, 32 or 64 bits into a new local.
-    pub fn load(&mut self, b: &mut Builder, address: &Address, ty: &Type, how: &How) -> Expr {
-        self.begin_step(b, address.split(), ty, how, Intent::Read)
+    pub fn load(
+        &mut self,
+        b: &mut Builder,
+        address: &Address,
+        ty: &Type,
+        info: &AccessInfo,
+    ) -> Expr {
+        self.begin_step(b, address.split(), ty, info, Intent::Read)
     }
 
     /// Writes an integer of 8, 16, 32 or 64 bits.
-    pub fn store(&mut self, b: &mut Builder, address: &Address, value: Expr, how: &How) {
-        self.write(b, address, value, Some(how.clone()));
+    pub fn store(&mut self, b: &mut Builder, address: &Address, value: Expr, info: &AccessInfo) {
+        self.write(b, address, value, Some(info.clone()));
     }
 
     /// Replaces an integer by what `update` makes of it, in one step that races as a write, and gives the old
@@ -248,10 +254,10 @@ impl Memory {
         b: &mut Builder,
         address: &Address,
         ty: &Type,
-        how: &How,
+        info: &AccessInfo,
         update: impl FnOnce(&mut Builder, Expr) -> Expr,
     ) -> Expr {
-        let old = self.begin_step(b, address.split(), ty, how, Intent::Modify);
+        let old = self.begin_step(b, address.split(), ty, info, Intent::Modify);
         let new = update(b, old.clone());
         self.write(b, address, new, None);
         old
@@ -265,11 +271,11 @@ impl Memory {
         address: &Address,
         expected: Expr,
         desired: Expr,
-        how: &How,
+        info: &AccessInfo,
     ) -> Expr {
         let (path, mut operands) = address.split();
         operands.push(expected.clone());
-        let old = self.begin_step(b, (path, operands), expected.ty(), how, Intent::Compare);
+        let old = self.begin_step(b, (path, operands), expected.ty(), info, Intent::Compare);
         b.when(old.equals(expected), |b| self.write(b, address, desired, None));
         old
     }
@@ -334,19 +340,19 @@ impl Memory {
         b: &mut Builder,
         (path, operands): (Path, Vec<Expr>),
         ty: &Type,
-        how: &How,
+        info: &AccessInfo,
         intent: Intent,
     ) -> Expr {
         let result = b.local("read", ty.clone());
         let value = result.get();
-        let load = Effect::Load { path, how: how.clone(), intent, result };
+        let load = Effect::Load { path, info: info.clone(), intent, result };
         self.placeholders.add_effect(b, load, operands);
         value
     }
 
-    fn write(&mut self, b: &mut Builder, address: &Address, value: Expr, how: Option<How>) {
+    fn write(&mut self, b: &mut Builder, address: &Address, value: Expr, info: Option<AccessInfo>) {
         let (path, mut operands) = address.split();
         operands.push(value);
-        self.placeholders.add_effect(b, Effect::Store { path, how }, operands);
+        self.placeholders.add_effect(b, Effect::Store { path, info }, operands);
     }
 }

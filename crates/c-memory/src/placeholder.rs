@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 use seqc_ir::{Builder, Expr, ExprKind, Origin, Place, Scope, Stmt, StmtKind, Type, Var};
 
-use crate::{How, ObjectId};
+use crate::{AccessInfo, ObjectId};
 
 /// A placeholder within an expression.
 #[derive(Debug)]
@@ -45,14 +45,14 @@ pub enum Effect {
     /// With [`Intent::Compare`], the last operand is the expected value.
     Load {
         path: Path,
-        how: How,
+        info: AccessInfo,
         intent: Intent,
         result: Var,
     },
-    /// The last operand is the value. Without `how`, it ends the step that a load of the same address began.
+    /// The last operand is the value. Without `info`, it ends the step that a load of the same address began.
     Store {
         path: Path,
-        how: Option<How>,
+        info: Option<AccessInfo>,
     },
     Fill {
         arbitrary: bool,

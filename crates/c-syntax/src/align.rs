@@ -1,7 +1,7 @@
 //! Finds where the tokens of a preprocessed line are in the line that it came from.
 //!
 //! The macros are not known, so any word of the original, with or without the parentheses after it, may have
-//! become any balanced run of tokens. The reading that leaves the most tokens as they were is taken.
+//! become any balanced run of tokens. The alignment that leaves the most tokens as they were is taken.
 
 use std::ops::Range;
 
@@ -44,7 +44,7 @@ impl<'a> Original<'a> {
             .ne(expanded.iter().map(|token| token.text));
         let affordable = (end - first) * expanded.len() <= MAX_PAIRS;
         let origins = (changed && affordable)
-            .then(|| self.best_reading(first..end, expanded))
+            .then(|| self.best_alignment(first..end, expanded))
             .flatten()
             .unwrap_or_else(|| self.common_ends(first..end, expanded));
         self.taken = first..origins.last().map_or(end, |origin| origin.end);
@@ -79,14 +79,14 @@ impl<'a> Original<'a> {
     }
 
     /// The original tokens that each expanded one came from, if macros alone can explain the difference.
-    fn best_reading(&self, line: Range<usize>, expanded: &[Token]) -> Option<Vec<Range<usize>>> {
+    fn best_alignment(&self, line: Range<usize>, expanded: &[Token]) -> Option<Vec<Range<usize>>> {
         let (count, groups) = (expanded.len(), partners(expanded));
         let cell = |at: usize, from: usize| (at.min(line.end) - line.start) * (count + 1) + from;
         // The most unchanged tokens when the original from `at` on gives the expansion from `from` on.
         let mut unchanged: Vec<Option<u32>> = vec![None; cell(line.end, count) + 1];
         // The same, and where the expansion resumes, when an invocation just before `at` may take more.
         let mut resumed: Vec<Option<(u32, usize)>> = vec![None; unchanged.len()];
-        // The first step of the best reading: the tokens that follow it on both sides.
+        // The first step of the best alignment: the tokens that follow it on both sides.
         let mut steps = vec![(0, 0); unchanged.len()];
         unchanged[cell(line.end, count)] = Some(0);
         for at in (line.start..=line.end).rev() {

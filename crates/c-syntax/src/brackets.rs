@@ -2,9 +2,9 @@
 
 use seqc_ir::checkpoint;
 
-use crate::fault::Fault;
+use crate::errors::SyntaxError;
+use crate::keywords;
 use crate::lex::{Kind, Token};
-use crate::words;
 
 const MAX_BRACKETS: usize = 256;
 /// Operators or statements, each inside the one before it.
@@ -19,7 +19,7 @@ pub(crate) struct Code<'a> {
 }
 
 impl<'a> Code<'a> {
-    pub fn new(tokens: &'a [Token<'a>]) -> Result<Code<'a>, Fault> {
+    pub fn new(tokens: &'a [Token<'a>]) -> Result<Code<'a>, SyntaxError> {
         let code = Code { tokens, partners: partners(tokens) };
         code.check()?;
         Ok(code)
@@ -35,7 +35,7 @@ impl<'a> Code<'a> {
     }
 
     pub fn is_name(&self, index: usize) -> bool {
-        self.tokens.get(index).is_some_and(words::is_name)
+        self.tokens.get(index).is_some_and(keywords::is_name)
     }
 
     /// The other bracket of a pair; any other token is its own partner.
@@ -53,7 +53,7 @@ impl<'a> Code<'a> {
     pub fn after_attribute(&self, index: usize) -> Option<usize> {
         match (self.at(index), self.at(index + 1), self.at(index + 2)) {
             ("[", "[", _) => Some(self.partner(index) + 1),
-            (word, "(", "(") if words::is_attribute(word) => Some(self.partner(index + 1) + 1),
+            (word, "(", "(") if keywords::is_attribute(word) => Some(self.partner(index + 1) + 1),
             _ => None,
         }
     }
@@ -71,7 +71,7 @@ impl<'a> Code<'a> {
         Some(tag + usize::from(self.is_name(tag))).filter(|&brace| self.at(brace) == "{")
     }
 
-    fn check(&self) -> Result<(), Fault> {
+    fn check(&self) -> Result<(), SyntaxError> {
         let (mut outer, mut level) = (Vec::<Level>::new(), Level::default());
         for (index, token) in self.tokens.iter().enumerate() {
             checkpoint();
@@ -99,11 +99,16 @@ impl<'a> Code<'a> {
                     Some(opener) if text == "}" || self.at(opener) != "{" => {
                         return Err(self.unclosed(opener));
                     }
-                    _ => return Err(Fault::new(index, format!("this `{text}` closes nothing"))),
+                    _ => {
+                        return Err(SyntaxError::new(
+                            index,
+                            format!("this `{text}` closes nothing"),
+                        ));
+                    }
                 },
                 "," => level.operators = 0,
                 "?" | ":" => level.statements += 1,
-                _ if words::nests_statement(text) && self.before(index) != "else" => {
+                _ if keywords::nests_statement(text) && self.before(index) != "else" => {
                     level.statements += 1;
                 }
                 _ if token.kind == Kind::Punctuator || text == "sizeof" => level.operators += 1,
@@ -117,15 +122,15 @@ impl<'a> Code<'a> {
                 }
             }
             if outer.len() > MAX_BRACKETS || level.chain() > MAX_CHAIN || level.types > MAX_TYPES {
-                let fault = Fault::new(index, "this is nested too deeply");
-                return Err(fault.help("move a part of it to a variable or a function"));
+                let error = SyntaxError::new(index, "this is nested too deeply");
+                return Err(error.help("move a part of it to a variable or a function"));
             }
         }
         level.opener.map_or(Ok(()), |opener| Err(self.unclosed(opener)))
     }
 
-    fn unclosed(&self, opener: usize) -> Fault {
-        Fault::new(opener, format!("this `{}` is never closed", self.at(opener)))
+    fn unclosed(&self, opener: usize) -> SyntaxError {
+        SyntaxError::new(opener, format!("this `{}` is never closed", self.at(opener)))
     }
 }
 

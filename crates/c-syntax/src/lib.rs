@@ -6,24 +6,24 @@
 
 mod align;
 mod brackets;
-mod fault;
+mod errors;
+mod keywords;
 mod lex;
 mod markers;
 mod names;
 mod origins;
 mod prune;
 mod respell;
-mod words;
 
 use lang_c::ast::TranslationUnit;
 use lang_c::driver::{Config, parse_preprocessed};
 use seqc_ir::{Diagnostic, Sources, Span};
 
 use crate::brackets::Code;
-use crate::fault::Fault;
+use crate::errors::SyntaxError;
 use crate::lex::Token;
 pub use crate::names::Named;
-use crate::respell::Pieces;
+use crate::respell::TokenMap;
 
 /// The most tokens of one file after preprocessing. The parser cannot be interrupted, and its tree takes some
 /// hundred bytes for each.
@@ -46,8 +46,8 @@ pub struct Unit {
     /// `typeof(x)` is `typeof(sizeof(x))`, a character constant has its prefix only in [`Unit::text`], and an
     /// identifier is read with [`Named::name`].
     pub ast: TranslationUnit,
-    pieces: Pieces,
-    shown: Shown,
+    map: TokenMap,
+    line: TokenText,
     /// Where each token is in the user's files.
     spans: Vec<Span>,
 }
@@ -55,35 +55,35 @@ pub struct Unit {
 impl Unit {
     /// Where a node is in the user's files. What a macro expanded to is at the macro's invocation.
     pub fn span(&self, span: lang_c::span::Span) -> Span {
-        let (first, last) = self.pieces.tokens(span);
+        let (first, last) = self.map.tokens(span);
         let (first, last) = (self.spans[first], self.spans[last]);
         if first.file == last.file && first.end <= last.end { first.to(last) } else { first }
     }
 
     /// A node's preprocessed text, on one line.
     pub fn text(&self, span: lang_c::span::Span) -> &str {
-        self.shown.between(self.pieces.tokens(span))
+        self.line.between(self.map.tokens(span))
     }
 }
 
 /// The tokens on one line, with a space wherever the text has anything between two of them.
-struct Shown {
+struct TokenText {
     text: String,
     ends: Vec<u32>,
 }
 
-impl Shown {
-    fn new(tokens: &[Token]) -> Shown {
-        let (mut shown, mut end) = (Shown { text: String::new(), ends: vec![0] }, 0);
+impl TokenText {
+    fn new(tokens: &[Token]) -> TokenText {
+        let (mut line, mut end) = (TokenText { text: String::new(), ends: vec![0] }, 0);
         for token in tokens {
             if token.start > end {
-                shown.text.push(' ');
+                line.text.push(' ');
             }
-            shown.text.push_str(token.text);
-            shown.ends.push(shown.text.len() as u32);
+            line.text.push_str(token.text);
+            line.ends.push(line.text.len() as u32);
             end = token.end();
         }
-        shown
+        line
     }
 
     fn between(&self, (first, last): (usize, usize)) -> &str {
@@ -110,26 +110,28 @@ pub fn parse(
     let tokens = &marked.tokens;
     let mut locate = |needed: &[usize]| origins::locate(input, &marked, needed, originals, sources);
     match parse_tokens(&marked) {
-        Ok((ast, pieces, bodies)) => {
-            Ok(Unit { ast, pieces, shown: Shown::new(tokens), spans: locate(&bodies) })
+        Ok((ast, map, bodies)) => {
+            Ok(Unit { ast, map, line: TokenText::new(tokens), spans: locate(&bodies) })
         }
-        Err(Fault { token, diagnostic }) => Err(diagnostic.at(locate(&[token])[token])),
+        Err(SyntaxError { token, diagnostic }) => Err(diagnostic.at(locate(&[token])[token])),
     }
 }
 
 /// The tree, the way back from its offsets, and a token of each function in it.
-fn parse_tokens(marked: &markers::Marked) -> Result<(TranslationUnit, Pieces, Vec<usize>), Fault> {
-    fault::check_tokens(&marked.tokens)?;
+fn parse_tokens(
+    marked: &markers::Preprocessed,
+) -> Result<(TranslationUnit, TokenMap, Vec<usize>), SyntaxError> {
+    errors::check_tokens(&marked.tokens)?;
     let code = Code::new(&marked.tokens)?;
     let outline = prune::outline(&code);
-    let (text, pieces) = respell::respell(&code, &outline, &marked.packing);
+    let (text, map) = respell::respell(&code, &outline, &marked.packing);
     match parse_preprocessed(&Config::with_gcc(), text) {
         Ok(mut parsed) => {
-            parsed.unit.0.retain(|declaration| pieces.is_written(declaration.span));
-            Ok((parsed.unit, pieces, outline.bodies))
+            parsed.unit.0.retain(|declaration| map.is_written(declaration.span));
+            Ok((parsed.unit, map, outline.bodies))
         }
         Err(error) => {
-            Err(fault::explain(&code, &outline, pieces.token_at(error.offset), &error.expected))
+            Err(errors::explain(&code, &outline, map.token_at(error.offset), &error.expected))
         }
     }
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::MAX_TOKENS;
 use crate::lex::{self, Kind, Token};
 
-/// A line of one of [`Marked::files`].
+/// A line of one of [`Preprocessed::files`].
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Line {
     pub file: usize,
@@ -20,7 +20,7 @@ pub(crate) struct File {
 
 /// Preprocessed text without the directives that were understood.
 #[derive(Default)]
-pub(crate) struct Marked<'a> {
+pub(crate) struct Preprocessed<'a> {
     pub tokens: Vec<Token<'a>>,
     /// The line that each token came from, if a marker says so.
     pub lines: Vec<Option<Line>>,
@@ -30,7 +30,7 @@ pub(crate) struct Marked<'a> {
 }
 
 /// It stops at the first token beyond [`MAX_TOKENS`].
-pub(crate) fn follow(text: &str) -> Marked<'_> {
+pub(crate) fn follow(text: &str) -> Preprocessed<'_> {
     let mut reader = Reader::default();
     let mut counted = 0;
     for token in lex::tokens(text) {
@@ -52,7 +52,7 @@ pub(crate) fn follow(text: &str) -> Marked<'_> {
 
 #[derive(Default)]
 struct Reader<'a> {
-    marked: Marked<'a>,
+    marked: Preprocessed<'a>,
     line: Option<Line>,
     file_ids: FxHashMap<&'a str, usize>,
     /// The alignments that `#pragma pack(push)` saved, with their labels.

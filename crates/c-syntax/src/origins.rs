@@ -5,13 +5,13 @@ use std::ops::Range;
 use seqc_ir::{FileId, SourceFile, Sources, Span, checkpoint};
 
 use crate::align::Original;
-use crate::markers::{Line, Marked};
+use crate::markers::{Line, Preprocessed};
 
 /// The span of every token of `input`. A system header is read only if it has one of the `needed` tokens;
 /// otherwise its tokens are at the line that included it.
 pub(crate) fn locate(
     input: &SourceFile,
-    marked: &Marked,
+    marked: &Preprocessed,
     needed: &[usize],
     originals: &dyn Fn(&str) -> Option<String>,
     sources: &mut Sources,

@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use seqc_ir::checkpoint;
 
 use crate::brackets::Code;
+use crate::keywords;
 use crate::lex::Kind;
-use crate::words;
 
 #[derive(Default)]
 pub(crate) struct Outline<'a> {
@@ -44,7 +44,7 @@ pub(crate) fn outline<'a>(code: &Code<'a>) -> Outline<'a> {
             .is_some_and(|name| occurrences[name] == 1);
         // Headers define these types for compilers that lack them.
         let builtin = code.at(start) == "typedef" && code.before(end - 1).starts_with("_Float");
-        if !(unused || builtin || code.at(start) == ";" || words::is_asm(code.at(start))) {
+        if !(unused || builtin || code.at(start) == ";" || keywords::is_asm(code.at(start))) {
             outline.declarations.push(start..end);
             outline.bodies.extend(body);
         }
@@ -64,7 +64,7 @@ fn declaration(code: &Code, start: usize) -> (usize, Option<usize>) {
             "{" if !initialised && tag_body != Some(index) => {
                 return (code.partner(index) + 1, Some(index));
             }
-            word if words::is_tag(word) => tag_body = code.tag_body(index),
+            word if keywords::is_tag(word) => tag_body = code.tag_body(index),
             _ => {}
         }
     }
@@ -75,7 +75,7 @@ fn declaration(code: &Code, start: usize) -> (usize, Option<usize>) {
 fn droppable_function<'a>(code: &Code<'a>, head: Range<usize>, has_body: bool) -> Option<&'a str> {
     let has = |wanted: fn(&str) -> bool| code.outermost(head.clone()).any(|at| wanted(code.at(at)));
     let is_private = match has_body {
-        true => has(|word| word == "static") && has(words::is_inline),
+        true => has(|word| word == "static") && has(keywords::is_inline),
         false => has(|word| word == "extern") && code.before(head.end) == ";",
     };
     let acts = |at| {

@@ -7,7 +7,7 @@ use seqc_ir::checkpoint;
 use crate::brackets::Code;
 use crate::lex::{Kind, with_standard_escapes};
 use crate::prune::Outline;
-use crate::{OMITTED_OPERAND, names, words};
+use crate::{OMITTED_OPERAND, keywords, names};
 
 /// Makes the parser take these for the names of types.
 const PRELUDE: &str = "typedef int __auto_type, __int128_t, __uint128_t; ";
@@ -20,9 +20,9 @@ const ATTRIBUTES: [&str; 17] = [
 ];
 
 /// Where each piece of the respelt text starts, and the token that it stands for.
-pub(crate) struct Pieces(Vec<(usize, usize)>);
+pub(crate) struct TokenMap(Vec<(usize, usize)>);
 
-impl Pieces {
+impl TokenMap {
     pub fn token_at(&self, offset: usize) -> usize {
         let after = self.0.partition_point(|&(start, _)| start <= offset);
         self.0.get(after.saturating_sub(1)).map_or(0, |&(_, token)| token)
@@ -45,17 +45,17 @@ pub(crate) fn respell(
     code: &Code,
     outline: &Outline,
     packing: &[(usize, u32)],
-) -> (String, Pieces) {
-    let (text, pieces, local_labels) = (PRELUDE.to_owned(), Vec::new(), Vec::new());
-    let mut writer = Writer { code, packing, text, pieces, local_labels, depth: 0 };
+) -> (String, TokenMap) {
+    let (text, map, local_labels) = (PRELUDE.to_owned(), Vec::new(), Vec::new());
+    let mut writer = Writer { code, packing, text, map, local_labels, depth: 0 };
     for declaration in &outline.declarations {
-        let first = declaration.clone().find(|&at| !words::is_modifier(code.at(at)));
+        let first = declaration.clone().find(|&at| !keywords::is_modifier(code.at(at)));
         if first.is_some_and(|name| has_implicit_int(code, outline, name)) {
             writer.put(declaration.start, "int");
         }
         writer.all(declaration.clone());
     }
-    (writer.text, Pieces(writer.pieces))
+    (writer.text, TokenMap(writer.map))
 }
 
 /// Whether this is the name of a function that is defined with no result type, as in `main() {}`.
@@ -70,7 +70,7 @@ struct Writer<'a> {
     code: &'a Code<'a>,
     packing: &'a [(usize, u32)],
     text: String,
-    pieces: Vec<(usize, usize)>,
+    map: Vec<(usize, usize)>,
     /// The tokens that declare the labels which `__label__` has put in scope.
     local_labels: Vec<usize>,
     /// How many braces are open.
@@ -80,7 +80,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn put(&mut self, token: usize, text: &str) {
         checkpoint();
-        self.pieces.push((self.text.len(), token));
+        self.map.push((self.text.len(), token));
         self.text.push_str(text);
         self.text.push(' ');
     }
@@ -122,7 +122,7 @@ impl Writer<'_> {
     fn needs_statement(&self, at: usize) -> bool {
         let (code, at) = (self.code, self.code.skip_attributes(at));
         code.at(at) == "}"
-            || words::starts_declaration(code.at(at))
+            || keywords::starts_declaration(code.at(at))
             || (code.is_name(at) && code.is_name(at + 1))
     }
 
@@ -176,10 +176,10 @@ impl Writer<'_> {
             }
             // The parser reads `typeof(T)` as an expression, but tells types apart in `sizeof`. The extra
             // parentheses make it remember the result when it backtracks.
-            _ if words::is_typeof(word) && next == "(" => {
+            _ if keywords::is_typeof(word) && next == "(" => {
                 return self.wrapped(at, "__typeof ( ( sizeof", ") )");
             }
-            _ if words::is_alignof(word) && next == "(" => {
+            _ if keywords::is_alignof(word) && next == "(" => {
                 return self.wrapped(at, "_Alignof ( __typeof ( ( sizeof", ") ) )");
             }
             // The parser takes no `_Alignas` on a member.
@@ -188,8 +188,8 @@ impl Writer<'_> {
             }
             "__builtin_types_compatible_p" if next == "(" => return self.type_arguments(at),
             "_Static_assert" if next == "(" => return self.static_assertion(at),
-            _ if words::is_asm(word) => return self.asm(at),
-            _ if words::is_tag(word) => return self.tag(at),
+            _ if keywords::is_asm(word) => return self.asm(at),
+            _ if keywords::is_tag(word) => return self.tag(at),
             _ => self.name(at),
         }
         at + 1
@@ -243,7 +243,8 @@ impl Writer<'_> {
     /// Writes inline assembly without its qualifiers, or the labels of `asm goto`.
     fn asm(&mut self, at: usize) -> usize {
         let code = self.code;
-        let is_qualifier = |&at: &usize| words::is_modifier(code.at(at)) || code.at(at) == "goto";
+        let is_qualifier =
+            |&at: &usize| keywords::is_modifier(code.at(at)) || code.at(at) == "goto";
         let open = at + 1 + (at + 1..).take_while(is_qualifier).count();
         if code.at(open) != "(" {
             self.name(at);

@@ -11,7 +11,7 @@ mod literals;
 mod lower;
 #[path = "../models/mod.rs"]
 mod models;
-mod survey;
+mod name_uses;
 mod types;
 
 use seqc_c_syntax::Unit;

@@ -6,41 +6,41 @@ use rustc_hash::FxHashSet;
 use seqc_ir::Type;
 
 use super::Value;
-use crate::patch::{Patch, Patches};
+use crate::slice::{Slice, SliceMap};
 
 #[derive(Debug, Default)]
 pub struct Contents {
-    stored: Patches<BTreeMap<Type, Value>>,
+    stored: SliceMap<BTreeMap<Type, Value>>,
     /// The bytes that the set-up surely writes, so that no task sees their first value.
     initialised: FxHashSet<i128>,
 }
 
 impl Contents {
     /// Says whether that is news.
-    pub fn store(&mut self, patch: Patch, ty: &Type, value: &Value) -> bool {
-        let by_type = self.stored.shelf(patch).entry(patch).or_default();
-        by_type.entry(ty.clone()).or_default().absorb(value, ty)
+    pub fn store(&mut self, slice: Slice, ty: &Type, value: &Value) -> bool {
+        let by_type = self.stored.map_for(slice).entry(slice).or_default();
+        by_type.entry(ty.clone()).or_default().widen_with(value, ty)
     }
 
     pub fn initialise(&mut self, start: i128, width: i128) {
         self.initialised.extend(start..start + width);
     }
 
-    pub fn is_initialised(&self, patch: Patch) -> bool {
-        let mut bytes = patch.starts.members().flat_map(|start| start..start + patch.width);
+    pub fn is_initialised(&self, slice: Slice) -> bool {
+        let mut bytes = slice.starts.members().flat_map(|start| start..start + slice.width);
         bytes.all(|byte| self.initialised.contains(&byte))
     }
 
-    /// `value`, and all that was stored in the patch.
-    pub fn load(&self, patch: Patch, ty: &Type, mut value: Value) -> Value {
+    /// `value`, and all that was stored in the slice.
+    pub fn load(&self, slice: Slice, ty: &Type, mut value: Value) -> Value {
         let mut is_pieced_together = false;
-        for (other, by_type) in self.stored.overlapping(patch) {
-            is_pieced_together |= patch.straddles(other);
+        for (other, by_type) in self.stored.overlapping(slice) {
+            is_pieced_together |= slice.straddles(other);
             for stored in by_type.values() {
                 // Cutting a wider number short might make it zero.
                 let numbers = stored
                     .numbers
-                    .map(|n| if other.width > patch.width { n } else { n.wrapped(ty) });
+                    .map(|n| if other.width > slice.width { n } else { n.wrapped(ty) });
                 value = value.join(&Value { numbers, pointers: stored.pointers.clone() });
             }
         }

@@ -2,9 +2,9 @@
 
 use seqc_ir::{Expr, Place, ProcId, Program, Stmt, StmtKind, Type, Var, checkpoint, fold};
 
-use super::{Facts, Spot, Target, Value, cell_bytes, start_of};
-use crate::patch::Plane;
+use super::{AbstractAddress, Facts, Target, Value, cell_bytes, start_of};
 use crate::placeholder::Effect;
+use crate::slice::Plane;
 use crate::{Memory, Storage};
 
 pub fn analyse<'a>(memory: &'a Memory, program: &Program) -> Facts<'a> {
@@ -51,7 +51,7 @@ impl Flow<'_, '_> {
             if let Some((Effect::Store { path, .. }, operands @ [.., value])) =
                 memory.placeholders.effect(stmt)
                 && let Some((object, start)) =
-                    self.facts.spot(path, operands).pointers(&memory.pointer_type()).as_pointer()
+                    self.facts.addr(path, operands).pointers(&memory.pointer_type()).as_pointer()
                 && !memory.objects[object].is(Storage::ThreadLocal)
             {
                 let contents = self.facts.cells.entry((object, Plane::Bytes)).or_default();
@@ -128,20 +128,20 @@ impl Flow<'_, '_> {
             Effect::Allocate(object, result) => {
                 if let [size] = operands {
                     let sizes = Value::numbers(self.facts.value(size).range(size.ty()));
-                    self.facts.sizes.entry(*object).or_default().absorb(&sizes, size.ty());
+                    self.facts.sizes.entry(*object).or_default().widen_with(&sizes, size.ty());
                 }
                 self.assign(result, &start_of(*object));
             }
             Effect::SizeOf(result) => self.assign(result, &Value::any(result.ty())),
             Effect::Load { path, result, .. } => {
-                let spot = self.facts.spot(path, operands);
-                let value = self.facts.load(&spot, &Plane::Bytes, result.ty(), self.in_setup);
+                let addr = self.facts.addr(path, operands);
+                let value = self.facts.load(&addr, &Plane::Bytes, result.ty(), self.in_setup);
                 self.assign(result, &value);
             }
             Effect::Store { path, .. } => {
-                let (spot, value) =
-                    (self.facts.spot(path, operands), &operands[operands.len() - 1]);
-                self.store(&spot, Plane::Bytes, value.ty(), &self.facts.value(value));
+                let (addr, value) =
+                    (self.facts.addr(path, operands), &operands[operands.len() - 1]);
+                self.store(&addr, Plane::Bytes, value.ty(), &self.facts.value(value));
             }
             Effect::Fill { arbitrary } => {
                 for object in self.facts.fillable(&self.facts.value(&operands[0])) {
@@ -171,22 +171,22 @@ impl Flow<'_, '_> {
     }
 
     fn assign(&mut self, var: &Var, value: &Value) {
-        self.grew |= self.facts.vars.entry(var.clone()).or_default().absorb(value, var.ty());
+        self.grew |= self.facts.vars.entry(var.clone()).or_default().widen_with(value, var.ty());
     }
 
     fn write(&mut self, stmt: &Stmt, place: &Place, value: &Value) {
         let Some((slot, pointer)) = self.facts.memory.placeholders.written_ghost(stmt) else {
             return self.assign(&place.var, value);
         };
-        self.store(&self.facts.spot_at(pointer), Plane::Ghost(slot.clone()), &slot.ty, value);
+        self.store(&self.facts.addr_of(pointer), Plane::Ghost(slot.clone()), &slot.ty, value);
     }
 
-    fn store(&mut self, spot: &Spot, plane: Plane, ty: &Type, value: &Value) {
+    fn store(&mut self, addr: &AbstractAddress, plane: Plane, ty: &Type, value: &Value) {
         let heeds_protection = plane == Plane::Bytes && !self.in_setup;
-        for Target { object, patch, .. } in self.facts.targets(spot, cell_bytes(&plane, ty)) {
+        for Target { object, slice, .. } in self.facts.targets(addr, cell_bytes(&plane, ty)) {
             if !(heeds_protection && self.facts.memory.objects[object].is(Storage::ReadOnly)) {
                 let contents = self.facts.cells.entry((object, plane.clone())).or_default();
-                self.grew |= contents.store(patch, ty, value);
+                self.grew |= contents.store(slice, ty, value);
             }
         }
     }

@@ -2,24 +2,24 @@
 //!
 //! It ignores the order of statements and who called a procedure, but only follows branches that can be taken.
 
+mod addr;
 mod contents;
 mod flow;
 mod prune;
-mod spot;
 mod value;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use seqc_ir::{BinOp, Expr, ExprKind, Label, ProcId, Scope, Type, UnOp, Var};
 
+pub use self::addr::{AbstractAddress, Target};
 use self::contents::Contents;
 pub use self::flow::analyse;
 pub use self::prune::prune;
-pub use self::spot::{Spot, Target};
 pub use self::value::{ALIGNMENT, Value};
+use crate::interval::Interval;
 use crate::memory::Kind;
-use crate::patch::Plane;
 use crate::placeholder::Term;
-use crate::progression::Progression;
+use crate::slice::Plane;
 use crate::{Memory, ObjectId, Storage};
 
 #[derive(Debug)]
@@ -107,30 +107,30 @@ impl Facts<'_> {
     fn term(&self, term: &Term, operands: &[Expr], ty: &Type) -> Value {
         match term {
             Term::Address(object) => start_of(*object),
-            Term::Pointer(path) => self.spot(path, operands).pointers(ty),
+            Term::Pointer(path) => self.addr(path, operands).pointers(ty),
             Term::Ghost(slot) => {
-                let (spot, plane) = (self.spot_at(&operands[0]), Plane::Ghost(slot.clone()));
-                self.load(&spot, &plane, ty, false).join(&Value::number(0))
+                let (addr, plane) = (self.addr_of(&operands[0]), Plane::Ghost(slot.clone()));
+                self.load(&addr, &plane, ty, false).join(&Value::number(0))
             }
         }
     }
 
     /// The targets of an access, in objects of the sizes that were declared.
-    fn targets(&self, spot: &Spot, bytes: i128) -> Vec<Target> {
+    fn targets(&self, addr: &AbstractAddress, bytes: i128) -> Vec<Target> {
         let data =
-            spot.bases.pointers.iter().filter(|(object, _)| self.memory.objects[*object].is_data());
+            addr.bases.pointers.iter().filter(|(object, _)| self.memory.objects[*object].is_data());
         data.filter_map(|&base| {
-            spot.target(base, bytes, self.memory.objects[base.0].size.map(Into::into))
+            addr.target(base, bytes, self.memory.objects[base.0].size.map(Into::into))
         })
         .collect()
     }
 
-    fn load(&self, spot: &Spot, plane: &Plane, ty: &Type, in_setup: bool) -> Value {
+    fn load(&self, addr: &AbstractAddress, plane: &Plane, ty: &Type, in_setup: bool) -> Value {
         let mut value = Value::default();
-        for Target { object, patch, .. } in self.targets(spot, cell_bytes(plane, ty)) {
+        for Target { object, slice, .. } in self.targets(addr, cell_bytes(plane, ty)) {
             let contents = self.cells.get(&(object, plane.clone()));
             if *plane == Plane::Bytes {
-                let shows_first = in_setup || !contents.is_some_and(|c| c.is_initialised(patch));
+                let shows_first = in_setup || !contents.is_some_and(|c| c.is_initialised(slice));
                 for arbitrary in [false, true] {
                     if shows_first && self.memory.objects[object].starts_arbitrary() == arbitrary
                         || self.fills.contains(&(object, arbitrary))
@@ -141,16 +141,16 @@ impl Facts<'_> {
                 }
             }
             if let Some(contents) = contents {
-                value = contents.load(patch, ty, value);
+                value = contents.load(slice, ty, value);
             }
         }
         value
     }
 
     /// The sizes that an instance of the object may have.
-    pub fn sizes(&self, object: ObjectId) -> Option<Progression> {
+    pub fn sizes(&self, object: ObjectId) -> Option<Interval> {
         match self.memory.objects[object].size {
-            Some(size) => Some(Progression::one(size.into())),
+            Some(size) => Some(Interval::one(size.into())),
             None => self.sizes.get(&object)?.numbers,
         }
     }
@@ -185,9 +185,9 @@ impl Facts<'_> {
 }
 
 fn start_of(object: ObjectId) -> Value {
-    Value { numbers: None, pointers: vec![(object, Progression::ZERO)] }
+    Value { numbers: None, pointers: vec![(object, Interval::ZERO)] }
 }
 
 fn truth(may_hold: bool, may_not: bool) -> Value {
-    Value::numbers(Progression::new(0, 1, 1).clip((!may_not).into(), may_hold.into()))
+    Value::numbers(Interval::new(0, 1, 1).clip((!may_not).into(), may_hold.into()))
 }

@@ -3,13 +3,13 @@
 use seqc_ir::{BinOp, Type, checkpoint};
 
 use crate::ObjectId;
-use crate::progression::Progression;
+use crate::interval::Interval;
 
 /// Every object starts at a multiple of this.
 pub const ALIGNMENT: i128 = 64;
 
 /// A pointer this near its object is no small number.
-const NEAR: i128 = 1 << 24;
+const MAX_SMALL: i128 = 1 << 24;
 
 /// How many sets of offsets into one object are kept apart.
 const MAX_OFFSETS: usize = 8;
@@ -18,22 +18,22 @@ const MAX_OFFSETS: usize = 8;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Value {
     /// Those that are not addresses in `pointers`.
-    pub numbers: Option<Progression>,
+    pub numbers: Option<Interval>,
     /// Objects in order, each with offsets into it, the oldest first.
-    pub pointers: Vec<(ObjectId, Progression)>,
+    pub pointers: Vec<(ObjectId, Interval)>,
 }
 
 impl Value {
-    pub fn numbers(numbers: impl Into<Option<Progression>>) -> Value {
+    pub fn numbers(numbers: impl Into<Option<Interval>>) -> Value {
         Value { numbers: numbers.into(), pointers: Vec::new() }
     }
 
     pub fn number(value: i128) -> Value {
-        Value::numbers(Progression::one(value))
+        Value::numbers(Interval::one(value))
     }
 
     pub fn any(ty: &Type) -> Value {
-        Value::numbers(Progression::of_type(ty.cell()))
+        Value::numbers(Interval::of_type(ty.cell()))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -53,14 +53,14 @@ impl Value {
     }
 
     /// Its values as plain numbers of type `ty`.
-    pub fn range(&self, ty: &Type) -> Option<Progression> {
-        if self.pointers.is_empty() { self.numbers } else { Some(Progression::of_type(ty)) }
+    pub fn range(&self, ty: &Type) -> Option<Interval> {
+        if self.pointers.is_empty() { self.numbers } else { Some(Interval::of_type(ty)) }
     }
 
     /// Whether it may be this number, which is no address.
     pub fn may_be(&self, small: i128) -> bool {
         self.numbers.is_some_and(|numbers| numbers.has(small))
-            || self.pointers.iter().any(|(_, offsets)| !offsets.lies_within(-NEAR, NEAR))
+            || self.pointers.iter().any(|(_, offsets)| !offsets.lies_within(-MAX_SMALL, MAX_SMALL))
     }
 
     pub fn objects(&self) -> impl Iterator<Item = ObjectId> {
@@ -69,16 +69,16 @@ impl Value {
 
     pub fn join(mut self, other: &Value) -> Value {
         self.add_pointers(other);
-        self.numbers = self.numbers.into_iter().chain(other.numbers).reduce(Progression::hull);
+        self.numbers = self.numbers.into_iter().chain(other.numbers).reduce(Interval::hull);
         self
     }
 
     /// A join that can add something only finitely often. Says whether it did.
-    pub fn absorb(&mut self, other: &Value, ty: &Type) -> bool {
+    pub fn widen_with(&mut self, other: &Value, ty: &Type) -> bool {
         let before = self.numbers;
         self.numbers = before.into_iter().chain(other.numbers).reduce(|old, new| match old.step {
             0 => old.hull(new),
-            _ => old.widen(new, Progression::of_type(ty.cell())),
+            _ => old.widen(new, Interval::of_type(ty.cell())),
         });
         self.add_pointers(other) || self.numbers != before
     }
@@ -91,7 +91,7 @@ impl Value {
         grew
     }
 
-    pub fn add_pointer(&mut self, object: ObjectId, new: Progression) -> bool {
+    pub fn add_pointer(&mut self, object: ObjectId, new: Interval) -> bool {
         checkpoint();
         let start = self.pointers.partition_point(|(other, _)| *other < object);
         let known = self.pointers[start..].iter().take_while(|(other, _)| *other == object);
@@ -100,13 +100,13 @@ impl Value {
             return false;
         }
         let end = start + known.clone().count();
-        let mut kept: Vec<Progression> = known.collect();
+        let mut kept: Vec<Interval> = known.collect();
         if kept.len() == MAX_OFFSETS {
             let hull = kept.iter().fold(new, |hull, old| hull.hull(*old));
-            kept = vec![kept[0].widen(hull, Progression::ANY)];
+            kept = vec![kept[0].widen(hull, Interval::ANY)];
         } else {
             let outgrown = kept.iter().find(|old| old.step != 0 && new.includes(**old));
-            let new = outgrown.map_or(new, |old| old.widen(new, Progression::ANY));
+            let new = outgrown.map_or(new, |old| old.widen(new, Interval::ANY));
             kept.retain(|old| !new.includes(*old));
             kept.push(new);
         }
@@ -114,7 +114,7 @@ impl Value {
         true
     }
 
-    pub fn map_offsets(&self, f: impl Fn(Progression) -> Progression) -> Value {
+    pub fn map_offsets(&self, f: impl Fn(Interval) -> Interval) -> Value {
         let mut mapped = Value::default();
         for &(object, offsets) in &self.pointers {
             mapped.add_pointer(object, f(offsets));
@@ -128,8 +128,8 @@ impl Value {
     }
 
     /// Anything computed from these values.
-    pub fn scrambled(&self, ty: &Type) -> Value {
-        self.map_offsets(|_| Progression::ANY).fragments(ty)
+    pub fn with_any_offsets(&self, ty: &Type) -> Value {
+        self.map_offsets(|_| Interval::ANY).fragments(ty)
     }
 
     pub fn cast(mut self, from: &Type, to: &Type, pointer_bits: u32) -> Value {
@@ -161,12 +161,12 @@ impl Value {
         };
         match pointers {
             Some(pointers) => pointers.join(&Value::numbers(numbers)),
-            None => self.clone().join(other).scrambled(ty),
+            None => self.clone().join(other).with_any_offsets(ty),
         }
     }
 
     /// Its pointers after a displacement, or after a change to the low bits in which programs keep tags.
-    fn moved(&self, op: BinOp, by: Progression, ty: &Type) -> Option<Value> {
+    fn moved(&self, op: BinOp, by: Interval, ty: &Type) -> Option<Value> {
         let signed = signed(ty);
         let by = by.wrapped(&signed);
         let displaced = |by| self.map_offsets(|offsets| offsets.plus(by).wrapped(&signed));
@@ -175,19 +175,18 @@ impl Value {
         match op {
             BinOp::Add => Some(displaced(by)),
             BinOp::Sub => Some(displaced(by.times(-1))),
-            BinOp::BitAnd if is_tag => Some(Value::numbers(Progression::new(0, by.high, 1))),
+            BinOp::BitAnd if is_tag => Some(Value::numbers(Interval::new(0, by.high, 1))),
             BinOp::BitAnd if clears_tag => self.retagged(op, by, &signed),
             BinOp::BitOr | BinOp::BitXor if is_tag => self.retagged(op, by, &signed),
             _ => None,
         }
     }
 
-    fn retagged(&self, op: BinOp, masks: Progression, ty: &Type) -> Option<Value> {
+    fn retagged(&self, op: BinOp, masks: Interval, ty: &Type) -> Option<Value> {
         let mut result = Value::default();
         for &(object, offsets) in &self.pointers {
             for mask in masks.members() {
-                result
-                    .add_pointer(object, Progression::one(op.apply(ty, offsets.single()?, mask)?));
+                result.add_pointer(object, Interval::one(op.apply(ty, offsets.single()?, mask)?));
             }
         }
         Some(result)
@@ -197,9 +196,9 @@ impl Value {
     pub fn compare(&self, op: BinOp, other: &Value, ty: &Type) -> Option<bool> {
         let (a, b) = (self.range(ty)?, other.range(ty)?);
         let excludes = |value: &Value, other: &Value| {
-            other
-                .as_number()
-                .is_some_and(|n| (value.pointers.is_empty() || n.abs() < NEAR) && !value.may_be(n))
+            other.as_number().is_some_and(|n| {
+                (value.pointers.is_empty() || n.abs() < MAX_SMALL) && !value.may_be(n)
+            })
         };
         match op {
             BinOp::Eq if a.step == 0 && a == b => Some(true),
@@ -218,13 +217,13 @@ fn signed(ty: &Type) -> Type {
     Type::Bits { width: ty.width() as u8, signed: true }
 }
 
-fn on_numbers(op: BinOp, a: Progression, b: Progression, ty: &Type) -> Progression {
+fn on_numbers(op: BinOp, a: Interval, b: Interval, ty: &Type) -> Interval {
     if ty.width() == 0 {
-        return Progression::of_type(ty);
+        return Interval::of_type(ty);
     }
-    let up_to = |high| Progression::new(0, high, 1);
+    let up_to = |high| Interval::new(0, high, 1);
     let exact = match (op, a.single(), b.single()) {
-        (_, Some(a), Some(b)) => op.apply(ty, a, b).map_or(Progression::ANY, Progression::one),
+        (_, Some(a), Some(b)) => op.apply(ty, a, b).map_or(Interval::ANY, Interval::one),
         (BinOp::Add, ..) => a.plus(b),
         (BinOp::Sub, ..) => a.plus(b.times(-1)),
         (BinOp::Mul, Some(factor), _) => b.times(factor),
@@ -235,7 +234,7 @@ fn on_numbers(op: BinOp, a: Progression, b: Progression, ty: &Type) -> Progressi
         (BinOp::Rem, _, Some(divisor @ 1..)) if a.low >= 0 => up_to(divisor - 1),
         (BinOp::BitAnd, ..) if a.low >= 0 && b.low >= 0 => up_to(a.high.min(b.high)),
         (BinOp::BitAnd, ..) if b.low >= 0 => up_to(b.high),
-        _ => Progression::ANY,
+        _ => Interval::ANY,
     };
     exact.wrapped(ty)
 }

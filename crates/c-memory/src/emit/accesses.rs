@@ -5,31 +5,31 @@ use seqc_ir::{Access, BinOp, Block, Builder, Claim, Expr, StmtKind, Var, fold};
 use super::dispatch::{Case, Dispatch, Request};
 use super::offset::Offset;
 use super::{Emitter, first_of, require, require_modelled, select};
-use crate::analysis::{Spot, cell_bytes};
-use crate::patch::Plane;
+use crate::analysis::{AbstractAddress, cell_bytes};
 use crate::placeholder::{Intent, Slot};
-use crate::{How, Order};
+use crate::slice::Plane;
+use crate::{AccessInfo, Order};
 
 /// An access to bytes.
 struct Step<'a> {
-    spot: &'a Spot,
+    addr: &'a AbstractAddress,
     bytes: i128,
     dispatch: Dispatch,
 }
 
 impl Emitter<'_> {
-    fn step<'a>(&self, spot: &'a Spot, value: &Expr, writes: bool) -> Step<'a> {
+    fn step<'a>(&self, addr: &'a AbstractAddress, value: &Expr, writes: bool) -> Step<'a> {
         let bytes = cell_bytes(&Plane::Bytes, value.ty());
         let must_be_writable = writes && !self.in_setup;
         let request = Request { plane: Some(&Plane::Bytes), bytes, must_be_writable };
-        Step { spot, bytes, dispatch: Dispatch::new(self.plan, spot, request) }
+        Step { addr, bytes, dispatch: Dispatch::new(self.plan, addr, request) }
     }
 
     pub(super) fn load(
         &self,
         b: &mut Builder,
-        spot: &Spot,
-        how: &How,
+        addr: &AbstractAddress,
+        info: &AccessInfo,
         intent: Intent,
         last_operand: &Expr,
         result: &Var,
@@ -37,7 +37,7 @@ impl Emitter<'_> {
         if intent != Intent::Read {
             self.fence(b);
         }
-        let step = self.step(spot, &result.get(), intent != Intent::Read);
+        let step = self.step(addr, &result.get(), intent != Intent::Read);
         let value =
             self.plan.constant(&result.get()).unwrap_or_else(|| step.dispatch.read(result.ty()));
         let class = step.dispatch.cases.iter().find_map(Case::class);
@@ -46,22 +46,28 @@ impl Emitter<'_> {
         // Only against a plain read does it matter that a comparison which fails writes nothing.
         if intent == Intent::Compare && has_plain_reads {
             let succeeds = fold::binary(BinOp::Eq, &value, &self.expr(last_operand));
-            self.announce(b, &step, how, false, true.into());
-            self.announce(b, &step, how, true, succeeds);
+            self.emit_access(b, &step, info, false, true.into());
+            self.emit_access(b, &step, info, true, succeeds);
         } else {
-            self.announce(b, &step, how, intent != Intent::Read, true.into());
+            self.emit_access(b, &step, info, intent != Intent::Read, true.into());
         }
         self.validate(b, &step);
         b.assign(result, value);
     }
 
-    pub(super) fn store(&self, b: &mut Builder, spot: &Spot, how: Option<&How>, value: &Expr) {
-        let step = self.step(spot, value, true);
+    pub(super) fn store(
+        &self,
+        b: &mut Builder,
+        addr: &AbstractAddress,
+        info: Option<&AccessInfo>,
+        value: &Expr,
+    ) {
+        let step = self.step(addr, value, true);
         let value = self.operand(b, value);
         let mut is_buffered = false;
-        if let Some(how) = how {
-            is_buffered = self.order_store(b, &step, how.order);
-            self.announce(b, &step, how, true, true.into());
+        if let Some(info) = info {
+            is_buffered = self.order_store(b, &step, info.order);
+            self.emit_access(b, &step, info, true, true.into());
             self.validate(b, &step);
         }
         let cases = step.dispatch.cases.iter();
@@ -96,7 +102,14 @@ impl Emitter<'_> {
     }
 
     /// The switch point, if another task may race with this one.
-    fn announce(&self, b: &mut Builder, step: &Step, how: &How, writes: bool, only_if: Expr) {
+    fn emit_access(
+        &self,
+        b: &mut Builder,
+        step: &Step,
+        info: &AccessInfo,
+        writes: bool,
+        only_if: Expr,
+    ) {
         let cases = &step.dispatch.cases;
         let Some(class) = cases.iter().find_map(Case::class).filter(|_| !self.in_setup) else {
             return;
@@ -111,8 +124,8 @@ impl Emitter<'_> {
         let (keys, extent) = if self.plan.layout.classes[class].is_one_cell {
             (Vec::new(), 1)
         } else {
-            let displacement = Offset::displacement(step.spot).as_type(step.spot.base.ty());
-            (vec![fold::binary(BinOp::Add, &step.spot.base, &displacement)], step.bytes as u32)
+            let displacement = Offset::displacement(step.addr).as_type(step.addr.base.ty());
+            (vec![fold::binary(BinOp::Add, &step.addr.base, &displacement)], step.bytes as u32)
         };
         b.push(StmtKind::Access(Box::new(Access {
             object: class as u32,
@@ -120,8 +133,8 @@ impl Emitter<'_> {
             extent,
             happens: fold::all([is_shared, only_if]),
             writes,
-            atomic: how.atomic,
-            name: how.name.clone(),
+            atomic: info.atomic,
+            name: info.name.clone(),
         })));
     }
 
@@ -135,18 +148,18 @@ impl Emitter<'_> {
         );
     }
 
-    pub(super) fn check(&self, b: &mut Builder, spot: &Spot) {
+    pub(super) fn check(&self, b: &mut Builder, addr: &AbstractAddress) {
         let request = Request { plane: None, bytes: 1, must_be_writable: false };
-        require(b, Dispatch::new(self.plan, spot, request).is_valid(), Claim::ValidAccess);
+        require(b, Dispatch::new(self.plan, addr, request).is_valid(), Claim::ValidAccess);
     }
 
-    fn ghost(&self, slot: &Slot, spot: &Spot) -> Dispatch {
+    fn ghost(&self, slot: &Slot, addr: &AbstractAddress) -> Dispatch {
         let plane = Some(&Plane::Ghost(slot.clone()));
-        Dispatch::new(self.plan, spot, Request { plane, bytes: 1, must_be_writable: false })
+        Dispatch::new(self.plan, addr, Request { plane, bytes: 1, must_be_writable: false })
     }
 
-    pub(super) fn read_ghost(&self, slot: &Slot, spot: &Spot) -> Expr {
-        let dispatch = self.ghost(slot, spot);
+    pub(super) fn read_ghost(&self, slot: &Slot, addr: &AbstractAddress) -> Expr {
+        let dispatch = self.ghost(slot, addr);
         let cases = dispatch.guarded().into_iter().rev();
         cases.fold(Expr::zero(&slot.ty), |otherwise, (guard, case)| {
             select(&guard, case.read(&slot.ty), otherwise)
@@ -161,7 +174,7 @@ impl Emitter<'_> {
         pointer: &Expr,
         kind: &StmtKind,
     ) {
-        let dispatch = self.ghost(slot, &self.pin(b, self.plan.facts.spot_at(pointer)));
+        let dispatch = self.ghost(slot, &self.evaluate_once(b, self.plan.facts.addr_of(pointer)));
         let value =
             if let StmtKind::Assign(_, value) = kind { Some(self.operand(b, value)) } else { None };
         let arms = dispatch.guarded().into_iter().map(|(guard, case)| {

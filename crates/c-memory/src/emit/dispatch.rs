@@ -6,10 +6,10 @@ use seqc_ir::{BinOp, Expr, Place, Type, Var};
 use super::offset::{Offset, is_between};
 use super::select;
 use crate::ObjectId;
-use crate::analysis::{Spot, Target};
-use crate::patch::Plane;
-use crate::plan::{Home, Plan, Region};
-use crate::progression::{OFFSET, Progression};
+use crate::analysis::{AbstractAddress, Target};
+use crate::interval::{Interval, OFFSET};
+use crate::plan::{Placement, Plan, Region};
+use crate::slice::Plane;
 
 /// What an access asks of memory.
 #[derive(Clone, Copy)]
@@ -46,18 +46,18 @@ pub struct Cell {
 }
 
 impl Dispatch {
-    /// The spot's expressions must be free of placeholders.
-    pub fn new(plan: &Plan, spot: &Spot, request: Request) -> Dispatch {
+    /// The address's expressions must be free of placeholders.
+    pub fn new(plan: &Plan, addr: &AbstractAddress, request: Request) -> Dispatch {
         let mut dispatch =
-            Dispatch { cases: Vec::new(), is_complete: spot.bases.numbers.is_none() };
-        for same in spot.bases.pointers.chunk_by(|a, b| a.0 == b.0) {
+            Dispatch { cases: Vec::new(), is_complete: addr.bases.numbers.is_none() };
+        for same in addr.bases.pointers.chunk_by(|a, b| a.0 == b.0) {
             let (object, all) = (same[0].0, same.iter().map(|(_, offsets)| *offsets));
-            let hull = all.clone().fold(same[0].1, Progression::hull);
-            dispatch.is_complete &= plan[object].room.holds(hull);
+            let hull = all.clone().fold(same[0].1, Interval::hull);
+            dispatch.is_complete &= plan[object].arena.holds(hull);
             let case = |bases, is_alone| {
                 let target =
-                    plan.target(spot, (object, bases), request.bytes, request.must_be_writable)?;
-                Case::new(plan, spot, request, target, is_alone)
+                    plan.target(addr, (object, bases), request.bytes, request.must_be_writable)?;
+                Case::new(plan, addr, request, target, is_alone)
             };
             let cases = case(hull, true).map_or_else(
                 || all.map(|bases| case(bases, false)).collect(),
@@ -108,35 +108,35 @@ impl Case {
     /// `is_alone` says that there is no other case for the object.
     fn new(
         plan: &Plan,
-        spot: &Spot,
+        addr: &AbstractAddress,
         request: Request,
         target: Target,
         is_alone: bool,
     ) -> Option<Case> {
-        let (home, bases) = (&plan[target.object], target.bases);
-        let offset = Offset::within(&home.room, spot, bases);
+        let (placed, bases) = (&plan[target.object], target.bases);
+        let offset = Offset::within(&placed.arena, addr, bases);
         let regions = match request.plane {
-            Some(plane) => plan.layout.pieces(target.object, plane, target.patch)?,
+            Some(plane) => plan.layout.pieces(target.object, plane, target.slice)?,
             None => Vec::new(),
         };
         let mut bytes = 0;
         let cells = regions.into_iter().map(|region| {
             let (region, at) = (&plan.layout.regions[region], bytes);
-            bytes += region.patch.width;
-            let place = cell(home, region, &spot.base, &offset.plus(at));
+            bytes += region.slice.width;
+            let place = cell(placed, region, &addr.base, &offset.plus(at));
             Cell { place, shift: 8 * at, class: region.class }
         });
-        let must_be_live = !spot.is_in_scope && !matches!(request.plane, Some(Plane::Ghost(_)));
-        let is_live = match &home.ended {
-            Some(ended) if must_be_live => !of_instance(home, ended, &spot.base).get(),
+        let must_be_live = !addr.is_in_scope && !matches!(request.plane, Some(Plane::Ghost(_)));
+        let is_live = match &placed.ended {
+            Some(ended) if must_be_live => !of_instance(placed, ended, &addr.base).get(),
             _ => true.into(),
         };
-        let offsets = if is_alone && bases.step != 0 { Progression::ANY } else { bases };
+        let offsets = if is_alone && bases.step != 0 { Interval::ANY } else { bases };
         Some(Case {
             cells: cells.collect(),
-            applies: points_to(plan, &spot.base, target.object, offsets),
-            is_valid: fold::all([is_in_bounds(home, spot, target, &offset), is_live]),
-            is_aligned: offset.is_in_step(0, target.alignment, 1),
+            applies: points_to(plan, &addr.base, target.object, offsets),
+            is_valid: fold::all([is_in_bounds(placed, addr, target, &offset), is_live]),
+            is_aligned: offset.is_congruent(0, target.alignment, 1),
         })
     }
 
@@ -175,64 +175,70 @@ impl Case {
 }
 
 /// Whether `pointer` is at one of `offsets` in an instance of the object.
-pub fn points_to(plan: &Plan, pointer: &Expr, object: ObjectId, offsets: Progression) -> Expr {
-    let room = &plan[object].room;
+pub fn points_to(plan: &Plan, pointer: &Expr, object: ObjectId, offsets: Interval) -> Expr {
+    let arena = &plan[object].arena;
     if let Some(offset) = offsets.single() {
-        let instances = ((1 << room.instance_bits) - 1) << room.slot_bits();
+        let instances = ((1 << arena.instance_bits) - 1) << arena.slot_bits();
         let masked =
             if instances == 0 { pointer.clone() } else { with(BinOp::BitAnd, pointer, !instances) };
-        return with(BinOp::Eq, &masked, room.address(offset));
+        return with(BinOp::Eq, &masked, arena.address(offset));
     }
-    let high_bits = with(BinOp::Shr, pointer, room.bits());
-    let is_inside = with(BinOp::Eq, &high_bits, room.start >> room.bits());
-    let (low, high) = room.reach();
+    let high_bits = with(BinOp::Shr, pointer, arena.bits());
+    let is_inside = with(BinOp::Eq, &high_bits, arena.start >> arena.bits());
+    let (low, high) = arena.reach();
     let Some(offsets) = offsets.clip(low, high) else { return false.into() };
-    let offset = Offset::within(room, &Spot::bare(pointer), Progression::ANY);
-    let is_in_step = offset.is_in_step(offsets.low, offsets.step, room.slot_bits());
-    fold::all([is_inside, offset.is_between(offsets.low, offsets.high), is_in_step])
+    let offset = Offset::within(arena, &AbstractAddress::bare(pointer), Interval::ANY);
+    let is_congruent = offset.is_congruent(offsets.low, offsets.step, arena.slot_bits());
+    fold::all([is_inside, offset.is_between(offsets.low, offsets.high), is_congruent])
 }
 
 /// The number of the instance that `pointer` points into, if instances are numbered.
-pub fn instance(home: &Home, pointer: &Expr) -> Option<Expr> {
-    let number = with(BinOp::Shr, pointer, home.room.slot_bits());
-    home.life.is_numbered.then(|| cast(&number, &Type::unsigned(home.room.instance_bits)))
+pub fn instance(placed: &Placement, pointer: &Expr) -> Option<Expr> {
+    let number = with(BinOp::Shr, pointer, placed.arena.slot_bits());
+    placed.life.is_numbered.then(|| cast(&number, &Type::unsigned(placed.arena.instance_bits)))
 }
 
 /// The cell of `var`, which has one for each instance.
-pub fn of_instance(home: &Home, var: &Var, pointer: &Expr) -> Place {
-    Place { var: var.clone(), keys: Vec::from_iter(instance(home, pointer)) }
+pub fn of_instance(placed: &Placement, var: &Var, pointer: &Expr) -> Place {
+    Place { var: var.clone(), keys: Vec::from_iter(instance(placed, pointer)) }
 }
 
 /// The cell of `region` at this offset, in the instance that `pointer` points into.
-pub fn cell(home: &Home, region: &Region, pointer: &Expr, offset: &Offset) -> Option<Place> {
+pub fn cell(placed: &Placement, region: &Region, pointer: &Expr, offset: &Offset) -> Option<Place> {
     let var = region.var.as_ref()?;
     if region.element_bits == 0 {
-        return Some(of_instance(home, var, pointer));
+        return Some(of_instance(placed, var, pointer));
     }
     let (key, _) = var.ty().as_map()?;
     let element =
-        cast(&offset.position(region.patch.starts, &Type::unsigned(region.element_bits)), key);
-    let row = instance(home, pointer).map_or(number(0, key), |instance| {
+        cast(&offset.position(region.slice.starts, &Type::unsigned(region.element_bits)), key);
+    let row = instance(placed, pointer).map_or(number(0, key), |instance| {
         with(BinOp::Shl, &cast(&instance, key), region.element_bits)
     });
     Some(var.at(fold::binary(BinOp::BitOr, &row, &element)))
 }
 
 /// That each subscript stops `short_by` elements before its array's length.
-pub fn subscripts_fit(spot: &Spot, short_by: i128) -> Expr {
-    fold::all(spot.indexes.iter().filter_map(|(index, values)| {
+pub fn subscripts_fit(addr: &AbstractAddress, short_by: i128) -> Expr {
+    fold::all(addr.indexes.iter().filter_map(|(index, values)| {
         Some(is_between(&index.value, *values, 0, i128::from(index.length?) - short_by))
     }))
 }
 
-fn is_in_bounds(home: &Home, spot: &Spot, target: Target, offset: &Offset) -> Expr {
-    let (bytes, capacity) = (target.patch.width, home.room.capacity);
-    let starts = spot.displacements(1).map_or(Progression::ANY, |by| target.bases.plus(by));
+fn is_in_bounds(
+    placed: &Placement,
+    addr: &AbstractAddress,
+    target: Target,
+    offset: &Offset,
+) -> Expr {
+    let (bytes, capacity) = (target.slice.width, placed.arena.capacity);
+    let starts = addr.displacements(1).map_or(Interval::ANY, |by| target.bases.plus(by));
     let fits = |size| starts.lies_within(0, size - bytes);
-    let in_room = if fits(capacity) { true.into() } else { offset.is_between(0, capacity - bytes) };
-    let in_instance = home.size.as_ref().filter(|_| !fits(home.sizes.low)).map(|size| {
-        let size = cast(&of_instance(home, size, &spot.base).get(), &OFFSET);
+    let in_arena =
+        if fits(capacity) { true.into() } else { offset.is_between(0, capacity - bytes) };
+    let in_instance = placed.size.as_ref().filter(|_| !fits(placed.sizes.low)).map(|size| {
+        let size = cast(&of_instance(placed, size, &addr.base).get(), &OFFSET);
         fold::binary(BinOp::Le, &offset.plus(bytes).as_type(&OFFSET), &size)
     });
-    fold::all([subscripts_fit(spot, 1), in_room].into_iter().chain(in_instance))
+    fold::all([subscripts_fit(addr, 1), in_arena].into_iter().chain(in_instance))
 }

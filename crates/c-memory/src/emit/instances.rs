@@ -7,9 +7,9 @@ use super::dispatch::{cell, of_instance, points_to};
 use super::offset::Offset;
 use super::{Emitter, first_of, require, require_modelled, select};
 use crate::ObjectId;
-use crate::analysis::Spot;
-use crate::plan::{Home, Region};
-use crate::progression::Progression;
+use crate::analysis::AbstractAddress;
+use crate::interval::Interval;
+use crate::plan::{Placement, Region};
 
 /// The most cells of one region that a fill writes one by one.
 const MAX_FILLED: i128 = 256;
@@ -19,12 +19,12 @@ impl Emitter<'_> {
     pub(super) fn declare_objects(&self, program: &mut Program) {
         let (plan, memory) = (self.plan, self.plan.facts.memory);
         for id in memory.ids() {
-            let Home { room, count, size, ended, own, .. } = &plan[id];
+            let Placement { arena, count, size, ended, own, .. } = &plan[id];
             program.globals.extend(self.vars(id, true).chain(self.vars(id, false)).cloned());
             program.globals.extend([count, size, ended, own].into_iter().flatten().cloned());
-            let (spacing, instances) = (1 << room.slot_bits(), 1 << room.instance_bits);
+            let (spacing, instances) = (1 << arena.slot_bits(), 1 << arena.instance_bits);
             let name = memory.objects[id].name.clone();
-            program.addresses.add(name, room.address(0), spacing, instances);
+            program.addresses.add(name, arena.address(0), spacing, instances);
         }
 
         let setup = program
@@ -45,17 +45,17 @@ impl Emitter<'_> {
     }
 
     fn set_up(&self, b: &mut Builder, id: ObjectId) {
-        let (object, home) = (&self.plan.facts.memory.objects[id], &self.plan[id]);
+        let (object, placed) = (&self.plan.facts.memory.objects[id], &self.plan[id]);
         b.span = object.span;
-        if home.life.scope == Scope::Global {
+        if placed.life.scope == Scope::Global {
             for var in self.vars(id, true) {
                 if object.starts_arbitrary() { b.havoc(var) } else { b.clear(var) }
             }
-            let records = [&home.count, &home.size, &home.ended].into_iter().flatten();
+            let records = [&placed.count, &placed.size, &placed.ended].into_iter().flatten();
             self.vars(id, false).chain(records).for_each(|var| b.clear(var));
         }
         if !object.is_heap() && !object.is(crate::Storage::Automatic) {
-            self.require_room(b, id, &number(home.sizes.high, &Type::unsigned(64)));
+            self.require_capacity(b, id, &number(placed.sizes.high, &Type::unsigned(64)));
         }
     }
 
@@ -76,36 +76,37 @@ impl Emitter<'_> {
         layout.regions_of(id, bytes).filter_map(|region| layout.regions[region].var.as_ref())
     }
 
-    fn require_room(&self, b: &mut Builder, id: ObjectId, size: &Expr) {
-        let (name, home) = (&self.plan.facts.memory.objects[id].name, &self.plan[id]);
-        let capacity = home.room.capacity;
-        if home.sizes.high > capacity {
+    fn require_capacity(&self, b: &mut Builder, id: ObjectId, size: &Expr) {
+        let (name, placed) = (&self.plan.facts.memory.objects[id].name, &self.plan[id]);
+        let capacity = placed.arena.capacity;
+        if placed.sizes.high > capacity {
             let fits = with(BinOp::Le, &cast(size, &Type::unsigned(64)), capacity);
             require_modelled(b, fits, format_args!("more than {capacity} bytes in `{name}`"));
         }
     }
 
     pub(super) fn allocate(&self, b: &mut Builder, id: ObjectId, size: Option<Expr>, result: &Var) {
-        let (object, home, ty) = (&self.plan.facts.memory.objects[id], &self.plan[id], result.ty());
+        let (object, placed, ty) =
+            (&self.plan.facts.memory.objects[id], &self.plan[id], result.ty());
         let size = size
             .filter(|_| object.size.is_none())
-            .unwrap_or_else(|| number(home.sizes.high, &Type::unsigned(64)));
-        self.require_room(b, id, &size);
+            .unwrap_or_else(|| number(placed.sizes.high, &Type::unsigned(64)));
+        self.require_capacity(b, id, &size);
 
-        let is_private = home.life.scope == Scope::Task;
+        let is_private = placed.life.scope == Scope::Task;
         let forget = |b: &mut Builder| {
             if is_private && object.starts_arbitrary() {
                 self.vars(id, true).for_each(|var| b.havoc(var));
             }
         };
-        let first = number(home.room.address(0), ty);
-        if let Some(count) = &home.count {
-            let most = (1 << home.room.instance_bits) - 1;
+        let first = number(placed.arena.address(0), ty);
+        if let Some(count) = &placed.count {
+            let most = (1 << placed.arena.instance_bits) - 1;
             let what = format_args!("more than {most} instances of `{}`", object.name);
             require_modelled(b, with(BinOp::Ne, &count.get(), most), what);
             let first_time = b.block(forget);
             first_of(b, vec![(with(BinOp::Eq, &count.get(), 0), first_time)]);
-            let slot = with(BinOp::Shl, &cast(&count.get(), ty), home.room.slot_bits());
+            let slot = with(BinOp::Shl, &cast(&count.get(), ty), placed.arena.slot_bits());
             b.assign(result, fold::binary(BinOp::BitOr, &first, &slot));
             b.increment(count);
         } else {
@@ -113,16 +114,16 @@ impl Emitter<'_> {
             self.vars(id, false).filter(|_| is_private).for_each(|ghost| b.clear(ghost));
             b.assign(result, first);
         }
-        if let Some(sizes) = &home.size {
-            b.assign(of_instance(home, sizes, &result.get()), cast(&size, ty));
+        if let Some(sizes) = &placed.size {
+            b.assign(of_instance(placed, sizes, &result.get()), cast(&size, ty));
         }
     }
 
     pub(super) fn release(&self, b: &mut Builder, id: ObjectId, pointer: &Expr) {
-        let home = &self.plan[id];
-        if let Some(ended) = &home.ended {
+        let placed = &self.plan[id];
+        if let Some(ended) = &placed.ended {
             let (is_shared, ended) =
-                (home.life.scope == Scope::Global, of_instance(home, ended, pointer));
+                (placed.life.scope == Scope::Global, of_instance(placed, ended, pointer));
             self.switch_point(b, is_shared);
             // What reuses the stack comes after the task's earlier stores.
             if is_shared && self.is_weak() {
@@ -134,16 +135,16 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn free(&self, b: &mut Builder, spot: &Spot) {
-        let (plan, pointer) = (self.plan, &spot.base);
-        let mut valid = vec![fold::all([spot.bases.may_be(0).into(), with(BinOp::Eq, pointer, 0)])];
+    pub(super) fn free(&self, b: &mut Builder, addr: &AbstractAddress) {
+        let (plan, pointer) = (self.plan, &addr.base);
+        let mut valid = vec![fold::all([addr.bases.may_be(0).into(), with(BinOp::Eq, pointer, 0)])];
         let (mut arms, mut is_shared) = (Vec::new(), false);
-        for id in spot.bases.objects().filter(|&id| plan.facts.memory.objects[id].is_heap()) {
+        for id in addr.bases.objects().filter(|&id| plan.facts.memory.objects[id].is_heap()) {
             let Some(ended) = &plan[id].ended else { continue };
             let ended = of_instance(&plan[id], ended, pointer);
-            let is_start = match spot.bases.as_pointer() {
+            let is_start = match addr.bases.as_pointer() {
                 Some((_, offset)) => (offset == 0).into(),
-                None => points_to(plan, pointer, id, Progression::ZERO),
+                None => points_to(plan, pointer, id, Interval::ZERO),
             };
             valid.push(fold::all([is_start.clone(), !ended.get()]));
             arms.push((is_start, b.block(|b| b.assign(ended, true))));
@@ -155,28 +156,28 @@ impl Emitter<'_> {
         first_of(b, arms);
     }
 
-    pub(super) fn size_of(&self, spot: &Spot) -> Expr {
-        let (pointer, ty) = (&spot.base, spot.base.ty());
-        spot.bases.objects().fold(number(0, ty), |otherwise, id| {
-            let home = &self.plan[id];
-            let size = home.size.as_ref().map(|size| of_instance(home, size, pointer).get());
-            let size = size.unwrap_or_else(|| number(home.sizes.high, ty));
-            select(&points_to(self.plan, pointer, id, Progression::ANY), size, otherwise)
+    pub(super) fn size_of(&self, addr: &AbstractAddress) -> Expr {
+        let (pointer, ty) = (&addr.base, addr.base.ty());
+        addr.bases.objects().fold(number(0, ty), |otherwise, id| {
+            let placed = &self.plan[id];
+            let size = placed.size.as_ref().map(|size| of_instance(placed, size, pointer).get());
+            let size = size.unwrap_or_else(|| number(placed.sizes.high, ty));
+            select(&points_to(self.plan, pointer, id, Interval::ANY), size, otherwise)
         })
     }
 
-    pub(super) fn fill(&self, b: &mut Builder, spot: &Spot, arbitrary: bool) {
+    pub(super) fn fill(&self, b: &mut Builder, addr: &AbstractAddress, arbitrary: bool) {
         let (plan, mut is_shared, mut arms) = (self.plan, false, Vec::new());
-        for id in plan.facts.fillable(&spot.bases) {
+        for id in plan.facts.fillable(&addr.bases) {
             let block = b.block(|b| {
                 for region in
                     plan.layout.regions_of(id, true).map(|region| &plan.layout.regions[region])
                 {
                     is_shared |= region.class.is_some();
-                    self.fill_region(b, id, region, &spot.base, arbitrary);
+                    self.fill_region(b, id, region, &addr.base, arbitrary);
                 }
             });
-            arms.push((points_to(plan, &spot.base, id, Progression::ANY), block));
+            arms.push((points_to(plan, &addr.base, id, Interval::ANY), block));
         }
         if is_shared {
             self.bypass_store_buffer(b);
@@ -193,13 +194,13 @@ impl Emitter<'_> {
         pointer: &Expr,
         arbitrary: bool,
     ) {
-        let (Some(var), home) = (&region.var, &self.plan[id]) else { return };
-        let places = if !home.life.is_numbered {
+        let (Some(var), placed) = (&region.var, &self.plan[id]) else { return };
+        let places = if !placed.life.is_numbered {
             vec![var.into()]
-        } else if region.patch.starts.count() <= MAX_FILLED {
-            let starts = region.patch.starts.members();
+        } else if region.slice.starts.count() <= MAX_FILLED {
+            let starts = region.slice.starts.members();
             starts
-                .filter_map(|start| cell(home, region, pointer, &Offset::constant(start)))
+                .filter_map(|start| cell(placed, region, pointer, &Offset::constant(start)))
                 .collect()
         } else {
             let name = &self.plan.facts.memory.objects[id].name;

@@ -1,10 +1,10 @@
 //! Replaces the placeholders.
 
 mod accesses;
+mod dead_locals;
 mod dispatch;
 mod instances;
 mod offset;
-mod tidy;
 
 use std::fmt;
 
@@ -13,10 +13,10 @@ use seqc_ir::{BinOp, Builder, Claim, CutKind, Expr, ExprKind, Program, Stmt, Stm
 
 use self::dispatch::{points_to, subscripts_fit};
 use self::offset::Offset;
-use crate::analysis::Spot;
+use crate::analysis::AbstractAddress;
+use crate::interval::Interval;
 use crate::placeholder::{Effect, Term};
-use crate::plan::{Plan, floor};
-use crate::progression::Progression;
+use crate::plan::{Plan, lowest_address};
 
 pub fn replace_placeholders(plan: &Plan, program: &mut Program) {
     for id in program.proc_ids() {
@@ -25,7 +25,7 @@ pub fn replace_placeholders(plan: &Plan, program: &mut Program) {
         program[id].rewrite(|b, stmt| emitter.stmt(b, stmt));
     }
     Emitter { plan, in_setup: true }.declare_objects(program);
-    program.procs.iter_mut().for_each(tidy::drop_unread_locals);
+    program.procs.iter_mut().for_each(dead_locals::drop_unread_locals);
 }
 
 struct Emitter<'a> {
@@ -55,50 +55,50 @@ impl Emitter<'_> {
 
     fn effect(&self, b: &mut Builder, effect: &Effect, operands: &[Expr]) {
         let facts = &self.plan.facts;
-        let spot = match effect {
+        let addr = match effect {
             Effect::Allocate(object, result) => {
                 let size = operands.first().map(|size| self.operand(b, size));
                 return self.allocate(b, *object, size, result);
             }
             Effect::Release(object) => return self.release(b, *object, &self.expr(&operands[0])),
-            Effect::Load { path, .. } | Effect::Store { path, .. } => facts.spot(path, operands),
-            _ => facts.spot_at(&operands[0]),
+            Effect::Load { path, .. } | Effect::Store { path, .. } => facts.addr(path, operands),
+            _ => facts.addr_of(&operands[0]),
         };
-        let (spot, last) = (&self.pin(b, spot), &operands[operands.len() - 1]);
+        let (addr, last) = (&self.evaluate_once(b, addr), &operands[operands.len() - 1]);
         match effect {
-            Effect::Load { how, intent, result, .. } => {
-                self.load(b, spot, how, *intent, last, result)
+            Effect::Load { info, intent, result, .. } => {
+                self.load(b, addr, info, *intent, last, result)
             }
-            Effect::Store { how, .. } => self.store(b, spot, how.as_ref(), last),
-            Effect::Free => self.free(b, spot),
-            Effect::Check => self.check(b, spot),
-            Effect::SizeOf(result) => b.assign(result, self.size_of(spot)),
-            Effect::Fill { arbitrary } => self.fill(b, spot, *arbitrary),
+            Effect::Store { info, .. } => self.store(b, addr, info.as_ref(), last),
+            Effect::Free => self.free(b, addr),
+            Effect::Check => self.check(b, addr),
+            Effect::SizeOf(result) => b.assign(result, self.size_of(addr)),
+            Effect::Fill { arbitrary } => self.fill(b, addr, *arbitrary),
             _ => unreachable!("pruning makes every call direct"),
         }
     }
 
     fn expr(&self, expr: &Expr) -> Expr {
         let term = self.plan.facts.memory.placeholders.term(expr);
-        let is_worth_asking = match expr.kind() {
+        let may_be_constant = match expr.kind() {
             ExprKind::Var(_) => true,
             ExprKind::Binary(op, ..) => op.is_comparison(),
             _ => term.is_some(),
         };
-        if is_worth_asking && let Some(constant) = self.plan.constant(expr) {
+        if may_be_constant && let Some(constant) = self.plan.constant(expr) {
             return constant;
         }
         match term {
             Some((Term::Address(object), _)) => match &self.plan[*object].own {
                 Some(own) => own.get(),
-                None => number(self.plan[*object].room.address(0), expr.ty()),
+                None => number(self.plan[*object].arena.address(0), expr.ty()),
             },
             Some((Term::Pointer(path), operands)) => {
-                self.pointer(&map_spot(self.plan.facts.spot(path, &operands), |e| self.expr(e)))
+                self.pointer(&map_addr(self.plan.facts.addr(path, &operands), |e| self.expr(e)))
             }
             Some((Term::Ghost(slot), operands)) => self.read_ghost(
                 slot,
-                &map_spot(self.plan.facts.spot_at(&operands[0]), |e| self.expr(e)),
+                &map_addr(self.plan.facts.addr_of(&operands[0]), |e| self.expr(e)),
             ),
             None => {
                 fold::simplify(expr.map_operands(|operand| self.expr(operand)), Level::Absorbing)
@@ -120,26 +120,26 @@ impl Emitter<'_> {
         if is_plain(&expr) { expr } else { b.save("operand", expr).get() }
     }
 
-    fn pin(&self, b: &mut Builder, spot: Spot) -> Spot {
-        map_spot(spot, |expr| self.operand(b, expr))
+    fn evaluate_once(&self, b: &mut Builder, addr: AbstractAddress) -> AbstractAddress {
+        map_addr(addr, |expr| self.operand(b, expr))
     }
 
     /// An address that would leave its object's slot becomes one that is in no object.
-    fn pointer(&self, spot: &Spot) -> Expr {
-        let ty = spot.base.ty();
-        let moved = fold::binary(BinOp::Add, &spot.base, &Offset::displacement(spot).as_type(ty));
-        let by = spot.displacements(0).unwrap_or(Progression::ANY);
-        let strays = spot.bases.pointers.chunk_by(|a, b| a.0 == b.0).filter_map(|same| {
-            let (object, room) = (same[0].0, &self.plan[same[0].0].room);
+    fn pointer(&self, addr: &AbstractAddress) -> Expr {
+        let ty = addr.base.ty();
+        let moved = fold::binary(BinOp::Add, &addr.base, &Offset::displacement(addr).as_type(ty));
+        let by = addr.displacements(0).unwrap_or(Interval::ANY);
+        let strays = addr.bases.pointers.chunk_by(|a, b| a.0 == b.0).filter_map(|same| {
+            let (object, arena) = (same[0].0, &self.plan[same[0].0].arena);
             let bases = same.iter().fold(same[0].1, |hull, (_, offsets)| hull.hull(*offsets));
-            let (low, high) = room.reach();
-            (!room.holds(bases.plus(by))).then(|| {
-                let stays = Offset::within(room, spot, bases).is_between(low, high);
-                fold::all([points_to(self.plan, &spot.base, object, Progression::ANY), !stays])
+            let (low, high) = arena.reach();
+            (!arena.holds(bases.plus(by))).then(|| {
+                let stays = Offset::within(arena, addr, bases).is_between(low, high);
+                fold::all([points_to(self.plan, &addr.base, object, Interval::ANY), !stays])
             })
         });
-        let strays = fold::any(strays.chain([!subscripts_fit(spot, 0)]));
-        select(&strays, number(floor(self.plan.facts.memory.pointer_bits) / 2, ty), moved)
+        let strays = fold::any(strays.chain([!subscripts_fit(addr, 0)]));
+        select(&strays, number(lowest_address(self.plan.facts.memory.pointer_bits) / 2, ty), moved)
     }
 
     fn is_weak(&self) -> bool {
@@ -166,10 +166,10 @@ impl Emitter<'_> {
     }
 }
 
-fn map_spot(mut spot: Spot, mut f: impl FnMut(&Expr) -> Expr) -> Spot {
-    spot.base = f(&spot.base);
-    spot.indexes.iter_mut().for_each(|(index, _)| index.value = f(&index.value));
-    spot
+fn map_addr(mut addr: AbstractAddress, mut f: impl FnMut(&Expr) -> Expr) -> AbstractAddress {
+    addr.base = f(&addr.base);
+    addr.indexes.iter_mut().for_each(|(index, _)| index.value = f(&index.value));
+    addr
 }
 
 fn select(cond: &Expr, then: Expr, otherwise: Expr) -> Expr {

@@ -3,12 +3,12 @@
 use seqc_ir::fold::{self, cast, number, with};
 use seqc_ir::{BinOp, Expr, Type};
 
-use crate::analysis::Spot;
-use crate::plan::Room;
-use crate::progression::{OFFSET, Progression, bits_for};
+use crate::analysis::AbstractAddress;
+use crate::interval::{Interval, OFFSET, bits_for};
+use crate::plan::Arena;
 
 /// Terms up to this large add up without wrapping around, and no object is as large.
-const MODEST: i128 = 1 << 56;
+const MAX_TERM: i128 = 1 << 56;
 
 /// `constant + value * stride + ...`, as a mathematical integer.
 #[derive(Clone, Debug)]
@@ -21,7 +21,7 @@ pub struct Offset {
 struct Term {
     value: Expr,
     stride: i128,
-    values: Progression,
+    values: Interval,
 }
 
 impl Offset {
@@ -29,27 +29,27 @@ impl Offset {
         Offset { constant, terms: Vec::new() }
     }
 
-    /// From the spot's base.
-    pub fn displacement(spot: &Spot) -> Offset {
-        let indexes = spot.indexes.iter().filter(|(index, _)| index.stride > 0);
+    /// From the address's base.
+    pub fn displacement(addr: &AbstractAddress) -> Offset {
+        let indexes = addr.indexes.iter().filter(|(index, _)| index.stride > 0);
         let terms = indexes.map(|(index, values)| Term {
             value: index.value.clone(),
             stride: index.stride.into(),
             values: *values,
         });
-        Offset { constant: spot.offset, terms: terms.collect() }
+        Offset { constant: addr.offset, terms: terms.collect() }
     }
 
-    /// From the start of the instance in whose slot the spot's base lies, at one of `bases`.
-    pub fn within(room: &Room, spot: &Spot, bases: Progression) -> Offset {
-        let mut offset = Offset::displacement(spot);
+    /// From the start of the instance in whose slot the address's base lies, at one of `bases`.
+    pub fn within(arena: &Arena, addr: &AbstractAddress, bases: Interval) -> Offset {
+        let mut offset = Offset::displacement(addr);
         if let Some(base) = bases.single() {
             return offset.plus(base);
         }
-        let low_bits = Type::unsigned(room.slot_bits());
-        let value = cast(&cast(&spot.base, &low_bits), &OFFSET);
-        offset.terms.push(Term { value, stride: 1, values: Progression::of_type(&low_bits) });
-        offset.plus(-room.before)
+        let low_bits = Type::unsigned(arena.slot_bits());
+        let value = cast(&cast(&addr.base, &low_bits), &OFFSET);
+        offset.terms.push(Term { value, stride: 1, values: Interval::of_type(&low_bits) });
+        offset.plus(-arena.before)
     }
 
     pub fn plus(&self, constant: i128) -> Offset {
@@ -76,19 +76,19 @@ impl Offset {
                 is_between(value, *values, -(-low).div_euclid(*stride), high.div_euclid(*stride))
             }
             terms => {
-                let modest = terms.iter().map(|Term { value, stride, values }| {
-                    is_between(value, *values, -MODEST / stride, MODEST / stride)
+                let bounded = terms.iter().map(|Term { value, stride, values }| {
+                    is_between(value, *values, -MAX_TERM / stride, MAX_TERM / stride)
                 });
                 let sum = self.plus(-self.constant).as_type(&OFFSET);
                 let sums = terms.iter().map(|term| term.values.times(term.stride));
-                let sums = sums.fold(Progression::ZERO, Progression::plus).wrapped(&OFFSET);
-                fold::all(modest.chain([is_between(&sum, sums, low, high)]))
+                let sums = sums.fold(Interval::ZERO, Interval::plus).wrapped(&OFFSET);
+                fold::all(bounded.chain([is_between(&sum, sums, low, high)]))
             }
         }
     }
 
     /// Whether it is a multiple of `step` away from `first`. It must be at least that.
-    pub fn is_in_step(&self, first: i128, step: i128, bits: u32) -> Expr {
+    pub fn is_congruent(&self, first: i128, step: i128, bits: u32) -> Expr {
         if step <= 1 {
             return true.into();
         }
@@ -102,7 +102,7 @@ impl Offset {
     }
 
     /// Which of `starts` it is, given that it is one of them.
-    pub fn position(&self, starts: Progression, ty: &Type) -> Expr {
+    pub fn position(&self, starts: Interval, ty: &Type) -> Expr {
         let (mut distance, step) = (self.plus(-starts.low), starts.step);
         if distance.constant % step == 0
             && distance.terms.iter().all(|term| term.stride % step == 0)
@@ -121,7 +121,7 @@ impl Offset {
 }
 
 /// `low <= value && value <= high`, without what its `values` already say.
-pub fn is_between(value: &Expr, values: Progression, low: i128, high: i128) -> Expr {
+pub fn is_between(value: &Expr, values: Interval, low: i128, high: i128) -> Expr {
     if values.clip(low, high).is_none() {
         return false.into();
     }

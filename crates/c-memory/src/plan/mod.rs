@@ -1,6 +1,6 @@
 //! Decides where each object lies, and which variables hold it.
 
-mod lives;
+mod lifetimes;
 mod regions;
 mod runs;
 mod space;
@@ -11,28 +11,28 @@ use std::ops;
 use seqc_ir::fold::number;
 use seqc_ir::{Expr, Origin, Program, Scope, Type, Var};
 
-use self::lives::Life;
+use self::lifetimes::Lifetime;
 use self::regions::Layout;
 pub use self::regions::Region;
-pub use self::space::{Room, floor};
-use crate::analysis::{Facts, Spot, Target};
-use crate::progression::Progression;
+pub use self::space::{Arena, lowest_address};
+use crate::analysis::{AbstractAddress, Facts, Target};
+use crate::interval::Interval;
 use crate::{ObjectId, Storage};
 
 #[derive(Debug)]
 pub struct Plan<'a> {
     pub facts: Facts<'a>,
     pub layout: Layout,
-    homes: Vec<Home>,
+    placements: Vec<Placement>,
 }
 
 /// Where an object lives, and the variables that keep track of its instances.
 #[derive(Debug)]
-pub struct Home {
-    pub life: Life,
-    pub room: Room,
-    /// Those that it may ask for. The room may be too small for some.
-    pub sizes: Progression,
+pub struct Placement {
+    pub life: Lifetime,
+    pub arena: Arena,
+    /// Those that it may ask for. The arena may be too small for some.
+    pub sizes: Interval,
     /// How many instances have been made, if they are numbered.
     pub count: Option<Var>,
     /// For each instance, its size, unless that is constant.
@@ -45,12 +45,15 @@ pub struct Home {
 
 impl<'a> Plan<'a> {
     pub fn new(facts: Facts<'a>, program: &Program) -> Plan<'a> {
-        let runs = runs::count_runs(program);
-        let lives = lives::lives(&facts, program, &runs);
-        let rooms = space::rooms(&facts, program, &lives);
-        let homes =
-            facts.memory.ids().map(|id| Home::new(&facts, id, lives[id.0], rooms[id.0])).collect();
-        let mut plan = Plan { facts, layout: Layout::default(), homes };
+        let runs = runs::multiplicities(program);
+        let lifetimes = lifetimes::lifetimes(&facts, program, &runs);
+        let arenas = space::arenas(&facts, program, &lifetimes);
+        let placements = facts
+            .memory
+            .ids()
+            .map(|id| Placement::new(&facts, id, lifetimes[id.0], arenas[id.0]))
+            .collect();
+        let mut plan = Plan { facts, layout: Layout::default(), placements };
         plan.layout = Layout::new(&plan, &uses::uses(&plan, program, &runs), program.main);
         plan
     }
@@ -59,9 +62,8 @@ impl<'a> Plan<'a> {
     pub fn constant(&self, expr: &Expr) -> Option<Expr> {
         let value = self.facts.value_if_pure(expr)?;
         let address = value.as_pointer().and_then(|(object, offset)| {
-            let Home { life, room, .. } = &self[object];
-            (!life.is_numbered && room.holds(Progression::one(offset)))
-                .then(|| room.address(offset))
+            let Placement { life, arena, .. } = &self[object];
+            (!life.is_numbered && arena.holds(Interval::one(offset))).then(|| arena.address(offset))
         });
         Some(number(address.or(value.as_number())?, expr.ty()))
     }
@@ -69,47 +71,47 @@ impl<'a> Plan<'a> {
     /// Where a valid access of `bytes` bytes lands, if it can be valid from this base.
     pub fn target(
         &self,
-        spot: &Spot,
-        base @ (id, offsets): (ObjectId, Progression),
+        addr: &AbstractAddress,
+        base @ (id, offsets): (ObjectId, Interval),
         bytes: i128,
         must_be_writable: bool,
     ) -> Option<Target> {
-        let (object, room) = (&self.facts.memory.objects[id], &self[id].room);
-        let (low, high) = room.reach();
+        let (object, arena) = (&self.facts.memory.objects[id], &self[id].arena);
+        let (low, high) = arena.reach();
         let is_protected = must_be_writable && object.is(Storage::ReadOnly);
         if !object.is_data() || is_protected || offsets.clip(low, high).is_none() {
             return None;
         }
-        spot.target(base, bytes, Some(room.capacity))
+        addr.target(base, bytes, Some(arena.capacity))
     }
 }
 
 impl ops::Index<ObjectId> for Plan<'_> {
-    type Output = Home;
+    type Output = Placement;
 
-    fn index(&self, id: ObjectId) -> &Home {
-        &self.homes[id.0]
+    fn index(&self, id: ObjectId) -> &Placement {
+        &self.placements[id.0]
     }
 }
 
-impl Home {
-    fn new(facts: &Facts, id: ObjectId, life: Life, room: Room) -> Home {
+impl Placement {
+    fn new(facts: &Facts, id: ObjectId, life: Lifetime, arena: Arena) -> Placement {
         let (object, pointer) = (&facts.memory.objects[id], facts.memory.pointer_type());
-        let sizes = facts.sizes(id).unwrap_or(Progression::one(room.capacity));
+        let sizes = facts.sizes(id).unwrap_or(Interval::one(arena.capacity));
         let var = |role, ty, scope| {
             Var::new(format!("{}.{role}", object.name), ty, scope, Origin::Generated)
         };
-        let for_each = |role, ty| var(role, keyed(room.instance_bits, ty), life.scope);
+        let for_each = |role, ty| var(role, keyed(arena.instance_bits, ty), life.scope);
         let has_own = life.is_numbered && object.is(Storage::ThreadLocal);
-        Home {
+        Placement {
             count: life
                 .is_numbered
-                .then(|| var("count", Type::unsigned(room.instance_bits), life.count_scope)),
+                .then(|| var("count", Type::unsigned(arena.instance_bits), life.count_scope)),
             size: (sizes.step != 0).then(|| for_each("size", pointer.clone())),
-            ended: life.is_mortal.then(|| for_each("ended", Type::Bool)),
+            ended: life.may_outlive.then(|| for_each("ended", Type::Bool)),
             own: has_own.then(|| var("own", pointer.clone(), Scope::Task)),
             life,
-            room,
+            arena,
             sizes,
         }
     }

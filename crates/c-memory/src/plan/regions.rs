@@ -9,13 +9,13 @@ use super::Plan;
 use super::runs::Tasks;
 use super::uses::Use;
 use crate::ObjectId;
-use crate::patch::{Patch, Patches, Plane};
-use crate::progression::bits_for;
+use crate::interval::bits_for;
+use crate::slice::{Plane, Slice, SliceMap};
 
 /// Cells that one variable holds.
 #[derive(Debug)]
 pub struct Region {
-    pub patch: Patch,
+    pub slice: Slice,
     /// A scalar, or a map whose key is the instance above the element. None if nothing reads it.
     pub var: Option<Var>,
     pub element_bits: u32,
@@ -35,19 +35,19 @@ pub struct Class {
 pub struct Layout {
     pub regions: Vec<Region>,
     pub classes: Vec<Class>,
-    planes: BTreeMap<ObjectId, BTreeMap<Plane, Patches<usize>>>,
+    planes: BTreeMap<ObjectId, BTreeMap<Plane, SliceMap<usize>>>,
 }
 
 /// What all accesses to a region come to.
 #[derive(Clone, Default)]
-struct Demand {
+struct Usage {
     read_as: Option<Type>,
     is_set_up: bool,
     changes: bool,
     tasks: Tasks,
 }
 
-impl Demand {
+impl Usage {
     /// Whether its only user can have it as a variable of its own. The set-up reaches only those of `main`.
     fn suits_one_task(&self, main: ProcId, starts_zero: bool) -> bool {
         let Tasks::One(user) = self.tasks else { return false };
@@ -60,33 +60,33 @@ impl Layout {
         let mut layout = Layout::split(uses);
         let reached: Vec<Vec<usize>> =
             uses.iter().map(|access| layout.reached_by(access)).collect();
-        let mut demands = vec![Demand::default(); layout.regions.len()];
+        let mut usages = vec![Usage::default(); layout.regions.len()];
         for (access, regions) in uses.iter().zip(&reached) {
             for &region in regions {
-                let demand = &mut demands[region];
-                demand.read_as = demand.read_as.take().or_else(|| access.reads.clone());
-                demand.is_set_up |= access.tasks == Tasks::None;
-                demand.changes |= access.writes && access.tasks != Tasks::None;
-                demand.tasks.add(access.tasks);
+                let usage = &mut usages[region];
+                usage.read_as = usage.read_as.take().or_else(|| access.reads.clone());
+                usage.is_set_up |= access.tasks == Tasks::None;
+                usage.changes |= access.writes && access.tasks != Tasks::None;
+                usage.tasks.add(access.tasks);
             }
         }
 
         for (&object, planes) in &layout.planes {
-            for (plane, patches) in planes {
-                for (_, &index) in patches.iter() {
-                    let (region, demand) = (&mut layout.regions[index], &demands[index]);
+            for (plane, slices) in planes {
+                for (_, &index) in slices.iter() {
+                    let (region, usage) = (&mut layout.regions[index], &usages[index]);
                     let starts_zero = *plane != Plane::Bytes
                         || !plan.facts.memory.objects[object].starts_arbitrary();
-                    let scope = if demand.suits_one_task(main, starts_zero) {
+                    let scope = if usage.suits_one_task(main, starts_zero) {
                         Scope::Task
                     } else {
                         plan[object].life.scope
                     };
-                    region.var = demand
+                    region.var = usage
                         .read_as
                         .as_ref()
                         .map(|ty| declare(plan, object, plane, region, ty, scope));
-                    let is_contended = demand.changes && demand.tasks == Tasks::Several;
+                    let is_contended = usage.changes && usage.tasks == Tasks::Several;
                     let is_shared =
                         *plane == Plane::Bytes && plan[object].life.scope == Scope::Global;
                     region.class = (is_shared && is_contended).then_some(index);
@@ -98,20 +98,20 @@ impl Layout {
     }
 
     fn split(uses: &[Use]) -> Layout {
-        let mut wanted: BTreeMap<(ObjectId, &Plane), BTreeSet<Patch>> = BTreeMap::new();
+        let mut wanted: BTreeMap<(ObjectId, &Plane), BTreeSet<Slice>> = BTreeMap::new();
         for access in uses {
             for target in &access.targets {
-                wanted.entry((target.object, &access.plane)).or_default().insert(target.patch);
+                wanted.entry((target.object, &access.plane)).or_default().insert(target.slice);
             }
         }
         let mut layout = Layout::default();
-        for ((object, plane), patches) in wanted {
+        for ((object, plane), slices) in wanted {
             let numbered =
                 layout.planes.entry(object).or_default().entry(plane.clone()).or_default();
-            for (patch, ()) in partition(patches).iter() {
-                numbered.shelf(patch).insert(patch, layout.regions.len());
-                let element_bits = bits_for(patch.starts.count());
-                layout.regions.push(Region { patch, var: None, element_bits, class: None });
+            for (slice, ()) in partition(slices).iter() {
+                numbered.map_for(slice).insert(slice, layout.regions.len());
+                let element_bits = bits_for(slice.starts.count());
+                layout.regions.push(Region { slice, var: None, element_bits, class: None });
             }
         }
         layout
@@ -119,7 +119,7 @@ impl Layout {
 
     fn reached_by(&self, access: &Use) -> Vec<usize> {
         let pieces =
-            access.targets.iter().flat_map(|t| self.pieces(t.object, &access.plane, t.patch));
+            access.targets.iter().flat_map(|t| self.pieces(t.object, &access.plane, t.slice));
         let filled = access.fills.iter().flat_map(|&object| self.regions_of(object, true));
         pieces.flatten().chain(filled).collect()
     }
@@ -154,14 +154,14 @@ impl Layout {
         }
     }
 
-    /// The regions that make up each cell of `patch`, from its lowest byte on, if there are such.
-    pub fn pieces(&self, object: ObjectId, plane: &Plane, patch: Patch) -> Option<Vec<usize>> {
-        let patches = self.planes.get(&object)?.get(plane)?;
-        match patches.overlapping(patch).find(|(region, _)| region.includes(patch)) {
+    /// The regions that make up each cell of `slice`, from its lowest byte on, if there are such.
+    pub fn pieces(&self, object: ObjectId, plane: &Plane, slice: Slice) -> Option<Vec<usize>> {
+        let slices = self.planes.get(&object)?.get(plane)?;
+        match slices.overlapping(slice).find(|(region, _)| region.includes(slice)) {
             Some((_, &region)) => Some(vec![region]),
-            None if patch.width == 1 => None,
+            None if slice.width == 1 => None,
             None => {
-                let [low, high] = patch.halves().map(|half| self.pieces(object, plane, half));
+                let [low, high] = slice.halves().map(|half| self.pieces(object, plane, half));
                 Some([low?, high?].concat())
             }
         }
@@ -171,39 +171,39 @@ impl Layout {
     pub fn regions_of(&self, object: ObjectId, bytes: bool) -> impl Iterator<Item = usize> {
         let planes = self.planes.get(&object).into_iter().flatten();
         let chosen = planes.filter(move |(plane, _)| (**plane == Plane::Bytes) == bytes);
-        chosen.flat_map(|(_, patches)| patches.iter().map(|(_, &region)| region))
+        chosen.flat_map(|(_, slices)| slices.iter().map(|(_, &region)| region))
     }
 }
 
-/// Disjoint patches, such that each of `wanted` lies in one, or else its halves do, and so on.
-fn partition(wanted: BTreeSet<Patch>) -> Patches<()> {
-    let mut disjoint = Patches::default();
+/// Disjoint slices, such that each of `wanted` lies in one, or else its halves do, and so on.
+fn partition(wanted: BTreeSet<Slice>) -> SliceMap<()> {
+    let mut disjoint = SliceMap::default();
     let mut pending = Vec::from_iter(wanted);
     // The strided ones come off first, and swallow most of the others.
-    pending.sort_by_key(|patch| patch.starts.step != 0);
-    while let Some(patch) = pending.pop() {
+    pending.sort_by_key(|slice| slice.starts.step != 0);
+    while let Some(slice) = pending.pop() {
         checkpoint();
-        if patch.straddles(patch) {
-            pending.extend(patch.halves());
+        if slice.straddles(slice) {
+            pending.extend(slice.halves());
             continue;
         }
-        let Some((other, ())) = disjoint.overlapping(patch).next() else {
-            disjoint.shelf(patch).insert(patch, ());
+        let Some((other, ())) = disjoint.overlapping(slice).next() else {
+            disjoint.map_for(slice).insert(slice, ());
             continue;
         };
-        if other.includes(patch) {
+        if other.includes(slice) {
             continue;
         }
-        if patch.width >= other.width && patch.straddles(other) {
-            pending.extend(patch.halves());
+        if slice.width >= other.width && slice.straddles(other) {
+            pending.extend(slice.halves());
             continue;
         }
-        disjoint.shelf(other).remove(&other);
-        if patch.width == other.width {
-            pending.push(Patch { starts: patch.starts.hull(other.starts), ..patch });
+        disjoint.map_for(other).remove(&other);
+        if slice.width == other.width {
+            pending.push(Slice { starts: slice.starts.hull(other.starts), ..slice });
         } else {
             pending.extend(other.halves());
-            pending.push(patch);
+            pending.push(slice);
         }
     }
     disjoint
@@ -217,18 +217,18 @@ fn declare(
     read_as: &Type,
     scope: Scope,
 ) -> Var {
-    let (home, name) = (&plan[object], &plan.facts.memory.objects[object].name);
-    let name = match region.patch.starts.low {
+    let (placed, name) = (&plan[object], &plan.facts.memory.objects[object].name);
+    let name = match region.slice.starts.low {
         0 => name.clone(),
         offset => format!("{name}+{offset}"),
     };
-    let bytes = Type::unsigned(8 * region.patch.width as u32);
+    let bytes = Type::unsigned(8 * region.slice.width as u32);
     let (name, cell) = match plane {
         Plane::Bytes if read_as.width() == bytes.width() => (name, read_as.clone()),
         Plane::Bytes => (name, bytes),
         Plane::Ghost(slot) if slot.ty == Type::Task => (name, Type::Task),
         Plane::Ghost(slot) => (format!("{name}.ghost{}", slot.number), slot.ty.clone()),
     };
-    let ty = super::keyed(home.room.instance_bits + region.element_bits, cell);
+    let ty = super::keyed(placed.arena.instance_bits + region.element_bits, cell);
     Var::new(name, ty, scope, Origin::Named)
 }

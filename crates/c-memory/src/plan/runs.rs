@@ -27,7 +27,7 @@ impl Tasks {
 
 /// Of one procedure. The set-up and the monitor run in no task.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Runs {
+pub struct Multiplicity {
     pub in_all: u8,
     pub in_one_task: u8,
     pub tasks: Tasks,
@@ -39,7 +39,7 @@ struct Edge {
     is_post: bool,
 }
 
-pub fn count_runs(program: &Program) -> Vec<Runs> {
+pub fn multiplicities(program: &Program) -> Vec<Multiplicity> {
     let edges: Vec<Vec<Edge>> = program.procs.iter().map(|proc| edges(&proc.body)).collect();
     let in_all = spread(&edges, program.main, true);
     let mut started = vec![0u8; edges.len()];
@@ -50,8 +50,8 @@ pub fn count_runs(program: &Program) -> Vec<Runs> {
         }
     }
 
-    let mut all: Vec<Runs> =
-        in_all.iter().map(|&in_all| Runs { in_all, ..Runs::default() }).collect();
+    let mut all: Vec<Multiplicity> =
+        in_all.iter().map(|&in_all| Multiplicity { in_all, ..Multiplicity::default() }).collect();
     for root in program.proc_ids().filter(|root| started[root.0] > 0) {
         let tasks = if started[root.0] == 1 { Tasks::One(root) } else { Tasks::Several };
         for (runs, times) in all.iter_mut().zip(spread(&edges, root, false)) {

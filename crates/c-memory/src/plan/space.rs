@@ -7,10 +7,10 @@ use std::cmp::Reverse;
 
 use seqc_ir::Program;
 
-use super::lives::Life;
+use super::lifetimes::Lifetime;
 use crate::analysis::{ALIGNMENT, Facts};
+use crate::interval::{Interval, bits_for};
 use crate::placeholder::Term;
-use crate::progression::{Progression, bits_for};
 
 const MAX_MARGIN: i128 = 1 << 16;
 const MAX_INSTANCE_BITS: u32 = 16;
@@ -19,7 +19,7 @@ const FEW_INSTANCE_BITS: u32 = 4;
 
 /// The addresses of one object.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Room {
+pub struct Arena {
     /// Where its first slot starts.
     pub start: i128,
     pub instance_bits: u32,
@@ -31,7 +31,7 @@ pub struct Room {
     pub after: i128,
 }
 
-impl Room {
+impl Arena {
     pub fn slot_bits(&self) -> u32 {
         bits_for((self.before + self.capacity + self.after + 1).max(ALIGNMENT))
     }
@@ -50,7 +50,7 @@ impl Room {
         (-self.before, (1 << self.slot_bits()) - self.before - 1)
     }
 
-    pub fn holds(&self, offsets: Progression) -> bool {
+    pub fn holds(&self, offsets: Interval) -> bool {
         let (low, high) = self.reach();
         offsets.lies_within(low, high)
     }
@@ -66,57 +66,57 @@ impl Room {
 }
 
 /// The lowest address of any object. All lie below four times this, so none is negative as a signed integer.
-pub fn floor(pointer_bits: u8) -> i128 {
+pub fn lowest_address(pointer_bits: u8) -> i128 {
     if pointer_bits == 32 { 1 << 29 } else { 1 << 52 }
 }
 
-pub fn rooms(facts: &Facts, program: &Program, lives: &[Life]) -> Vec<Room> {
+pub fn arenas(facts: &Facts, program: &Program, lifetimes: &[Lifetime]) -> Vec<Arena> {
     let memory = facts.memory;
-    let floor = floor(memory.pointer_bits);
+    let lowest_address = lowest_address(memory.pointer_bits);
     let most_chosen = if memory.pointer_bits == 32 { 1 << 20 } else { 1 << 32 };
-    let room = |(id, life): (_, &Life)| Room {
+    let arena = |(id, life): (_, &Lifetime)| Arena {
         instance_bits: if life.is_numbered { MAX_INSTANCE_BITS } else { 0 },
         capacity: match facts.sizes(id) {
             Some(sizes) => sizes.single().unwrap_or(sizes.high.min(most_chosen)),
             None if memory.objects[id].is_static() => most_chosen,
             None => 0,
         },
-        ..Room::default()
+        ..Arena::default()
     };
-    let mut rooms: Vec<Room> = memory.ids().zip(lives).map(room).collect();
-    add_margins(facts, program, &mut rooms);
+    let mut arenas: Vec<Arena> = memory.ids().zip(lifetimes).map(arena).collect();
+    add_margins(facts, program, &mut arenas);
 
     loop {
-        let widest = rooms.iter().map(Room::bits).max().unwrap_or(0);
-        if 1 << widest <= floor
-            && rooms.iter().map(|room| 1 << room.bits()).sum::<i128>() <= 3 * floor
+        let widest = arenas.iter().map(Arena::bits).max().unwrap_or(0);
+        if 1 << widest <= lowest_address
+            && arenas.iter().map(|arena| 1 << arena.bits()).sum::<i128>() <= 3 * lowest_address
         {
             break;
         }
-        rooms.iter_mut().filter(|room| room.bits() == widest).for_each(Room::shrink);
+        arenas.iter_mut().filter(|arena| arena.bits() == widest).for_each(Arena::shrink);
     }
-    let mut widest_first: Vec<&mut Room> = rooms.iter_mut().collect();
-    widest_first.sort_by_key(|room| Reverse(room.bits()));
-    let mut next = floor;
-    for room in widest_first {
-        room.start = next;
-        next += 1 << room.bits();
+    let mut widest_first: Vec<&mut Arena> = arenas.iter_mut().collect();
+    widest_first.sort_by_key(|arena| Reverse(arena.bits()));
+    let mut next = lowest_address;
+    for arena in widest_first {
+        arena.start = next;
+        next += 1 << arena.bits();
     }
-    rooms
+    arenas
 }
 
 /// Leaves space around each object for one step of any pointer arithmetic that the program does on it.
-fn add_margins(facts: &Facts, program: &Program, rooms: &mut [Room]) {
+fn add_margins(facts: &Facts, program: &Program, arenas: &mut [Arena]) {
     let mut widen = |_: &_, term: &Term, operands: &[_]| {
         let Term::Pointer(path) = term else { return };
-        let spot = facts.spot(path, operands);
-        let stride: i128 = spot.indexes.iter().map(|(index, _)| i128::from(index.stride)).sum();
-        let (back, forth) = (stride - spot.offset.min(0), stride + spot.offset.max(0));
+        let addr = facts.addr(path, operands);
+        let stride: i128 = addr.indexes.iter().map(|(index, _)| i128::from(index.stride)).sum();
+        let (back, forth) = (stride - addr.offset.min(0), stride + addr.offset.max(0));
         let back = (back.min(MAX_MARGIN) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-        for object in spot.bases.objects() {
-            let room = &mut rooms[object.0];
-            (room.before, room.after) =
-                (room.before.max(back), room.after.max(forth.min(MAX_MARGIN)));
+        for object in addr.bases.objects() {
+            let arena = &mut arenas[object.0];
+            (arena.before, arena.after) =
+                (arena.before.max(back), arena.after.max(forth.min(MAX_MARGIN)));
         }
     };
     program.walk(&mut |stmt| {

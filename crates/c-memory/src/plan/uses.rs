@@ -3,11 +3,11 @@
 use seqc_ir::{Expr, Program, StmtKind, Type, walk};
 
 use super::Plan;
-use super::runs::{Runs, Tasks};
+use super::runs::{Multiplicity, Tasks};
 use crate::ObjectId;
-use crate::analysis::{Spot, Target, cell_bytes};
-use crate::patch::Plane;
+use crate::analysis::{AbstractAddress, Target, cell_bytes};
 use crate::placeholder::{Effect, Intent, Slot, Term};
+use crate::slice::Plane;
 
 /// A load, store or fill.
 #[derive(Debug, Default)]
@@ -23,18 +23,18 @@ pub struct Use {
     pub tasks: Tasks,
 }
 
-pub fn uses(plan: &Plan, program: &Program, runs: &[Runs]) -> Vec<Use> {
+pub fn uses(plan: &Plan, program: &Program, runs: &[Multiplicity]) -> Vec<Use> {
     let (facts, placeholders) = (&plan.facts, &plan.facts.memory.placeholders);
     let mut uses = Vec::new();
-    for (id, &Runs { tasks, .. }) in program.proc_ids().zip(runs) {
-        let access = |spot: Spot, plane: Plane, ty: &Type, writes: bool| {
+    for (id, &Multiplicity { tasks, .. }) in program.proc_ids().zip(runs) {
+        let access = |addr: AbstractAddress, plane: Plane, ty: &Type, writes: bool| {
             let must_be_writable = writes && plane == Plane::Bytes && Some(id) != program.setup;
-            let target = |&base| plan.target(&spot, base, cell_bytes(&plane, ty), must_be_writable);
-            let targets = spot.bases.pointers.iter().filter_map(target).collect();
+            let target = |&base| plan.target(&addr, base, cell_bytes(&plane, ty), must_be_writable);
+            let targets = addr.bases.pointers.iter().filter_map(target).collect();
             Use { plane, targets, writes, tasks, ..Use::default() }
         };
         let ghost = |slot: &Slot, pointer: &Expr, writes| {
-            access(facts.spot_at(pointer), Plane::Ghost(slot.clone()), &slot.ty, writes)
+            access(facts.addr_of(pointer), Plane::Ghost(slot.clone()), &slot.ty, writes)
         };
         walk(&program[id].body, &mut |stmt| {
             for expr in stmt.exprs() {
@@ -54,16 +54,16 @@ pub fn uses(plan: &Plan, program: &Program, runs: &[Runs]) -> Vec<Use> {
                 uses.push(Use { reads, ..ghost(slot, pointer, true) });
             }
             uses.push(match placeholders.effect(stmt) {
-                Some((Effect::Load { path, how, intent, result }, operands)) => {
+                Some((Effect::Load { path, info, intent, result }, operands)) => {
                     let (ty, writes) = (result.ty(), *intent != Intent::Read);
                     Use {
                         reads: plan.constant(&result.get()).is_none().then(|| ty.clone()),
-                        is_plain_read: !how.atomic && !writes,
-                        ..access(facts.spot(path, operands), Plane::Bytes, ty, writes)
+                        is_plain_read: !info.atomic && !writes,
+                        ..access(facts.addr(path, operands), Plane::Bytes, ty, writes)
                     }
                 }
                 Some((Effect::Store { path, .. }, operands @ [.., value])) => {
-                    access(facts.spot(path, operands), Plane::Bytes, value.ty(), true)
+                    access(facts.addr(path, operands), Plane::Bytes, value.ty(), true)
                 }
                 Some((Effect::Fill { .. }, [pointer])) => {
                     let fills = facts.fillable(&facts.value(pointer));

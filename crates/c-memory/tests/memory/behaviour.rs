@@ -290,7 +290,7 @@ fn a_failed_exchange_does_not_race_with_a_read() {
         check(expected, |c, b| {
             let x = c.object(b, "x", Storage::Static, 4);
             let thread = c.function(|c, b, p| {
-                c.memory.compare_exchange(b, &at(&p, 0), int(expected_value), int(1), &how(true));
+                c.memory.compare_exchange(b, &at(&p, 0), int(expected_value), int(1), &info(true));
             });
             post(b, thread, &x);
             c.load(b, at(&x, 0), &INT);
@@ -303,7 +303,7 @@ fn a_modification_is_one_step() {
     check(None, |c, b| {
         let x = c.object(b, "x", Storage::Static, 4);
         let increment = |c: &mut C, b: &mut Builder, p: Expr| {
-            c.memory.modify(b, &at(&p, 0), &INT, &how(true), |_, old| old.successor());
+            c.memory.modify(b, &at(&p, 0), &INT, &info(true), |_, old| old.successor());
         };
         let (proc, task) = (c.function(increment), b.local("task", Type::Task));
         b.push(StmtKind::Post { proc, args: vec![x.clone()], handle: Some(task.clone()) });

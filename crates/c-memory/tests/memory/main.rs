@@ -4,7 +4,7 @@ mod behaviour;
 mod random;
 mod shape;
 
-use seqc_c_memory::{Address, How, Index, Memory, ObjectId, Storage};
+use seqc_c_memory::{AccessInfo, Address, Index, Memory, ObjectId, Storage};
 use seqc_interp::{Budget, Finding, Scheduler, explore, replay};
 use seqc_ir::{
     BinOp, Builder, Claim, Expr, ExprKind, FileId, Loop, LoopBound, Prepared, Proc, ProcId,
@@ -32,8 +32,8 @@ fn cast(value: &Expr, ty: &Type) -> Expr {
     Expr::new(ExprKind::Cast(value.clone()), ty.clone())
 }
 
-fn how(atomic: bool) -> How {
-    How { name: "it".into(), atomic, order: seqc_c_memory::Order::Relaxed }
+fn info(atomic: bool) -> AccessInfo {
+    AccessInfo { name: "it".into(), atomic, order: seqc_c_memory::Order::Relaxed }
 }
 
 fn at(base: &Expr, offset: i64) -> Address {
@@ -91,7 +91,7 @@ impl C {
     }
 
     fn load(&mut self, b: &mut Builder, address: Address, ty: &Type) -> Expr {
-        self.memory.load(b, &address, ty, &how(false))
+        self.memory.load(b, &address, ty, &info(false))
     }
 
     fn load_pointer(&mut self, b: &mut Builder, address: Address) -> Expr {
@@ -99,7 +99,7 @@ impl C {
     }
 
     fn store(&mut self, b: &mut Builder, address: Address, value: Expr) {
-        self.memory.store(b, &address, value, &how(false));
+        self.memory.store(b, &address, value, &info(false));
     }
 
     fn expect(&mut self, b: &mut Builder, address: Address, value: Expr) {

@@ -2,7 +2,7 @@
 
 mod markers;
 mod sections;
-mod unwinding;
+mod thread_exit;
 
 use std::mem;
 
@@ -16,7 +16,7 @@ use seqc_ir::{
 
 pub use markers::{is_marker, marker};
 use sections::Sections;
-use unwinding::Unwinding;
+use thread_exit::ThreadExit;
 
 /// The first procedure to be reserved.
 pub const MAIN: ProcId = ProcId(0);
@@ -26,7 +26,7 @@ pub struct Procedures {
     /// By [`ProcId`]; `None` while it is only reserved.
     drafts: Vec<Option<Draft>>,
     pub sections: Sections,
-    pub unwinding: Unwinding,
+    pub thread_exit: ThreadExit,
 }
 
 /// The code that runs before the user's.
@@ -62,7 +62,7 @@ impl Procedures {
         Procedures {
             drafts: Vec::new(),
             sections: Sections::default(),
-            unwinding: Unwinding::new(pointer),
+            thread_exit: ThreadExit::new(pointer),
         }
     }
 
@@ -87,12 +87,12 @@ impl Procedures {
 
     /// All that are reserved must be defined, here and in [`Procedures::assemble`].
     pub fn may_exit_thread(&self, proc: ProcId) -> bool {
-        self.unwinding.exits(&Vec::from_iter(self.drafts.iter().flatten())).contains(&Some(proc))
+        self.thread_exit.exits(&Vec::from_iter(self.drafts.iter().flatten())).contains(&Some(proc))
     }
 
     pub fn assemble(self, startup: Startup, memory: Memory) -> Result<Program, Diagnostic> {
         let mut drafts: Vec<Draft> = self.drafts.into_iter().flatten().collect();
-        let mut globals = self.unwinding.prune(&mut drafts);
+        let mut globals = self.thread_exit.prune(&mut drafts);
         let atomic_depth = self.sections.resolve(&mut drafts);
         globals.extend(atomic_depth.clone());
         drafts[MAIN.0].prologue.splice(..0, startup.cuts.finish().0);

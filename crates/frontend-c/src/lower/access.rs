@@ -1,6 +1,6 @@
 //! Reads and writes lvalues, and tells the trace.
 
-use seqc_c_memory::{Address, How, Order};
+use seqc_c_memory::{AccessInfo, Address, Order};
 use seqc_ir::{BinOp, Expr, Show, StmtKind, Type, UnOp, fold};
 
 use super::lvalues::{Location, Lvalue, displaced};
@@ -70,7 +70,7 @@ impl Lowerer<'_> {
                 self.write_bits(target, address, field, word)
             }
             Location::Memory(_) => {
-                let (value, leaves) = (self.settled(value), self.target.leaves(&target.ty)?);
+                let (value, leaves) = (self.checked(value), self.target.leaves(&target.ty)?);
                 let words = self.leaves(&value)?;
                 self.store(target, &leaves, words)?;
                 value
@@ -83,9 +83,14 @@ impl Lowerer<'_> {
     /// Loads these parts of what starts at `source`, one by one.
     pub(super) fn load(&mut self, source: &Lvalue, leaves: &[Leaf]) -> Result<Vec<Expr>> {
         let address = self.address_of(source).and_then(|pointer| self.address(&pointer))?;
-        Ok(self.accessing(source, leaves.len(), |this, how| {
+        Ok(self.accessing(source, leaves.len(), |this, info| {
             let load = |leaf: &Leaf| {
-                this.memory.load(&mut this.body.b, &displaced(&address, leaf.offset), &leaf.ty, how)
+                this.memory.load(
+                    &mut this.body.b,
+                    &displaced(&address, leaf.offset),
+                    &leaf.ty,
+                    info,
+                )
             };
             leaves.iter().map(load).collect()
         }))
@@ -98,9 +103,9 @@ impl Lowerer<'_> {
         words: Vec<Expr>,
     ) -> Result<()> {
         let address = self.address_of(target).and_then(|pointer| self.address(&pointer))?;
-        self.accessing(target, leaves.len(), |this, how| {
+        self.accessing(target, leaves.len(), |this, info| {
             for (leaf, word) in leaves.iter().zip(words) {
-                this.memory.store(&mut this.body.b, &displaced(&address, leaf.offset), word, how);
+                this.memory.store(&mut this.body.b, &displaced(&address, leaf.offset), word, info);
             }
         });
         Ok(())
@@ -111,7 +116,7 @@ impl Lowerer<'_> {
         &mut self,
         lvalue: &Lvalue,
         count: usize,
-        access: impl FnOnce(&mut Self, &How) -> T,
+        access: impl FnOnce(&mut Self, &AccessInfo) -> T,
     ) -> T {
         let span = self.span(lvalue.syntax);
         let name = match &lvalue.name {
@@ -119,12 +124,13 @@ impl Lowerer<'_> {
             None => self.sources.excerpt(span, MAX_EXCERPT).into(),
         };
         let atomic = lvalue.ty.qualifiers.atomic;
-        let how = How { name, atomic, order: if atomic { lvalue.order } else { Order::Relaxed } };
+        let info =
+            AccessInfo { name, atomic, order: if atomic { lvalue.order } else { Order::Relaxed } };
         self.at(span, |this| {
-            if !how.atomic || count == 1 || this.mode == Mode::Static {
-                return access(this, &how);
+            if !info.atomic || count == 1 || this.mode == Mode::Static {
+                return access(this, &info);
             }
-            let (step, result) = this.nested(|this| access(this, &how));
+            let (step, result) = this.nested(|this| access(this, &info));
             this.fence();
             this.b().push(StmtKind::Atomic(step.block));
             result
@@ -133,10 +139,10 @@ impl Lowerer<'_> {
 
     fn read_bits(&mut self, source: &Lvalue, address: &Address, field: &BitField) -> Value {
         let wide = field_word(field);
-        let bits = self.accessing(source, field.units.len(), |this, how| {
+        let bits = self.accessing(source, field.units.len(), |this, info| {
             field.leaves(0).fold(Expr::zero(&wide), |bits, unit| {
                 let address = displaced(address, unit.offset);
-                let unit_value = this.memory.load(&mut this.body.b, &address, &unit.ty, how);
+                let unit_value = this.memory.load(&mut this.body.b, &address, &unit.ty, info);
                 let part = shift_left(&fold::cast(&unit_value, &wide), -position(field, &unit));
                 fold::binary(BinOp::BitOr, &bits, &part)
             })
@@ -154,17 +160,17 @@ impl Lowerer<'_> {
     ) -> Value {
         let wide = field_word(field);
         let mask = fold::number((1i128 << field.width) - 1, &wide);
-        let bits = self.settle(fold::binary(BinOp::BitAnd, &fold::cast(&word, &wide), &mask));
-        self.accessing(target, 2 * field.units.len(), |this, how| {
+        let bits = self.force_checks(fold::binary(BinOp::BitAnd, &fold::cast(&word, &wide), &mask));
+        self.accessing(target, 2 * field.units.len(), |this, info| {
             for unit in field.leaves(0) {
                 let place =
                     |bits: &Expr| fold::cast(&shift_left(bits, position(field, &unit)), &unit.ty);
                 let address = displaced(address, unit.offset);
-                let old = this.memory.load(&mut this.body.b, &address, &unit.ty, how);
+                let old = this.memory.load(&mut this.body.b, &address, &unit.ty, info);
                 let kept =
                     fold::binary(BinOp::BitAnd, &old, &fold::unary(UnOp::BitNot, place(&mask)));
                 let new = fold::binary(BinOp::BitOr, &kept, &place(&bits));
-                this.memory.store(&mut this.body.b, &address, new, how);
+                this.memory.store(&mut this.body.b, &address, new, info);
             }
         });
         field_value(target, field, &bits)

@@ -7,7 +7,7 @@ use super::scopes::Entity;
 use super::symbols::{REACH_ERROR, SymbolId};
 use super::{Lowerer, Mode};
 use crate::finish::marker;
-use crate::survey::Mentions;
+use crate::name_uses::Mentions;
 
 impl Lowerer<'_> {
     /// Whether the text of `entry` or of a translated function has an assertion, or names a function that has one.

@@ -4,7 +4,7 @@ use seqc_c_memory::{Address, Order};
 use seqc_ir::{BinOp, Expr, StmtKind, Type, UnOp, Var, fold};
 
 use super::Lowerer;
-use super::calls::Special;
+use super::calls::RawCall;
 use super::lvalues::Lvalue;
 use super::values::{Repr, Value};
 use crate::failure::{Result, unmodelled};
@@ -31,7 +31,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn atomic_builtin(
         &mut self,
         name: &str,
-        call: Special<'a>,
+        call: RawCall<'a>,
     ) -> Result<Option<Value>> {
         let fetches_first = name.strip_prefix("fetch_").and_then(operator).map(|op| (op, true));
         let fetches_last = name.strip_suffix("_fetch").and_then(operator).map(|op| (op, false));
@@ -92,7 +92,7 @@ impl<'a> Lowerer<'a> {
         Ok(Some(value))
     }
 
-    pub(super) fn sync_builtin(&mut self, name: &str, call: Special<'a>) -> Result<Option<Value>> {
+    pub(super) fn sync_builtin(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
         // As in `__sync_fetch_and_add_4`.
         let name = name.trim_end_matches(|char: char| char == '_' || char.is_ascii_digit());
         let fetches_first = name.strip_prefix("fetch_and_").and_then(operator).map(|op| (op, true));
@@ -146,7 +146,7 @@ impl<'a> Lowerer<'a> {
 
     /// Evaluates the operands from `first` on, which are memory orders, and gives the last. As in gcc, one that is not
     /// constant is `seq_cst`.
-    fn orders(&mut self, call: Special<'a>, first: usize) -> Result<Order> {
+    fn orders(&mut self, call: RawCall<'a>, first: usize) -> Result<Order> {
         let mut order = Order::SeqCst;
         for operand in call.operands.iter().skip(first) {
             let value = self.value(operand)?.as_const();
@@ -164,27 +164,27 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Says whether the call counts: it is the user's own, and is translated.
-    fn note_weak_order(&mut self, call: Special<'a>) -> bool {
+    fn note_weak_order(&mut self, call: RawCall<'a>) -> bool {
         let counts = !self.is_unevaluated() && !self.in_model();
         let span = counts.then(|| self.span(call.syntax));
         self.findings.weak_orders.extend(span);
         counts
     }
 
-    fn pointed_to(&mut self, call: Special<'a>, index: usize) -> Result<Lvalue> {
+    fn pointed_to(&mut self, call: RawCall<'a>, index: usize) -> Result<Lvalue> {
         let mut pointer = self.value(call.operand(index)?)?;
         pointer.name = self.name_or_quote(pointer.name, call.operand(index)?.span);
         self.pointee(pointer, call.syntax)
     }
 
-    fn atomic_object(&mut self, call: Special<'a>) -> Result<Lvalue> {
+    fn atomic_object(&mut self, call: RawCall<'a>) -> Result<Lvalue> {
         self.pointed_to(call, 0).map(|object| Lvalue { ty: object.ty.atomic(), ..object })
     }
 
     /// An operand that is either a value or a pointer to one.
-    fn passed(&mut self, call: Special<'a>, index: usize, by_value: bool) -> Result<Value> {
+    fn passed(&mut self, call: RawCall<'a>, index: usize, by_value: bool) -> Result<Value> {
         if by_value {
-            self.value(call.operand(index)?).map(|value| self.settled(value))
+            self.value(call.operand(index)?).map(|value| self.checked(value))
         } else {
             self.pointed_to(call, index).and_then(|source| self.read(&source))
         }
@@ -193,7 +193,7 @@ impl<'a> Lowerer<'a> {
     /// A pointer counts as a number of bytes.
     fn fetch_and_update(
         &mut self,
-        call: Special<'a>,
+        call: RawCall<'a>,
         (op, inverts): (BinOp, bool),
         gives_old: bool,
     ) -> Result<Value> {
@@ -235,11 +235,11 @@ impl<'a> Lowerer<'a> {
         let old = Value::from_leaves(vec![held.get()], &object.ty);
         let (code, new) = self.nested(|this| {
             let new = update(this, old.clone())?;
-            this.single_word(new, object).map(|new| this.settle(new))
+            this.single_word(new, object).map(|new| this.force_checks(new))
         });
         let new = new?;
-        self.accessing(object, 1, |this, how| {
-            this.memory.modify(&mut this.body.b, &address, &ty, how, |b, loaded| {
+        self.accessing(object, 1, |this, info| {
+            this.memory.modify(&mut this.body.b, &address, &ty, info, |b, loaded| {
                 b.assign(&held, loaded);
                 b.keep_all(code.block);
                 new.clone()
@@ -254,7 +254,7 @@ impl<'a> Lowerer<'a> {
     fn compare_exchange(
         &mut self,
         object: &Lvalue,
-        call: Special<'a>,
+        call: RawCall<'a>,
         by_value: bool,
     ) -> Result<Value> {
         let (slot, desired) = (self.pointed_to(call, 1)?, self.passed(call, 2, by_value)?);
@@ -285,8 +285,8 @@ impl<'a> Lowerer<'a> {
             _ => is_weak.and(&self.b().choose("fails_spuriously", Type::Bool)),
         };
         let stored = fold::ite(&fails, expected.clone(), desired.clone());
-        let old = self.accessing(object, 1, |this, how| {
-            this.memory.compare_exchange(&mut this.body.b, &address, expected.clone(), stored, how)
+        let old = self.accessing(object, 1, |this, info| {
+            this.memory.compare_exchange(&mut this.body.b, &address, expected.clone(), stored, info)
         });
         let swapped = self.snapshot("swapped", (!fails).and(old.equals(expected)));
         let [old, new] = [old, desired].map(|word| Value::from_leaves(vec![word], &object.ty));

@@ -6,7 +6,7 @@ use lang_c::span::Node;
 use super::{Lowerer, Operand};
 use crate::failure::{Result, invalid, unmodelled};
 use crate::layout::Packing;
-use crate::survey::as_name;
+use crate::name_uses::as_name;
 use crate::types::{CType, Extent, Kind};
 
 /// What `aligned` means without a number.

@@ -6,7 +6,7 @@ use lang_c::ast::Expression;
 
 use seqc_ir::{BinOp, Expr, fold};
 
-use super::calls::Special;
+use super::calls::RawCall;
 use super::lvalues::Lvalue;
 use super::symbols::SymbolId;
 use super::values::{Repr, Value};
@@ -19,12 +19,12 @@ use crate::types::{CType, Int, Kind, Length};
 const MAX_SINGLE_CLEARS: usize = 64;
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn block_copy(&mut self, id: SymbolId, call: Special<'a>) -> Result<Option<Value>> {
-        let Special { name, operands: [to, from, size], syntax } = call else { return Ok(None) };
+    pub(super) fn block_copy(&mut self, id: SymbolId, call: RawCall<'a>) -> Result<Option<Value>> {
+        let RawCall { name, operands: [to, from, size], syntax } = call else { return Ok(None) };
         let (to, from) = (self.uncast(to)?, self.uncast(from)?);
         let size =
             self.value(size).and_then(|size| self.convert(size, &self.target.size_t().into()))?;
-        let (to, from) = (self.settled(to), self.settled(from));
+        let (to, from) = (self.checked(to), self.checked(from));
         let is_set = name == "memset";
         let constant =
             size.as_const().filter(|_| to.ty.is_pointer() && from.ty.is_pointer() != is_set);

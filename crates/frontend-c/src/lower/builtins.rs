@@ -5,14 +5,14 @@ use seqc_c_memory::Storage;
 use seqc_ir::{BinOp, Claim, Expr, fold};
 
 use super::Lowerer;
-use super::calls::Special;
+use super::calls::RawCall;
 use super::conversions::float;
 use super::values::{Repr, Value};
 use crate::failure::{Result, invalid, unmodelled};
 use crate::types::{CType, Int};
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn builtin(&mut self, name: &str, call: Special<'a>) -> Result<Option<Value>> {
+    pub(super) fn builtin(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
         let size_t = self.target.size_t();
         Ok(Some(match name {
             "expect" | "expect_with_probability" => {
@@ -67,10 +67,10 @@ impl<'a> Lowerer<'a> {
         }))
     }
 
-    fn swap_bytes(&mut self, call: Special<'a>, int: Int) -> Result<Value> {
+    fn swap_bytes(&mut self, call: RawCall<'a>, int: Int) -> Result<Value> {
         let int = int.with_sign(false);
         let word = self.operand_as(call.operand(0)?, int)?;
-        let word = self.shorten("swapped", word);
+        let word = self.materialize("swapped", word);
         let swapped = (0..int.bits).step_by(8).fold(Expr::zero(word.ty()), |swapped, bit| {
             let byte = fold::with(BinOp::BitAnd, &fold::with(BinOp::Shr, &word, bit), 0xff);
             fold::binary(BinOp::BitOr, &swapped, &fold::with(BinOp::Shl, &byte, int.bits - 8 - bit))
@@ -78,7 +78,7 @@ impl<'a> Lowerer<'a> {
         Ok(Value::int(swapped, int))
     }
 
-    fn count_bits(&mut self, name: &str, call: Special<'a>) -> Result<Option<Value>> {
+    fn count_bits(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
         let kind = name.trim_end_matches('l');
         let int = match (kind, name.len() - kind.len()) {
             ("popcount" | "parity" | "clz" | "ctz" | "ffs", longs @ ..3) => {
@@ -87,7 +87,7 @@ impl<'a> Lowerer<'a> {
             _ => return Ok(None),
         };
         let word = self.operand_as(call.operand(0)?, int)?;
-        let word = self.shorten("counted", word);
+        let word = self.materialize("counted", word);
         let number = |value: u8| fold::number(value, &Int::INT.ir());
         let is_set = |bit: u8| fold::truth(&fold::with(BinOp::BitAnd, &word, 1u64 << bit));
         let first_set = |bit_at: &dyn Fn(u8) -> u8, first: u8, none: u8| {
@@ -105,11 +105,11 @@ impl<'a> Lowerer<'a> {
             "ctz" => first_set(&|n| n, 0, int.bits),
             _ => first_set(&|n| n, 1, 0),
         };
-        Ok(Some(Value::int(self.shorten(kind, result), Int::INT)))
+        Ok(Some(Value::int(self.materialize(kind, result), Int::INT)))
     }
 
     /// `add_overflow`, `saddl_overflow` and the like.
-    fn overflow(&mut self, name: &str, call: Special<'a>) -> Result<Option<Value>> {
+    fn overflow(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
         let operators = [("add", BinOp::Add), ("sub", BinOp::Sub), ("mul", BinOp::Mul)];
         let Some((generic, op)) = operators.into_iter().find(|(word, _)| name.contains(word))
         else {

@@ -9,7 +9,7 @@ use super::symbols::{Content, Definition, REACH_ERROR, SymbolId};
 use super::values::{Repr, Value};
 use super::{Lowerer, Mode, Operand, Syntax};
 use crate::failure::{Result, invalid, unmodelled};
-use crate::survey::as_name;
+use crate::name_uses::as_name;
 use crate::types::{CType, Int, Signature};
 
 /// Functions whose names start so give an arbitrary value, and do nothing else.
@@ -21,7 +21,7 @@ impl<'a> Lowerer<'a> {
         let mut name = as_name(callee);
         if let Some(special) = name.filter(|name| name.starts_with("__") && !self.is_defined(name))
         {
-            if let Some(value) = self.special_call(Special { name: special, operands, syntax })? {
+            if let Some(value) = self.builtin_call(RawCall { name: special, operands, syntax })? {
                 return Ok(value);
             }
             if let Some(plain) = special.strip_prefix("__builtin_") {
@@ -51,7 +51,7 @@ impl<'a> Lowerer<'a> {
         if let Repr::Function(id) = target.repr
             && self.symbols[id].user_body().is_none()
             && let Some(value) =
-                self.library_call(id, Special { name: self.symbols[id].name, operands, syntax })?
+                self.library_call(id, RawCall { name: self.symbols[id].name, operands, syntax })?
         {
             return self.convert(value, &signature.result);
         }
@@ -76,14 +76,14 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The result, if the call is of a library function that no model in C could do as well.
-    fn library_call(&mut self, id: SymbolId, call: Special<'a>) -> Result<Option<Value>> {
+    fn library_call(&mut self, id: SymbolId, call: RawCall<'a>) -> Result<Option<Value>> {
         match call.name {
             "memcpy" | "memmove" | "memset" => self.block_copy(id, call),
             _ => self.scan(call),
         }
     }
 
-    fn special_call(&mut self, call: Special<'a>) -> Result<Option<Value>> {
+    fn builtin_call(&mut self, call: RawCall<'a>) -> Result<Option<Value>> {
         let name = call.name;
         if let Some(name) = name.strip_prefix("__builtin_") {
             self.builtin(name, call)
@@ -124,7 +124,7 @@ impl<'a> Lowerer<'a> {
                 None => self.promote(value),
             };
             let converted = converted.map_err(|failure| failure.at(self.span(operand.span)))?;
-            args.push(self.settled(converted));
+            args.push(self.checked(converted));
         }
         Ok(args)
     }
@@ -218,7 +218,7 @@ impl<'a> Lowerer<'a> {
         let span = self.b().span;
         let unwind =
             self.body.unwind.iter().map(|kind| Stmt { kind: kind.clone(), span }).collect();
-        let is_exiting = self.procs.unwinding.exiting.get();
+        let is_exiting = self.procs.thread_exit.exiting.get();
         self.b().push(StmtKind::If(is_exiting, unwind, Vec::new()));
     }
 
@@ -246,13 +246,13 @@ impl<'a> Lowerer<'a> {
 
 /// A call of something that takes its operands as they are written.
 #[derive(Clone, Copy)]
-pub struct Special<'a> {
+pub struct RawCall<'a> {
     pub name: &'a str,
     pub operands: &'a [Node<Expression>],
     pub syntax: Syntax,
 }
 
-impl<'a> Special<'a> {
+impl<'a> RawCall<'a> {
     pub fn operand(&self, index: usize) -> Result<Operand<'a>> {
         let too_few = || invalid(format!("`{}` needs more arguments", self.name));
         self.operands.get(index).map_or_else(too_few, Ok)

@@ -9,7 +9,7 @@ use super::emit::Branch;
 use super::values::{Repr, Value};
 use super::{Lowerer, Operand};
 use crate::failure::Result;
-use crate::survey::as_name;
+use crate::name_uses::as_name;
 use crate::types::{CType, Kind};
 
 impl<'a> Lowerer<'a> {
@@ -29,7 +29,7 @@ impl<'a> Lowerer<'a> {
         match left.as_bool() {
             Some(value) if value == is_and => return self.condition(right),
             Some(_) => {
-                self.mark_if(self.frame.survey.expression_fails(right));
+                self.mark_if(self.frame.uses.expression_fails(right));
                 return Ok(left);
             }
             None => {}
@@ -52,7 +52,7 @@ impl<'a> Lowerer<'a> {
         let is_omitted = as_name(&it.then_expression) == Some(OMITTED_OPERAND);
         let mut tested = self.value(&it.condition)?;
         if is_omitted {
-            tested = self.settled(tested);
+            tested = self.checked(tested);
         }
         let cond = self.truth(&tested)?;
         let known = cond.as_bool();
@@ -64,7 +64,7 @@ impl<'a> Lowerer<'a> {
         let ty = self.joint_type(&a, &b)?;
         if let Some(known) = known {
             let skipped = if known { &it.else_expression } else { &it.then_expression };
-            self.mark_if(self.frame.survey.expression_fails(skipped));
+            self.mark_if(self.frame.uses.expression_fails(skipped));
             let (code, value) = if known { (then, a) } else { (otherwise, b) };
             self.body.splice(code);
             return self.convert(value, &ty);
@@ -83,7 +83,7 @@ impl<'a> Lowerer<'a> {
         let results = self.temporaries("chosen", &ty)?;
         let (then, a) = self.extended(then, |this| this.assign_leaves(&results, &a));
         let (otherwise, b) = self.extended(otherwise, |this| this.assign_leaves(&results, &b));
-        self.choose_between(cond, then, otherwise);
+        self.branch(cond, then, otherwise);
         a.and(b).map(|()| Value::from_vars(&results, &ty))
     }
 

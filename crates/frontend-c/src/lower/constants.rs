@@ -11,12 +11,12 @@ use crate::types::{CType, Kind, Length};
 impl<'a> Lowerer<'a> {
     /// Runs `read`, and drops the code that it emits.
     pub(super) fn unevaluated<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
-        self.apart(self.body.b.span, |this| this.in_mode(Mode::Unevaluated, read)).1
+        self.in_new_body(self.body.b.span, |this| this.in_mode(Mode::Unevaluated, read)).1
     }
 
     /// An address in unevaluated code.
-    pub(super) fn nowhere(&self) -> Address {
-        self.never_computed.get().into()
+    pub(super) fn dummy_address(&self) -> Address {
+        self.dummy.get().into()
     }
 
     /// In unevaluated code, keeps an expression from passing for a constant.
@@ -56,7 +56,7 @@ impl<'a> Lowerer<'a> {
         let (element, length) = match (&ty.kind, self.target.size(ty)) {
             (_, Ok(size)) => return Ok((fold::number(1, &size_t), size)),
             (Kind::Array(_, Length::Variable(length)), _)
-                if length.as_var() == Some(&self.never_computed) && !self.is_unevaluated() =>
+                if length.as_var() == Some(&self.dummy) && !self.is_unevaluated() =>
             {
                 return unmodelled("an array whose length is in an unevaluated operand");
             }

@@ -27,7 +27,7 @@ impl<'a> Lowerer<'a> {
         let to = to.decayed();
         match (&value.ty.kind, &to.kind) {
             (_, Kind::Void) => {
-                self.settled(value);
+                self.checked(value);
                 Ok(Value::void())
             }
             (Kind::Void, _) => invalid("this has no value"),
@@ -46,7 +46,7 @@ impl<'a> Lowerer<'a> {
             }
             (_, Kind::Float(extent)) => {
                 let constant = as_float(&value).or(value.as_const().map(|int| int as f64));
-                self.settled(value);
+                self.checked(value);
                 Ok(float(constant, *extent))
             }
             _ if to.is_bool() => Ok(Value::int(self.truth(&value)?, Int::BOOL)),

@@ -116,7 +116,7 @@ impl<'a> Lowerer<'a> {
             Some(Ok(length)) => Ok(Length::Fixed(length)),
             Some(Err(_)) => invalid("the length of an array cannot be negative"),
             None if self.at_file_scope() => invalid("the length of this array must be a constant"),
-            None if self.is_unevaluated() => Ok(Length::Variable(self.never_computed.get())),
+            None if self.is_unevaluated() => Ok(Length::Variable(self.dummy.get())),
             None => {
                 let length = self.operand_as(length, self.target.size_t())?;
                 Ok(Length::Variable(self.b().save("length", length).get()))
@@ -132,7 +132,7 @@ impl<'a> Lowerer<'a> {
         let mut types = Vec::new();
         let mut note = |this: &mut Self, name: Option<&'a str>, ty: CType| {
             if let Some(name) = name {
-                let location = this.nowhere();
+                let location = this.dummy_address();
                 this.bind(name, Entity::Local(ty.clone(), Location::Memory(location)));
             }
             types.push(ty);

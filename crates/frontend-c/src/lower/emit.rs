@@ -68,7 +68,7 @@ impl Body {
     }
 
     /// Places a label to which only earlier statements jump.
-    pub fn land(&mut self, label: &Label) {
+    pub fn place_if_used(&mut self, label: &Label) {
         if self.jumped_to.remove(label) {
             self.place(label);
         }
@@ -122,7 +122,7 @@ impl Lowerer<'_> {
     }
 
     /// Runs `build` on a body of its own.
-    pub(super) fn apart<T>(
+    pub(super) fn in_new_body<T>(
         &mut self,
         span: Option<Span>,
         build: impl FnOnce(&mut Self) -> T,
@@ -154,7 +154,7 @@ impl Lowerer<'_> {
         (branch, result)
     }
 
-    pub(super) fn choose_between(&mut self, cond: Expr, mut then: Branch, mut otherwise: Branch) {
+    pub(super) fn branch(&mut self, cond: Expr, mut then: Branch, mut otherwise: Branch) {
         self.body.reachable = then.reachable || otherwise.reachable;
         // Markers alone must not keep a branch, and with it the choices that its condition reads.
         for side in [&mut then.block, &mut otherwise.block] {
@@ -167,7 +167,7 @@ impl Lowerer<'_> {
             (then, otherwise) => (cond, then, otherwise),
         };
         if then.is_empty() {
-            self.settle(cond);
+            self.force_checks(cond);
             return;
         }
         // So that an assertion which holds is still seen to be reached.
@@ -175,7 +175,7 @@ impl Lowerer<'_> {
             && let StmtKind::Assert(claimed, Claim::Assertion) = &then[0].kind
             && claimed.as_bool() == Some(false)
         {
-            let cond = self.settle(cond);
+            let cond = self.force_checks(cond);
             let holds = StmtKind::Assert(fold::not(cond.clone()), Claim::Assertion);
             self.b().keep(Stmt { kind: holds, span: then.remove(0).span });
             return self.b().push(StmtKind::If(cond, then, otherwise));
@@ -191,7 +191,7 @@ impl Lowerer<'_> {
             Some(false) => {}
             None => {
                 let (otherwise, ()) = self.nested(|_| {});
-                self.choose_between(cond, then, otherwise);
+                self.branch(cond, then, otherwise);
             }
         }
         result
@@ -222,12 +222,12 @@ impl Lowerer<'_> {
     }
 
     /// Makes the run-time checks of `value` now, so that it may be used any number of times.
-    pub(super) fn settle(&mut self, value: Expr) -> Expr {
-        if value.may_fail() { self.shorten("checked", value) } else { value }
+    pub(super) fn force_checks(&mut self, value: Expr) -> Expr {
+        if value.may_fail() { self.materialize("checked", value) } else { value }
     }
 
     /// `value` as a constant or a variable.
-    pub(super) fn shorten(&mut self, name: &str, value: Expr) -> Expr {
+    pub(super) fn materialize(&mut self, name: &str, value: Expr) -> Expr {
         if value.as_var().is_some() { value } else { self.snapshot(name, value) }
     }
 

@@ -1,7 +1,7 @@
 //! The whole program: its first thread, and then whatever that reaches.
 
 use lang_c::ast::FunctionDefinition;
-use seqc_c_memory::{How, Order, Storage};
+use seqc_c_memory::{AccessInfo, Order, Storage};
 use seqc_c_syntax::Unit;
 use seqc_frontend::Compiled;
 use seqc_ir::{Builder, Diagnostic, Origin, Preemption, Source, Sources, Span};
@@ -48,7 +48,7 @@ impl<'a> Lowerer<'a> {
         };
         self.procs.reserve();
         let frame = self.function_frame(name, unit, function, None);
-        let (mut body, end) = self.apart(Some(span), |this| {
+        let (mut body, end) = self.in_new_body(Some(span), |this| {
             this.in_frame(frame, |this| {
                 this.attempt(|this| this.main(id, function, span));
                 this.closing_brace(function)
@@ -116,8 +116,8 @@ impl<'a> Lowerer<'a> {
         if let Some(text) = only {
             let first =
                 self.text_object(&format!("*{name}"), &Text::narrow(text), Storage::Static, span);
-            let how = How { name: name.into(), atomic: false, order: Order::Relaxed };
-            self.memory.store(&mut self.startup.statics, &list.clone().into(), first, &how);
+            let info = AccessInfo { name: name.into(), atomic: false, order: Order::Relaxed };
+            self.memory.store(&mut self.startup.statics, &list.clone().into(), first, &info);
         }
         Value::new(CType::void().pointer(), Repr::Pointer(list.into()))
     }
@@ -135,9 +135,9 @@ impl<'a> Lowerer<'a> {
     fn end_main(&mut self, span: Span) {
         let mut b = builder_at(Some(span));
         if self.procs.may_exit_thread(MAIN) {
-            let (body, _) = self.apart(Some(span), |this| {
-                this.body.b.assign(&this.procs.unwinding.exiting, false);
-                let result = this.procs.unwinding.result.get();
+            let (body, _) = self.in_new_body(Some(span), |this| {
+                this.body.b.assign(&this.procs.thread_exit.exiting, false);
+                let result = this.procs.thread_exit.result.get();
                 this.in_frame(this.library_frame(span), |this| {
                     this.attempt(|this| this.end_thread(result))
                 })
@@ -151,7 +151,7 @@ impl<'a> Lowerer<'a> {
             ));
             self.run_jobs();
             b.branch(
-                &self.procs.unwinding.exiting,
+                &self.procs.thread_exit.exiting,
                 |b| b.call(proc, Vec::new()),
                 |b| b.assume(false),
             );

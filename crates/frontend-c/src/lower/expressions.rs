@@ -14,7 +14,7 @@ use super::values::{Repr, Value};
 use super::{Lowerer, Mode, Operand};
 use crate::failure::{Result, invalid, unmodelled};
 use crate::literals;
-use crate::survey::as_name;
+use crate::name_uses::as_name;
 use crate::types::{CType, Kind};
 
 impl<'a> Lowerer<'a> {
@@ -36,7 +36,7 @@ impl<'a> Lowerer<'a> {
             {
                 self.step(&it.node, false).map(drop)
             }
-            _ => self.value(expression).map(|value| _ = self.settled(value)),
+            _ => self.value(expression).map(|value| _ = self.checked(value)),
         }
     }
 

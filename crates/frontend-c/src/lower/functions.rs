@@ -57,13 +57,13 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn function_address(&mut self, id: SymbolId) -> Result<Address> {
         if self.is_unevaluated() {
-            return Ok(self.nowhere());
+            return Ok(self.dummy_address());
         }
         if let Some(address) = &self.symbols[id].address {
             return Ok(address.clone().into());
         }
         let proc = self.procedure(id)?;
-        self.procs.unwinding.addressed.push(proc);
+        self.procs.thread_exit.addressed.push(proc);
         let address = self.memory.function(self.symbols[id].name, proc);
         Ok(self.symbols[id].address.insert(address).clone().into())
     }
@@ -71,7 +71,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn function_job(&mut self, id: SymbolId, proc: ProcId, span: Span) {
         let name = self.symbols[id].name;
         let mut interface = Interface::default();
-        let (body, _) = self.apart(Some(span), |this| {
+        let (body, _) = self.in_new_body(Some(span), |this| {
             this.attempt(|this| match this.symbols[id].user_body() {
                 Some((unit, function)) => {
                     let frame = this.function_frame(name, unit, function, None);
@@ -99,8 +99,8 @@ impl<'a> Lowerer<'a> {
         function: &'a FunctionDefinition,
         call_site: Option<Span>,
     ) -> Frame<'a> {
-        let (survey, scopes) = (self.units.survey(unit, function), vec![Scope::default()]);
-        Frame { function: name, survey, scopes, ..self.file_frame(unit, call_site) }
+        let (uses, scopes) = (self.units.name_uses(unit, function), vec![Scope::default()]);
+        Frame { function: name, uses, scopes, ..self.file_frame(unit, call_site) }
     }
 
     fn user_function(
@@ -188,7 +188,7 @@ impl<'a> Lowerer<'a> {
             Some(value) => self.convert(value, &ty)?,
             None => self.placeholder(&ty),
         };
-        let value = self.settled(value);
+        let value = self.checked(value);
         if !self.body.reachable {
             return Ok(());
         }

@@ -49,14 +49,13 @@ impl<'a> Lowerer<'a> {
         mut arg: Value,
         model: &'a FunctionDefinition,
     ) -> Result<()> {
-        let is_fixed = |name: &&str| {
-            self.fits_register(name, &ty) && !self.frame.survey.assigned.contains(name)
-        };
+        let is_fixed =
+            |name: &&str| self.fits_register(name, &ty) && !self.frame.uses.assigned.contains(name);
         let Some(name) = name.filter(is_fixed) else {
             return self.hold_parameter(name, &ty, arg, model);
         };
         if let (false, Repr::Int(int)) = (is_flag(&arg), &mut arg.repr) {
-            *int = self.shorten(name, int.clone());
+            *int = self.materialize(name, int.clone());
         }
         self.bind(name, Entity::Local(ty, Location::Value(Box::new(arg))));
         Ok(())
@@ -77,7 +76,7 @@ impl<'a> Lowerer<'a> {
             return Ok(returns.values.remove(0));
         }
         self.body.splice(code);
-        self.body.land(end);
+        self.body.place_if_used(end);
         let Some(first) = returns.values.first() else { return Ok(self.placeholder(&returns.ty)) };
         returns.vars.iter().for_each(|var| _ = self.b().declare(var.clone()));
         let is_same =

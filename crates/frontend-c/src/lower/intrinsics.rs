@@ -3,7 +3,7 @@
 use seqc_c_memory::Storage;
 use seqc_ir::{BinOp, Claim, Expr, ExprKind, Place, Show, StmtKind, Type, fold};
 
-use super::calls::Special;
+use super::calls::RawCall;
 use super::names::Name;
 use super::values::{Repr, Value};
 use super::{Lowerer, Mode, Syntax};
@@ -20,7 +20,7 @@ const SYNCHRONISING: [&str; 7] =
     ["fence", "yield", "atomic_begin", "await", "lock", "reset", "spawn"];
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn intrinsic(&mut self, name: &str, call: Special<'a>) -> Result<Option<Value>> {
+    pub(super) fn intrinsic(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
         let size_t = self.target.size_t();
         Ok(Some(match name {
             "malloc_may_fail" => Value::flag(self.options.malloc_may_fail.into()),
@@ -63,7 +63,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Gives whether `name` is one.
-    fn intrinsic_statement(&mut self, name: &str, call: Special<'a>) -> Result<bool> {
+    fn intrinsic_statement(&mut self, name: &str, call: RawCall<'a>) -> Result<bool> {
         if SYNCHRONISING.contains(&name) {
             self.fence();
         }
@@ -104,7 +104,7 @@ impl<'a> Lowerer<'a> {
         Ok(true)
     }
 
-    fn intrinsic_action(&mut self, name: &str, call: Special<'a>) -> Result<bool> {
+    fn intrinsic_action(&mut self, name: &str, call: RawCall<'a>) -> Result<bool> {
         match name {
             "assume" => self.condition(call.operand(0)?).map(|cond| self.body.assume(cond))?,
             "unmodelled" => self.text_operand(call, 0).map(|what| self.cut(&what))?,
@@ -138,23 +138,23 @@ impl<'a> Lowerer<'a> {
         Value::word(self.memory.allocate(&mut self.body.b, object, size), &ty)
     }
 
-    pub(super) fn pointer_operand(&mut self, call: Special<'a>, index: usize) -> Result<Expr> {
+    pub(super) fn pointer_operand(&mut self, call: RawCall<'a>, index: usize) -> Result<Expr> {
         self.operand_as(call.operand(index)?, CType::void().pointer())
     }
 
-    fn text_operand(&mut self, call: Special<'a>, index: usize) -> Result<String> {
+    fn text_operand(&mut self, call: RawCall<'a>, index: usize) -> Result<String> {
         match self.value(call.operand(index)?)?.repr {
             Repr::Text(text) => Ok(text.to_string_lossy()),
             _ => invalid(format!("`{}` needs a string literal", call.name)),
         }
     }
 
-    fn number_cell(&mut self, call: Special<'a>) -> Result<Place> {
+    fn number_cell(&mut self, call: RawCall<'a>) -> Result<Place> {
         let (pointer, slot) = (self.pointer_operand(call, 0)?, self.constant(call.operand(1)?)?);
         Ok(self.memory.ghost(slot as u32, self.memory.pointer_type(), pointer))
     }
 
-    fn task_cell(&mut self, call: Special<'a>, slot: u32) -> Result<Place> {
+    fn task_cell(&mut self, call: RawCall<'a>, slot: u32) -> Result<Place> {
         let pointer = self.pointer_operand(call, 0)?;
         Ok(self.memory.ghost(slot, Type::Task, pointer))
     }

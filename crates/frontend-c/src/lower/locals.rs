@@ -79,7 +79,7 @@ impl<'a> Lowerer<'a> {
         initialiser: Option<&'a Node<Initializer>>,
     ) -> Result<()> {
         if let Some(initialiser) = initialiser.filter(|_| ty.is_unsized_array()) {
-            self.bind(name, Entity::Local(ty.clone(), Location::Memory(self.nowhere())));
+            self.bind(name, Entity::Local(ty.clone(), Location::Memory(self.dummy_address())));
             ty = self.sized(&ty, initialiser)?.0;
         }
         let variable = self.automatic(name, ty, syntax)?;
@@ -108,7 +108,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn fits_register(&self, name: &str, ty: &CType) -> bool {
-        ty.is_word() && !self.frame.survey.addressed.contains(name)
+        ty.is_word() && !self.frame.uses.addressed.contains(name)
     }
 
     /// An undeclared local for a variable of the current function.
@@ -125,7 +125,7 @@ impl<'a> Lowerer<'a> {
         syntax: Syntax,
     ) -> Result<Address> {
         if self.is_unevaluated() {
-            return Ok(self.nowhere());
+            return Ok(self.dummy_address());
         }
         if ty.is_void() {
             return invalid(format!("`{name}` cannot have the type `void`"));

@@ -42,7 +42,7 @@ impl<'a> Lowerer<'a> {
             self.body.reachable = head.reachable && cond.as_bool() != Some(true);
             self.emit_loop(head.block, cond, body);
         }
-        self.body.land(&end);
+        self.body.place_if_used(&end);
     }
 
     pub(super) fn do_while(&mut self, it: &'a DoWhileStatement) {
@@ -66,7 +66,7 @@ impl<'a> Lowerer<'a> {
                 self.body.reachable = may_end;
             }
         }
-        self.body.land(&end);
+        self.body.place_if_used(&end);
     }
 
     /// Up to where `continue` goes.
@@ -76,7 +76,7 @@ impl<'a> Lowerer<'a> {
         let outer_next = self.frame.continue_to.replace(next.clone());
         self.statement(body);
         (self.frame.break_to, self.frame.continue_to) = (outer_end, outer_next);
-        self.body.land(&next);
+        self.body.place_if_used(&next);
     }
 
     /// What `build` emits. The variables that it declares without an initialiser are arbitrary each time.

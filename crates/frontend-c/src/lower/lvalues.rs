@@ -129,7 +129,7 @@ impl<'a> Lowerer<'a> {
         let Some(ty) = pointer.ty.pointee().cloned() else {
             return invalid("only a pointer can be followed");
         };
-        let pointer = self.settled(pointer);
+        let pointer = self.checked(pointer);
         let location = match pointer.repr {
             Repr::Function(symbol) if ty.as_function().is_some() => Location::Function(symbol),
             _ => Location::Memory(self.address(&pointer)?),
@@ -145,7 +145,7 @@ impl<'a> Lowerer<'a> {
         if let Kind::Opaque(_, what) = array.ty.kind {
             return unmodelled(what);
         }
-        let index = self.settled(index);
+        let index = self.checked(index);
         let written = if self.in_model() { "...".to_owned() } else { self.quote(index_syntax) };
         let name = self.name_or_quote(array.name.clone(), array_syntax);
         let name = name.zip(self.word(&index).ok()).map(|(name, at)| name.element(at, &written));
@@ -174,7 +174,7 @@ impl<'a> Lowerer<'a> {
         let mut address = self.address(&pointer)?;
         let wide = |index: &Expr| fold::cast(index, &Int::LONG_LONG.ir());
         let index = self.word_as(index, self.target.ptrdiff_t())?;
-        let index = fold::binary(BinOp::Mul, &wide(&self.settle(index)), &wide(&count));
+        let index = fold::binary(BinOp::Mul, &wide(&self.force_checks(index)), &wide(&count));
         let length = length.filter(|_| count.as_const() == Some(1));
         match index.as_const() {
             Some(index) if length.is_none_or(|length| (0..=length.into()).contains(&index)) => {

@@ -95,7 +95,7 @@ struct Lowerer<'a> {
     frame: Frame<'a>,
     body: Body,
     /// Stands for every address and length in unevaluated code. It is in no procedure.
-    never_computed: Var,
+    dummy: Var,
 
     // What has been made, and what remains to be.
     memory: Memory,
@@ -119,7 +119,7 @@ impl<'a> Lowerer<'a> {
             mode: Mode::Run,
             frame: Frame::default(),
             body: Body::new(None),
-            never_computed: Var::local("unevaluated", memory.pointer_type()),
+            dummy: Var::local("unevaluated", memory.pointer_type()),
             procs: Procedures::new(memory.pointer_type()),
             memory,
             startup: Startup::default(),

@@ -10,7 +10,7 @@ use super::lvalues::{Location, Lvalue};
 use super::values::{Repr, Value};
 use super::{Lowerer, Syntax};
 use crate::failure::{Result, invalid};
-use crate::survey::is_assignment;
+use crate::name_uses::is_assignment;
 use crate::types::{CType, Extent, Int, Kind};
 
 /// What an operator computes, be it a compound assignment.
@@ -110,7 +110,7 @@ impl<'a> Lowerer<'a> {
     ) -> Result<Value> {
         let is_shared = matches!(target.location, Location::Memory(_)) && !self.is_unevaluated();
         if target.ty.qualifiers.atomic && is_shared {
-            let operand = self.settled(operand);
+            let operand = self.checked(operand);
             let (old, new) =
                 self.modify(target, |this, old| this.operate(op, old, operand, syntax))?;
             return Ok(if gives_old { old } else { new });

@@ -116,11 +116,15 @@ impl<'a> Lowerer<'a> {
                 (None, None) => Ok(0),
             };
             let name = enumerator.identifier.name();
-            self.bind_enumerator(name, &value, self.holder(&value.iter().collect::<Vec<_>>(), 4));
+            self.bind_enumerator(
+                name,
+                &value,
+                self.underlying_type(&value.iter().collect::<Vec<_>>(), 4),
+            );
             values.push((name, value));
         }
         let known: Vec<&i128> = values.iter().flat_map(|(_, value)| value).collect();
-        let holder = self.holder(&known, if attributes.has("packed") { 1 } else { 4 });
+        let holder = self.underlying_type(&known, if attributes.has("packed") { 1 } else { 4 });
         values.iter().for_each(|(name, value)| self.bind_enumerator(name, value, holder));
         let ty = self.resized(holder.into(), attributes)?;
         self.innermost().tags.extend(tag.map(|tag| (tag, ty.clone())));
@@ -128,7 +132,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The first type of at least this size that holds the values. It is unsigned if it can be.
-    fn holder(&self, values: &[&i128], least: u64) -> Int {
+    fn underlying_type(&self, values: &[&i128], least: u64) -> Int {
         let signed = values.iter().any(|value| value.is_negative());
         (least..=8)
             .filter_map(|size| self.target.int_of_size(size, signed))

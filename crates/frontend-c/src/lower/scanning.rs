@@ -7,7 +7,7 @@ use lang_c::ast::Expression;
 use seqc_ir::{BinOp, Type, fold};
 
 use super::Lowerer;
-use super::calls::Special;
+use super::calls::RawCall;
 use super::values::Value;
 use crate::failure::Result;
 use crate::literals::Text;
@@ -15,8 +15,8 @@ use crate::types::{CType, Int};
 
 impl<'a> Lowerer<'a> {
     /// The result of the call, if it is one of these.
-    pub(super) fn scan(&mut self, call: Special<'a>) -> Result<Option<Value>> {
-        let Special { name, operands, syntax } = call;
+    pub(super) fn scan(&mut self, call: RawCall<'a>) -> Result<Option<Value>> {
+        let RawCall { name, operands, syntax } = call;
         let (stream, format, targets) = match (name.trim_start_matches("__isoc99_"), operands) {
             ("scanf", [format, targets @ ..]) => (None, format, targets),
             ("fscanf", [stream, format, targets @ ..]) => (Some(stream), format, targets),

@@ -13,7 +13,7 @@ use super::lvalues::Location;
 use super::statements::{Cases, UserLabel};
 use super::symbols::SymbolId;
 use crate::failure::Failure;
-use crate::survey::Survey;
+use crate::name_uses::NameUses;
 use crate::types::CType;
 
 #[derive(Default)]
@@ -41,7 +41,7 @@ pub struct Frame<'a> {
     pub function: &'a str,
     /// In a model, the user's call, which is the span of everything.
     pub call_site: Option<Span>,
-    pub survey: Rc<Survey<'a>>,
+    pub uses: Rc<NameUses<'a>>,
     /// Innermost last, without the file scope.
     pub scopes: Vec<Scope<'a>>,
     pub labels: IndexMap<&'a str, UserLabel>,

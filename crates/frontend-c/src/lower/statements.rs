@@ -47,7 +47,7 @@ impl<'a> Lowerer<'a> {
             return self.note_effect();
         }
         let statement = self.place_labels(statement);
-        if !self.body.reachable && !self.frame.survey.may_enter(statement) {
+        if !self.body.reachable && !self.frame.uses.may_enter(statement) {
             return;
         }
         let syntax = match &statement.node {
@@ -103,7 +103,7 @@ impl<'a> Lowerer<'a> {
         let skipped = cond.as_bool().and_then(|holds| {
             if holds { it.else_statement.as_deref() } else { Some(&it.then_statement) }
         });
-        self.mark_if(skipped.is_some_and(|it| self.frame.survey.statement_fails(it)));
+        self.mark_if(skipped.is_some_and(|it| self.frame.uses.statement_fails(it)));
         let mut side = |taken_if: bool, statement: Option<&'a Node<Statement>>| -> Branch {
             let lower = |this: &mut Self| {
                 this.body.reachable &= cond.as_bool() != Some(!taken_if);
@@ -116,14 +116,14 @@ impl<'a> Lowerer<'a> {
         match cond.as_bool() {
             Some(true) if otherwise.block.is_empty() => self.body.splice(then),
             Some(false) if then.block.is_empty() => self.body.splice(otherwise),
-            _ => self.choose_between(cond, then, otherwise),
+            _ => self.branch(cond, then, otherwise),
         }
     }
 
     fn switch(&mut self, it: &'a SwitchStatement) {
         let subject = self.attempt(|this| {
             let subject = this.value(&it.expression).and_then(|value| this.promote(value))?;
-            this.word(&subject).map(|word| this.shorten("subject", word))
+            this.word(&subject).map(|word| this.materialize("subject", word))
         });
         let end = Label::new("break");
         let outer_end = self.frame.break_to.replace(end.clone());
@@ -147,7 +147,7 @@ impl<'a> Lowerer<'a> {
         }
         self.body.goto(cases.default.as_ref().unwrap_or(&end));
         self.body.splice(body);
-        self.body.land(&end);
+        self.body.place_if_used(&end);
     }
 
     /// Places the labels with which `statement` starts, and gives the rest.
@@ -187,7 +187,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn named_label(&mut self, name: &'a Node<ast::Identifier>) -> Result<()> {
-        if self.frame.survey.jumped_to.contains(name.name()) {
+        if self.frame.uses.jumped_to.contains(name.name()) {
             let user_label = self.user_label(name);
             if mem::replace(&mut user_label.is_placed, true) {
                 return invalid(format!("the label `{}` is defined twice", name.name()));

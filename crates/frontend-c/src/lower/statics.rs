@@ -3,7 +3,7 @@
 use lang_c::ast::Initializer;
 use lang_c::span::Node;
 use rustc_hash::FxHashMap;
-use seqc_c_memory::{Address, How, Order, Storage};
+use seqc_c_memory::{AccessInfo, Address, Order, Storage};
 use seqc_ir::{Expr, Span, fold};
 
 use super::lvalues::{Location, Lvalue};
@@ -65,7 +65,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn variable_address(&mut self, id: SymbolId, used_at: Syntax) -> Result<Address> {
         if self.is_unevaluated() {
-            return Ok(self.nowhere());
+            return Ok(self.dummy_address());
         }
         if let Some(address) = &self.symbols[id].address {
             return Ok(address.clone().into());
@@ -136,7 +136,7 @@ impl<'a> Lowerer<'a> {
         let (location, name) = (Location::Memory(address.clone().into()), Name::of(symbol.name));
         let variable = Lvalue::new(definition.ty.clone(), location, Some(name), definition.syntax);
         let is_thread_local = symbol.is_thread_local;
-        let (body, _) = self.apart(Some(span), |this| {
+        let (body, _) = self.in_new_body(Some(span), |this| {
             this.in_mode(Mode::Static, |this| {
                 this.attempt(|this| this.initialise(&variable, initialiser))
             })
@@ -163,7 +163,7 @@ impl<'a> Lowerer<'a> {
             self.bind(name, Entity::Symbol(self.symbols[id].ty.clone(), id));
             return Ok(());
         }
-        self.bind(name, Entity::Local(ty.clone(), Location::Memory(self.nowhere())));
+        self.bind(name, Entity::Local(ty.clone(), Location::Memory(self.dummy_address())));
         let (ty, size) = match initialiser {
             Some(initialiser) => self.sized(&ty, initialiser)?,
             None => self.target.size(&ty).map(|size| (ty, size))?,
@@ -208,7 +208,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn text_address(&mut self, text: &Text) -> Address {
         let (false, Some(span)) = (self.is_unevaluated(), self.body.b.span) else {
-            return self.nowhere();
+            return self.dummy_address();
         };
         let key = (text.element.bits, text.units.clone());
         if let Some(address) = self.objects.strings.get(&key) {
@@ -230,12 +230,12 @@ impl<'a> Lowerer<'a> {
         let stride = usize::from(text.element.bits / 8);
         let size = (text.units.len() + 1) * stride;
         let base = self.static_object(name, storage, Some(size as u64), span);
-        let how = How { name: name.into(), atomic: false, order: Order::Relaxed };
+        let info = AccessInfo { name: name.into(), atomic: false, order: Order::Relaxed };
         self.startup.statics.span = Some(span);
         for (&unit, offset) in text.units.iter().zip((0..).step_by(stride)) {
             let address = Address { offset, ..base.clone().into() };
             let unit = fold::number(unit, &text.element.ir());
-            self.memory.store(&mut self.startup.statics, &address, unit, &how);
+            self.memory.store(&mut self.startup.statics, &address, unit, &info);
         }
         base
     }

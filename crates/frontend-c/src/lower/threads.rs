@@ -5,7 +5,7 @@ use std::mem;
 use seqc_ir::{Expr, Label, Origin, StmtKind, Type, Var};
 
 use super::Lowerer;
-use super::calls::Special;
+use super::calls::RawCall;
 use super::functions::{Interface, draft};
 use super::intrinsics::THREAD_SLOT;
 use super::values::{Repr, Value};
@@ -15,7 +15,7 @@ use crate::types::CType;
 
 impl<'a> Lowerer<'a> {
     /// Posts a procedure made for this call.
-    pub(super) fn spawn(&mut self, call: Special<'a>) -> Result<()> {
+    pub(super) fn spawn(&mut self, call: RawCall<'a>) -> Result<()> {
         let descriptor = self.pointer_operand(call, 0)?;
         let start = self.value(call.operand(1)?)?;
         let mut args = vec![descriptor.clone(), self.pointer_operand(call, 2)?];
@@ -30,7 +30,7 @@ impl<'a> Lowerer<'a> {
             }
         };
         let span = self.span(call.syntax);
-        let (body, _) = self.apart(Some(span), |this| {
+        let (body, _) = self.in_new_body(Some(span), |this| {
             this.attempt(|this| this.run_thread(&params[0], &start, &params[1]))
         });
         let interface = Interface { params, results: Vec::new() };
@@ -49,8 +49,8 @@ impl<'a> Lowerer<'a> {
         let (result, end) =
             (self.body.b.local("result", self.memory.pointer_type()), Label::new("exited"));
         let catch = vec![
-            StmtKind::Assign((&result).into(), self.procs.unwinding.result.get()),
-            StmtKind::Assign((&self.procs.unwinding.exiting).into(), false.into()),
+            StmtKind::Assign((&result).into(), self.procs.thread_exit.result.get()),
+            StmtKind::Assign((&self.procs.thread_exit.exiting).into(), false.into()),
             StmtKind::Goto(end.clone()),
         ];
         let unwind = mem::replace(&mut self.body.unwind, catch);
@@ -69,8 +69,8 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn exit_thread(&mut self, result: Expr) {
         self.body.exits_thread = true;
-        self.body.b.assign(&self.procs.unwinding.result, result);
-        self.body.b.assign(&self.procs.unwinding.exiting, true);
+        self.body.b.assign(&self.procs.thread_exit.result, result);
+        self.body.b.assign(&self.procs.thread_exit.exiting, true);
         self.body.unwind.clone().into_iter().for_each(|kind| self.b().push(kind));
         self.body.reachable = false;
     }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use seqc_c_syntax::Unit;
 
 use super::scopes::Scope;
-use crate::survey::{Mentions, Survey};
+use crate::name_uses::{Mentions, NameUses};
 
 /// They are numbered: the user's, and then the library.
 #[derive(Default)]
@@ -17,7 +17,7 @@ pub struct Units<'a> {
     /// One for each unit.
     pub file_scopes: Vec<Scope<'a>>,
     /// By the unit and offset of the function's body.
-    surveys: FxHashMap<(usize, usize), Rc<Survey<'a>>>,
+    uses: FxHashMap<(usize, usize), Rc<NameUses<'a>>>,
     /// Of the user's units, once a model has asked.
     mentions: Option<Mentions<'a>>,
 }
@@ -40,9 +40,9 @@ impl<'a> Units<'a> {
         self.all.len() - 1
     }
 
-    pub fn survey(&mut self, unit: usize, function: &'a FunctionDefinition) -> Rc<Survey<'a>> {
-        let known = self.surveys.entry((unit, function.statement.span.start));
-        known.or_insert_with(|| Rc::new(Survey::of(&function.statement))).clone()
+    pub fn name_uses(&mut self, unit: usize, function: &'a FunctionDefinition) -> Rc<NameUses<'a>> {
+        let known = self.uses.entry((unit, function.statement.span.start));
+        known.or_insert_with(|| Rc::new(NameUses::of(&function.statement))).clone()
     }
 
     /// Whether `name` occurs in any of the user's expressions.

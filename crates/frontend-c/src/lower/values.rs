@@ -126,7 +126,7 @@ impl Lowerer<'_> {
         if address.base.as_const().is_some() && address.indexes.is_empty() {
             fold::with(BinOp::Add, &address.base, address.offset)
         } else if self.is_unevaluated() {
-            self.nowhere().base
+            self.dummy_address().base
         } else {
             self.memory.pointer(address)
         }
@@ -188,9 +188,9 @@ impl Lowerer<'_> {
     }
 
     /// Makes the run-time checks of `value` now, so that it may be used any number of times, or not at all.
-    pub(super) fn settled(&mut self, mut value: Value) -> Value {
+    pub(super) fn checked(&mut self, mut value: Value) -> Value {
         if let Repr::Int(expr) | Repr::Pointer(Address { base: expr, .. }) = &mut value.repr {
-            *expr = self.settle(expr.clone());
+            *expr = self.force_checks(expr.clone());
         }
         value
     }

@@ -1,4 +1,4 @@
-//! Evenly spaced sets of integers: what is known of a number, or of an offset into an object.
+//! Strided intervals: what is known of a number, or of an offset into an object.
 
 use seqc_ir::Type;
 
@@ -6,30 +6,30 @@ use seqc_ir::Type;
 pub const OFFSET: Type = Type::Bits { width: 64, signed: true };
 
 /// Beyond every value of every type, with room left to compute.
-pub const FAR: i128 = 1 << 100;
+pub const INFINITY: i128 = 1 << 100;
 
 /// `low`, `low + step`, and so on up to `high`. The step is 0 just if there is one member.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Progression {
+pub struct Interval {
     pub low: i128,
     pub high: i128,
     pub step: i128,
 }
 
-impl Progression {
-    pub const ZERO: Progression = Progression::one(0);
-    pub const ANY: Progression = Progression { low: -FAR, high: FAR, step: 1 };
+impl Interval {
+    pub const ZERO: Interval = Interval::one(0);
+    pub const ANY: Interval = Interval { low: -INFINITY, high: INFINITY, step: 1 };
 
-    pub const fn one(value: i128) -> Progression {
-        Progression { low: value, high: value, step: 0 }
+    pub const fn one(value: i128) -> Interval {
+        Interval { low: value, high: value, step: 0 }
     }
 
-    pub fn new(low: i128, high: i128, step: i128) -> Progression {
-        Progression { low, high, step: if low == high { 0 } else { step } }
+    pub fn new(low: i128, high: i128, step: i128) -> Interval {
+        Interval { low, high, step: if low == high { 0 } else { step } }
     }
 
-    pub fn of_type(ty: &Type) -> Progression {
-        ty.range().map_or(Progression::ANY, |all| Progression::new(*all.start(), *all.end(), 1))
+    pub fn of_type(ty: &Type) -> Interval {
+        ty.range().map_or(Interval::ANY, |all| Interval::new(*all.start(), *all.end(), 1))
     }
 
     pub fn single(self) -> Option<i128> {
@@ -46,7 +46,7 @@ impl Progression {
 
     /// Whether nothing at all is known. Adding a number does not change that.
     pub fn is_any(self) -> bool {
-        self.step == 1 && self.low < -FAR / 2 && self.high > FAR / 2
+        self.step == 1 && self.low < -INFINITY / 2 && self.high > INFINITY / 2
     }
 
     pub fn lies_within(self, low: i128, high: i128) -> bool {
@@ -54,74 +54,74 @@ impl Progression {
     }
 
     pub fn has(self, value: i128) -> bool {
-        self.includes(Progression::one(value))
+        self.includes(Interval::one(value))
     }
 
-    pub fn includes(self, other: Progression) -> bool {
+    pub fn includes(self, other: Interval) -> bool {
         other.lies_within(self.low, self.high)
             && (self.step <= 1
                 || other.step % self.step == 0 && (other.low - self.low) % self.step == 0)
     }
 
     /// The least that includes both.
-    pub fn hull(self, other: Progression) -> Progression {
+    pub fn hull(self, other: Interval) -> Interval {
         let step = gcd(gcd(self.step, other.step), self.low - other.low);
-        Progression::new(self.low.min(other.low), self.high.max(other.high), step)
+        Interval::new(self.low.min(other.low), self.high.max(other.high), step)
     }
 
     /// The hull, with each bound that moved taken as far as `limits`, so that growth comes to an end.
-    pub fn widen(self, other: Progression, limits: Progression) -> Progression {
+    pub fn widen(self, other: Interval, limits: Interval) -> Interval {
         let hull = self.hull(other);
         let low = if hull.low < self.low { limits.low } else { hull.low };
         let high = if hull.high > self.high { limits.high } else { hull.high };
-        in_phase(hull.low, hull.step, low, high).unwrap_or(limits)
+        congruent_range(hull.low, hull.step, low, high).unwrap_or(limits)
     }
 
     /// The members from `low` to `high`.
-    pub fn clip(self, low: i128, high: i128) -> Option<Progression> {
-        in_phase(self.low, self.step, self.low.max(low), self.high.min(high))
+    pub fn clip(self, low: i128, high: i128) -> Option<Interval> {
+        congruent_range(self.low, self.step, self.low.max(low), self.high.min(high))
     }
 
-    pub fn plus(self, other: Progression) -> Progression {
-        Progression::new(self.low + other.low, self.high + other.high, gcd(self.step, other.step))
-            .clip(-FAR, FAR)
-            .unwrap_or(Progression::ANY)
+    pub fn plus(self, other: Interval) -> Interval {
+        Interval::new(self.low + other.low, self.high + other.high, gcd(self.step, other.step))
+            .clip(-INFINITY, INFINITY)
+            .unwrap_or(Interval::ANY)
     }
 
-    pub fn shifted(self, by: i128) -> Progression {
-        self.plus(Progression::one(by))
+    pub fn shifted(self, by: i128) -> Interval {
+        self.plus(Interval::one(by))
     }
 
-    pub fn times(self, factor: i128) -> Progression {
+    pub fn times(self, factor: i128) -> Interval {
         let (a, b) = (self.low.saturating_mul(factor), self.high.saturating_mul(factor));
-        if a.min(b) < -FAR || a.max(b) > FAR {
-            return Progression::ANY;
+        if a.min(b) < -INFINITY || a.max(b) > INFINITY {
+            return Interval::ANY;
         }
-        Progression::new(a.min(b), a.max(b), self.step * factor.abs())
+        Interval::new(a.min(b), a.max(b), self.step * factor.abs())
     }
 
     /// What a cast to `ty` makes of the members.
-    pub fn wrapped(self, ty: &Type) -> Progression {
-        let all = Progression::of_type(ty);
+    pub fn wrapped(self, ty: &Type) -> Interval {
+        let all = Interval::of_type(ty);
         let low = ty.wrap(self.low);
-        let moved = Progression { low, high: low + (self.high - self.low), step: self.step };
+        let moved = Interval { low, high: low + (self.high - self.low), step: self.step };
         if moved.lies_within(all.low, all.high) {
             return moved;
         }
         // Only a power of two divides the modulus.
         let step = gcd(self.step, all.count());
-        in_phase(low, step, all.low, all.high).unwrap_or(all)
+        congruent_range(low, step, all.low, all.high).unwrap_or(all)
     }
 }
 
 /// The numbers from `low` to `high` that are a multiple of `step` away from `member`.
-fn in_phase(member: i128, step: i128, low: i128, high: i128) -> Option<Progression> {
+fn congruent_range(member: i128, step: i128, low: i128, high: i128) -> Option<Interval> {
     if step == 0 {
-        return (low..=high).contains(&member).then_some(Progression::one(member));
+        return (low..=high).contains(&member).then_some(Interval::one(member));
     }
     let low = low + (member - low).rem_euclid(step);
     let high = high - (high - member).rem_euclid(step);
-    (low <= high).then(|| Progression::new(low, high, step))
+    (low <= high).then(|| Interval::new(low, high, step))
 }
 
 pub fn gcd(a: i128, b: i128) -> i128 {

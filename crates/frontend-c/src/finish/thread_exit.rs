@@ -9,7 +9,7 @@ use seqc_ir::{Block, Origin, ProcId, Scope, StmtKind, Type, Var};
 
 use super::Draft;
 
-pub struct Unwinding {
+pub struct ThreadExit {
     /// Set while the thread is on its way out.
     pub exiting: Var,
     /// What the thread ends with.
@@ -21,11 +21,11 @@ pub struct Unwinding {
 /// The callees that may end the thread. `None` is a call through a pointer.
 type Exits = FxHashSet<Option<ProcId>>;
 
-impl Unwinding {
-    pub fn new(pointer: Type) -> Unwinding {
+impl ThreadExit {
+    pub fn new(pointer: Type) -> ThreadExit {
         let var = |name: &str, ty| Var::new(name, ty, Scope::Task, Origin::Generated);
         let (exiting, result) = (var("exiting", Type::Bool), var("exit_result", pointer));
-        Unwinding { exiting, result, addressed: Vec::new() }
+        ThreadExit { exiting, result, addressed: Vec::new() }
     }
 
     /// `drafts` come in the order of their ids.

@@ -7,31 +7,31 @@ use seqc_ir::Diagnostic;
 use crate::brackets::Code;
 use crate::lex::{self, Kind, Token};
 use crate::prune::Outline;
-use crate::{MAX_TOKENS, words};
+use crate::{MAX_TOKENS, keywords};
 
 /// An error at a token, whose place in the user's files is not known yet.
-pub(crate) struct Fault {
+pub(crate) struct SyntaxError {
     pub token: usize,
     pub diagnostic: Diagnostic,
 }
 
-impl Fault {
-    pub fn new(token: usize, message: impl Into<String>) -> Fault {
-        Fault { token, diagnostic: Diagnostic::error(message) }
+impl SyntaxError {
+    pub fn new(token: usize, message: impl Into<String>) -> SyntaxError {
+        SyntaxError { token, diagnostic: Diagnostic::error(message) }
     }
 
-    pub fn help(self, help: &str) -> Fault {
-        Fault { diagnostic: self.diagnostic.help(help), ..self }
+    pub fn help(self, help: &str) -> SyntaxError {
+        SyntaxError { diagnostic: self.diagnostic.help(help), ..self }
     }
 }
 
 /// Refuses too many tokens, and what is no token of C.
-pub(crate) fn check_tokens(tokens: &[Token]) -> Result<(), Fault> {
+pub(crate) fn check_tokens(tokens: &[Token]) -> Result<(), SyntaxError> {
     if tokens.len() > MAX_TOKENS {
         let message = format!(
             "after preprocessing, this file is longer than the limit of {MAX_TOKENS} tokens"
         );
-        return Err(Fault::new(MAX_TOKENS, message).help("split it into several files"));
+        return Err(SyntaxError::new(MAX_TOKENS, message).help("split it into several files"));
     }
     let is_wrong = |token: &Token| matches!(token.kind, Kind::Invalid | Kind::Directive);
     let Some(at) = tokens.iter().position(is_wrong) else { return Ok(()) };
@@ -39,17 +39,17 @@ pub(crate) fn check_tokens(tokens: &[Token]) -> Result<(), Fault> {
     Err(if tokens[at].kind == Kind::Directive {
         let words: Vec<&str> = lex::tokens(&text[1..]).map(|token| token.text).take(2).collect();
         match words.as_slice() {
-            ["pragma", "pack"] => Fault::new(at, "cannot follow this `#pragma pack`"),
-            ["pragma", name] => Fault::new(at, format!("`#pragma {name}` is not supported")),
-            _ => Fault::new(at, "a preprocessed file cannot have this directive")
+            ["pragma", "pack"] => SyntaxError::new(at, "cannot follow this `#pragma pack`"),
+            ["pragma", name] => SyntaxError::new(at, format!("`#pragma {name}` is not supported")),
+            _ => SyntaxError::new(at, "a preprocessed file cannot have this directive")
                 .help("if the file is not preprocessed, end its name in `.c`"),
         }
     } else if text.starts_with("/*") {
-        Fault::new(at, "this comment is never closed")
+        SyntaxError::new(at, "this comment is never closed")
     } else if text.contains(['"', '\'']) {
-        Fault::new(at, "this literal has no closing quote")
+        SyntaxError::new(at, "this literal has no closing quote")
     } else {
-        Fault::new(at, format!("stray `{}` in the program", text.escape_debug()))
+        SyntaxError::new(at, format!("stray `{}` in the program", text.escape_debug()))
     })
 }
 
@@ -59,26 +59,26 @@ pub(crate) fn explain(
     outline: &Outline,
     at: usize,
     expected: &HashSet<&str>,
-) -> Fault {
+) -> SyntaxError {
     let (found, before) = (code.at(at), code.before(at));
     let follows_operand = matches!(before, ")" | "]" | "++" | "--") || !is_operator(before);
     if (before == "goto" && found == "*") || (found == "&&" && code.is_name(at + 1)) {
-        return Fault::new(at, "computed `goto` is not supported").help("use a `switch`");
+        return SyntaxError::new(at, "computed `goto` is not supported").help("use a `switch`");
     }
     if let Some(name) = unknown_type(code, outline, at) {
-        return Fault::new(name, format!("unknown type `{}`", code.at(name)))
+        return SyntaxError::new(name, format!("unknown type `{}`", code.at(name)))
             .help("include the header that defines it");
     }
     if found == "{" && before == ")" && outline.bodies.binary_search(&at).is_err() {
-        return Fault::new(at, "expected `;`: a function cannot be defined inside another");
+        return SyntaxError::new(at, "expected `;`: a function cannot be defined inside another");
     }
     let at_end = at + 1 == code.tokens.len() && !matches!(found, ";" | "}");
     if expected.contains(";") && at_end {
-        return Fault::new(at, format!("expected `;` after `{found}`"));
+        return SyntaxError::new(at, format!("expected `;` after `{found}`"));
     }
     let starts_anew = found == "}" || !is_operator(found);
     if expected.contains(";") && at > 0 && (follows_operand || before == "}") && starts_anew {
-        return Fault::new(at - 1, format!("expected `;` after `{before}`"));
+        return SyntaxError::new(at - 1, format!("expected `;` after `{before}`"));
     }
     let wanted = if expected.contains("~") && !expected.contains(";") {
         Some("an expression".to_owned())
@@ -88,7 +88,7 @@ pub(crate) fn explain(
             .or(expected.contains("(").then_some("(").filter(|_| expected.len() <= 2))
             .map(|text| format!("`{text}`"))
     };
-    Fault::new(
+    SyntaxError::new(
         at,
         match wanted {
             Some(wanted) => format!("expected {wanted}, found `{found}`"),
@@ -108,7 +108,7 @@ fn unknown_type(code: &Code, outline: &Outline, at: usize) -> Option<usize> {
         let stars = (name + 1..).take_while(|&star| code.at(star) == "*").count();
         let declared = name + 1 + stars;
         let starts_declaration = matches!(before, "" | ";" | "{" | "}")
-            || words::is_modifier(before)
+            || keywords::is_modifier(before)
             || (matches!(before, "(" | ",") && (stars == 0 || at <= name + 1));
         code.is_name(name)
             && code.is_name(declared)

@@ -2,19 +2,19 @@
 
 use seqc_ir::{CallGraph, Edges, Origin, ProcId, Program, Scope, Stmt, StmtKind, checkpoint};
 
-use super::runs::{Runs, Tasks, walk_counting};
+use super::runs::{Multiplicity, Tasks, walk_counting};
 use crate::analysis::Facts;
 use crate::placeholder::Effect;
 use crate::{ObjectId, Storage};
 
 #[derive(Clone, Copy, Debug)]
-pub struct Life {
+pub struct Lifetime {
     /// [`Scope::Task`] if no pointer to it leaves the task that made it.
     pub scope: Scope,
     /// Whether its instances need numbers. If not, there is one in its scope at a time.
     pub is_numbered: bool,
     /// Whether it may be used after its end.
-    pub is_mortal: bool,
+    pub may_outlive: bool,
     /// [`Scope::Task`] if no two tasks have to agree on the number of the next instance.
     pub count_scope: Scope,
 }
@@ -34,7 +34,7 @@ struct Sites {
     is_posted: bool,
 }
 
-pub fn lives(facts: &Facts, program: &Program, runs: &[Runs]) -> Vec<Life> {
+pub fn lifetimes(facts: &Facts, program: &Program, runs: &[Multiplicity]) -> Vec<Lifetime> {
     let memory = facts.memory;
     let sites = sites(facts, program, runs);
     let mut holds = vec![Vec::new(); sites.len()];
@@ -83,12 +83,12 @@ pub fn lives(facts: &Facts, program: &Program, runs: &[Runs]) -> Vec<Life> {
         let scope = if escapes { Scope::Global } else { Scope::Task };
         let has_one_allocator = matches!(sites.allocators, Tasks::One(_)) && !sites.in_setup;
         let count_scope = if has_one_allocator { Scope::Task } else { scope };
-        Life { scope, is_numbered, is_mortal: sites.ends && may_dangle, count_scope }
+        Lifetime { scope, is_numbered, may_outlive: sites.ends && may_dangle, count_scope }
     };
     memory.ids().map(life).collect()
 }
 
-fn sites(facts: &Facts, program: &Program, runs: &[Runs]) -> Vec<Sites> {
+fn sites(facts: &Facts, program: &Program, runs: &[Multiplicity]) -> Vec<Sites> {
     let memory = facts.memory;
     let mut sites = vec![Sites::default(); memory.objects.len()];
     for (id, runs) in program.proc_ids().zip(runs) {

@@ -3,14 +3,14 @@
 use seqc_ir::{Expr, Type, checkpoint};
 
 use super::{Facts, Value};
-use crate::patch::Patch;
+use crate::interval::{INFINITY, Interval, OFFSET};
 use crate::placeholder::Path;
-use crate::progression::{FAR, OFFSET, Progression};
+use crate::slice::Slice;
 use crate::{Index, ObjectId};
 
 /// An [`Address`](crate::Address), with what is known of its parts.
 #[derive(Clone, Debug)]
-pub struct Spot {
+pub struct AbstractAddress {
     pub base: Expr,
     pub bases: Value,
     /// Whether the base names an automatic object directly, which is then alive.
@@ -18,55 +18,59 @@ pub struct Spot {
     /// All that is constant in the displacement.
     pub offset: i128,
     /// The rest, each with its values.
-    pub indexes: Vec<(Index, Progression)>,
+    pub indexes: Vec<(Index, Interval)>,
 }
 
 /// Where an access lands if its base has one of these offsets into this object.
 #[derive(Clone, Copy, Debug)]
 pub struct Target {
     pub object: ObjectId,
-    pub bases: Progression,
+    pub bases: Interval,
     /// The cells that lie within the object.
-    pub patch: Patch,
-    /// If nothing is known of the offset, `patch` has only its multiples of this. Otherwise 1.
+    pub slice: Slice,
+    /// If nothing is known of the offset, `slice` has only its multiples of this. Otherwise 1.
     pub alignment: i128,
 }
 
 impl Facts<'_> {
     /// The address that the first of `operands` make.
-    pub fn spot(&self, path: &Path, operands: &[Expr]) -> Spot {
-        let mut spot = self.spot_at(&operands[0]);
-        spot.offset = path.offset.into();
+    pub fn addr(&self, path: &Path, operands: &[Expr]) -> AbstractAddress {
+        let mut addr = self.addr_of(&operands[0]);
+        addr.offset = path.offset.into();
         for (value, &(stride, length)) in operands[1..].iter().zip(&path.steps) {
             let Some(values) = self.value(value).range(&OFFSET) else {
-                spot.bases = Value::default();
+                addr.bases = Value::default();
                 continue;
             };
             match values.single().filter(|_| !value.may_fail()) {
-                Some(index) => spot.offset += Progression::one(index).times(stride.into()).low,
-                None => spot.indexes.push((Index { value: value.clone(), stride, length }, values)),
+                Some(index) => addr.offset += Interval::one(index).times(stride.into()).low,
+                None => addr.indexes.push((Index { value: value.clone(), stride, length }, values)),
             }
         }
-        spot
+        addr
     }
 
-    pub fn spot_at(&self, pointer: &Expr) -> Spot {
+    pub fn addr_of(&self, pointer: &Expr) -> AbstractAddress {
         let is_in_scope =
             pointer.as_var().is_some_and(|var| self.memory.frame_pointers.contains(var));
-        Spot { bases: self.value(pointer), is_in_scope, ..Spot::bare(pointer) }
+        AbstractAddress {
+            bases: self.value(pointer),
+            is_in_scope,
+            ..AbstractAddress::bare(pointer)
+        }
     }
 }
 
-impl Spot {
+impl AbstractAddress {
     /// A pointer of which nothing is known.
-    pub fn bare(pointer: &Expr) -> Spot {
+    pub fn bare(pointer: &Expr) -> AbstractAddress {
         let (base, bases) = (pointer.clone(), Value::default());
-        Spot { base, bases, is_in_scope: false, offset: 0, indexes: Vec::new() }
+        AbstractAddress { base, bases, is_in_scope: false, offset: 0, indexes: Vec::new() }
     }
 
     /// The displacements, if each subscript stops `short_by` elements before its array's length.
-    pub fn displacements(&self, short_by: i128) -> Option<Progression> {
-        self.indexes.iter().try_fold(Progression::one(self.offset), |sum, (index, values)| {
+    pub fn displacements(&self, short_by: i128) -> Option<Interval> {
+        self.indexes.iter().try_fold(Interval::one(self.offset), |sum, (index, values)| {
             let allowed = match index.length {
                 Some(length) => values.clip(0, i128::from(length) - short_by)?,
                 None => *values,
@@ -79,11 +83,11 @@ impl Spot {
     pub fn pointers(&self, ty: &Type) -> Value {
         let moved = self.displacements(0).map(|by| self.bases.map_offsets(|base| base.plus(by)));
         let mut pointers = moved.unwrap_or_default();
-        let overruns = |(index, values): &(Index, Progression)| {
+        let overruns = |(index, values): &(Index, Interval)| {
             index.length.is_some_and(|length| !values.lies_within(0, length.into()))
         };
         pointers.numbers = if self.indexes.iter().any(overruns) && !self.bases.is_empty() {
-            Some(Progression::of_type(ty))
+            Some(Interval::of_type(ty))
         } else {
             self.bases.numbers.zip(self.displacements(0)).map(|(n, by)| n.plus(by).wrapped(ty))
         };
@@ -93,7 +97,7 @@ impl Spot {
     /// Where `bytes` bytes at this address lie in an object of at most `size`, if they can.
     pub fn target(
         &self,
-        (object, bases): (ObjectId, Progression),
+        (object, bases): (ObjectId, Interval),
         bytes: i128,
         size: Option<i128>,
     ) -> Option<Target> {
@@ -102,9 +106,9 @@ impl Spot {
         let mut alignment = 1;
         if starts.is_any() {
             alignment = bytes.clamp(1, (self.base.ty().width() / 8).into());
-            starts = Progression::new(0, FAR, alignment);
+            starts = Interval::new(0, INFINITY, alignment);
         }
-        let starts = starts.clip(0, size.unwrap_or(FAR) - bytes)?;
-        Some(Target { object, bases, patch: Patch { starts, width: bytes }, alignment })
+        let starts = starts.clip(0, size.unwrap_or(INFINITY) - bytes)?;
+        Some(Target { object, bases, slice: Slice { starts, width: bytes }, alignment })
     }
 }

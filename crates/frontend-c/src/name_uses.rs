@@ -22,7 +22,7 @@ const FAILURES: [&str; 6] = [
 
 /// How a function uses its names.
 #[derive(Default)]
-pub struct Survey<'a> {
+pub struct NameUses<'a> {
     /// Operands of `&`.
     pub addressed: FxHashSet<&'a str>,
     /// Targets of assignments, `++` and `--`.
@@ -33,11 +33,11 @@ pub struct Survey<'a> {
     error_labels: FxHashSet<&'a str>,
 }
 
-impl<'a> Survey<'a> {
-    pub fn of(body: &'a Node<Statement>) -> Survey<'a> {
-        let mut survey = Survey::default();
-        survey.visit_statement(&body.node, &body.span);
-        survey
+impl<'a> NameUses<'a> {
+    pub fn of(body: &'a Node<Statement>) -> NameUses<'a> {
+        let mut uses = NameUses::default();
+        uses.visit_statement(&body.node, &body.span);
+        uses
     }
 
     /// Whether a jump from outside `statement` may land in it.
@@ -95,7 +95,7 @@ pub fn is_assignment(operator: &BinaryOperator) -> bool {
         | AssignShiftLeft | AssignShiftRight | AssignBitwiseAnd | AssignBitwiseXor | AssignBitwiseOr)
 }
 
-impl<'a> Visit<'a> for Survey<'a> {
+impl<'a> Visit<'a> for NameUses<'a> {
     fn visit_unary_operator_expression(&mut self, it: &'a UnaryOperatorExpression, span: &'a Span) {
         use UnaryOperator::*;
         match it.operator.node {
