@@ -90,7 +90,7 @@ pub struct Index {
 
 /// What the race check and a store buffer need to know of an access.
 #[derive(Clone, Debug)]
-pub struct How {
+pub struct AccessInfo {
     /// What the source calls the location.
     pub name: Arc<str>,
     /// Whether the access is atomic.
@@ -185,11 +185,9 @@ impl Memory {
         self.objects[object].address.clone()
     }
 
-    /// The address of a function. It is the same each time.
+    /// The address of a function. Each call makes a new one.
     pub fn function(&mut self, name: &str, proc: ProcId) -> Expr {
-        let kind = Kind::Function(proc);
-        let known = self.objects.iter().position(|object| object.kind == kind).map(ObjectId);
-        let object = known.unwrap_or_else(|| self.add(name, kind, Some(0), None));
+        let object = self.add(name, Kind::Function(proc), Some(0), None);
         self.address(object)
     }
 
@@ -202,7 +200,7 @@ impl Memory {
         if self.objects[object].is(Storage::Automatic) {
             self.frame_pointers.insert(result.clone());
         }
-        self.placeholders.add_effect(b, Effect::Allocate { object, result }, Vec::from_iter(size));
+        self.placeholders.add_effect(b, Effect::Allocate(object, result), Vec::from_iter(size));
         pointer
     }
 
@@ -220,7 +218,7 @@ impl Memory {
     pub fn size_of(&mut self, b: &mut Builder, pointer: Expr) -> Expr {
         let result = b.local("size", self.pointer_type());
         let size = result.get();
-        self.placeholders.add_effect(b, Effect::SizeOf { result }, vec![pointer]);
+        self.placeholders.add_effect(b, Effect::SizeOf(result), vec![pointer]);
         size
     }
 
@@ -234,14 +232,19 @@ impl Memory {
     }
 
     /// Reads an integer of 8, 16, 32 or 64 bits into a new local.
-    pub fn load(&mut self, b: &mut Builder, address: &Address, ty: &Type, how: &How) -> Expr {
-        let (path, operands) = address.split();
-        self.begin_step(b, (path, operands), ty, how, Intent::Read)
+    pub fn load(
+        &mut self,
+        b: &mut Builder,
+        address: &Address,
+        ty: &Type,
+        info: &AccessInfo,
+    ) -> Expr {
+        self.begin_step(b, address.split(), ty, info, Intent::Read)
     }
 
     /// Writes an integer of 8, 16, 32 or 64 bits.
-    pub fn store(&mut self, b: &mut Builder, address: &Address, value: Expr, how: &How) {
-        self.write(b, address, value, Some(how.clone()));
+    pub fn store(&mut self, b: &mut Builder, address: &Address, value: Expr, info: &AccessInfo) {
+        self.write(b, address, value, Some(info.clone()));
     }
 
     /// Replaces an integer by what `update` makes of it, in one step that races as a write, and gives the old
@@ -251,10 +254,10 @@ impl Memory {
         b: &mut Builder,
         address: &Address,
         ty: &Type,
-        how: &How,
+        info: &AccessInfo,
         update: impl FnOnce(&mut Builder, Expr) -> Expr,
     ) -> Expr {
-        let old = self.begin_step(b, address.split(), ty, how, Intent::Modify);
+        let old = self.begin_step(b, address.split(), ty, info, Intent::Modify);
         let new = update(b, old.clone());
         self.write(b, address, new, None);
         old
@@ -268,11 +271,11 @@ impl Memory {
         address: &Address,
         expected: Expr,
         desired: Expr,
-        how: &How,
+        info: &AccessInfo,
     ) -> Expr {
         let (path, mut operands) = address.split();
         operands.push(expected.clone());
-        let old = self.begin_step(b, (path, operands), expected.ty(), how, Intent::Compare);
+        let old = self.begin_step(b, (path, operands), expected.ty(), info, Intent::Compare);
         b.when(old.equals(expected), |b| self.write(b, address, desired, None));
         old
     }
@@ -306,7 +309,7 @@ impl Memory {
         args: Vec<Expr>,
         results: Vec<Var>,
     ) {
-        self.placeholders.add_effect(b, Effect::Call { results }, [vec![target], args].concat());
+        self.placeholders.add_effect(b, Effect::Call(results), [vec![target], args].concat());
     }
 
     /// Replaces every placeholder in `program`, which is then at [`Stage::Source`].
@@ -327,15 +330,8 @@ impl Memory {
 
     fn add(&mut self, name: &str, kind: Kind, size: Option<u64>, span: Option<Span>) -> ObjectId {
         let id = ObjectId(self.objects.len());
-        let address =
-            self.placeholders.add_term(Term::Address(id), Vec::new(), self.pointer_type());
-        self.objects.push(Object {
-            name: name.to_owned(),
-            kind,
-            size,
-            span,
-            address: address.get(),
-        });
+        let place = self.placeholders.add_term(Term::Address(id), Vec::new(), self.pointer_type());
+        self.objects.push(Object { name: name.to_owned(), kind, size, span, address: place.get() });
         id
     }
 
@@ -344,19 +340,19 @@ impl Memory {
         b: &mut Builder,
         (path, operands): (Path, Vec<Expr>),
         ty: &Type,
-        how: &How,
+        info: &AccessInfo,
         intent: Intent,
     ) -> Expr {
         let result = b.local("read", ty.clone());
         let value = result.get();
-        let load = Effect::Load { path, how: how.clone(), intent, result };
+        let load = Effect::Load { path, info: info.clone(), intent, result };
         self.placeholders.add_effect(b, load, operands);
         value
     }
 
-    fn write(&mut self, b: &mut Builder, address: &Address, value: Expr, how: Option<How>) {
+    fn write(&mut self, b: &mut Builder, address: &Address, value: Expr, info: Option<AccessInfo>) {
         let (path, mut operands) = address.split();
         operands.push(value);
-        self.placeholders.add_effect(b, Effect::Store { path, how }, operands);
+        self.placeholders.add_effect(b, Effect::Store { path, info }, operands);
     }
 }

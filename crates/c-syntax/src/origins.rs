@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use seqc_ir::{FileId, SourceFile, Sources, Span};
+use seqc_ir::{FileId, SourceFile, Sources, Span, checkpoint};
 
 use crate::align::Original;
-use crate::markers::{Line, Marked};
+use crate::markers::{Line, Preprocessed};
 
 /// The span of every token of `input`. A system header is read only if it has one of the `needed` tokens;
 /// otherwise its tokens are at the line that included it.
 pub(crate) fn locate(
     input: &SourceFile,
-    marked: &Marked,
+    marked: &Preprocessed,
     needed: &[usize],
     originals: &dyn Fn(&str) -> Option<String>,
     sources: &mut Sources,
@@ -40,6 +40,7 @@ pub(crate) fn locate(
         let id = add_once(sources, &file.name, &text);
         let mut original = Original::new(sources.file(id).text());
         for (number, tokens) in runs {
+            checkpoint();
             let Some(line) = sources.file(id).line_bytes(number) else { continue };
             let origins = original.align(line, &marked.tokens[tokens.clone()]);
             for (span, bytes) in spans[tokens].iter_mut().zip(origins) {

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use seqc_ir::checkpoint;
 
 use crate::brackets::Code;
+use crate::keywords;
 use crate::lex::Kind;
-use crate::words;
 
 #[derive(Default)]
 pub(crate) struct Outline<'a> {
@@ -23,6 +24,7 @@ pub(crate) fn outline<'a>(code: &Code<'a>) -> Outline<'a> {
     let mut occurrences = FxHashMap::<&str, usize>::default();
     let mut typedef_end = 0;
     for (index, token) in code.tokens.iter().enumerate() {
+        checkpoint();
         if token.text == "typedef" && index >= typedef_end {
             let mut rest = code.outermost(index..code.tokens.len());
             typedef_end = rest.find(|&at| code.at(at) == ";").unwrap_or(code.tokens.len());
@@ -42,7 +44,7 @@ pub(crate) fn outline<'a>(code: &Code<'a>) -> Outline<'a> {
             .is_some_and(|name| occurrences[name] == 1);
         // Headers define these types for compilers that lack them.
         let builtin = code.at(start) == "typedef" && code.before(end - 1).starts_with("_Float");
-        if !(unused || builtin || code.at(start) == ";" || words::is_asm(code.at(start))) {
+        if !(unused || builtin || code.at(start) == ";" || keywords::is_asm(code.at(start))) {
             outline.declarations.push(start..end);
             outline.bodies.extend(body);
         }
@@ -55,13 +57,14 @@ pub(crate) fn outline<'a>(code: &Code<'a>) -> Outline<'a> {
 fn declaration(code: &Code, start: usize) -> (usize, Option<usize>) {
     let (mut tag_body, mut initialised) = (None, false);
     for index in code.outermost(start..code.tokens.len()) {
+        checkpoint();
         match code.at(index) {
             ";" => return (index + 1, None),
             "=" => initialised = true,
             "{" if !initialised && tag_body != Some(index) => {
                 return (code.partner(index) + 1, Some(index));
             }
-            word if words::is_tag(word) => tag_body = code.tag_body(index),
+            word if keywords::is_tag(word) => tag_body = code.tag_body(index),
             _ => {}
         }
     }
@@ -72,7 +75,7 @@ fn declaration(code: &Code, start: usize) -> (usize, Option<usize>) {
 fn droppable_function<'a>(code: &Code<'a>, head: Range<usize>, has_body: bool) -> Option<&'a str> {
     let has = |wanted: fn(&str) -> bool| code.outermost(head.clone()).any(|at| wanted(code.at(at)));
     let is_private = match has_body {
-        true => has(|word| word == "static") && has(words::is_inline),
+        true => has(|word| word == "static") && has(keywords::is_inline),
         false => has(|word| word == "extern") && code.before(head.end) == ";",
     };
     let acts = |at| {

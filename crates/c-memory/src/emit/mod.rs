@@ -1,29 +1,31 @@
 //! Replaces the placeholders.
 
 mod accesses;
+mod dead_locals;
 mod dispatch;
 mod instances;
 mod offset;
-mod tidy;
+
+use std::fmt;
 
 use seqc_ir::fold::{self, Level, number};
 use seqc_ir::{BinOp, Builder, Claim, CutKind, Expr, ExprKind, Program, Stmt, StmtKind};
 
 use self::dispatch::{points_to, subscripts_fit};
 use self::offset::Offset;
-use crate::analysis::Spot;
+use crate::analysis::AbstractAddress;
+use crate::interval::Interval;
 use crate::placeholder::{Effect, Term};
-use crate::plan::{Plan, floor};
-use crate::progression::Progression;
+use crate::plan::{Plan, lowest_address};
 
 pub fn replace_placeholders(plan: &Plan, program: &mut Program) {
-    let mut emitter = Emitter { plan, in_setup: false };
     for id in program.proc_ids() {
-        emitter.in_setup = [program.setup, program.monitor].contains(&Some(id));
+        let emitter =
+            Emitter { plan, in_setup: [program.setup, program.monitor].contains(&Some(id)) };
         program[id].rewrite(|b, stmt| emitter.stmt(b, stmt));
     }
-    emitter.declare_objects(program);
-    program.procs.iter_mut().for_each(tidy::drop_unread_locals);
+    Emitter { plan, in_setup: true }.declare_objects(program);
+    program.procs.iter_mut().for_each(dead_locals::drop_unread_locals);
 }
 
 struct Emitter<'a> {
@@ -32,15 +34,12 @@ struct Emitter<'a> {
 }
 
 impl Emitter<'_> {
-    fn stmt(&mut self, b: &mut Builder, mut stmt: Stmt) {
+    fn stmt(&self, b: &mut Builder, mut stmt: Stmt) {
         let placeholders = &self.plan.facts.memory.placeholders;
         if let Some((effect, operands)) = placeholders.effect(&stmt) {
             return self.effect(b, effect, operands);
         }
-        if let StmtKind::Assign(place, _) | StmtKind::Lock(place) | StmtKind::Unlock(place) =
-            &stmt.kind
-            && let Some((slot, pointer)) = placeholders.ghost(place)
-        {
+        if let Some((slot, pointer)) = placeholders.written_ghost(&stmt) {
             return self.write_ghost(b, slot, pointer, &stmt.kind);
         }
         stmt.map_exprs(|expr| self.expr(expr));
@@ -54,65 +53,52 @@ impl Emitter<'_> {
         }
     }
 
-    fn effect(&mut self, b: &mut Builder, effect: &Effect, operands: &[Expr]) {
+    fn effect(&self, b: &mut Builder, effect: &Effect, operands: &[Expr]) {
         let facts = &self.plan.facts;
-        match effect {
-            Effect::Load { path, how, intent, result } => {
-                let spot = self.pin(b, facts.spot(path, operands));
-                self.load(b, &spot, how, *intent, operands.get(1 + path.steps.len()), result);
-            }
-            Effect::Store { path, how } => {
-                let spot = self.pin(b, facts.spot(path, operands));
-                self.store(b, &spot, how.as_ref(), &operands[operands.len() - 1]);
-            }
-            Effect::Allocate { object, result } => {
+        let addr = match effect {
+            Effect::Allocate(object, result) => {
                 let size = operands.first().map(|size| self.operand(b, size));
-                self.allocate(b, *object, size, result);
+                return self.allocate(b, *object, size, result);
             }
-            Effect::Call { .. } => unreachable!("pruning makes every call direct"),
-            Effect::Release(object) => self.release(b, *object, &self.expr(&operands[0])),
-            Effect::Free => self.at(b, &operands[0], Self::free),
-            Effect::Check => self.at(b, &operands[0], Self::check),
-            Effect::SizeOf { result } => {
-                self.at(b, &operands[0], |this, b, spot| b.assign(result, this.size_of(spot)))
+            Effect::Release(object) => return self.release(b, *object, &self.expr(&operands[0])),
+            Effect::Load { path, .. } | Effect::Store { path, .. } => facts.addr(path, operands),
+            _ => facts.addr_of(&operands[0]),
+        };
+        let (addr, last) = (&self.evaluate_once(b, addr), &operands[operands.len() - 1]);
+        match effect {
+            Effect::Load { info, intent, result, .. } => {
+                self.load(b, addr, info, *intent, last, result)
             }
-            Effect::Fill { arbitrary } => {
-                self.at(b, &operands[0], |this, b, spot| this.fill(b, spot, *arbitrary))
-            }
+            Effect::Store { info, .. } => self.store(b, addr, info.as_ref(), last),
+            Effect::Free => self.free(b, addr),
+            Effect::Check => self.check(b, addr),
+            Effect::SizeOf(result) => b.assign(result, self.size_of(addr)),
+            Effect::Fill { arbitrary } => self.fill(b, addr, *arbitrary),
+            _ => unreachable!("pruning makes every call direct"),
         }
-    }
-
-    fn at(
-        &mut self,
-        b: &mut Builder,
-        pointer: &Expr,
-        emit: impl FnOnce(&mut Self, &mut Builder, &Spot),
-    ) {
-        let spot = self.pin(b, self.plan.facts.spot_at(pointer));
-        emit(self, b, &spot);
     }
 
     fn expr(&self, expr: &Expr) -> Expr {
         let term = self.plan.facts.memory.placeholders.term(expr);
-        let is_worth_asking = match expr.kind() {
+        let may_be_constant = match expr.kind() {
             ExprKind::Var(_) => true,
             ExprKind::Binary(op, ..) => op.is_comparison(),
             _ => term.is_some(),
         };
-        if is_worth_asking && let Some(constant) = self.plan.constant(expr) {
+        if may_be_constant && let Some(constant) = self.plan.constant(expr) {
             return constant;
         }
         match term {
             Some((Term::Address(object), _)) => match &self.plan[*object].own {
                 Some(own) => own.get(),
-                None => number(self.plan[*object].room.address(0), expr.ty()),
+                None => number(self.plan[*object].arena.address(0), expr.ty()),
             },
             Some((Term::Pointer(path), operands)) => {
-                self.pointer(&map_spot(self.plan.facts.spot(path, &operands), |e| self.expr(e)))
+                self.pointer(&map_addr(self.plan.facts.addr(path, &operands), |e| self.expr(e)))
             }
             Some((Term::Ghost(slot), operands)) => self.read_ghost(
                 slot,
-                &map_spot(self.plan.facts.spot_at(&operands[0]), |e| self.expr(e)),
+                &map_addr(self.plan.facts.addr_of(&operands[0]), |e| self.expr(e)),
             ),
             None => {
                 fold::simplify(expr.map_operands(|operand| self.expr(operand)), Level::Absorbing)
@@ -134,33 +120,26 @@ impl Emitter<'_> {
         if is_plain(&expr) { expr } else { b.save("operand", expr).get() }
     }
 
-    fn pin(&self, b: &mut Builder, spot: Spot) -> Spot {
-        map_spot(spot, |expr| self.operand(b, expr))
+    fn evaluate_once(&self, b: &mut Builder, addr: AbstractAddress) -> AbstractAddress {
+        map_addr(addr, |expr| self.operand(b, expr))
     }
 
     /// An address that would leave its object's slot becomes one that is in no object.
-    fn pointer(&self, spot: &Spot) -> Expr {
-        let ty = spot.base.ty();
-        let moved = fold::binary(BinOp::Add, &spot.base, &Offset::displacement(spot).as_type(ty));
-        let by = spot.displacements(0).unwrap_or(Progression::ANY);
-        let strays = spot.bases.pointers.chunk_by(|a, b| a.0 == b.0).filter_map(|same| {
-            let (object, room) = (same[0].0, &self.plan[same[0].0].room);
+    fn pointer(&self, addr: &AbstractAddress) -> Expr {
+        let ty = addr.base.ty();
+        let moved = fold::binary(BinOp::Add, &addr.base, &Offset::displacement(addr).as_type(ty));
+        let by = addr.displacements(0).unwrap_or(Interval::ANY);
+        let strays = addr.bases.pointers.chunk_by(|a, b| a.0 == b.0).filter_map(|same| {
+            let (object, arena) = (same[0].0, &self.plan[same[0].0].arena);
             let bases = same.iter().fold(same[0].1, |hull, (_, offsets)| hull.hull(*offsets));
-            let (low, high) = room.reach();
-            (!room.holds(bases.plus(by))).then(|| {
-                let stays = Offset::within(room, spot, bases).is_between(low, high);
-                fold::all([points_to(self.plan, &spot.base, object, Progression::ANY), !stays])
+            let (low, high) = arena.reach();
+            (!arena.holds(bases.plus(by))).then(|| {
+                let stays = Offset::within(arena, addr, bases).is_between(low, high);
+                fold::all([points_to(self.plan, &addr.base, object, Interval::ANY), !stays])
             })
         });
-        let strays = fold::any(strays.chain([!subscripts_fit(spot, 0)]));
-        select(&strays, number(floor(self.plan.facts.memory.pointer_bits) / 2, ty), moved)
-    }
-
-    /// Cuts the execution unless `cond` holds.
-    fn require_modelled(&mut self, b: &mut Builder, cond: Expr, reason: impl FnOnce() -> String) {
-        if cond.as_bool() != Some(true) {
-            b.assert(cond, Claim::Uncut(CutKind::unmodelled(&reason())));
-        }
+        let strays = fold::any(strays.chain([!subscripts_fit(addr, 0)]));
+        select(&strays, number(lowest_address(self.plan.facts.memory.pointer_bits) / 2, ty), moved)
     }
 
     fn is_weak(&self) -> bool {
@@ -173,7 +152,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn bypass_store_buffer(&mut self, b: &mut Builder) {
+    fn bypass_store_buffer(&self, b: &mut Builder) {
         if self.is_weak() {
             let reason = "the delay of a store to memory that is also used in smaller parts";
             b.bypass_store_buffer(reason);
@@ -187,10 +166,10 @@ impl Emitter<'_> {
     }
 }
 
-fn map_spot(mut spot: Spot, mut f: impl FnMut(&Expr) -> Expr) -> Spot {
-    spot.base = f(&spot.base);
-    spot.indexes.iter_mut().for_each(|(index, _)| index.value = f(&index.value));
-    spot
+fn map_addr(mut addr: AbstractAddress, mut f: impl FnMut(&Expr) -> Expr) -> AbstractAddress {
+    addr.base = f(&addr.base);
+    addr.indexes.iter_mut().for_each(|(index, _)| index.value = f(&index.value));
+    addr
 }
 
 fn select(cond: &Expr, then: Expr, otherwise: Expr) -> Expr {
@@ -200,6 +179,13 @@ fn select(cond: &Expr, then: Expr, otherwise: Expr) -> Expr {
 fn require(b: &mut Builder, cond: Expr, claim: Claim) {
     if cond.as_bool() != Some(true) {
         b.assert(cond, claim);
+    }
+}
+
+/// Cuts the execution unless `cond` holds.
+fn require_modelled(b: &mut Builder, cond: Expr, what: fmt::Arguments) {
+    if cond.as_bool() != Some(true) {
+        b.assert(cond, Claim::Uncut(CutKind::unmodelled(&what.to_string())));
     }
 }
 

@@ -1,6 +1,6 @@
 //! How often each procedure may run, and in which tasks.
 
-use seqc_ir::{ProcId, Program, Stmt, StmtKind};
+use seqc_ir::{ProcId, Program, Stmt, StmtKind, checkpoint};
 
 /// Counts stop here: it stands for twice or more.
 pub const MANY: u8 = 2;
@@ -27,7 +27,7 @@ impl Tasks {
 
 /// Of one procedure. The set-up and the monitor run in no task.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Runs {
+pub struct Multiplicity {
     pub in_all: u8,
     pub in_one_task: u8,
     pub tasks: Tasks,
@@ -39,7 +39,7 @@ struct Edge {
     is_post: bool,
 }
 
-pub fn count_runs(program: &Program) -> Vec<Runs> {
+pub fn multiplicities(program: &Program) -> Vec<Multiplicity> {
     let edges: Vec<Vec<Edge>> = program.procs.iter().map(|proc| edges(&proc.body)).collect();
     let in_all = spread(&edges, program.main, true);
     let mut started = vec![0u8; edges.len()];
@@ -50,8 +50,8 @@ pub fn count_runs(program: &Program) -> Vec<Runs> {
         }
     }
 
-    let mut all: Vec<Runs> =
-        in_all.iter().map(|&in_all| Runs { in_all, ..Runs::default() }).collect();
+    let mut all: Vec<Multiplicity> =
+        in_all.iter().map(|&in_all| Multiplicity { in_all, ..Multiplicity::default() }).collect();
     for root in program.proc_ids().filter(|root| started[root.0] > 0) {
         let tasks = if started[root.0] == 1 { Tasks::One(root) } else { Tasks::Several };
         for (runs, times) in all.iter_mut().zip(spread(&edges, root, false)) {
@@ -66,6 +66,7 @@ pub fn count_runs(program: &Program) -> Vec<Runs> {
 pub fn walk_counting<'a>(block: &'a [Stmt], times: u8, f: &mut impl FnMut(&'a Stmt, u8)) {
     let jumps = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Goto(_) | StmtKind::Return);
     for stmt in block {
+        checkpoint();
         f(stmt, times);
         let repeats =
             matches!(&stmt.kind, StmtKind::Loop(repeat) if !repeat.body.last().is_some_and(jumps));
@@ -89,6 +90,7 @@ fn spread(edges: &[Vec<Edge>], root: ProcId, through_posts: bool) -> Vec<u8> {
     let mut counts = vec![0; edges.len()];
     let mut pending = vec![root];
     while let Some(proc) = pending.pop() {
+        checkpoint();
         if counts[proc.0] < MANY {
             counts[proc.0] += 1;
             for edge in edges[proc.0].iter().filter(|edge| through_posts || !edge.is_post) {

@@ -97,8 +97,9 @@ fn what_does_not_fit_is_a_cut_with_a_reason() {
         let size = cast(&hidden(b, 1 << 24), &c.memory.pointer_type());
         c.memory.allocate(b, site, Some(size));
     });
-    assert_eq!(resolved.unmodelled, [(SPAN, "more than 1048576 bytes in `buffer`".to_owned())]);
-    assert_eq!(failure(resolved.program), Some(CUT));
+    let cut = Claim::Uncut(seqc_ir::CutKind::unmodelled("more than 1048576 bytes in `buffer`"));
+    assert!(resolved.any(|stmt| matches!(stmt.kind, StmtKind::Assert(_, claim) if claim == cut)));
+    assert_eq!(failure(resolved), Some(CUT));
 }
 
 #[test]
@@ -289,7 +290,7 @@ fn a_failed_exchange_does_not_race_with_a_read() {
         check(expected, |c, b| {
             let x = c.object(b, "x", Storage::Static, 4);
             let thread = c.function(|c, b, p| {
-                c.memory.compare_exchange(b, &at(&p, 0), int(expected_value), int(1), &how(true));
+                c.memory.compare_exchange(b, &at(&p, 0), int(expected_value), int(1), &info(true));
             });
             post(b, thread, &x);
             c.load(b, at(&x, 0), &INT);
@@ -302,7 +303,7 @@ fn a_modification_is_one_step() {
     check(None, |c, b| {
         let x = c.object(b, "x", Storage::Static, 4);
         let increment = |c: &mut C, b: &mut Builder, p: Expr| {
-            c.memory.modify(b, &at(&p, 0), &INT, &how(true), |_, old| old.successor());
+            c.memory.modify(b, &at(&p, 0), &INT, &info(true), |_, old| old.successor());
         };
         let (proc, task) = (c.function(increment), b.local("task", Type::Task));
         b.push(StmtKind::Post { proc, args: vec![x.clone()], handle: Some(task.clone()) });

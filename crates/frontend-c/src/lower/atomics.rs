@@ -1,10 +1,10 @@
 //! `__atomic_*`, `__sync_*` and the updates of `_Atomic` objects.
 
 use seqc_c_memory::{Address, Order};
-use seqc_ir::{BinOp, Diagnostic, Expr, StmtKind, Type, UnOp, Var, fold};
+use seqc_ir::{BinOp, Expr, StmtKind, Type, UnOp, Var, fold};
 
 use super::Lowerer;
-use super::calls::Special;
+use super::calls::RawCall;
 use super::lvalues::Lvalue;
 use super::values::{Repr, Value};
 use crate::failure::{Result, unmodelled};
@@ -31,7 +31,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn atomic_builtin(
         &mut self,
         name: &str,
-        call: Special<'a>,
+        call: RawCall<'a>,
     ) -> Result<Option<Value>> {
         let fetches_first = name.strip_prefix("fetch_").and_then(operator).map(|op| (op, true));
         let fetches_last = name.strip_suffix("_fetch").and_then(operator).map(|op| (op, false));
@@ -66,7 +66,7 @@ impl<'a> Lowerer<'a> {
             "load_n" | "load" => self.read(&object)?,
             "store_n" | "store" => {
                 let value = self.passed(call, 1, by_value)?;
-                self.write_in_order(&object, value, order)?
+                self.write_in_order(object, value, order)?
             }
             "exchange_n" | "exchange" => {
                 let value = self.passed(call, 1, by_value)?;
@@ -77,9 +77,8 @@ impl<'a> Lowerer<'a> {
                     object.ty = CType::from(Int::CHAR).atomic();
                 }
                 if name == "clear" {
-                    return self
-                        .write_in_order(&object, Value::number(0, Int::INT), order)
-                        .map(Some);
+                    let zero = Value::number(0, Int::INT);
+                    return self.write_in_order(object, zero, order).map(Some);
                 }
                 let (old, _) = self.modify(&object, |_, _| Ok(Value::number(1, Int::INT)))?;
                 self.convert(old, &Int::BOOL.into())?
@@ -93,7 +92,7 @@ impl<'a> Lowerer<'a> {
         Ok(Some(value))
     }
 
-    pub(super) fn sync_builtin(&mut self, name: &str, call: Special<'a>) -> Result<Option<Value>> {
+    pub(super) fn sync_builtin(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
         // As in `__sync_fetch_and_add_4`.
         let name = name.trim_end_matches(|char: char| char == '_' || char.is_ascii_digit());
         let fetches_first = name.strip_prefix("fetch_and_").and_then(operator).map(|op| (op, true));
@@ -107,10 +106,12 @@ impl<'a> Lowerer<'a> {
                 Value::void()
             }
             "lock_release" => {
+                self.note_weak_order(call);
                 let object = self.atomic_object(call)?;
-                self.write_in_order(&object, Value::number(0, Int::INT), Order::Release)?
+                self.write_in_order(object, Value::number(0, Int::INT), Order::Release)?
             }
             "lock_test_and_set" => {
+                self.note_weak_order(call);
                 let (object, value) = (self.atomic_object(call)?, self.passed(call, 1, true)?);
                 self.modify(&object, |_, _| Ok(value))?.0
             }
@@ -126,11 +127,8 @@ impl<'a> Lowerer<'a> {
         }))
     }
 
-    fn write_in_order(&mut self, object: &Lvalue, value: Value, order: Order) -> Result<Value> {
-        let outer = std::mem::replace(&mut self.order, order);
-        let written = self.write(object, value);
-        self.order = outer;
-        written.map(|_| Value::void())
+    fn write_in_order(&mut self, object: Lvalue, value: Value, order: Order) -> Result<Value> {
+        self.write(&Lvalue { order, ..object }, value).map(|_| Value::void())
     }
 
     /// Drains the thread's store buffer.
@@ -148,39 +146,45 @@ impl<'a> Lowerer<'a> {
 
     /// Evaluates the operands from `first` on, which are memory orders, and gives the last. As in gcc, one that is not
     /// constant is `seq_cst`.
-    fn orders(&mut self, call: Special<'a>, first: usize) -> Result<Order> {
+    fn orders(&mut self, call: RawCall<'a>, first: usize) -> Result<Order> {
         let mut order = Order::SeqCst;
         for operand in call.operands.iter().skip(first) {
-            let known = self
-                .value(operand)?
-                .as_const()
-                .and_then(|it| ORDERS.get(usize::try_from(it).ok()?));
+            let value = self.value(operand)?.as_const();
+            let known = value.and_then(|it| ORDERS.get(usize::try_from(it).ok()?));
             order = known.copied().unwrap_or(Order::SeqCst);
-            let is_weak = known != Some(&Order::SeqCst) && !self.options.has_weak_memory;
-            if is_weak && !self.is_unevaluated() && !self.in_model() && !self.warned_of_weak_order {
-                self.warned_of_weak_order = true;
-                let warning = Diagnostic::warning("weaker memory orders are treated as `seq_cst`")
-                    .help("a bug that needs the processor or the compiler to reorder accesses is not found; see --memory-model");
-                self.diagnostics.push(warning.at(self.span(call.syntax)));
+            if known != Some(&Order::SeqCst)
+                && self.note_weak_order(call)
+                && !self.options.has_weak_memory
+            {
+                self.findings.ignored_order =
+                    self.findings.ignored_order.or(Some(self.span(call.syntax)));
             }
         }
         Ok(order)
     }
 
-    fn pointed_to(&mut self, call: Special<'a>, index: usize) -> Result<Lvalue> {
+    /// Says whether the call counts: it is the user's own, and is translated.
+    fn note_weak_order(&mut self, call: RawCall<'a>) -> bool {
+        let counts = !self.is_unevaluated() && !self.in_model();
+        let span = counts.then(|| self.span(call.syntax));
+        self.findings.weak_orders.extend(span);
+        counts
+    }
+
+    fn pointed_to(&mut self, call: RawCall<'a>, index: usize) -> Result<Lvalue> {
         let mut pointer = self.value(call.operand(index)?)?;
         pointer.name = self.name_or_quote(pointer.name, call.operand(index)?.span);
         self.pointee(pointer, call.syntax)
     }
 
-    fn atomic_object(&mut self, call: Special<'a>) -> Result<Lvalue> {
+    fn atomic_object(&mut self, call: RawCall<'a>) -> Result<Lvalue> {
         self.pointed_to(call, 0).map(|object| Lvalue { ty: object.ty.atomic(), ..object })
     }
 
     /// An operand that is either a value or a pointer to one.
-    fn passed(&mut self, call: Special<'a>, index: usize, by_value: bool) -> Result<Value> {
+    fn passed(&mut self, call: RawCall<'a>, index: usize, by_value: bool) -> Result<Value> {
         if by_value {
-            self.value(call.operand(index)?).map(|value| self.settled(value))
+            self.value(call.operand(index)?).map(|value| self.checked(value))
         } else {
             self.pointed_to(call, index).and_then(|source| self.read(&source))
         }
@@ -189,7 +193,7 @@ impl<'a> Lowerer<'a> {
     /// A pointer counts as a number of bytes.
     fn fetch_and_update(
         &mut self,
-        call: Special<'a>,
+        call: RawCall<'a>,
         (op, inverts): (BinOp, bool),
         gives_old: bool,
     ) -> Result<Value> {
@@ -231,11 +235,11 @@ impl<'a> Lowerer<'a> {
         let old = Value::from_leaves(vec![held.get()], &object.ty);
         let (code, new) = self.nested(|this| {
             let new = update(this, old.clone())?;
-            this.single_word(new, object).map(|new| this.settle(new))
+            this.single_word(new, object).map(|new| this.force_checks(new))
         });
         let new = new?;
-        self.accessing(object, 1, |this, how| {
-            this.memory.modify(&mut this.body.b, &address, &ty, how, |b, loaded| {
+        self.accessing(object, 1, |this, info| {
+            this.memory.modify(&mut this.body.b, &address, &ty, info, |b, loaded| {
                 b.assign(&held, loaded);
                 b.keep_all(code.block);
                 new.clone()
@@ -250,7 +254,7 @@ impl<'a> Lowerer<'a> {
     fn compare_exchange(
         &mut self,
         object: &Lvalue,
-        call: Special<'a>,
+        call: RawCall<'a>,
         by_value: bool,
     ) -> Result<Value> {
         let (slot, desired) = (self.pointed_to(call, 1)?, self.passed(call, 2, by_value)?);
@@ -281,8 +285,8 @@ impl<'a> Lowerer<'a> {
             _ => is_weak.and(&self.b().choose("fails_spuriously", Type::Bool)),
         };
         let stored = fold::ite(&fails, expected.clone(), desired.clone());
-        let old = self.accessing(object, 1, |this, how| {
-            this.memory.compare_exchange(&mut this.body.b, &address, expected.clone(), stored, how)
+        let old = self.accessing(object, 1, |this, info| {
+            this.memory.compare_exchange(&mut this.body.b, &address, expected.clone(), stored, info)
         });
         let swapped = self.snapshot("swapped", (!fails).and(old.equals(expected)));
         let [old, new] = [old, desired].map(|word| Value::from_leaves(vec![word], &object.ty));

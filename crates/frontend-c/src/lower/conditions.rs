@@ -9,7 +9,7 @@ use super::emit::Branch;
 use super::values::{Repr, Value};
 use super::{Lowerer, Operand};
 use crate::failure::Result;
-use crate::survey::as_name;
+use crate::name_uses::as_name;
 use crate::types::{CType, Kind};
 
 impl<'a> Lowerer<'a> {
@@ -28,7 +28,10 @@ impl<'a> Lowerer<'a> {
         let left = self.condition(left)?;
         match left.as_bool() {
             Some(value) if value == is_and => return self.condition(right),
-            Some(_) => return Ok(left),
+            Some(_) => {
+                self.mark_if(self.frame.uses.expression_fails(right));
+                return Ok(left);
+            }
             None => {}
         }
         let (code, right) = self.nested(|this| this.condition(right));
@@ -39,7 +42,7 @@ impl<'a> Lowerer<'a> {
         let result = self.b().save(if is_and { "both" } else { "either" }, left);
         let goes_on = if is_and { result.get() } else { !result.get() };
         self.when(goes_on, |this| {
-            this.splice(code);
+            this.body.splice(code);
             this.b().assign(&result, right);
         });
         Ok(result.get())
@@ -49,7 +52,7 @@ impl<'a> Lowerer<'a> {
         let is_omitted = as_name(&it.then_expression) == Some(OMITTED_OPERAND);
         let mut tested = self.value(&it.condition)?;
         if is_omitted {
-            tested = self.settled(tested);
+            tested = self.checked(tested);
         }
         let cond = self.truth(&tested)?;
         let known = cond.as_bool();
@@ -60,8 +63,10 @@ impl<'a> Lowerer<'a> {
             self.arm(known != Some(true), |this| this.value(&it.else_expression))?;
         let ty = self.joint_type(&a, &b)?;
         if let Some(known) = known {
+            let skipped = if known { &it.else_expression } else { &it.then_expression };
+            self.mark_if(self.frame.uses.expression_fails(skipped));
             let (code, value) = if known { (then, a) } else { (otherwise, b) };
-            self.splice(code);
+            self.body.splice(code);
             return self.convert(value, &ty);
         }
         let (then, a) = self.extended(then, |this| this.convert(a, &ty));
@@ -78,7 +83,7 @@ impl<'a> Lowerer<'a> {
         let results = self.temporaries("chosen", &ty)?;
         let (then, a) = self.extended(then, |this| this.assign_leaves(&results, &a));
         let (otherwise, b) = self.extended(otherwise, |this| this.assign_leaves(&results, &b));
-        self.choose_between(cond, then, otherwise);
+        self.branch(cond, then, otherwise);
         a.and(b).map(|()| Value::from_vars(&results, &ty))
     }
 

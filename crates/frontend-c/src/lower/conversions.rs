@@ -27,7 +27,7 @@ impl<'a> Lowerer<'a> {
         let to = to.decayed();
         match (&value.ty.kind, &to.kind) {
             (_, Kind::Void) => {
-                self.settled(value);
+                self.checked(value);
                 Ok(Value::void())
             }
             (Kind::Void, _) => invalid("this has no value"),
@@ -41,12 +41,12 @@ impl<'a> Lowerer<'a> {
             }
             (Kind::Float(_) | Kind::Opaque(..), _) if value.ty.is_compatible(&to) => Ok(value),
             (Kind::Opaque(_, what), _) | (_, Kind::Opaque(_, what)) => {
-                self.cut(*what);
+                self.cut(what);
                 Ok(self.placeholder(&to))
             }
             (_, Kind::Float(extent)) => {
                 let constant = as_float(&value).or(value.as_const().map(|int| int as f64));
-                self.settled(value);
+                self.checked(value);
                 Ok(float(constant, *extent))
             }
             _ if to.is_bool() => Ok(Value::int(self.truth(&value)?, Int::BOOL)),
@@ -99,7 +99,7 @@ impl<'a> Lowerer<'a> {
             (Repr::Float(float), _) => (*float != 0.0).into(),
             (Repr::Text(_), _) => true.into(),
             (Repr::Function(_), _) => true.into(),
-            (Repr::Pointer(address), _) if self.object_sizes.contains_key(&address.base) => {
+            (Repr::Pointer(address), _) if self.objects.sizes.contains_key(&address.base) => {
                 true.into()
             }
             (_, Kind::Float(_)) => {

@@ -3,12 +3,12 @@
 use seqc_c_memory::Storage;
 use seqc_ir::{BinOp, Claim, Expr, ExprKind, Place, Show, StmtKind, Type, fold};
 
-use super::calls::Special;
+use super::calls::RawCall;
 use super::names::Name;
 use super::values::{Repr, Value};
 use super::{Lowerer, Mode, Syntax};
 use crate::failure::{Result, invalid};
-use crate::survey::mentioned_names;
+
 use crate::types::{CType, Int};
 
 /// The ghost cells of type `Task`, which are apart from the models' own.
@@ -20,16 +20,14 @@ const SYNCHRONISING: [&str; 7] =
     ["fence", "yield", "atomic_begin", "await", "lock", "reset", "spawn"];
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn intrinsic(&mut self, name: &str, call: Special<'a>) -> Result<Option<Value>> {
+    pub(super) fn intrinsic(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
         let size_t = self.target.size_t();
         Ok(Some(match name {
             "malloc_may_fail" => Value::flag(self.options.malloc_may_fail.into()),
             "may_be_spurious" => Value::flag(self.options.has_spurious_events.into()),
             "uses" => {
-                let (name, units) = (self.text_operand(call, 0)?, &self.units[..self.user_units]);
-                let asts = units.iter().map(|unit| &unit.ast);
-                let mentioned = self.mentioned.get_or_insert_with(|| mentioned_names(asts));
-                Value::flag(mentioned.contains(name.as_str()).into())
+                let name = self.text_operand(call, 0)?;
+                Value::flag(self.units.user_mentions(&name).into())
             }
             "choose" => {
                 let Ok(width @ 1..=64) = u8::try_from(self.constant(call.operand(0)?)?) else {
@@ -65,14 +63,14 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Gives whether `name` is one.
-    fn intrinsic_statement(&mut self, name: &str, call: Special<'a>) -> Result<bool> {
+    fn intrinsic_statement(&mut self, name: &str, call: RawCall<'a>) -> Result<bool> {
         if SYNCHRONISING.contains(&name) {
             self.fence();
         }
         let kind = match name {
             "fence" => return Ok(true),
             "yield" | "switch" => StmtKind::Yield,
-            "atomic_begin" | "atomic_end" => self.sections.boundary(name == "atomic_begin"),
+            "atomic_begin" | "atomic_end" => self.procs.sections.boundary(name == "atomic_begin"),
             "assert" => StmtKind::Assert(self.condition(call.operand(0)?)?, Claim::Assertion),
             "require" => StmtKind::Assert(self.condition(call.operand(0)?)?, Claim::ValidCall),
             "await" => {
@@ -106,10 +104,10 @@ impl<'a> Lowerer<'a> {
         Ok(true)
     }
 
-    fn intrinsic_action(&mut self, name: &str, call: Special<'a>) -> Result<bool> {
+    fn intrinsic_action(&mut self, name: &str, call: RawCall<'a>) -> Result<bool> {
         match name {
-            "assume" => self.condition(call.operand(0)?).map(|cond| self.assume(cond))?,
-            "unmodelled" => self.text_operand(call, 0).map(|what| self.cut(what))?,
+            "assume" => self.condition(call.operand(0)?).map(|cond| self.body.assume(cond))?,
+            "unmodelled" => self.text_operand(call, 0).map(|what| self.cut(&what))?,
             "valid" => {
                 let pointer = self.pointer_operand(call, 0)?;
                 self.memory.check_valid(&mut self.body.b, pointer);
@@ -136,29 +134,27 @@ impl<'a> Lowerer<'a> {
         let (span, fixed) = (self.span(syntax), size.as_const().map(|size| size as u64));
         let name = format!("heap@{}", self.sources.line(span));
         let object = self.memory.declare(&name, storage, fixed, span);
-        Value::word(
-            self.memory.allocate(&mut self.body.b, object, fixed.is_none().then_some(size)),
-            &ty,
-        )
+        let size = fixed.is_none().then_some(size);
+        Value::word(self.memory.allocate(&mut self.body.b, object, size), &ty)
     }
 
-    pub(super) fn pointer_operand(&mut self, call: Special<'a>, index: usize) -> Result<Expr> {
+    pub(super) fn pointer_operand(&mut self, call: RawCall<'a>, index: usize) -> Result<Expr> {
         self.operand_as(call.operand(index)?, CType::void().pointer())
     }
 
-    fn text_operand(&mut self, call: Special<'a>, index: usize) -> Result<String> {
+    fn text_operand(&mut self, call: RawCall<'a>, index: usize) -> Result<String> {
         match self.value(call.operand(index)?)?.repr {
             Repr::Text(text) => Ok(text.to_string_lossy()),
             _ => invalid(format!("`{}` needs a string literal", call.name)),
         }
     }
 
-    fn number_cell(&mut self, call: Special<'a>) -> Result<Place> {
+    fn number_cell(&mut self, call: RawCall<'a>) -> Result<Place> {
         let (pointer, slot) = (self.pointer_operand(call, 0)?, self.constant(call.operand(1)?)?);
         Ok(self.memory.ghost(slot as u32, self.memory.pointer_type(), pointer))
     }
 
-    fn task_cell(&mut self, call: Special<'a>, slot: u32) -> Result<Place> {
+    fn task_cell(&mut self, call: RawCall<'a>, slot: u32) -> Result<Place> {
         let pointer = self.pointer_operand(call, 0)?;
         Ok(self.memory.ghost(slot, Type::Task, pointer))
     }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use lang_c::ast::{EnumType, StructDeclaration, StructField, StructKind, StructType};
 use lang_c::span::Node;
+use seqc_c_syntax::Named;
 
 use super::attributes::Attributes;
 use super::lvalues::Location;
@@ -22,7 +23,7 @@ impl<'a> Lowerer<'a> {
         record: &'a StructType,
         attributes: &Attributes<'a>,
     ) -> Result<CType> {
-        let tag = record.identifier.as_ref().map(|tag| tag.node.name.as_str());
+        let tag = record.identifier.as_ref().map(|tag| tag.name());
         let Some(members) = &record.declarations else {
             let known = tag.and_then(|tag| self.lookup_tag(tag)).cloned();
             return Ok(known.unwrap_or_else(|| Kind::Record(self.declare_record(record)).into()));
@@ -39,7 +40,7 @@ impl<'a> Lowerer<'a> {
 
     /// A new incomplete type, in the innermost scope.
     pub(super) fn declare_record(&mut self, record: &'a StructType) -> RecordId {
-        let tag = record.identifier.as_ref().map(|tag| tag.node.name.as_str());
+        let tag = record.identifier.as_ref().map(|tag| tag.name());
         let keyword = if record.kind.node == StructKind::Union { "union" } else { "struct" };
         let id = self.target.add_record(format!("{keyword} {}", tag.unwrap_or("{...}")));
         self.innermost().tags.extend(tag.map(|tag| (tag, Kind::Record(id).into())));
@@ -102,7 +103,7 @@ impl<'a> Lowerer<'a> {
         enumeration: &'a EnumType,
         attributes: &Attributes<'a>,
     ) -> Result<CType> {
-        let tag = enumeration.identifier.as_ref().map(|tag| tag.node.name.as_str());
+        let tag = enumeration.identifier.as_ref().map(|tag| tag.name());
         if enumeration.enumerators.is_empty() {
             let known = tag.and_then(|tag| self.lookup_tag(tag)).cloned();
             return Ok(known.unwrap_or(Int::INT.with_sign(false).into()));
@@ -114,12 +115,16 @@ impl<'a> Lowerer<'a> {
                 (None, Some((_, last))) => last.clone().map(|last| last + 1),
                 (None, None) => Ok(0),
             };
-            let name = enumerator.identifier.node.name.as_str();
-            self.bind_enumerator(name, &value, self.holder(&value.iter().collect::<Vec<_>>(), 4));
+            let name = enumerator.identifier.name();
+            self.bind_enumerator(
+                name,
+                &value,
+                self.underlying_type(&value.iter().collect::<Vec<_>>(), 4),
+            );
             values.push((name, value));
         }
         let known: Vec<&i128> = values.iter().flat_map(|(_, value)| value).collect();
-        let holder = self.holder(&known, if attributes.has("packed") { 1 } else { 4 });
+        let holder = self.underlying_type(&known, if attributes.has("packed") { 1 } else { 4 });
         values.iter().for_each(|(name, value)| self.bind_enumerator(name, value, holder));
         let ty = self.resized(holder.into(), attributes)?;
         self.innermost().tags.extend(tag.map(|tag| (tag, ty.clone())));
@@ -127,7 +132,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The first type of at least this size that holds the values. It is unsigned if it can be.
-    fn holder(&self, values: &[&i128], least: u64) -> Int {
+    fn underlying_type(&self, values: &[&i128], least: u64) -> Int {
         let signed = values.iter().any(|value| value.is_negative());
         (least..=8)
             .filter_map(|size| self.target.int_of_size(size, signed))

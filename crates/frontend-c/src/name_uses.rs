@@ -1,0 +1,174 @@
+//! What has to be known of a piece of syntax before it is translated. Variables count by name alone.
+
+use lang_c::ast::{
+    BinaryOperator, BinaryOperatorExpression, BlockItem, Constant, Expression, Label, Statement,
+    UnaryOperator, UnaryOperatorExpression,
+};
+use lang_c::span::{Node, Span};
+use lang_c::visit::{self, Visit};
+use rustc_hash::FxHashSet;
+use seqc_c_syntax::Named;
+use seqc_ir::checkpoint;
+
+/// The functions that report a failed assertion.
+const FAILURES: [&str; 6] = [
+    "reach_error",
+    "__VERIFIER_error",
+    "__assert_fail",
+    "__assert_perror_fail",
+    "__assert",
+    "__assert_rtn",
+];
+
+/// How a function uses its names.
+#[derive(Default)]
+pub struct NameUses<'a> {
+    /// Operands of `&`.
+    pub addressed: FxHashSet<&'a str>,
+    /// Targets of assignments, `++` and `--`.
+    pub assigned: FxHashSet<&'a str>,
+    /// Targets of `goto`.
+    pub jumped_to: FxHashSet<&'a str>,
+    /// The labels of statements that fail.
+    error_labels: FxHashSet<&'a str>,
+}
+
+impl<'a> NameUses<'a> {
+    pub fn of(body: &'a Node<Statement>) -> NameUses<'a> {
+        let mut uses = NameUses::default();
+        uses.visit_statement(&body.node, &body.span);
+        uses
+    }
+
+    /// Whether a jump from outside `statement` may land in it.
+    pub fn may_enter(&self, statement: &Node<Statement>) -> bool {
+        let mut entries = Entries { jumped_to: &self.jumped_to, switches: 0, found: false };
+        entries.visit_statement(&statement.node, &statement.span);
+        entries.found
+    }
+
+    /// Whether `statement` calls a function that reports a failed assertion, under no condition but a constant one.
+    pub fn statement_fails(&self, statement: &Node<Statement>) -> bool {
+        match &statement.node {
+            Statement::Labeled(it) => self.statement_fails(&it.node.statement),
+            Statement::Expression(Some(it)) => self.expression_fails(it),
+            Statement::Goto(label) => self.error_labels.contains(label.name()),
+            Statement::DoWhile(it) => self.statement_fails(&it.node.statement),
+            Statement::Compound(items) => items.iter().any(
+                |item| matches!(&item.node, BlockItem::Statement(it) if self.statement_fails(it)),
+            ),
+            Statement::If(it) if is_zero(&it.node.condition) => {
+                it.node.else_statement.as_ref().is_some_and(|it| self.statement_fails(it))
+            }
+            _ => false,
+        }
+    }
+
+    pub fn expression_fails(&self, expression: &Node<Expression>) -> bool {
+        match &expression.node {
+            Expression::Comma(list) => list.iter().any(|it| self.expression_fails(it)),
+            Expression::Cast(it) => self.expression_fails(&it.node.expression),
+            Expression::Statement(it) => self.statement_fails(it),
+            Expression::Call(it) => match (as_name(&it.node.callee), &it.node.arguments[..]) {
+                (Some("assert" | "__VERIFIER_assert"), [cond]) => is_zero(cond),
+                (name, _) => name.is_some_and(|name| FAILURES.contains(&name)),
+            },
+            _ => false,
+        }
+    }
+}
+
+fn is_zero(expression: &Node<Expression>) -> bool {
+    matches!(&expression.node, Expression::Constant(it)
+        if matches!(&it.node, Constant::Integer(integer) if &*integer.number == "0"))
+}
+
+pub fn as_name(expression: &Node<Expression>) -> Option<&str> {
+    if let Expression::Identifier(name) = &expression.node { Some(name.name()) } else { None }
+}
+
+#[rustfmt::skip]
+pub fn is_assignment(operator: &BinaryOperator) -> bool {
+    use BinaryOperator::*;
+    matches!(operator,
+        Assign | AssignMultiply | AssignDivide | AssignModulo | AssignPlus | AssignMinus
+        | AssignShiftLeft | AssignShiftRight | AssignBitwiseAnd | AssignBitwiseXor | AssignBitwiseOr)
+}
+
+impl<'a> Visit<'a> for NameUses<'a> {
+    fn visit_unary_operator_expression(&mut self, it: &'a UnaryOperatorExpression, span: &'a Span) {
+        use UnaryOperator::*;
+        match it.operator.node {
+            Address => self.addressed.extend(as_name(&it.operand)),
+            PreIncrement | PreDecrement | PostIncrement | PostDecrement => {
+                self.assigned.extend(as_name(&it.operand));
+            }
+            _ => {}
+        }
+        visit::visit_unary_operator_expression(self, it, span);
+    }
+
+    fn visit_binary_operator_expression(
+        &mut self,
+        it: &'a BinaryOperatorExpression,
+        span: &'a Span,
+    ) {
+        if is_assignment(&it.operator.node) {
+            self.assigned.extend(as_name(&it.lhs));
+        }
+        visit::visit_binary_operator_expression(self, it, span);
+    }
+
+    fn visit_statement(&mut self, statement: &'a Statement, span: &'a Span) {
+        checkpoint();
+        match statement {
+            Statement::Goto(label) => _ = self.jumped_to.insert(label.name()),
+            Statement::Labeled(Node { node: it, .. })
+                if let Label::Identifier(label) = &it.label.node
+                    && self.statement_fails(&it.statement) =>
+            {
+                self.error_labels.insert(label.name());
+            }
+            _ => {}
+        }
+        visit::visit_statement(self, statement, span);
+    }
+}
+
+struct Entries<'s> {
+    jumped_to: &'s FxHashSet<&'s str>,
+    /// Those around the current statement. Their cases are their own.
+    switches: usize,
+    found: bool,
+}
+
+impl<'a> Visit<'a> for Entries<'_> {
+    fn visit_statement(&mut self, statement: &'a Statement, span: &'a Span) {
+        if let Statement::Labeled(labeled) = statement {
+            self.found |= match &labeled.node.label.node {
+                Label::Identifier(name) => self.jumped_to.contains(name.name()),
+                _ => self.switches == 0,
+            };
+        }
+        let is_switch = usize::from(matches!(statement, Statement::Switch(_)));
+        self.switches += is_switch;
+        if !self.found {
+            visit::visit_statement(self, statement, span);
+        }
+        self.switches -= is_switch;
+    }
+}
+
+/// The names in the expressions that it has visited.
+#[derive(Default)]
+pub struct Mentions<'a>(pub FxHashSet<&'a str>);
+
+impl<'a> Visit<'a> for Mentions<'a> {
+    fn visit_expression(&mut self, expression: &'a Expression, span: &'a Span) {
+        checkpoint();
+        if let Expression::Identifier(name) = expression {
+            self.0.insert(name.name());
+        }
+        visit::visit_expression(self, expression, span);
+    }
+}
