@@ -15,7 +15,7 @@ pub(crate) const CONTINUATION: isize = 4;
 const WIDTH: usize = 100;
 
 pub(crate) struct Printer<'s> {
-    sources: &'s Sources,
+    pub(crate) sources: &'s Sources,
     /// The names of the files, fit for comments.
     file_names: Vec<String>,
     pub(crate) names: Names,

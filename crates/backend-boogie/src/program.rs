@@ -29,7 +29,7 @@ pub fn emit(program: &Program, sources: &Sources, header: &[String]) -> Result<S
 
     let dialects = [Dialect::Boogie3, Dialect::Boogie2, Dialect::Corral];
     let mut out = header_comment(header, &dialects.map(|it| command_within(&bounds, it)));
-    crate::theory::declare(&program.theory, &mut out);
+    crate::theory::declare(&program.theory, sources, &mut out);
     let is_variable = |var: &&Var| !program.theory.symbols.contains_key(var);
     if !program.globals.is_empty() {
         out.push('\n');
@@ -95,8 +95,7 @@ impl Printer<'_> {
             }
         }
 
-        let attributes = proc.span.and_then(|span| self.theory.attributes.get(&span));
-        let attributes = attributes.map_or("", String::as_str);
+        let attributes = self.attributes(proc.span);
         let mut signature =
             d.text(format!("procedure {{:inline {depth}}} {attributes}{}", self.names.proc(id)));
         signature += commas(d, params).parens();

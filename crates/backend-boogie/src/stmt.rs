@@ -13,7 +13,7 @@ impl Printer<'_> {
         let printed =
             block.iter().filter(|stmt| !stmt.written().iter().any(|it| symbols.contains_key(it)));
         d.concat(
-            printed.map(|stmt| d.hardline() + self.attributes(d, stmt.span) + self.stmt(d, stmt)),
+            printed.map(|stmt| d.hardline() + self.annotation(d, stmt.span) + self.stmt(d, stmt)),
         )
         .nest(INDENT)
     }

@@ -1,7 +1,7 @@
-//! Prints what a Boogie source declared, and the uses of its constants and functions.
+//! Quotes what a Boogie source declared, and prints the uses of its constants and functions.
 
 use pretty::DocAllocator;
-use seqc_ir::{Expr, ExprKind, Span, Theory};
+use seqc_ir::{Expr, ExprKind, Mention, Sources, Span, Theory};
 
 use crate::layout::{Doc, Docs, Printer, commas};
 
@@ -15,26 +15,32 @@ const KEYWORDS: [&str; 17] = [
 ];
 
 /// The name in the output of one that the theory declares. Most stay as they are.
-fn own_name(name: &str) -> String {
+fn output_name(name: &str) -> String {
     let is_taken =
         PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || KEYWORDS.contains(&name);
     format!("{}{name}", if is_taken { "source_" } else { "" })
 }
 
-pub(crate) fn declare(theory: &Theory, out: &mut String) {
-    let is_in_name = |byte: u8| byte.is_ascii_alphanumeric() || b"'~#$^_.?`".contains(&byte);
+pub(crate) fn declare(theory: &Theory, sources: &Sources, out: &mut String) {
     out.extend((!theory.declarations.is_empty()).then_some('\n'));
-    for declaration in &theory.declarations {
-        let (mut rest, mut is_in_string) = (declaration.as_str(), false);
-        while !rest.is_empty() {
-            let word = rest.bytes().take_while(|&byte| is_in_name(byte)).count();
-            let token;
-            (token, rest) = rest.split_at(rest.ceil_char_boundary(word.max(1)));
-            is_in_string ^= token == "\"" && !out.ends_with('\\');
-            let is_declared = !is_in_string && !out.ends_with("{:") && theory.names.contains(token);
-            out.push_str(&if is_declared { own_name(token) } else { token.to_owned() });
+    for &(mut rest) in &theory.declarations {
+        seqc_ir::checkpoint();
+        for (&span, mention) in theory.mentions.range(rest..Span { start: rest.end, ..rest }) {
+            // A parameter may have a declared name, and then has been replaced with the others.
+            if span.start < rest.start {
+                continue;
+            }
+            out.push_str(sources.text(Span { end: span.start, ..rest }));
+            match *mention {
+                Mention::Name => out.push_str(&output_name(sources.text(span))),
+                Mention::IntSortParams(count) => {
+                    out.extend((0..count).map(|position| format!(" a{position}")));
+                    out.push_str(" = int");
+                }
+            }
+            rest.start = span.end;
         }
-        out.push('\n');
+        out.extend([sources.text(rest), "\n"]);
     }
 }
 
@@ -46,24 +52,27 @@ impl Printer<'_> {
             args.push(key);
             expr = map;
         }
-        let var = expr.as_var()?;
-        let arity =
-            self.theory.symbols.get(var).filter(|arity| arity.unwrap_or(0) == args.len())?;
-        let name = d.text(own_name(var.name()));
-        Some(match arity {
+        let symbol = self.theory.symbols.get(expr.as_var()?);
+        let symbol = symbol.filter(|symbol| symbol.arity.unwrap_or(0) == args.len())?;
+        let name = d.text(output_name(self.sources.text(symbol.name)));
+        Some(match symbol.arity {
             Some(_) => name + commas(d, args.iter().rev().map(|arg| self.expr(d, arg))).parens(),
             None => name,
         })
     }
 
+    /// The attributes of the statement or procedure at `span`, each with a blank behind it.
+    pub(crate) fn attributes(&self, span: Option<Span>) -> String {
+        let attributes = span.and_then(|span| self.theory.attributes.get(&span));
+        attributes.into_iter().flatten().flat_map(|&it| [self.sources.text(it), " "]).collect()
+    }
+
     /// What goes before the first of the statements that came from one with attributes.
-    pub(crate) fn attributes<'a>(&mut self, d: Docs<'a>, span: Option<Span>) -> Doc<'a> {
+    pub(crate) fn annotation<'a>(&mut self, d: Docs<'a>, span: Option<Span>) -> Doc<'a> {
         let is_first = span.is_some() && std::mem::replace(&mut self.span, span) != span;
-        match span.and_then(|span| self.theory.attributes.get(&span)) {
-            Some(attributes) if is_first => {
-                d.text(format!("assume {attributes}true;")) + d.hardline()
-            }
-            _ => d.nil(),
+        match self.attributes(span.filter(|_| is_first)).as_str() {
+            "" => d.nil(),
+            attributes => d.text(format!("assume {attributes}true;")) + d.hardline(),
         }
     }
 }

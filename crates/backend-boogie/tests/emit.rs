@@ -1,8 +1,8 @@
 //! What the emitted text and the commands look like.
 
-use seqc_backend_boogie::{commands, emit};
-use seqc_ir::Sources;
+use seqc_backend_boogie::{Dialect, command, emit};
 use seqc_ir::text::parse;
+use seqc_ir::{Program, Sources};
 
 fn check(name: &str, input: &str) {
     let mut sources = Sources::default();
@@ -14,11 +14,14 @@ fn check(name: &str, input: &str) {
 
 /// Checks the numbers in Boogie's `/loopUnroll` and Corral's `/recursionBound`.
 fn check_bounds(input: &str, loop_unroll: u32, recursion_bound: u32) {
-    let commands = commands(&parse(input).unwrap());
+    let program = parse(input).unwrap();
     let (boogie, corral) =
         (format!("/loopUnroll:{loop_unroll}"), format!("/recursionBound:{recursion_bound}"));
-    for (command, flag) in commands.iter().zip([&boogie, &boogie, &corral]) {
-        assert!(command.words.contains(flag), "{flag} is not in {command:?} for {input}");
+    for (dialect, flag) in
+        [(Dialect::Boogie3, &boogie), (Dialect::Boogie2, &boogie), (Dialect::Corral, &corral)]
+    {
+        let command = command(&program, dialect);
+        assert!(command.contains(flag), "{flag} is not in {command:?} for {input}");
     }
 }
 
@@ -97,4 +100,14 @@ fn huge_bounds_stop_at_the_largest_that_boogie_reads() {
         most,
         most,
     );
+}
+
+#[test]
+fn a_theory_is_quoted_with_its_clashing_names_changed() {
+    let input = include_str!("programs/theory.bpl");
+    let mut sources = Sources::default();
+    let file = sources.add("in.bpl", input);
+    let compiled = seqc_frontend::compile_boogie(&mut sources, file, None, true);
+    let program = Program { setup: None, max_active: Some(1), ..compiled.source.unwrap().program };
+    insta::assert_snapshot!("theory", emit(&program, &sources, &[]).unwrap(), "theory");
 }

@@ -142,3 +142,24 @@ fn other_text_is_not_claimed() {
         "foreign",
     );
 }
+
+#[test]
+fn success_beside_any_sign_of_failure_does_not_hold() {
+    let boogie_3 = "Boogie program verifier finished with 1 verified, 0 errors\n";
+    let (no_summary, _) = BOOGIE_3_FAILS.split_once("Boogie program verifier finished").unwrap();
+    for holds in [boogie_3, BOOGIE_2_HOLDS, include_str!("output/corral-holds.txt")] {
+        for failure in [
+            BOOGIE_3_FAILS,
+            BOOGIE_2_FAILS,
+            &corral_fails(),
+            no_summary,
+            "out.bpl(3,3): Error: this assertion could not be proved\n",
+            "out.bpl(3,3): Trace: Thread=1  (ASSERTION FAILS assert false;)\n",
+            "Boogie program verifier finished with 0 verified, 1 error\n",
+        ] {
+            for output in [[holds, failure].concat(), [failure, holds].concat()] {
+                assert_ne!(describe(&output), "holds", "{output}");
+            }
+        }
+    }
+}

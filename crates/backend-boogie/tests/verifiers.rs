@@ -6,9 +6,10 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs, io};
 
-use seqc_backend_boogie::{commands, emit, read};
+use seqc_backend_boogie::{BOOGIE, Dialect, command, emit, read};
 use seqc_ir::text::parse;
-use seqc_ir::{BinOp, Outcome, Record, Sources, Tag, Type, UnOp};
+use seqc_ir::{BinOp, Outcome, Record, Sequential, Sources, Tag, Type, UnOp};
+use seqc_verifier::{Answer, Query, Verifier};
 
 /// A `boogie` on `PATH` may well be Debian's Boogie 2.
 static BOOGIE_3: LazyLock<Option<OsString>> = LazyLock::new(|| {
@@ -30,24 +31,19 @@ fn check_with(input: &str, adjust: impl Fn(&str) -> &str, expected: &Outcome) {
     fs::write(folder.path().join("out.bpl"), emit(&program, &sources, &[]).unwrap()).unwrap();
 
     let paths = [BOOGIE_3.clone(), env::var_os("SEQC_BOOGIE2")];
-    for (command, path) in commands(&program).iter().zip(paths) {
-        let args = command.words[1..]
-            .iter()
-            .map(|word| if word == "{}" { "out.bpl" } else { adjust(word) });
+    for (dialect, path) in [Dialect::Boogie3, Dialect::Boogie2].into_iter().zip(paths) {
+        let words = command(&program, dialect);
+        let args =
+            words[1..].iter().map(|word| if word == "{}" { "out.bpl" } else { adjust(word) });
         let run = |path| Command::new(path).args(args).current_dir(&folder).output();
         match path.map_or(Err(io::ErrorKind::NotFound.into()), run) {
             Ok(output) => {
                 let stdout = String::from_utf8_lossy(&output.stdout);
-                assert_eq!(
-                    read(&stdout).as_ref(),
-                    Some(expected),
-                    "{}:\n{stdout}",
-                    command.verifier
-                );
+                assert_eq!(read(&stdout).as_ref(), Some(expected), "{dialect:?}:\n{stdout}");
                 assert_eq!(fs::read_dir(&folder).unwrap().count(), 1, "it writes no file");
             }
             Err(error) => {
-                let note = format!("cannot run {}: {error}", command.verifier);
+                let note = format!("cannot run {dialect:?}: {error}");
                 assert!(env::var_os("SEQC_REQUIRE_VERIFIERS").is_none(), "{note}");
                 eprintln!("{note}");
             }
@@ -214,4 +210,30 @@ fn the_divisor_may_be_unknown() {
         &program("0 <= -100 % d && -100 % d < 20 && -100 / d * d + -100 % d == -100"),
         &Outcome::Holds,
     );
+}
+
+#[test]
+fn it_runs_on_a_file_that_is_kept_in_an_oddly_named_folder() {
+    if BOOGIE_3.is_none() {
+        assert!(env::var_os("SEQC_REQUIRE_VERIFIERS").is_none(), "cannot run Boogie 3");
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let stem = folder.path().join("it's \"a\" $b: c").join("sequential-1");
+    let source = "max_active 1; proc main() { record 0, 5; assert false; }";
+    let mut sources = Sources::default();
+    sources.add("in.ir", source);
+    let query = Query {
+        sources: &sources,
+        int_bits: 32,
+        memory_bytes: 8 << 30,
+        keep: Some(&stem),
+        announce: &|_| {},
+        should_stop: &|| false,
+    };
+    match BOOGIE.verify(&Sequential(parse(source).unwrap()), &query).unwrap() {
+        Answer::Given { outcome, .. } => assert_eq!(outcome, fails([(0, 5)])),
+        other => panic!("{other:?}"),
+    }
+    assert!(stem.with_extension("bpl").exists() && stem.with_extension("out").exists());
 }

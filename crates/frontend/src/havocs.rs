@@ -37,6 +37,7 @@ impl<'a> Analysis<'a> {
     }
 
     fn stmt(&mut self, stmt: &'a Stmt, unset: &mut FixedBitSet) {
+        seqc_ir::checkpoint();
         if let StmtKind::Loop(repeat) = &stmt.kind {
             self.block(&repeat.head, unset);
         }

@@ -11,8 +11,8 @@ mod jumps;
 mod limits;
 
 use seqc_ir::{
-    Assumptions, CallGraph, Diagnostic, Edges, Preemption, Program, Property, Source, Stage, Stmt,
-    StmtKind, validate,
+    Assumptions, CallGraph, Diagnostic, Edges, Expr, Preemption, Program, Property, Source, Stage,
+    Stmt, StmtKind, validate,
 };
 
 pub use boogie::compile_boogie;
@@ -53,4 +53,12 @@ fn has_assertions(program: &Program) -> bool {
         _ => false,
     };
     program.proc_ids().any(|id| is_reachable[id.0] && program[id].any(asserts))
+}
+
+/// `map[keys := value]`, where each key is that of one more nested map.
+fn store(map: &Expr, keys: &[Expr], value: Expr) -> Expr {
+    match keys {
+        [] => value,
+        [key, rest @ ..] => map.store(key, store(&map.at(key), rest, value)),
+    }
 }

@@ -1,6 +1,8 @@
 //! What the front ends refuse, so that all later recursion fits a 1 GiB stack and all work stays
 //! linear in the input.
 
+use seqc_ir::{Diagnostic, Span};
+
 /// The size of the largest source file. The caller refuses larger ones, before it reads them.
 pub const MAX_FILE_BYTES: usize = 32 << 20;
 
@@ -22,3 +24,16 @@ pub const MAX_EXPANSION: usize = 1_000_000;
 
 /// Reported in one run.
 pub const MAX_ERRORS: usize = 20;
+
+/// Refuses the token at `span` if it is within too many brackets, or follows too many operators.
+#[inline]
+pub fn check_complexity(brackets: usize, operators: usize, span: Span) -> Result<(), Diagnostic> {
+    let message = if brackets > MAX_NESTING {
+        format!("brackets are nested more than {MAX_NESTING} deep")
+    } else if operators > MAX_OPERATORS {
+        format!("more than {MAX_OPERATORS} operators in one statement or declaration")
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::error(message).at(span))
+}

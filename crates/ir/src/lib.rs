@@ -43,7 +43,7 @@ pub use source::{Attribution, FileId, Location, SourceFile, Sources, Span};
 pub use spec::{MemoryModel, Property, Spec};
 pub use stage::{Assumptions, Preemption, Prepared, Sequential, Source};
 pub use stmt::{Block, Claim, Label, Loop, LoopBound, Place, Stmt, StmtKind, walk, walk_mut};
-pub use theory::Theory;
+pub use theory::{Mention, Symbol, Theory};
 pub use trie::Trie;
 pub use types::Type;
 pub use validate::{Invalid, Stage, validate};

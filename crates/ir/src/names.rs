@@ -13,7 +13,11 @@ impl Namer {
     /// `prefix` followed by something like `name`, different from all earlier results.
     pub fn fresh(&mut self, prefix: &str, name: &str) -> String {
         let plain = name.chars().take(64).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
-        let base: String = prefix.chars().chain(plain).collect();
+        self.distinct(prefix.chars().chain(plain).collect())
+    }
+
+    /// `base`, with a number behind it if it has been handed out before.
+    pub(crate) fn distinct(&mut self, base: String) -> String {
         let mut candidate = base.clone();
         while !self.taken.insert(candidate.clone()) {
             let suffix = self.last_suffix.entry(base.clone()).or_insert(1);

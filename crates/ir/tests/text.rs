@@ -1,7 +1,9 @@
 //! The text form parses back to what was printed.
 
 use seqc_ir::text::{parse, print};
-use seqc_ir::{Origin, Proc, ProcId, Program, Sources, Stage, Type, validate};
+use seqc_ir::{
+    Expr, ExprKind, Origin, Proc, ProcId, Program, Sources, Stage, StmtKind, Type, Var, validate,
+};
 
 /// Checks that `input` is valid and prints as `expected`, and that this prints as itself.
 fn check(input: &str, expected: &str) {
@@ -94,7 +96,11 @@ proc main() {
   assert true, valid_free;
   assert true, valid_call;
   assert true, no_race;
-  assert false, modelled;
+  assert false, "a \"string\"\r\non two lines";
+  assert true, within_loop_bound;
+  assert true, within_recursion_bound;
+  assert true, within_store_buffer;
+  assert true, no_unchecked_error;
 }
 "#;
     check(text, text);
@@ -160,4 +166,76 @@ fn errors_name_their_cause() {
         let error = parse(text).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn contracts_and_the_theory_print_as_they_were_read() {
+    let text = "\
+var x: int;
+var m: task;
+var f: [int]int;
+guarded x by m;
+symbol x 0:6..7;
+symbol f 0:20..21 1;
+unstated 0:30..60;
+declaration 0:0..13;
+mention 0:6..7;
+mention 0:66..66 0;
+
+proc main() {
+}
+
+proc add(n: int) -> (r: int) checker main
+  rely (was = x, held = m) x >= was && held == m
+  step () (forall k: int :: r > n + k) {
+}
+";
+    check(text, text);
+}
+
+#[test]
+fn a_clause_about_a_dropped_variable_is_left_out() {
+    let text = "var x, m: task; guarded x by m; proc main() rely () x == self {}";
+    let mut program = parse(text).unwrap();
+    program.globals.remove(0);
+    assert_eq!(print(&program), "var m: task;\n\nproc main() {\n}\n");
+}
+
+#[test]
+fn any_text_may_be_a_name() {
+    let long = "9".repeat(70);
+    let words = "proc main setup monitor in cut proven checker rely step symbol guarded by read extent int \
+                 max_active address else elseif self forall true none var é \n";
+    let names = Vec::from_iter(words.split(' ').chain(["", &long, &long]));
+    let mut program = Program::new(Vec::new(), Vec::new(), ProcId(3));
+    for (&name, id) in names.iter().zip(0..) {
+        let global = program.add_global(name, Type::Bool);
+        program.add_proc(Proc::generated(name, Vec::new(), |b| {
+            let (local, label) = (b.choose(name, Type::Bool), seqc_ir::Label::new(name));
+            b.when(&local, |b| b.goto(&label));
+            b.assign(&global, &local);
+            b.when(&global, |b| b.assign(&local, &global));
+            b.label(&label);
+            b.push(StmtKind::Call { proc: ProcId(id), args: Vec::new(), results: Vec::new() });
+        }));
+    }
+    let text = print(&program);
+    check(&text, &text);
+    assert_eq!(parse(&text).unwrap().main, ProcId(3));
+}
+
+#[test]
+fn a_quantifier_may_occur_twice_and_within_itself() {
+    let bound = Var::local("k", Type::Bool);
+    let for_all = |body| Expr::new(ExprKind::Forall(vec![bound.clone()], body), Type::Bool);
+    let nested = for_all(for_all(bound.get()).or(&bound));
+    let main = Proc::generated("main", Vec::new(), |b| b.assume(nested.and(&nested)));
+    let text = print(&Program::new(Vec::new(), vec![main], ProcId(0)));
+    check(&text, &text);
+}
+
+#[test]
+fn a_task_constant_keeps_its_number() {
+    let text = "proc main() {\n  assume 4task != none;\n}\n";
+    assert_eq!(print(&parse(text).unwrap()), text);
 }

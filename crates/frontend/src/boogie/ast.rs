@@ -1,6 +1,6 @@
 //! The syntax tree of a Boogie file.
 
-use seqc_ir::Span;
+use seqc_ir::{Span, checkpoint};
 
 #[derive(Default)]
 pub struct File<'a> {
@@ -11,8 +11,10 @@ pub struct File<'a> {
     pub globals: Vec<Variable<'a>>,
     pub procedures: Vec<Procedure<'a>>,
     pub implementations: Vec<Implementation<'a>>,
-    /// The text of each declaration of constants, a function or an axiom.
-    pub theory: Vec<&'a str>,
+    /// Each declaration of types, constants, a function or an axiom.
+    pub theory: Vec<Span>,
+    /// All names within those.
+    pub theory_names: Vec<Name<'a>>,
     /// Whether it has `{:async}` or `{:yield}`.
     pub is_for_c2s: bool,
 }
@@ -31,7 +33,7 @@ pub struct Attribute<'a> {
     pub name: Name<'a>,
     /// As they are written: a string has its quotes.
     pub args: Vec<&'a str>,
-    pub text: &'a str,
+    pub span: Span,
 }
 
 impl<'a> Attributes<'a> {
@@ -52,9 +54,8 @@ pub struct TypeDecl<'a> {
     pub name: Name<'a>,
     pub params: Vec<&'a str>,
     pub synonym: Option<Type<'a>>,
-    pub attributes: Attributes<'a>,
-    /// Without the word `type` and the attributes.
-    pub text: &'a str,
+    /// All that follows the name.
+    pub rest: Span,
 }
 
 #[derive(Clone)]
@@ -179,7 +180,10 @@ impl<'a> Expr<'a> {
     /// This and all its parts.
     pub fn parts(&self) -> impl Iterator<Item = &Expr<'a>> {
         let mut pending = vec![self];
-        std::iter::from_fn(move || pending.pop().inspect(|part| pending.extend(&part.operands)))
+        std::iter::from_fn(move || {
+            checkpoint();
+            pending.pop().inspect(|part| pending.extend(&part.operands))
+        })
     }
 
     /// The variable, constant or function that it reads.
@@ -194,6 +198,7 @@ impl<'a> Expr<'a> {
 /// Calls `f` on every statement, each before those nested in it.
 pub fn walk<'s, 'a>(block: &'s [Stmt<'a>], f: &mut impl FnMut(&'s Stmt<'a>)) {
     for stmt in block {
+        checkpoint();
         f(stmt);
         match &stmt.kind {
             StmtKind::If(_, then, otherwise) => [then, otherwise].iter().for_each(|it| walk(it, f)),

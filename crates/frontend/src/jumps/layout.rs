@@ -20,13 +20,14 @@ pub struct Layout {
 impl Layout {
     /// Fails on a jump into `Atomic`.
     pub fn of(body: &Block) -> Result<Layout, Diagnostic> {
-        let mut survey = Survey::default();
-        survey.block(body, None);
-        let homes: FxHashMap<&Label, usize> = survey.labels.iter().copied().collect();
+        let mut collector = Collector::default();
+        collector.block(body, None);
+        let homes: FxHashMap<&Label, usize> = collector.labels.iter().copied().collect();
         let mut layout = Layout::default();
         let mut targets = FxHashSet::default();
-        for &(jump, label, span) in &survey.jumps {
-            let mut region = &survey.regions[homes[label]];
+        for &(jump, label, span) in &collector.jumps {
+            seqc_ir::checkpoint();
+            let mut region = &collector.regions[homes[label]];
             while let Some(owner) = region.owner.filter(|_| !region.holds(jump)) {
                 if let StmtKind::Atomic(_) = owner.stmt.kind {
                     return Err(Diagnostic::error("a jump cannot go into an atomic block")
@@ -36,10 +37,10 @@ impl Layout {
                 layout.entered.insert(owner.position);
                 layout.enters.insert(jump, owner.position);
                 targets.insert(label);
-                region = &survey.regions[owner.region];
+                region = &collector.regions[owner.region];
             }
         }
-        let in_order = survey.labels.iter().filter(|(label, _)| targets.contains(label));
+        let in_order = collector.labels.iter().filter(|(label, _)| targets.contains(label));
         layout.targets = in_order.map(|&(label, _)| label.clone()).zip(1..).collect();
         Ok(layout)
     }
@@ -67,14 +68,14 @@ struct Owner<'a> {
 }
 
 #[derive(Default)]
-struct Survey<'a> {
+struct Collector<'a> {
     next: Position,
     regions: Vec<Region<'a>>,
     labels: Vec<(&'a Label, usize)>,
     jumps: Vec<(Position, &'a Label, Option<Span>)>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Collector<'a> {
     fn block(&mut self, block: &'a Block, owner: Option<Owner<'a>>) {
         let region = self.regions.len();
         self.regions.push(Region { start: self.next, end: self.next, owner });

@@ -191,7 +191,7 @@ fn spans_cover_what_the_user_wrote() {
            l: x := (*) + y /* c */ ; while x > 0 invariant true do if * then yield fi done
          end",
     );
-    let (program, mut texts) = (compiled.program.unwrap(), Vec::new());
+    let (program, mut texts) = (compiled.source.unwrap().program, Vec::new());
     walk(&program[program.main].body, &mut |stmt| texts.push(sources.text(stmt.span.unwrap())));
     let header = "while x > 0 invariant true do";
     let rest = ["invariant true", "*", "if * then", "yield", "ensures true"];
@@ -203,5 +203,22 @@ fn the_editor_makes_no_difference() {
     for (_, source) in PROGRAMS {
         let other = source.replace("  ", "\t").replace('\n', " /* né 😀 */ // ∀ \u{200b}\r\n");
         assert_eq!(outcome(&format!("\u{feff}{other}")), outcome(source));
+    }
+}
+
+#[test]
+fn assertions_count_in_any_text_that_can_be_reached() {
+    for (source, expected) in [
+        ("proc main() begin skip end proc unused() begin assert false end", false),
+        ("var x: int proc main() begin x := 1 / x end", false),
+        ("proc main() begin return; assert false end", true),
+        (
+            "proc main() begin if false then post p() fi end proc p() ensures true begin skip end",
+            true,
+        ),
+        ("proc main() begin call p() end proc p() requires true begin skip end", true),
+        ("invariant true proc main() begin skip end", true),
+    ] {
+        assert_eq!(compile(source).0.source.unwrap().has_assertions, expected, "{source}");
     }
 }

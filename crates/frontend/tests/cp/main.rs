@@ -4,21 +4,23 @@ mod check_errors;
 mod limits;
 mod lowering;
 mod mutation;
+mod round_trip;
 mod syntax_errors;
 
 use std::fmt::Write as _;
 
 use seqc_frontend::{Compiled, compile_cp};
-use seqc_ir::{Sources, Stage, text, validate, walk};
+use seqc_ir::{Source, Sources, Stage, text, validate, walk};
 
 /// Compiles `source`, and checks what holds of every result.
 fn compile(source: &str) -> (Compiled, Sources) {
     let mut sources = Sources::default();
     let file = sources.add("test.cp", source);
     let compiled = compile_cp(&sources, file, "main");
-    assert_eq!(compiled.program.is_some(), compiled.diagnostics.is_empty(), "{source}");
-    if let Some(program) = &compiled.program {
+    assert_eq!(compiled.source.is_some(), compiled.diagnostics.is_empty(), "{source}");
+    if let Some(Source { program, .. }) = &compiled.source {
         validate(program, Stage::Source).unwrap();
+        round_trip::check(program);
         for proc in &program.procs {
             walk(&proc.body, &mut |stmt| {
                 let text = sources.text(stmt.span.expect("every statement has a span"));
@@ -32,7 +34,7 @@ fn compile(source: &str) -> (Compiled, Sources) {
 /// The IR of `source`, or its diagnostics.
 fn outcome(source: &str) -> String {
     let (compiled, sources) = compile(source);
-    let mut out = compiled.program.as_ref().map(text::print).unwrap_or_default();
+    let mut out = compiled.source.map(|it| text::print(&it.program)).unwrap_or_default();
     for diagnostic in &compiled.diagnostics {
         writeln!(out, "error: {}", diagnostic.message).unwrap();
         for (span, remark) in &diagnostic.labels {

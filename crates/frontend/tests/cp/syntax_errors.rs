@@ -1,4 +1,4 @@
-//! Each slip gives one error, and parsing goes on.
+//! Each mistake gives one error, and parsing goes on.
 
 use crate::check;
 

@@ -1,106 +1,137 @@
 //! Reads declarations and statements.
 
+use std::collections::BTreeMap;
 use std::mem;
 
 use rustc_hash::FxHashMap;
 
 use super::parse_expr::{Variables, bindings, declaration, origin};
-use super::syntax::{self, CLAIMS, Pair, ParseError, Parsed, Parts, Rule, meaning, number, string};
+use super::syntax::{
+    self, Pair, ParseError, Parsed, Parts, Rule, cited_span, claims, number, string,
+};
 use crate::{
-    Access, Block, Claim, CutKind, Expr, Label, Loop, LoopBound, Phrase, Proc, ProcId, Program,
-    Scope, Show, Stmt, StmtKind, Tag, Var,
+    Access, Block, Claim, Contract, CutKind, Expr, Guarded, Label, Loop, LoopBound, Mention,
+    Phrase, Proc, ProcId, Program, Relation, Scope, Show, Stmt, StmtKind, Symbol, Tag, Theory, Var,
 };
 
 /// The program that `text` spells, with spans in `FileId(0)`. It is not validated.
 pub fn parse(text: &str) -> Result<Program, ParseError> {
-    let mut reader = Reader {
-        program: Program::new(Vec::new(), Vec::new(), ProcId(0)),
-        main: None,
-        procs: FxHashMap::default(),
-        variables: Variables::default(),
-        labels: FxHashMap::default(),
-        locals: Vec::new(),
-    };
-    let mut bodies = Vec::new();
+    let mut program = Program::new(Vec::new(), Vec::new(), ProcId(0));
+    let (mut reader, mut theory, mut procs) = (Reader::default(), Theory::default(), Vec::new());
     for item in Parts::of_program(text)? {
+        let mut parts = Parts::of(&item);
+        let mut var = || reader.variables.var(&parts.required());
         match item.as_rule() {
-            Rule::max_active => {
-                reader.program.max_active = Some(number(&Parts::of(&item).required())?);
-            }
-            Rule::depth => {
-                let depth = reader.variables.var(&Parts::of(&item).required())?;
-                reader.program.atomic_depth = Some(depth);
-            }
+            Rule::max_active => program.max_active = Some(number(&parts.required())?),
+            Rule::depth => program.atomic_depth = Some(var()?),
             Rule::address => {
-                let mut parts = Parts::of(&item);
                 let name = string(&parts.required());
                 let mut next = || number(&parts.required());
-                reader.program.addresses.add(name, next()?, next()?, next()?);
+                program.addresses.add(name, next()?, next()?, next()?);
+            }
+            Rule::guarded => {
+                let (var, mutex, span) = (var()?, var()?, syntax::span(&item));
+                program.contracts.guarded.push(Guarded { var, mutex, span });
+            }
+            Rule::symbol => {
+                let (var, name) = (var()?, cited_span(&parts.required())?);
+                theory.symbols.insert(var, Symbol { name, arity: parts.optional_number()? });
+            }
+            Rule::citation => {
+                let (kind, span) = (parts.required(), cited_span(&parts.required())?);
+                let mention =
+                    parts.optional_number()?.map_or(Mention::Name, Mention::IntSortParams);
+                match kind.as_str() {
+                    "unstated" => theory.unstated.push(span),
+                    "declaration" => theory.declarations.push(span),
+                    _ => _ = theory.mentions.insert(span, mention),
+                }
             }
             Rule::variables => {
                 let globals = declaration(&item, Scope::Global)?;
                 reader.variables.declare(&globals, &item)?;
-                reader.program.globals.extend(globals);
+                program.globals.extend(globals);
             }
-            Rule::proc => bodies.push(reader.signature(&item)?),
+            Rule::proc => procs.push(reader.signature(parts, &mut program)?),
             _ => {}
         }
     }
-    for (id, body) in reader.program.proc_ids().zip(&bodies) {
-        reader.body(id, body)?;
+    for (id, rest) in program.proc_ids().zip(procs) {
+        reader.body(id, rest, &mut program)?;
     }
-    let main = reader.main.or(reader.procs.get("main").copied());
+    let main = reader.main.or(reader.procs.get("main").map(|(id, _)| *id));
     let main = main.ok_or_else(|| ParseError::new("there is no main procedure"))?;
-    Ok(Program { main, ..reader.program })
+    Ok(Program { main, theory: theory.into(), ..program })
 }
 
+#[derive(Default)]
 struct Reader<'t> {
-    program: Program,
     main: Option<ProcId>,
-    procs: FxHashMap<&'t str, ProcId>,
+    /// Each with its parameters.
+    procs: FxHashMap<&'t str, (ProcId, Vec<Var>)>,
     variables: Variables,
     labels: FxHashMap<&'t str, Label>,
     locals: Vec<Var>,
 }
 
 impl<'t> Reader<'t> {
-    /// Declares a procedure, and leaves its body for when all are known.
-    fn signature(&mut self, pair: &Pair<'t>) -> Parsed<Pair<'t>> {
-        let mut parts = Parts::of(pair);
-        let (id, origin) = (ProcId(self.program.procs.len()), origin(&mut parts));
+    /// Declares a procedure, and leaves its contract and body for when all are known.
+    fn signature(&mut self, mut parts: Parts<'t>, program: &mut Program) -> Parsed<Parts<'t>> {
+        let (id, origin) = (ProcId(program.procs.len()), origin(&mut parts));
         while let Some(role) = parts.optional(Rule::role) {
             match role.as_str() {
-                "setup" => self.program.setup = Some(id),
-                "monitor" => self.program.monitor = Some(id),
+                "setup" => program.setup = Some(id),
+                "monitor" => program.monitor = Some(id),
                 _ => self.main = Some(id),
             }
         }
-        let name = parts.required();
-        if self.procs.insert(name.as_str(), id).is_some() {
+        let (name, params) = (parts.required(), bindings(&parts.required())?);
+        if self.procs.insert(name.as_str(), (id, params.clone())).is_some() {
             return Err(ParseError::at(&name, "this procedure is declared twice"));
         }
-        self.program.add_proc(Proc {
-            name: name.as_str().to_owned(),
-            origin,
-            span: Some(syntax::span(&name)),
-            params: bindings(&parts.required())?,
-            results: parts
-                .optional(Rule::bindings)
-                .map_or(Ok(Vec::new()), |list| bindings(&list))?,
-            locals: Vec::new(),
-            body: Block::new(),
-        });
-        Ok(parts.required())
+        let results = parts.optional(Rule::bindings).map_or(Ok(Vec::new()), |it| bindings(&it))?;
+        let (span, empty) =
+            (Some(syntax::span(&name)), Proc::generated(name.as_str(), params, |_| {}));
+        program.add_proc(Proc { origin, span, results, ..empty });
+        Ok(parts)
     }
 
-    fn body(&mut self, id: ProcId, pair: &Pair<'t>) -> Parsed<()> {
+    fn body(&mut self, id: ProcId, mut parts: Parts<'t>, program: &mut Program) -> Parsed<()> {
+        let (contract, block) = (parts.required(), parts.required());
         self.labels.clear();
         self.variables.locals.clear();
-        self.variables.declare(&self.program[id].params, pair)?;
-        self.variables.declare(&self.program[id].results, pair)?;
-        self.program[id].body = self.block(pair)?;
-        self.program[id].locals = mem::take(&mut self.locals);
+        self.variables.declare(&program[id].params, &block)?;
+        self.variables.declare(&program[id].results, &block)?;
+        if !contract.as_str().trim().is_empty() {
+            program.contracts.of.insert(id, self.contract(Parts::of(&contract))?);
+        }
+        program[id].body = self.block(&block)?;
+        program[id].locals = mem::take(&mut self.locals);
         Ok(())
+    }
+
+    fn contract(&mut self, mut clauses: Parts) -> Parsed<Contract> {
+        let checker = clauses.optional(Rule::name).map(|name| self.proc(&name)).transpose()?;
+        let mut contract = Contract { checker: checker.map(|it| it.0), ..Contract::default() };
+        for clause in clauses {
+            let (mut parts, mut olds) = (Parts::of(&clause), BTreeMap::new());
+            let (kind, mut names) = (parts.required(), Parts::of(&parts.required()));
+            while let Some(old) = names.next() {
+                let global = self.variables.var(&names.required())?;
+                olds.insert(Var::local(old.as_str(), global.ty().clone()), global);
+            }
+            let bound = Vec::from_iter(olds.keys().cloned());
+            let cond = self.variables.expr_binding(&bound, &parts.required())?;
+            let list =
+                if kind.as_str() == "rely" { &mut contract.relies } else { &mut contract.step };
+            list.push(Relation { cond, olds, span: syntax::span(&clause) });
+        }
+        Ok(contract)
+    }
+
+    fn proc(&self, name: &Pair) -> Parsed<(ProcId, Vec<Var>)> {
+        let proc = self.procs.get(name.as_str()).cloned();
+        proc.ok_or_else(|| ParseError::at(name, "there is no such procedure"))
     }
 
     fn block(&mut self, pair: &Pair<'t>) -> Parsed<Block> {
@@ -122,10 +153,11 @@ impl<'t> Reader<'t> {
         let mut span = syntax::span(pair);
         let variables = &mut self.variables;
         let kind = match pair.as_rule() {
-            Rule::assign => {
+            rule @ (Rule::assign | Rule::store) => {
                 let place = variables.place(&parts.required())?;
                 let value = variables.expr_of(&place.ty(), &parts.required())?;
-                StmtKind::Assign(place, value)
+                let kind = if rule == Rule::store { StmtKind::Store } else { StmtKind::Assign };
+                kind(place, value)
             }
             Rule::havoc => {
                 let var = variables.var(&parts.required())?;
@@ -171,11 +203,6 @@ impl<'t> Reader<'t> {
                 StmtKind::Post { proc, args, handle: handles.pop() }
             }
             Rule::switch_point => StmtKind::Yield,
-            Rule::store => {
-                let place = variables.place(&parts.required())?;
-                let value = variables.expr_of(&place.ty(), &parts.required())?;
-                StmtKind::Store(place, value)
-            }
             Rule::fence => StmtKind::Fence,
             Rule::barrier => StmtKind::StoreBarrier,
             Rule::wait => StmtKind::Await(variables.expr(&parts.required())?),
@@ -202,10 +229,8 @@ impl<'t> Reader<'t> {
     fn invocation(&mut self, mut parts: Parts) -> Parsed<(Vec<Var>, ProcId, Vec<Expr>)> {
         let targets = Parts::of(&parts.required()).map(|name| self.variables.var(&name));
         let targets = targets.collect::<Parsed<_>>()?;
-        let name = parts.required();
-        let proc = self.procs.get(name.as_str());
-        let proc = *proc.ok_or_else(|| ParseError::at(&name, "there is no such procedure"))?;
-        let mut params = self.program[proc].params.iter();
+        let (proc, params) = self.proc(&parts.required())?;
+        let mut params = params.iter();
         let args = Parts::of(&parts.required()).map(|arg| match params.next() {
             Some(param) => self.variables.expr_of(param.ty(), &arg),
             None => self.variables.expr(&arg),
@@ -215,13 +240,12 @@ impl<'t> Reader<'t> {
 }
 
 fn access(variables: &mut Variables, mut parts: Parts) -> Parsed<Access> {
-    let extent = |pair: Pair| number(&Parts::of(&pair).required());
     Ok(Access {
         atomic: parts.optional(Rule::is_atomic).is_some(),
         writes: parts.required().as_str() == "write",
         object: number(&parts.required())?,
         keys: variables.exprs(&parts.required())?,
-        extent: parts.optional(Rule::extent).map_or(Ok(1), extent)?,
+        extent: parts.optional_number()?.unwrap_or(1),
         name: string(&parts.required()).into(),
         happens: parts.next().map_or(Ok(true.into()), |cond| variables.expr(&cond))?,
     })
@@ -242,7 +266,8 @@ fn claim(name: Option<Pair>) -> Parsed<Claim> {
     if name.as_rule() == Rule::string {
         return Ok(Claim::Uncut(CutKind::unmodelled(&string(&name))));
     }
-    meaning(&CLAIMS, name.as_str()).ok_or_else(|| ParseError::at(&name, "there is no such claim"))
+    let claim = claims().find(|(_, spelled)| spelled == name.as_str());
+    claim.map(|(claim, _)| claim).ok_or_else(|| ParseError::at(&name, "there is no such claim"))
 }
 
 fn loop_bound(parts: &mut Parts) -> Parsed<LoopBound> {

@@ -72,6 +72,14 @@ impl Variables {
         Ok(adapt(&self.expr(pair)?, ty))
     }
 
+    /// An expression in which `vars` are bound.
+    pub(super) fn expr_binding(&mut self, vars: &[Var], pair: &Pair) -> Parsed<Expr> {
+        self.declare(vars, pair)?;
+        let expr = self.expr(pair);
+        vars.iter().for_each(|var| _ = self.locals.remove(var.name()));
+        expr
+    }
+
     pub(super) fn exprs(&mut self, list: &Pair) -> Parsed<Vec<Expr>> {
         Parts::of(list).map(|item| self.expr(&item)).collect()
     }
@@ -137,9 +145,7 @@ impl Variables {
             }
             Rule::forall => {
                 let vars = bindings(&parts.required())?;
-                self.declare(&vars, pair)?;
-                let body = self.expr(&parts.required())?;
-                vars.iter().for_each(|var| _ = self.locals.remove(var.name()));
+                let body = self.expr_binding(&vars, &parts.required())?;
                 Expr::new(ExprKind::Forall(vars, body), Type::Bool)
             }
             Rule::fill => Expr::fill(syntax::ty(&parts.required())?, self.expr(&parts.required())?),

@@ -4,13 +4,14 @@ use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::syntax::{CLAIMS, INFIXES, KEYWORDS, ORIGINS, PREFIXES, quoted, spelling};
+use super::syntax::{INFIXES, KEYWORDS, ORIGINS, PREFIXES, claims, quoted, spelling};
 use crate::{
-    Access, BinOp, Claim, CutKind, Expr, ExprKind, Guard, Label, LoopBound, Namer, Origin, Place,
-    ProcId, Program, Scope, Show, Stmt, StmtKind, Type, Var,
+    Access, BinOp, Claim, Contract, CutKind, Expr, ExprKind, Guard, Guarded, Label, LoopBound,
+    Mention, Namer, Origin, Place, ProcId, Program, Relation, Scope, Show, Span, Stmt, StmtKind,
+    Theory, Type, Var, checkpoint,
 };
 
-/// The text of `program`. Spans are left out, and names are made distinct.
+/// The text of `program`. Names are made distinct. The spans of statements are left out, and with them attributes.
 pub fn print(program: &Program) -> String {
     let mut printer = Printer::default();
     if let Some(limit) = program.max_active {
@@ -24,6 +25,12 @@ pub fn print(program: &Program) -> String {
     for (name, start, spacing, instances) in program.addresses.entries() {
         printer.line(&format!("address {} {start}, {spacing}, {instances};", quoted(name)));
     }
+    for Guarded { var, mutex, .. } in &program.contracts.guarded {
+        if let [Some(var), Some(mutex)] = [var, mutex].map(|it| printer.globals.given.get(it)) {
+            printer.line(&format!("guarded {var} by {mutex};"));
+        }
+    }
+    printer.theory(&program.theory);
     for id in program.proc_ids() {
         printer.procs.name(&id, &program[id].name, &FxHashSet::default());
     }
@@ -46,9 +53,12 @@ impl<K> Default for Names<K> {
 impl<K: Clone + Eq + Hash> Names<K> {
     fn name(&mut self, key: &K, wanted: &str, outer: &FxHashSet<String>) -> String {
         let name = self.given.entry(key.clone()).or_insert_with(|| {
-            let starts_badly = wanted.chars().next().is_none_or(|c| c.is_ascii_digit());
+            let mut base = wanted.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            if base.chars().next().is_none_or(|c| c.is_ascii_digit()) {
+                base.insert(0, '_');
+            }
             loop {
-                let name = self.namer.fresh(if starts_badly { "_" } else { "" }, wanted);
+                let name = self.namer.distinct(base.clone());
                 if !outer.contains(&name) && !KEYWORDS.split(' ').any(|keyword| keyword == name) {
                     break name;
                 }
@@ -77,6 +87,7 @@ struct Printer {
 
 impl Printer {
     fn line(&mut self, line: &str) {
+        checkpoint();
         self.text.extend(["  ".repeat(self.depth).as_str(), line, "\n"]);
     }
 
@@ -103,6 +114,64 @@ impl Printer {
         list(vars, |var| format!("{}{}: {}", mark(var.origin()), self.var(var), var.ty()))
     }
 
+    /// A pass may have dropped the variable that stands for a symbol.
+    fn theory(&mut self, theory: &Theory) {
+        let mut lines = Vec::new();
+        for (var, symbol) in &theory.symbols {
+            let Some(name) = self.globals.given.get(var) else { continue };
+            lines.push(citation(&format!("symbol {name}"), symbol.name, symbol.arity));
+        }
+        lines.extend(theory.unstated.iter().map(|&span| citation("unstated", span, None)));
+        lines.extend(theory.declarations.iter().map(|&span| citation("declaration", span, None)));
+        lines.extend(theory.mentions.iter().map(|(&span, mention)| match *mention {
+            Mention::Name => citation("mention", span, None),
+            Mention::IntSortParams(count) => citation("mention", span, Some(count)),
+        }));
+        lines.iter().for_each(|line| self.line(line));
+    }
+
+    /// Only proofs read contracts, so the passes of a scheme may have dropped what a clause is about.
+    fn contract(&mut self, contract: &Contract) -> String {
+        let checker = contract.checker.and_then(|id| self.procs.given.get(&id));
+        let mut text = checker.map(|name| format!(" checker {name}")).unwrap_or_default();
+        for (clause, relations) in [("rely", &contract.relies), ("step", &contract.step)] {
+            text.extend(relations.iter().filter_map(|relation| self.relation(clause, relation)));
+        }
+        text
+    }
+
+    fn relation(&mut self, clause: &str, Relation { cond, olds, .. }: &Relation) -> Option<String> {
+        let mut free: FxHashSet<&Var> = olds.values().collect();
+        cond.visit(&mut |part| match part.kind() {
+            ExprKind::Var(var) if !olds.contains_key(var) => _ = free.insert(var),
+            ExprKind::Forall(bound, _) => free.retain(|var| !bound.contains(var)),
+            _ => {}
+        });
+        let scopes = [&self.globals.given, &self.locals.given];
+        if !free.iter().all(|var| scopes.iter().any(|scope| scope.contains_key(var))) {
+            return None;
+        }
+        Some(self.with_bound(olds.keys(), |this| {
+            let olds =
+                list(olds, |(old, global)| format!("{} = {}", this.var(old), this.var(global)));
+            format!("\n  {clause} ({olds}) {}", this.expr(cond, LOOSEST))
+        }))
+    }
+
+    /// What `print` writes while `vars` are bound. Each binder has names of its own, even a copy of another, since
+    /// it will be read back with variables of its own.
+    fn with_bound<'v>(
+        &mut self,
+        vars: impl IntoIterator<Item = &'v Var> + Clone,
+        print: impl FnOnce(&mut Self) -> String,
+    ) -> String {
+        let hidden = vars.clone().into_iter().filter_map(|var| self.locals.given.remove_entry(var));
+        let (hidden, text) = (Vec::from_iter(hidden), print(self));
+        vars.into_iter().for_each(|var| _ = self.locals.given.remove(var));
+        self.locals.given.extend(hidden);
+        text
+    }
+
     fn proc(&mut self, program: &Program, id: ProcId) {
         (self.locals, self.labels) = Default::default();
         let (proc, name) = (&program[id], &self.procs.given[&id]);
@@ -114,6 +183,7 @@ impl Printer {
         if !proc.results.is_empty() {
             header += &format!(" -> ({})", self.bindings(&proc.results));
         }
+        header.extend(program.contracts.of.get(&id).map(|contract| self.contract(contract)));
         if !self.text.is_empty() {
             self.line("");
         }
@@ -145,7 +215,8 @@ impl Printer {
                 format!("assert {}, {};", self.expr(cond, LOOSEST), quoted(what))
             }
             Assert(cond, claim) => {
-                let claim = spelling(&CLAIMS, *claim).expect("every claim is spelled");
+                let (_, claim) =
+                    claims().find(|it| it.0 == *claim).expect("every claim is spelled");
                 format!("assert {}, {claim};", self.expr(cond, LOOSEST))
             }
             If(cond, then, otherwise) => {
@@ -255,7 +326,7 @@ impl Printer {
         let (level, text) = match expr.kind() {
             Const(value) => match ty {
                 Type::Bool => (ATOM, (*value != 0).to_string()),
-                Type::Task => (ATOM, "none".to_owned()),
+                Type::Task if *value == 0 => (ATOM, "none".to_owned()),
                 Type::Int => (PREFIX, value.to_string()),
                 _ => (PREFIX, format!("{value}{ty}")),
             },
@@ -282,7 +353,10 @@ impl Printer {
                 (ATOM, format!("fill<{key}>({})", self.expr(value, LOOSEST)))
             }
             Forall(vars, body) => {
-                (ATOM, format!("(forall {} :: {})", self.bindings(vars), self.expr(body, LOOSEST)))
+                let text = self.with_bound(vars, |this| {
+                    format!("(forall {} :: {})", this.bindings(vars), this.expr(body, LOOSEST))
+                });
+                (ATOM, text)
             }
             Checked(a, Guard::NonZero, _) => (ATOM, format!("nonzero({})", self.expr(a, LOOSEST))),
             Checked(a, Guard::Within(low, high), _) => {
@@ -303,6 +377,11 @@ impl Printer {
     }
 }
 
+fn citation(what: &str, Span { file, start, end }: Span, number: Option<usize>) -> String {
+    let number = number.map(|number| format!(" {number}")).unwrap_or_default();
+    format!("{what} {}:{start}..{end}{number};", file.0)
+}
+
 fn bare_number(expr: &Expr) -> Option<String> {
     expr.as_const().filter(|_| expr.ty().is_numeric()).map(|value| value.to_string())
 }
@@ -315,6 +394,6 @@ fn mode(writes: bool) -> &'static str {
     if writes { "write" } else { "read" }
 }
 
-fn list<T>(items: &[T], text: impl FnMut(&T) -> String) -> String {
-    items.iter().map(text).collect::<Vec<_>>().join(", ")
+fn list<T>(items: impl IntoIterator<Item = T>, text: impl FnMut(T) -> String) -> String {
+    items.into_iter().map(text).collect::<Vec<_>>().join(", ")
 }

@@ -59,7 +59,7 @@ pub(super) const INFIXES: [&[(BinOp, &str)]; 10] = {
     ]
 };
 
-pub(super) const CLAIMS: [(Claim, &str); 17] = [
+const CLAIMS: [(Claim, &str); 17] = [
     (Claim::Assertion, "assertion"),
     (Claim::Precondition, "precondition"),
     (Claim::Postcondition, "postcondition"),
@@ -78,6 +78,11 @@ pub(super) const CLAIMS: [(Claim, &str); 17] = [
     (Claim::Uncut(CutKind::StoreBuffer), "within_store_buffer"),
     (Claim::Uncut(CutKind::Error), "no_unchecked_error"),
 ];
+
+/// Every claim with its name, but for the cuts at what is not modelled, which are written as strings.
+pub(super) fn claims() -> impl Iterator<Item = (Claim, String)> {
+    CLAIMS.into_iter().map(|(claim, name)| (claim, name.to_owned()))
+}
 
 pub(super) fn spelling<T: PartialEq>(table: &[(T, &'static str)], item: T) -> Option<&'static str> {
     table.iter().find(|entry| entry.0 == item).map(|entry| entry.1)
@@ -107,6 +112,10 @@ impl<'t> Parts<'t> {
     pub(super) fn optional(&mut self, rule: Rule) -> Option<Pair<'t>> {
         self.0.peek().filter(|pair| pair.as_rule() == rule).and_then(|_| self.0.next())
     }
+
+    pub(super) fn optional_number<T: FromStr>(&mut self) -> Parsed<Option<T>> {
+        self.optional(Rule::number).map(|digits| number(&digits)).transpose()
+    }
 }
 
 impl<'t> Iterator for Parts<'t> {
@@ -127,18 +136,35 @@ pub(super) fn number<T: FromStr>(pair: &Pair) -> Parsed<T> {
 }
 
 pub(super) fn quoted(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+    format!(
+        "\"{}\"",
+        text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('\r', "\\r")
+    )
 }
 
 pub(super) fn string(pair: &Pair) -> String {
     let mut chars = pair.as_str()[1..pair.as_str().len() - 1].chars();
-    iter::from_fn(|| chars.next().and_then(|c| if c == '\\' { chars.next() } else { Some(c) }))
-        .collect()
+    let next = || match chars.next()? {
+        '\\' => match chars.next()? {
+            'n' => Some('\n'),
+            'r' => Some('\r'),
+            other => Some(other),
+        },
+        plain => Some(plain),
+    };
+    iter::from_fn(next).collect()
 }
 
 pub(super) fn range(pair: &Pair) -> Parsed<(i128, i128)> {
     let mut parts = Parts::of(pair);
     Ok((number(&parts.required())?, number(&parts.required())?))
+}
+
+/// The span that `FILE:START..END` names.
+pub(super) fn cited_span(pair: &Pair) -> Parsed<Span> {
+    let mut parts = Parts::of(pair);
+    let mut next = || number(&parts.required());
+    Ok(Span { file: FileId(next()?), start: next()?, end: next()? })
 }
 
 pub(super) fn ty(pair: &Pair) -> Parsed<Type> {
@@ -156,7 +182,7 @@ pub(super) fn scalar_type(name: &Pair) -> Parsed<Type> {
         ("bool", _) if size.is_empty() => Type::Bool,
         ("int", _) if size.is_empty() => Type::Int,
         ("task", _) if size.is_empty() => Type::Task,
-        ("index", Ok(size @ 1..)) => Type::Index(size),
+        ("index", Ok(size)) => Type::Index(size),
         ("i" | "u", Ok(width @ 1..=64)) => Type::Bits { width: width as u8, signed: word == "i" },
         _ => return Err(ParseError::at(name, "there is no such type")),
     })

@@ -20,7 +20,7 @@ const OPERATORS: [(&str, BinOp, bool); 14] = [
     ("bvsge", BinOp::Ge, true),
 ];
 
-const OTHERS: [&str; 18] = [
+const OTHER_OPERATIONS: [&str; 18] = [
     "bvneg",
     "bvnot",
     "bvnand",
@@ -48,7 +48,7 @@ pub fn operation(builtin: &str) -> &str {
 
 pub fn is_modelled(builtin: &str) -> bool {
     let name = operation(builtin);
-    OTHERS.contains(&name) || OPERATORS.iter().any(|(known, ..)| *known == name)
+    OTHER_OPERATIONS.contains(&name) || OPERATORS.iter().any(|(known, ..)| *known == name)
 }
 
 /// Any modelled operation but `div` and `mod`. `None` if the types do not suit it.

@@ -10,6 +10,7 @@ use super::builtins;
 use crate::boogie::ast::{self, Name, Variable};
 use crate::errors::{Fallible, count, quote};
 use crate::limits::{MAX_DEPTH, MAX_NESTING};
+use crate::store;
 
 /// What names mean at one place, besides the file's declarations.
 #[derive(Default)]
@@ -47,8 +48,10 @@ impl<'a> Lowerer<'a> {
         if found == expected {
             return Ok(());
         }
-        Err(self
-            .error(format!("expected `{}`, but this is `{}`", spelt(expected), spelt(found)), span))
+        Err(self.error(
+            format!("expected `{}`, but this is `{}`", type_name(expected), type_name(found)),
+            span,
+        ))
     }
 
     pub(super) fn expect_count(
@@ -104,7 +107,7 @@ impl<'a> Lowerer<'a> {
                 let keys = self.keys(map.ty(), keys, names)?;
                 self.grow((self.size - before) * (keys.len() - 1), *span)?;
                 let cell = keys.iter().fold(map.clone(), |map, key| map.at(key));
-                Ok(stored(&map, &keys, self.typed(value, cell.ty(), names)?))
+                Ok(store(&map, &keys, self.typed(value, cell.ty(), names)?))
             }
             (&ast::ExprKind::Extract(high, low), [bits]) => {
                 let bits = self.expr(bits, names)?;
@@ -115,8 +118,10 @@ impl<'a> Lowerer<'a> {
                             high - low,
                         ))
                     }
-                    _ => Err(self
-                        .error(format!("`{}` does not have these bits", spelt(bits.ty())), *span)),
+                    _ => Err(self.error(
+                        format!("`{}` does not have these bits", type_name(bits.ty())),
+                        *span,
+                    )),
                 }
             }
             (ast::ExprKind::Binder("lambda", _), _) => Err(self.unsupported("`lambda`", *span)),
@@ -152,8 +157,10 @@ impl<'a> Lowerer<'a> {
     ) -> Fallible<Vec<Expr>> {
         let lower = |key: &'a ast::Expr<'a>| {
             let Some((expected, value)) = map.as_map() else {
-                return Err(self
-                    .error(format!("`{}` is not a map, and takes no key", spelt(map)), key.span));
+                return Err(self.error(
+                    format!("`{}` is not a map, and takes no key", type_name(map)),
+                    key.span,
+                ));
             };
             map = value;
             self.typed(key, expected, names)
@@ -170,7 +177,7 @@ impl<'a> Lowerer<'a> {
         if let Some(constant) = self.index.constants.get(name.text).filter(|_| !is_hidden) {
             let ty = self.ty(&constant.variable.ty)?;
             return match self.index.definitions.get(name.text) {
-                Some(definition) => self.write_out(definition, Vec::new(), &ty, name.span, names),
+                Some(definition) => self.inline(definition, Vec::new(), &ty, name.span, names),
                 None => Ok(self.constant(constant)?.get()),
             };
         }
@@ -219,7 +226,7 @@ impl<'a> Lowerer<'a> {
         }
         let result = self.ty(&function.result)?;
         if let Some(definition) = self.index.definitions.get(name.text) {
-            return self.write_out(definition, values, &result, span, names);
+            return self.inline(definition, values, &result, span, names);
         }
 
         let (values, sizes): (Vec<Expr>, Vec<usize>) = values.into_iter().unzip();
@@ -243,7 +250,7 @@ impl<'a> Lowerer<'a> {
         self.grow(parts.saturating_sub(sizes.iter().sum()), span).map(|()| value)
     }
 
-    fn write_out(
+    fn inline(
         &mut self,
         definition: &Definition<'a>,
         args: Vec<(Expr, usize)>,
@@ -367,17 +374,10 @@ impl<'a> Lowerer<'a> {
     }
 }
 
-fn stored(map: &Expr, keys: &[Expr], value: Expr) -> Expr {
-    match keys.split_first() {
-        Some((key, rest)) => map.store(key, stored(&map.at(key), rest, value)),
-        None => value,
-    }
-}
-
-fn spelt(ty: &Type) -> String {
+fn type_name(ty: &Type) -> String {
     match ty {
         Type::Bits { width, .. } => format!("bv{width}"),
-        Type::Map(key, value) => format!("[{}]{}", spelt(key), spelt(value)),
+        Type::Map(key, value) => format!("[{}]{}", type_name(key), type_name(value)),
         _ => ty.to_string(),
     }
 }

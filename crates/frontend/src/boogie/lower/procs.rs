@@ -5,7 +5,7 @@ use seqc_ir::{Builder, Claim, Label, Origin, Proc, ProcId, Scope, Stmt, StmtKind
 
 use super::Lowerer;
 use super::expr::Names;
-use super::stmt::{Frame, carried};
+use super::stmt::{Frame, portable_attributes};
 use crate::boogie::ast::{self, Clause, Implementation, Name, Procedure, Signature, Variable};
 use crate::errors::{Fallible, quote};
 use crate::{prepend_live_havocs, structure_jumps};
@@ -37,7 +37,7 @@ impl<'a> Lowerer<'a> {
             }
         }
         let ([params, results], span) = (lists, signature.name.span);
-        self.theory.attributes.extend(carried(&declared.attributes).map(|text| (span, text)));
+        self.theory.attributes.insert(span, portable_attributes(&declared.attributes));
         let proc = Proc {
             origin: Origin::Source,
             span: Some(span),

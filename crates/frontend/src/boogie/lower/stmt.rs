@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use seqc_ir::{
-    Attribution, Block, Builder, Claim, Expr, Label, Loop, LoopBound, Place, Stmt, StmtKind, Type,
-    Var,
+    Attribution, Block, Builder, Claim, Expr, Label, Loop, LoopBound, Place, Span, Stmt, StmtKind,
+    Type, Var,
 };
 
 use super::Lowerer;
@@ -46,12 +46,12 @@ impl<'a> Lowerer<'a> {
         frame: &mut Frame<'a>,
     ) {
         // The attributes of an `assume true` go to the next statement that leaves a trace in the IR.
-        let (mut label, mut attributes) = (None, String::new());
+        let (mut label, mut attributes) = (None, Vec::new());
         for stmt in block {
             frame.attribution = attribution(&stmt.attributes).or(frame.attribution.take());
             frame.attribution.iter().for_each(|it| self.sources.attribute(stmt.span, it.clone()));
-            attributes.extend(carried(&stmt.attributes));
-            if !is_remark(stmt) && !attributes.is_empty() {
+            attributes.extend(portable_attributes(&stmt.attributes));
+            if !is_no_op(stmt) && !attributes.is_empty() {
                 self.theory.attributes.insert(stmt.span, std::mem::take(&mut attributes));
             }
             b.span = Some(stmt.span);
@@ -68,10 +68,10 @@ impl<'a> Lowerer<'a> {
         label: Option<&'a str>,
         frame: &mut Frame<'a>,
     ) -> Fallible<()> {
-        self.heed_attributes(b, &stmt.attributes)?;
+        self.apply_attributes(b, &stmt.attributes)?;
         match &stmt.kind {
             ast::StmtKind::Label(name) => b.label(&frame.labels[name.text]),
-            _ if is_remark(stmt) => {}
+            _ if is_no_op(stmt) => {}
             ast::StmtKind::Assert(claim) => {
                 let cond = self.condition(claim, &mut frame.names)?;
                 self.step(b, |b| b.assert(cond, Claim::Assertion));
@@ -135,7 +135,7 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    fn heed_attributes(&mut self, b: &mut Builder, attributes: &Attributes) -> Fallible<()> {
+    fn apply_attributes(&mut self, b: &mut Builder, attributes: &Attributes) -> Fallible<()> {
         if let Some(refused) = REFUSED.iter().find_map(|name| attributes.get(name)) {
             return Err(
                 self.unsupported(&format!("`{{:{}}}`", refused.name.text), refused.name.span)
@@ -247,7 +247,7 @@ impl<'a> Lowerer<'a> {
 }
 
 /// Whether it is there only for its attributes. An assertion that holds by itself says nothing either.
-fn is_remark(stmt: &ast::Stmt) -> bool {
+fn is_no_op(stmt: &ast::Stmt) -> bool {
     match &stmt.kind {
         ast::StmtKind::Assume(claim) | ast::StmtKind::Assert(claim) => {
             matches!(claim.kind, ast::ExprKind::Literal("true"))
@@ -269,8 +269,8 @@ fn attribution(attributes: &Attributes) -> Option<Attribution> {
     })
 }
 
-/// The text of the attributes that mean the same in any file, each with a blank behind it.
-pub fn carried(attributes: &Attributes) -> Option<String> {
+/// The attributes that mean the same in any file.
+pub fn portable_attributes(attributes: &Attributes) -> Vec<Span> {
     let is_literal = |arg: &&str| {
         arg.starts_with('"') || arg.parse::<u64>().is_ok() || arg.parse::<bool>().is_ok()
     };
@@ -278,5 +278,5 @@ pub fn carried(attributes: &Attributes) -> Option<String> {
         .0
         .iter()
         .filter(|it| !CONSUMED.contains(&it.name.text) && it.args.iter().all(is_literal));
-    Some(kept.map(|it| format!("{} ", it.text)).collect::<String>()).filter(|text| !text.is_empty())
+    kept.map(|it| it.span).collect()
 }

@@ -4,7 +4,7 @@
 //! state. Only those count that a chain of shared symbols ties to the program.
 
 use indexmap::{IndexMap, IndexSet};
-use seqc_ir::{BinOp, Block, Builder, Diagnostic, Origin, Scope, Span, Type, Var};
+use seqc_ir::{BinOp, Block, Builder, Diagnostic, Mention, Origin, Scope, Span, Symbol, Type, Var};
 
 use super::Lowerer;
 use super::axioms::{builtin_name, mentioned, naked_variables};
@@ -35,7 +35,7 @@ impl<'a> Lowerer<'a> {
         self.refuse_several_keys(&variable.ty)?;
         let var = self.variable(variable, Scope::Global)?;
         self.relevant.insert(variable.name.text);
-        self.theory.symbols.insert(var.clone(), None);
+        self.theory.symbols.insert(var.clone(), Symbol { name: variable.name.span, arity: None });
         Ok(self.make_arbitrary(variable.name.text.to_owned(), var))
     }
 
@@ -59,7 +59,8 @@ impl<'a> Lowerer<'a> {
         }
         let var = Var::new(name, ty, Scope::Global, Origin::Source);
         self.relevant.insert(name);
-        self.theory.symbols.insert(var.clone(), Some(function.params.len()));
+        let symbol = Symbol { name: function.name.span, arity: Some(function.params.len()) };
+        self.theory.symbols.insert(var.clone(), symbol);
         Ok(self.make_arbitrary(key, var))
     }
 
@@ -67,7 +68,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn state_theory(&mut self) -> Fallible<Block> {
         let (facts, mut b) = (self.facts(), Builder::default());
         let mut groups: Vec<IndexSet<&str>> =
-            self.unique_groups().iter().map(|it| self.behind(it)).collect();
+            self.unique_groups().iter().map(|it| self.symbols_of(it)).collect();
         let mut by_symbol: IndexMap<&str, Vec<usize>> = IndexMap::new();
         for (position, fact) in facts.iter().enumerate() {
             fact.symbols
@@ -86,6 +87,7 @@ impl<'a> Lowerer<'a> {
             }
             self.relevant.extend(groups.extract_if(.., |group| group.contains(symbol)).flatten());
             next += 1;
+            seqc_ir::checkpoint();
         }
 
         tied.sort_unstable();
@@ -98,7 +100,7 @@ impl<'a> Lowerer<'a> {
         }
         self.assume_unique(&mut b)?;
         self.refuse_finite_types()?;
-        self.copy_declarations();
+        self.cite_declarations();
         Ok(b.finish().0)
     }
 
@@ -144,7 +146,7 @@ impl<'a> Lowerer<'a> {
 
     fn assume_unique(&mut self, b: &mut Builder) -> Fallible<()> {
         for group in self.unique_groups() {
-            if self.behind(&group).is_disjoint(&self.relevant) {
+            if self.symbols_of(&group).is_disjoint(&self.relevant) {
                 continue;
             }
             let mut values = Vec::new();
@@ -175,19 +177,19 @@ impl<'a> Lowerer<'a> {
     fn unique_groups(&self) -> Vec<Vec<Name<'a>>> {
         let mut groups: IndexMap<String, Vec<Name>> = IndexMap::new();
         for Constant { variable, .. } in self.file.constants.iter().filter(|it| it.is_unique) {
-            groups.entry(self.spelling(&variable.ty)).or_default().push(variable.name);
+            groups.entry(self.type_key(&variable.ty)).or_default().push(variable.name);
         }
         groups.into_values().filter(|group| group.len() > 1).collect()
     }
 
     /// The symbols that the values of these constants depend on.
-    fn behind(&self, constants: &[Name<'a>]) -> IndexSet<&'a str> {
+    fn symbols_of(&self, constants: &[Name<'a>]) -> IndexSet<&'a str> {
         let definitions = &self.index.definitions;
-        let behind = |name: &Name<'a>| match definitions.get(name.text) {
+        let symbols = |name: &Name<'a>| match definitions.get(name.text) {
             Some(definition) => mentioned(definition.body, definitions),
             None => IndexSet::from([name.text]),
         };
-        constants.iter().flat_map(behind).collect()
+        constants.iter().flat_map(symbols).collect()
     }
 
     /// An uninterpreted type becomes `int`, which is exact only if it may be infinite.
@@ -213,22 +215,17 @@ impl<'a> Lowerer<'a> {
         self.errors.none()
     }
 
-    fn copy_declarations(&mut self) {
-        let (index, theory) = (self.index, &mut self.theory);
-        for ty in &self.file.types {
-            let attributes: String =
-                ty.attributes.0.iter().map(|it| format!("{} ", it.text)).collect();
-            let params: String =
-                (0..ty.params.len()).map(|position| format!(" a{position}")).collect();
-            theory.declarations.push(match self.modelled_types.contains(ty.name.text) {
-                true => format!("type {attributes}{}{params} = int;", ty.name.text),
-                false => format!("type {attributes}{};", ty.text),
-            });
-        }
-
-        theory.declarations.extend(self.file.theory.iter().map(|&text| text.to_owned()));
-
-        let names = index.types.keys().chain(index.constants.keys()).chain(index.functions.keys());
-        theory.names.extend(names.map(|&name| name.to_owned()));
+    fn cite_declarations(&mut self) {
+        let (file, index, theory) = (self.file, self.index, &mut self.theory);
+        theory.declarations.clone_from(&file.theory);
+        let is_declared = |Name { text, .. }: &&Name| {
+            index.types.contains_key(text)
+                || index.constants.contains_key(text)
+                || index.functions.contains_key(text)
+        };
+        let names = file.theory_names.iter().filter(is_declared);
+        theory.mentions.extend(names.map(|name| (name.span, Mention::Name)));
+        let sorts = self.modelled_types.iter().map(|name| index.types[name]);
+        theory.mentions.extend(sorts.map(|it| (it.rest, Mention::IntSortParams(it.params.len()))));
     }
 }

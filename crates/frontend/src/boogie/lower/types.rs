@@ -98,7 +98,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The same text for types that are the same in Boogie, as far as their outermost synonyms go.
-    pub(super) fn spelling(&self, ty: &ast::Type) -> String {
+    pub(super) fn type_key(&self, ty: &ast::Type) -> String {
         fn text(ty: &ast::Type) -> String {
             let list = |types: &[ast::Type]| Vec::from_iter(types.iter().map(text)).join(",");
             match ty {

@@ -22,17 +22,17 @@ pub fn precedence() -> PrattParser<Rule> {
         .op(Op::postfix(Rule::extract) | Op::postfix(Rule::index))
 }
 
-impl Reader {
-    /// The expressions directly within a phrase.
-    pub(super) fn exprs<'a>(&self, pair: &Pair<'a>) -> Vec<Expr<'a>> {
+impl<'a> Reader<'a> {
+    /// The expressions directly within a node.
+    pub(super) fn exprs(&self, pair: &Pair<'a>) -> Vec<Expr<'a>> {
         all(pair, Rule::expr).map(|expr| self.expr(expr)).collect()
     }
 
-    pub(super) fn own_expr<'a>(&self, pair: &Pair<'a>) -> Expr<'a> {
+    pub(super) fn own_expr(&self, pair: &Pair<'a>) -> Expr<'a> {
         self.expr(part(pair, Rule::expr))
     }
 
-    fn expr<'a>(&self, pair: Pair<'a>) -> Expr<'a> {
+    fn expr(&self, pair: Pair<'a>) -> Expr<'a> {
         self.operators
             .map_primary(|primary| self.primary(primary))
             .map_prefix(|op, operand: Expr| Expr {
@@ -49,7 +49,7 @@ impl Reader {
             .parse(pair.into_inner())
     }
 
-    fn postfix<'a>(&self, operand: Expr<'a>, brackets: &Pair<'a>) -> Expr<'a> {
+    fn postfix(&self, operand: Expr<'a>, brackets: &Pair<'a>) -> Expr<'a> {
         let span = operand.span.to(self.span(brackets));
         let value = find(brackets, Rule::new_value).map(|value| self.own_expr(&value));
         let limits: Vec<&str> = all(brackets, Rule::digits).map(|it| it.as_str()).collect();
@@ -62,7 +62,7 @@ impl Reader {
         Expr { kind, operands, span }
     }
 
-    fn primary<'a>(&self, pair: Pair<'a>) -> Expr<'a> {
+    fn primary(&self, pair: Pair<'a>) -> Expr<'a> {
         let arguments = find(&pair, Rule::arguments);
         let kind = match pair.as_rule() {
             Rule::expr => return self.expr(pair),

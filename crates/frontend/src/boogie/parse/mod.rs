@@ -21,11 +21,11 @@ type Pair<'a> = pest::iterators::Pair<'a, Rule>;
 
 /// Parses text that has been through [`blank_comments`].
 pub fn parse(code: &str, file: FileId) -> Result<File<'_>, Diagnostic> {
-    let pairs = Grammar::parse(Rule::file, code).map_err(|_| explain(code, file))?;
-    let reader = Reader { file, operators: expr::precedence() };
+    let mut reader = Reader { code, file, at: 0, operators: expr::precedence() };
     let mut syntax = File::default();
-    for pair in pairs {
-        reader.declaration(pair, &mut syntax)?;
+    while !code[reader.at..].trim_ascii_start().is_empty() {
+        let declaration = reader.next(Rule::declaration)?.expect("it is one of several");
+        reader.declaration(declaration, &mut syntax)?;
     }
     for implementation in &syntax.implementations {
         walk(&implementation.body, &mut |Stmt { attributes, .. }| {
@@ -35,10 +35,10 @@ pub fn parse(code: &str, file: FileId) -> Result<File<'_>, Diagnostic> {
     Ok(syntax)
 }
 
-/// Parses again, this time tracking the furthest token that any alternative wanted.
-fn explain(code: &str, file: FileId) -> Diagnostic {
+/// Parses again from `offset`, this time tracking the furthest token that any alternative wanted.
+fn explain(rule: Rule, code: &str, offset: usize, file: FileId) -> Diagnostic {
     pest::set_error_detail(true);
-    let error = Grammar::parse(Rule::file, code).expect_err("it failed before");
+    let error = Grammar::parse(rule, &code[offset..]).expect_err("it failed before");
     let (InputLocation::Pos(furthest) | InputLocation::Span((furthest, _))) = error.location;
     let attempts = error.parse_attempts();
     let wanted = attempts.iter().flat_map(|it| it.expected_tokens()).map(|it| it.to_string());
@@ -46,7 +46,7 @@ fn explain(code: &str, file: FileId) -> Diagnostic {
         wanted.filter(|it| [";", ")", "]", "}"].contains(&&it[..])).collect();
 
     let is_word = |c: char| c.is_alphanumeric() || "_$#.".contains(c);
-    let at = code.floor_char_boundary(attempts.map_or(furthest, |it| it.max_position));
+    let at = code.floor_char_boundary(offset + attempts.map_or(furthest, |it| it.max_position));
     let rest = code[at..].trim_start();
     let Some(first) = rest.chars().next() else {
         let end = code.trim_end().len();
@@ -59,12 +59,15 @@ fn explain(code: &str, file: FileId) -> Diagnostic {
         .label(Span::new(file, start..start + length), remark.unwrap_or_default())
 }
 
-struct Reader {
+struct Reader<'a> {
+    code: &'a str,
     file: FileId,
+    /// The offset of what is not parsed yet.
+    at: usize,
     operators: PrattParser<Rule>,
 }
 
-/// The parts of a phrase that are of one kind.
+/// The parts of a node that are of one kind.
 fn all<'a>(pair: &Pair<'a>, rule: Rule) -> impl Iterator<Item = Pair<'a>> + use<'a> {
     pair.clone().into_inner().filter(move |part| part.as_rule() == rule)
 }
@@ -77,35 +80,46 @@ fn part<'a>(pair: &Pair<'a>, rule: Rule) -> Pair<'a> {
     find(pair, rule).expect("the grammar demands it")
 }
 
-impl Reader {
-    /// A phrase that ends in something optional takes the blanks behind it.
+impl<'a> Reader<'a> {
+    /// Parses the next piece of the text, and gives its only child, if it has one.
+    fn next(&mut self, rule: Rule) -> Result<Option<Pair<'a>>, Diagnostic> {
+        seqc_ir::checkpoint();
+        let rest = self.code[self.at..].trim_ascii_start();
+        let offset = self.code.len() - rest.len();
+        let pair = Grammar::parse(rule, rest).ok().and_then(|mut pairs| pairs.next());
+        let pair = pair.ok_or_else(|| explain(rule, self.code, offset, self.file))?;
+        self.at = offset + pair.as_span().end();
+        Ok(pair.into_inner().next())
+    }
+
+    /// A node that ends in something optional takes the blanks behind it.
     fn span(&self, pair: &Pair) -> Span {
-        let start = pair.as_span().start();
+        let start = self.code.len() - pair.get_input().len() + pair.as_span().start();
         Span::new(self.file, start..start + pair.as_str().trim_end().len())
     }
 
-    fn name<'a>(&self, pair: Pair<'a>) -> Name<'a> {
+    fn name(&self, pair: Pair<'a>) -> Name<'a> {
         Name { text: pair.as_str(), span: self.span(&pair) }
     }
 
-    fn own_name<'a>(&self, pair: &Pair<'a>) -> Name<'a> {
+    fn own_name(&self, pair: &Pair<'a>) -> Name<'a> {
         self.name(part(pair, Rule::name))
     }
 
-    fn names<'a>(&self, pair: &Pair<'a>) -> Vec<Name<'a>> {
+    fn names(&self, pair: &Pair<'a>) -> Vec<Name<'a>> {
         all(pair, Rule::names).flat_map(Pair::into_inner).map(|name| self.name(name)).collect()
     }
 
-    fn attributes<'a>(&self, pair: &Pair<'a>) -> Attributes<'a> {
+    fn attributes(&self, pair: &Pair<'a>) -> Attributes<'a> {
         let each = all(pair, Rule::attributes).flat_map(Pair::into_inner).map(|one| Attribute {
             name: self.name(part(&one, Rule::word)),
             args: all(&one, Rule::argument).map(|arg| arg.as_str().trim_end()).collect(),
-            text: one.as_str(),
+            span: self.span(&one),
         });
         Attributes(each.collect())
     }
 
-    fn types<'a>(&self, pair: &Pair<'a>) -> Vec<Type<'a>> {
+    fn types(&self, pair: &Pair<'a>) -> Vec<Type<'a>> {
         let read = |part: Pair<'a>| match part.as_rule() {
             Rule::named_type | Rule::simple_type => {
                 Some(Type::Named(self.own_name(&part), self.types(&part)))
@@ -123,7 +137,7 @@ impl Reader {
     }
 
     /// The variables of a list, or of one group in it. They also get the attributes of the whole `declaration`.
-    fn variables<'a>(&self, groups: &Pair<'a>, declaration: &Attributes<'a>) -> Vec<Variable<'a>> {
+    fn variables(&self, groups: &Pair<'a>, declaration: &Attributes<'a>) -> Vec<Variable<'a>> {
         let mut variables = Vec::new();
         for group in all(groups, Rule::typed) {
             let attributes = Attributes([&declaration.0[..], &self.attributes(&group).0].concat());
@@ -139,22 +153,23 @@ impl Reader {
         variables
     }
 
-    fn declared<'a>(&self, declaration: &Pair<'a>) -> Vec<Variable<'a>> {
+    fn declared(&self, declaration: &Pair<'a>) -> Vec<Variable<'a>> {
         self.variables(&part(declaration, Rule::variables), &self.attributes(declaration))
     }
 
-    fn declaration<'a>(&self, pair: Pair<'a>, file: &mut File<'a>) -> Result<(), Diagnostic> {
+    fn declaration(&mut self, pair: Pair<'a>, file: &mut File<'a>) -> Result<(), Diagnostic> {
         let (rule, attributes) = (pair.as_rule(), self.attributes(&pair));
-        if matches!(rule, Rule::const_decl | Rule::function | Rule::axiom) {
-            file.theory.push(pair.as_str());
+        if matches!(rule, Rule::type_decl | Rule::const_decl | Rule::function | Rule::axiom) {
+            let names = pair.clone().into_inner().flatten().filter(|it| it.as_rule() == Rule::name);
+            file.theory_names.extend(names.map(|name| self.name(name)));
+            file.theory.push(self.span(&pair));
         }
         match rule {
             Rule::type_decl => file.types.extend(all(&pair, Rule::one_type).map(|one| TypeDecl {
                 name: self.own_name(&one),
                 params: all(&one, Rule::name).skip(1).map(|param| param.as_str()).collect(),
                 synonym: self.types(&one).pop(),
-                attributes: attributes.clone(),
-                text: one.as_str().trim_end(),
+                rest: Span { start: self.own_name(&one).span.end, ..self.span(&one) },
             })),
             Rule::const_decl => {
                 let is_unique = find(&pair, Rule::unique).is_some();
@@ -166,13 +181,12 @@ impl Reader {
                 file.axioms.push(Axiom { claim: self.own_expr(&pair), span: self.span(&pair) });
             }
             Rule::var_decl => file.globals.extend(self.declared(&pair)),
-            Rule::procedure | Rule::implementation => self.procedure(&pair, file)?,
-            _ => {}
+            _ => self.procedure(&pair, file)?,
         }
         Ok(())
     }
 
-    fn function<'a>(&self, pair: &Pair<'a>) -> Function<'a> {
+    fn function(&self, pair: &Pair<'a>) -> Function<'a> {
         let param = |param: Pair<'a>| Variable {
             name: find(&param, Rule::name)
                 .map_or(Name { text: "", span: self.span(&param) }, |name| self.name(name)),
@@ -200,7 +214,7 @@ impl Reader {
         }
     }
 
-    fn procedure<'a>(&self, pair: &Pair<'a>, file: &mut File<'a>) -> Result<(), Diagnostic> {
+    fn procedure(&mut self, pair: &Pair<'a>, file: &mut File<'a>) -> Result<(), Diagnostic> {
         let head = part(pair, Rule::signature);
         let mut lists =
             all(&head, Rule::variables).map(|it| self.variables(&it, &Attributes::default()));
@@ -213,7 +227,7 @@ impl Reader {
         };
         if let Some(body) = find(pair, Rule::body) {
             let locals = all(&body, Rule::var_decl).flat_map(|it| self.declared(&it)).collect();
-            let (signature, body) = (signature.clone(), self.block(body)?);
+            let (signature, body) = (signature.clone(), self.block()?);
             file.implementations.push(Implementation { signature, locals, body });
         }
         if pair.as_rule() == Rule::procedure {
@@ -227,7 +241,7 @@ impl Reader {
         Ok(())
     }
 
-    fn clauses<'a>(&self, pair: &Pair<'a>, rule: Rule) -> Vec<Clause<'a>> {
+    fn clauses(&self, pair: &Pair<'a>, rule: Rule) -> Vec<Clause<'a>> {
         let clause = |clause: Pair<'a>| Clause {
             is_free: find(&clause, Rule::free).is_some(),
             claim: self.own_expr(&clause),
@@ -236,17 +250,26 @@ impl Reader {
         all(pair, rule).map(clause).collect()
     }
 
-    fn block<'a>(&self, pair: Pair<'a>) -> Result<Vec<Stmt<'a>>, Diagnostic> {
-        let statements = pair.into_inner().filter(|part| part.as_rule() != Rule::var_decl);
-        statements.map(|stmt| self.stmt(stmt)).collect()
+    /// The statements up to a `}`, which is left.
+    fn statements(&mut self) -> Result<Vec<Stmt<'a>>, Diagnostic> {
+        let mut statements = Vec::new();
+        while let Some(pair) = self.next(Rule::stmt)? {
+            statements.push(self.stmt(pair)?);
+        }
+        Ok(statements)
     }
 
-    fn stmt<'a>(&self, pair: Pair<'a>) -> Result<Stmt<'a>, Diagnostic> {
+    fn block(&mut self) -> Result<Vec<Stmt<'a>>, Diagnostic> {
+        let statements = self.statements()?;
+        self.next(Rule::block_end).map(|_| statements)
+    }
+
+    fn stmt(&mut self, pair: Pair<'a>) -> Result<Stmt<'a>, Diagnostic> {
         let header = find(&pair, Rule::while_header).unwrap_or_else(|| pair.clone());
         let kind = match pair.as_rule() {
-            Rule::if_stmt => return self.branches(&pair),
+            Rule::if_stmt => return self.branches(&pair, 0),
             Rule::while_stmt => {
-                let body = self.block(part(&pair, Rule::block))?;
+                let body = self.block()?;
                 StmtKind::While(
                     self.exprs(&header).pop(),
                     self.clauses(&pair, Rule::invariant),
@@ -277,21 +300,23 @@ impl Reader {
         Ok(Stmt { kind, attributes: self.attributes(&header), span: self.span(&header) })
     }
 
-    /// An `if`, with each `else if` nested in the one before.
-    fn branches<'a>(&self, pair: &Pair<'a>) -> Result<Stmt<'a>, Diagnostic> {
-        let headers: Vec<Pair> = all(pair, Rule::if_header).collect();
-        if let Some(excess) = headers.get(MAX_NESTING) {
+    /// An `if` that follows `earlier` branches, with each `else if` nested in the one before.
+    fn branches(&mut self, pair: &Pair<'a>, earlier: usize) -> Result<Stmt<'a>, Diagnostic> {
+        let header = part(pair, Rule::if_header);
+        let span = self.span(&header);
+        if earlier == MAX_NESTING {
             let message = format!("an `if` has more than {MAX_NESTING} branches");
-            return Err(Diagnostic::error(message).at(self.span(excess)));
+            return Err(Diagnostic::error(message).at(span));
         }
-        let blocks = all(pair, Rule::block).map(|block| self.block(block));
-        let mut blocks: Vec<Vec<Stmt>> = blocks.collect::<Result<_, _>>()?;
-        let mut otherwise = blocks.drain(headers.len()..).next().unwrap_or_default();
-        for (header, then) in headers.iter().zip(blocks).rev() {
-            let kind = StmtKind::If(self.exprs(header).pop(), then, otherwise);
-            otherwise =
-                vec![Stmt { kind, attributes: self.attributes(header), span: self.span(header) }];
-        }
-        Ok(otherwise.remove(0))
+        let then = self.statements()?;
+        let otherwise = match self.next(Rule::branch_end)? {
+            Some(next) if next.as_rule() == Rule::if_stmt => {
+                vec![self.branches(&next, earlier + 1)?]
+            }
+            Some(_) => self.block()?,
+            None => Vec::new(),
+        };
+        let kind = StmtKind::If(self.exprs(&header).pop(), then, otherwise);
+        Ok(Stmt { kind, attributes: self.attributes(&header), span })
     }
 }

@@ -2,7 +2,7 @@
 
 use seqc_ir::{Diagnostic, FileId, Span};
 
-use crate::limits::{MAX_NESTING, MAX_OPERATORS};
+use crate::limits::check_complexity;
 
 /// `text` with spaces for its comments, which nest. Offsets stay the same.
 ///
@@ -11,6 +11,7 @@ pub fn blank_comments(text: &str, file: FileId) -> Result<String, Diagnostic> {
     let mut code = text.as_bytes().to_vec();
     let (mut at, mut depth, mut operators) = (0, 0_usize, 0);
     while let Some(rest) = code.get_mut(at..).filter(|rest| !rest.is_empty()) {
+        seqc_ir::checkpoint();
         let here = Span::new(file, at..at + 1);
         match rest {
             [b'/', b'/' | b'*', ..] => {
@@ -34,14 +35,7 @@ pub fn blank_comments(text: &str, file: FileId) -> Result<String, Diagnostic> {
             operators = 0;
         }
         at += 1;
-        let message = if depth > MAX_NESTING {
-            format!("brackets are nested more than {MAX_NESTING} deep")
-        } else if operators > MAX_OPERATORS {
-            format!("more than {MAX_OPERATORS} operators in one statement or declaration")
-        } else {
-            continue;
-        };
-        return Err(Diagnostic::error(message).at(here));
+        check_complexity(depth, operators, here)?;
     }
     Ok(String::from_utf8(code).expect("only whole characters were blanked"))
 }

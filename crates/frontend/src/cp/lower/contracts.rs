@@ -56,7 +56,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// `holder(m)` or `held(m)`, unless the name is another or the program has a function of that name.
-    pub fn ask_of_mutex(
+    pub fn mutex_function(
         &mut self,
         name: Name<'a>,
         args: &'a [ast::Expr<'a>],

@@ -111,7 +111,11 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Runs `lower` where, as in the `place` that it names, no statement may be made.
-    pub fn purely<T>(&mut self, place: &'static str, lower: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn without_effects<T>(
+        &mut self,
+        place: &'static str,
+        lower: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         self.in_context(Context { pure: Some(place), ..self.frame.context }, lower)
     }
 

@@ -59,7 +59,7 @@ impl<'a> Lowerer<'a> {
         args: &'a [ast::Expr<'a>],
         span: Span,
     ) -> Fallible<Value> {
-        if let Some(answer) = self.ask_of_mutex(name, args, span)? {
+        if let Some(answer) = self.mutex_function(name, args, span)? {
             return Ok(answer);
         }
         let func = self.func(name)?;

@@ -1,8 +1,7 @@
 //! Declarations. A global one is defined when it is first needed, so they may come in any order.
 
-use std::collections::hash_map::Entry;
-
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use seqc_ir::{Diagnostic, Expr, Origin, Scope, Span, StmtKind, Var};
 
 use super::frame::{Frame, havoc};
@@ -13,13 +12,11 @@ use crate::cp::types::{Part, Ty};
 use crate::errors::{Fallible, Reported, quote};
 
 /// The global names of one kind, each with its declaration `D` and, in time, its meaning `T`.
-pub struct Table<'a, D, T>(FxHashMap<&'a str, Definition<'a, D, T>>);
+pub struct Table<'a, D, T>(IndexMap<&'a str, Definition<'a, D, T>, FxBuildHasher>);
 
 struct Definition<'a, D, T> {
     name: Name<'a>,
     decl: &'a D,
-    /// How many names were declared before it.
-    rank: usize,
     state: State<T>,
 }
 
@@ -31,21 +28,16 @@ enum State<T> {
 
 impl<D, T> Default for Table<'_, D, T> {
     fn default() -> Self {
-        Table(FxHashMap::default())
+        Table(IndexMap::default())
     }
 }
 
 impl<'a, D, T> Table<'a, D, T> {
     /// Gives the place of an earlier declaration of the name, if there is one.
     fn declare(&mut self, name: Name<'a>, decl: &'a D) -> Option<Span> {
-        let rank = self.len();
-        match self.0.entry(name.text) {
-            Entry::Occupied(first) => return Some(first.get().name.span),
-            Entry::Vacant(free) => {
-                free.insert(Definition { name, decl, rank, state: State::Waiting })
-            }
-        };
-        None
+        let first = self.0.get(name.text).map(|first| first.name.span);
+        self.0.entry(name.text).or_insert(Definition { name, decl, state: State::Waiting });
+        first
     }
 
     pub fn len(&self) -> usize {
@@ -58,10 +50,9 @@ impl<'a, D, T> Table<'a, D, T> {
 
     /// The declaration of a name, and how many come before it.
     pub fn get(&self, name: &str) -> Option<(&'a D, usize)> {
-        self.0.get(name).map(|definition| (definition.decl, definition.rank))
+        self.0.get_full(name).map(|(rank, _, definition)| (definition.decl, rank))
     }
 
-    /// In no particular order.
     pub fn names(&self) -> impl Iterator<Item = &'a str> {
         self.0.keys().copied()
     }

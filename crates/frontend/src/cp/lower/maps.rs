@@ -7,6 +7,7 @@ use super::{Lowerer, Value};
 use crate::cp::ast::{self, ExprKind as Syntax, Name};
 use crate::cp::types::Ty;
 use crate::errors::{Fallible, quote};
+use crate::store;
 
 type KeyLists<'a> = &'a [Vec<ast::Expr<'a>>];
 
@@ -134,13 +135,6 @@ impl<'a> Lowerer<'a> {
         let (maps, keys) = operands.split_at(width);
         let parts = maps.iter().zip(values).map(|(map, value)| store(map, keys, value)).collect();
         Ok(Value { ty, parts })
-    }
-}
-
-fn store(map: &Expr, keys: &[Expr], value: Expr) -> Expr {
-    match keys {
-        [] => value,
-        [key, rest @ ..] => map.store(key, store(&map.at(key), rest, value)),
     }
 }
 

@@ -1,7 +1,5 @@
 //! Errors about names.
 
-use std::fmt;
-
 use seqc_ir::{Diagnostic, Span};
 
 use super::Lowerer;
@@ -9,25 +7,14 @@ use crate::cp::ast::Name;
 use crate::errors::{Reported, closest, quote};
 
 /// What a name can stand for. Each kind has names of its own.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Kind {
     Variable,
     Function,
     Procedure,
     Type,
     Label,
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Kind::Variable => "variable",
-            Kind::Function => "function",
-            Kind::Procedure => "procedure",
-            Kind::Type => "type",
-            Kind::Label => "label",
-        })
-    }
 }
 
 impl<'a> Lowerer<'a> {
@@ -45,7 +32,7 @@ impl<'a> Lowerer<'a> {
             return Reported;
         }
         let quoted = quote(name.text);
-        let (message, help) = match self.mistaken(kind, name.text) {
+        let (message, help) = match self.confused_with(kind, name.text) {
             Some((actual, usage)) => (format!("{quoted} is a {actual}, not a {kind}"), Some(usage)),
             None => {
                 let other = closest(name.text, self.names(kind).into_iter());
@@ -57,7 +44,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// What the name stands for instead, if that is easily taken for `kind`, and how to use it.
-    fn mistaken(&self, kind: Kind, name: &str) -> Option<(Kind, String)> {
+    fn confused_with(&self, kind: Kind, name: &str) -> Option<(Kind, String)> {
         let is_variable = self.values.has(name) || self.frame.scope.contains_key(name);
         Some(match kind {
             Kind::Function | Kind::Variable if self.procs.has(name) => {

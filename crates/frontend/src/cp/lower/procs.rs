@@ -79,7 +79,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The parts of the arguments for a call or post, once the preconditions are asserted of them.
-    pub fn pass(
+    pub fn call_arguments(
         &mut self,
         name: Name,
         callee: &Signature,

@@ -67,13 +67,15 @@ impl<'a> Lowerer<'a> {
             Syntax::Assume(cond) => StmtKind::Assume(self.condition(cond)?),
             Syntax::Yield => StmtKind::Yield,
             Syntax::Await(cond) => {
-                StmtKind::Await(self.purely("`await`", |this| this.condition(cond))?)
+                StmtKind::Await(self.without_effects("`await`", |this| this.condition(cond))?)
             }
-            Syntax::Lock(mutex) => StmtKind::Lock(self.purely("`lock`", |this| this.mutex(mutex))?),
+            Syntax::Lock(mutex) => {
+                StmtKind::Lock(self.without_effects("`lock`", |this| this.mutex(mutex))?)
+            }
             Syntax::Unlock(mutex) => StmtKind::Unlock(self.mutex(mutex)?),
-            Syntax::Join(task) => {
-                StmtKind::Join(self.purely("`join`", |this| this.check_scalar(task, &Ty::Task))?)
-            }
+            Syntax::Join(task) => StmtKind::Join(
+                self.without_effects("`join`", |this| this.check_scalar(task, &Ty::Task))?,
+            ),
             Syntax::Atomic(body) => StmtKind::Atomic(self.block(body)),
             Syntax::If(cond, then, otherwise) => {
                 let cond = self.step(span, |this| this.condition(cond));
@@ -188,7 +190,7 @@ impl<'a> Lowerer<'a> {
 
     fn call(&mut self, Invocation { targets, proc, args }: &'a Invocation<'a>) -> Fallible<()> {
         let callee = self.signature(*proc)?;
-        let args = self.pass(*proc, &callee, args)?;
+        let args = self.call_arguments(*proc, &callee, args)?;
         let ty = Ty::tuple(&callee.results);
         self.spend(ty.size(), proc.span)?;
         let results: Vec<Var> =
@@ -211,7 +213,7 @@ impl<'a> Lowerer<'a> {
             return Err(self.error("`post` gives only one value, the new task", extra.span));
         }
         let callee = self.signature(*proc)?;
-        let args = self.pass(*proc, &callee, args)?;
+        let args = self.call_arguments(*proc, &callee, args)?;
         let handle = targets.first().map(|_| self.temporary("posted", &seqc_ir::Type::Task));
         let value = Value { ty: Ty::Task, parts: handle.iter().map(Var::get).collect() };
         self.emit(StmtKind::Post { proc: callee.id, args, handle });
@@ -227,7 +229,7 @@ impl<'a> Lowerer<'a> {
             for (target, ty) in targets.iter().zip(types) {
                 let member =
                     Value { ty: ty.clone(), parts: parts.by_ref().take(ty.width()).collect() };
-                fitted.extend(this.fit(member, &target.ty, target.span)?);
+                fitted.extend(this.coerce(member, &target.ty, target.span)?);
             }
             Ok(fitted)
         })

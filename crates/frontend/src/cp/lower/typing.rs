@@ -91,7 +91,7 @@ impl<'a> Lowerer<'a> {
             return self.nested(syntax.span, |this| this.check_each(members, types));
         }
         let value = self.infer(syntax, Some(ty))?;
-        self.fit(value, ty, syntax.span)
+        self.coerce(value, ty, syntax.span)
     }
 
     pub fn check_scalar(&mut self, syntax: &'a ast::Expr<'a>, ty: &Ty) -> Fallible<Expr> {
@@ -148,7 +148,7 @@ impl<'a> Lowerer<'a> {
                 let ty = Ty::tuple(types);
                 let value = self.infer(only, Some(&ty))?;
                 if matches!(value.ty, Ty::Tuple(_)) {
-                    return self.fit(value, &ty, only.span);
+                    return self.coerce(value, &ty, only.span);
                 }
             }
             _ => {}
@@ -159,7 +159,7 @@ impl<'a> Lowerer<'a> {
 
     /// The parts of `value` as a `ty`, with a run-time check for each range that it may lie
     /// outside.
-    pub fn fit(&mut self, value: Value, ty: &Ty, span: Span) -> Fallible<Vec<Expr>> {
+    pub fn coerce(&mut self, value: Value, ty: &Ty, span: Span) -> Fallible<Vec<Expr>> {
         if value.ty == *ty {
             return Ok(value.parts);
         }
@@ -169,7 +169,7 @@ impl<'a> Lowerer<'a> {
         let ranges = value.ty.parts().into_iter().zip(ty.parts());
         let fitted = value.parts.into_iter().zip(ranges).map(|(part, (from, to))| {
             let Some((low, high)) = to.range else { return part };
-            match evident_range(&part).or(from.range) {
+            match syntactic_range(&part).or(from.range) {
                 Some((least, most)) if low <= least && most <= high => part,
                 _ => self.guarded(part, Guard::Within(low, high), span),
             }
@@ -191,7 +191,7 @@ impl<'a> Lowerer<'a> {
 }
 
 /// The bounds that the form of an `int` expression shows.
-fn evident_range(expr: &Expr) -> Option<(i128, i128)> {
+fn syntactic_range(expr: &Expr) -> Option<(i128, i128)> {
     match expr.kind() {
         ExprKind::Const(value) => Some((*value, *value)),
         ExprKind::Binary(BinOp::Rem, _, divisor) => {

@@ -1,8 +1,8 @@
-//! From text to the syntax tree: puts the grammar's phrases together, and goes on after an error.
+//! From text to the syntax tree: puts the grammar's fragments together, and goes on after an error.
 
-mod phrase;
 mod scan;
-mod slips;
+mod syntax_errors;
+mod tree;
 
 use pest::Parser as _;
 use seqc_ir::{Diagnostic, FileId, Span};
@@ -10,10 +10,10 @@ use seqc_ir::{Diagnostic, FileId, Span};
 use super::ast::{Decl, File, Stmt, StmtKind, Variables};
 use crate::errors::{Errors, Fallible, Reported};
 use crate::limits::MAX_NESTING;
-use phrase::{Pair, Phrase};
 use scan::Token;
 pub use scan::blank_comments;
-use slips::Slip;
+use syntax_errors::SyntaxError;
+use tree::{Pair, TreeBuilder};
 
 #[derive(pest_derive::Parser)]
 #[grammar = "cp/parse/grammar.pest"]
@@ -56,28 +56,34 @@ fn closer(opener: Token) -> &'static str {
 }
 
 impl<'a> Parser<'a, '_> {
-    /// Parses one phrase. After an error, the next token is the one at fault.
-    fn phrase<T>(
+    /// Parses one fragment. After an error, the next token is the one at fault.
+    fn fragment<T>(
         &mut self,
         rule: Rule,
-        build: fn(Phrase, Pair<'a>) -> Result<T, Diagnostic>,
+        build: fn(TreeBuilder, Pair<'a>) -> Result<T, Diagnostic>,
     ) -> Fallible<T> {
         let offset = self.token.start;
-        let mut pairs = Grammar::parse(rule, &self.code[offset..]).expect("a phrase never fails");
-        if let Some(mark) = pairs.clone().flatten().find(|pair| slips::marks_error(pair.as_rule()))
+        let mut pairs = Grammar::parse(rule, &self.code[offset..]).expect("a fragment never fails");
+        if let Some(mark) =
+            pairs.clone().flatten().find(|pair| syntax_errors::marks_error(pair.as_rule()))
         {
             self.token = Token::at(self.code, offset + mark.as_span().start());
             let text = mark.as_str().trim_ascii_end();
-            return Err(self.report(slips::explain(mark.as_rule(), text, self.token, self.file)));
+            return Err(self.report(syntax_errors::explain(
+                mark.as_rule(),
+                text,
+                self.token,
+                self.file,
+            )));
         }
-        let pair = pairs.next().expect("a phrase is one pair");
+        let pair = pairs.next().expect("a fragment is one pair");
         self.token = Token::at(self.code, offset + pair.as_span().end());
-        build(Phrase { file: self.file, offset }, pair).map_err(|error| self.report(error))
+        build(TreeBuilder { file: self.file, offset }, pair).map_err(|error| self.report(error))
     }
 
-    fn report(&mut self, slip: impl Into<Slip>) -> Reported {
-        let Slip { error, is_last } = slip.into();
-        if is_last { self.errors.report_last(error) } else { self.errors.report(error) }
+    fn report(&mut self, error: impl Into<SyntaxError>) -> Reported {
+        let SyntaxError { error, is_fatal } = error.into();
+        if is_fatal { self.errors.report_last(error) } else { self.errors.report(error) }
     }
 
     fn eat(&mut self, text: &str) -> bool {
@@ -92,8 +98,8 @@ impl<'a> Parser<'a, '_> {
         self.token = self.token.skip_to(stop);
     }
 
-    /// Skips the rest of a faulty phrase that starts with `first`.
-    fn skip_phrase(&mut self, first: Token<'a>) {
+    /// Skips the rest of a faulty fragment that starts with `first`.
+    fn skip_fragment(&mut self, first: Token<'a>) {
         if self.token.start == first.start {
             self.token = first.next();
         }
@@ -102,7 +108,7 @@ impl<'a> Parser<'a, '_> {
 
     fn declaration(&mut self) -> Fallible<Decl<'a>> {
         let first = self.token;
-        let mut decl = self.phrase(Rule::declaration, Phrase::declaration);
+        let mut decl = self.fragment(Rule::declaration, TreeBuilder::declaration);
         if first.text == "proc" {
             let has_body = decl.is_ok() || self.find_body(first);
             match (has_body.then(|| self.body(first)), &mut decl) {
@@ -140,9 +146,9 @@ impl<'a> Parser<'a, '_> {
 
     fn local(&mut self) -> Fallible<Variables<'a>> {
         let first = self.token;
-        let local = self.phrase(Rule::declaration, Phrase::variables);
+        let local = self.fragment(Rule::declaration, TreeBuilder::variables);
         if local.is_err() {
-            self.skip_phrase(first);
+            self.skip_fragment(first);
         }
         self.eat(";");
         local
@@ -156,7 +162,7 @@ impl<'a> Parser<'a, '_> {
                 return Err(Reported);
             } else if self.eat(";") {
             } else if token.is_boundary() && matches!(token.next().text, ":" | ":=") {
-                return Err(self.report(slips::keyword_as_name(token, self.file)));
+                return Err(self.report(syntax_errors::keyword_as_name(token, self.file)));
             } else if self.at_block_end() {
                 block.shrink_to_fit();
                 return Ok(block);
@@ -191,7 +197,7 @@ impl<'a> Parser<'a, '_> {
     /// A statement with its blocks, or `None` after an error that parsing can go on from.
     fn statement(&mut self) -> Fallible<Option<Stmt<'a>>> {
         let first = self.token;
-        let mut stmt = self.phrase(Rule::statement, Phrase::statement).ok();
+        let mut stmt = self.fragment(Rule::statement, TreeBuilder::statement).ok();
         match stmt.as_mut().map(|stmt| &mut stmt.kind) {
             Some(StmtKind::Label(_)) => return Ok(stmt),
             Some(StmtKind::If(_, then, otherwise)) => [*then, *otherwise] = self.blocks(first)?,
@@ -215,7 +221,7 @@ impl<'a> Parser<'a, '_> {
                 return Err(Reported);
             }
             None => {
-                self.skip_phrase(first);
+                self.skip_fragment(first);
                 return Ok(None);
             }
         }
@@ -259,7 +265,7 @@ impl<'a> Parser<'a, '_> {
         };
         let unclosed = self.closed.iter().find(is_thief).map_or(opener, |&(inner, _)| inner);
         let place = if found.is_end() { found.previous() } else { found };
-        let message = format!("expected `{expected}`, found {}", slips::describe(found));
+        let message = format!("expected `{expected}`, found {}", syntax_errors::describe(found));
         let mut error = Diagnostic::error(message).at(place.span(self.file)).label(
             unclosed.span(self.file),
             format!("this `{}` has no `{expected}`", unclosed.text),
@@ -285,13 +291,13 @@ impl<'a> Parser<'a, '_> {
         }
         let is_target = first.text == "post"
             && found.is_word()
-            && (found.text == "self" || !slips::is_keyword(found))
+            && (found.text == "self" || !syntax_errors::is_keyword(found))
             && found.next().text != ":=";
         self.report(if is_target {
-            slips::post_target(found.span(self.file))
+            syntax_errors::post_target(found.span(self.file))
         } else {
-            slips::unexpected("`;`", found, self.file)
+            syntax_errors::unexpected("`;`", found, self.file)
         });
-        self.skip_phrase(first);
+        self.skip_fragment(first);
     }
 }

@@ -4,7 +4,7 @@ use std::iter;
 
 use seqc_ir::{Diagnostic, FileId, Span};
 
-use crate::limits::{MAX_NESTING, MAX_OPERATORS};
+use crate::limits::check_complexity;
 
 /// `text` with spaces for its comments and for all blanks but line breaks. Offsets stay the same.
 pub fn blank_comments(text: &str, file: FileId) -> Result<String, Diagnostic> {
@@ -32,7 +32,7 @@ pub fn blank_comments(text: &str, file: FileId) -> Result<String, Diagnostic> {
     Ok(code + rest)
 }
 
-/// Refuses a phrase that the parser, or any later stage, would recurse too deeply on.
+/// Refuses a fragment that the parser, or any later stage, would recurse too deeply on.
 pub fn check_limits(code: &str, file: FileId) -> Result<(), Diagnostic> {
     let (mut depth, mut operators) = (0_usize, 0);
     for token in Token::at(code, 0).onward() {
@@ -45,14 +45,7 @@ pub fn check_limits(code: &str, file: FileId) -> Result<(), Diagnostic> {
             _ if token.is_boundary() => (depth, operators) = (0, 0),
             _ => operators += usize::from(!token.is_word()),
         }
-        let message = if depth > MAX_NESTING {
-            format!("brackets are nested more than {MAX_NESTING} deep")
-        } else if operators > MAX_OPERATORS {
-            format!("more than {MAX_OPERATORS} operators in one statement or declaration")
-        } else {
-            continue;
-        };
-        return Err(Diagnostic::error(message).at(token.span(file)));
+        check_complexity(depth, operators, token.span(file))?;
     }
     Ok(())
 }
@@ -72,6 +65,7 @@ fn is_name_char(c: char) -> bool {
 impl<'a> Token<'a> {
     /// The first token from `offset` on.
     pub fn at(code: &'a str, offset: usize) -> Token<'a> {
+        seqc_ir::checkpoint();
         let rest = code[offset..].trim_ascii_start();
         let length = match rest.as_bytes() {
             [b'<', b'=', b'>', ..] => 3,

@@ -1,4 +1,4 @@
-//! Builds the syntax tree of one phrase, from pairs that mark no error.
+//! Builds the syntax tree of one fragment, from pairs that mark no error.
 
 use std::sync::LazyLock;
 
@@ -29,9 +29,9 @@ static PRECEDENCE: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
         .op(Op::postfix(Rule::index) | Op::postfix(Rule::arguments))
 });
 
-/// Where a phrase starts. The positions of its pairs count from there.
+/// Where a fragment starts. The positions of its pairs count from there.
 #[derive(Clone, Copy)]
-pub struct Phrase {
+pub struct TreeBuilder {
     pub file: FileId,
     pub offset: usize,
 }
@@ -49,7 +49,7 @@ fn each<'a, T>(pairs: Pairs<'a>, mut build: impl FnMut(Pair<'a>) -> Built<T>) ->
     Ok(items)
 }
 
-impl Phrase {
+impl TreeBuilder {
     /// A procedure comes without its locals and statements.
     pub fn declaration(self, pair: Pair<'_>) -> Built<Decl<'_>> {
         let mut parts = pair.clone().into_inner();

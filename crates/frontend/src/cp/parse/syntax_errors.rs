@@ -1,4 +1,4 @@
-//! Words syntax errors, and recognises the common slips behind them.
+//! Words syntax errors, and recognises the common mistakes behind them.
 
 use pest::Parser as _;
 use seqc_ir::{Diagnostic, FileId, Span};
@@ -8,15 +8,15 @@ use super::{Grammar, Rule};
 use crate::errors::quote;
 
 /// A syntax error.
-pub struct Slip {
+pub struct SyntaxError {
     pub error: Diagnostic,
     /// Whether the rest of the file would only repeat it in other words.
-    pub is_last: bool,
+    pub is_fatal: bool,
 }
 
-impl From<Diagnostic> for Slip {
-    fn from(error: Diagnostic) -> Slip {
-        Slip { error, is_last: false }
+impl From<Diagnostic> for SyntaxError {
+    fn from(error: Diagnostic) -> SyntaxError {
+        SyntaxError { error, is_fatal: false }
     }
 }
 
@@ -51,7 +51,7 @@ pub fn marks_error(rule: Rule) -> bool {
 }
 
 /// The error for a rule that [`marks_error`], and matched `text` at `found`.
-pub fn explain(rule: Rule, text: &str, found: Token, file: FileId) -> Slip {
+pub fn explain(rule: Rule, text: &str, found: Token, file: FileId) -> SyntaxError {
     let Some(expected) = expectation(rule) else {
         return unsupported(text, Span::new(file, found.start..found.start + text.len())).into();
     };
@@ -67,11 +67,11 @@ pub fn explain(rule: Rule, text: &str, found: Token, file: FileId) -> Slip {
             .into();
     }
     let error = unexpected(expected, found, file);
-    let help = error.help.clone().or(advice(rule, found).map(str::to_owned));
-    Slip { error: Diagnostic { help, ..error }, is_last: found.text == "{" }
+    let help = error.help.clone().or(help_for(rule, found).map(str::to_owned));
+    SyntaxError { error: Diagnostic { help, ..error }, is_fatal: found.text == "{" }
 }
 
-fn advice(rule: Rule, found: Token) -> Option<&'static str> {
+fn help_for(rule: Rule, found: Token) -> Option<&'static str> {
     Some(match (rule, found.text) {
         (Rule::no_assign, "=") => "`:=` assigns, and `=` compares",
         (Rule::no_assign, "+" | "-") => "write it out, as in `x := x + 1`",
@@ -120,9 +120,9 @@ pub fn is_keyword(token: Token) -> bool {
     Grammar::parse(Rule::keyword, token.text).is_ok()
 }
 
-pub fn keyword_as_name(keyword: Token, file: FileId) -> Slip {
+pub fn keyword_as_name(keyword: Token, file: FileId) -> SyntaxError {
     let message = format!("`{}` is a keyword, and cannot be a name", keyword.text);
-    Slip { error: Diagnostic::error(message).at(keyword.span(file)), is_last: true }
+    SyntaxError { error: Diagnostic::error(message).at(keyword.span(file)), is_fatal: true }
 }
 
 /// How a message refers to a token.
