@@ -8,6 +8,7 @@ mod budget;
 mod execute;
 mod maps;
 mod sat;
+mod sharded;
 mod term;
 
 use seqc_ir::{Diagnostic, Expr, ExprKind, Outcome, Program, Sequential, text};

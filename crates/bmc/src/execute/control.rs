@@ -19,15 +19,15 @@ type Target<'a> = Option<&'a Label>;
 /// The paths that have jumped, and wait for execution to reach their target.
 #[derive(Default)]
 pub struct Jumps<'a> {
-    parked: FxHashMap<Target<'a>, (Vec<Path>, Tally)>,
-    under_way: Tally,
+    parked: FxHashMap<Target<'a>, (Vec<Path>, Checksum)>,
+    under_way: Checksum,
     started: u64,
 }
 
 /// How many jumps, and the sum of their serial numbers. Serial numbers only grow, so the jumps under
-/// way have the same tally at two moments only if they are the same jumps.
+/// way have the same checksum at two moments only if they are the same jumps.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-struct Tally(u64, u64);
+struct Checksum(u64, u64);
 
 impl<'a> Executor<'a> {
     /// Whenever the same jumps are under way as earlier in the block, the same executions are here, so
@@ -103,20 +103,20 @@ impl<'a> Executor<'a> {
 
     pub(super) fn jump(&mut self, target: Target<'a>) -> Result<(), Halt> {
         let jumps = &mut self.jumps;
-        let (paths, tally) = jumps.parked.entry(target).or_default();
+        let (paths, checksum) = jumps.parked.entry(target).or_default();
         paths.push(self.path.take());
-        let has_company = paths.len() > 1;
+        let needs_merge = paths.len() > 1;
         jumps.started += 1;
-        for tally in [tally, &mut jumps.under_way] {
-            *tally = Tally(tally.0 + 1, tally.1 + jumps.started);
+        for checksum in [checksum, &mut jumps.under_way] {
+            *checksum = Checksum(checksum.0 + 1, checksum.1 + jumps.started);
         }
-        self.spend(if has_company { PARKED_PATH_STEPS } else { 0 })
+        self.spend(if needs_merge { PARKED_PATH_STEPS } else { 0 })
     }
 
     pub(super) fn land(&mut self, target: Target<'a>) -> Result<(), Halt> {
-        let (paths, Tally(count, sum)) = self.jumps.parked.remove(&target).unwrap_or_default();
+        let (paths, Checksum(count, sum)) = self.jumps.parked.remove(&target).unwrap_or_default();
         let under_way = &mut self.jumps.under_way;
-        *under_way = Tally(under_way.0 - count, under_way.1 - sum);
+        *under_way = Checksum(under_way.0 - count, under_way.1 - sum);
         self.join(paths)
     }
 

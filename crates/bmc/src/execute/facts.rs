@@ -4,8 +4,8 @@ use seqc_ir::Trie;
 
 use crate::term::{Op, Term, Terms};
 
-/// How many terms one question or one lesson may visit. Conditions can be as long as the execution.
-const EFFORT: usize = 24;
+/// How many terms one query or one update may visit. Conditions can be as long as the execution.
+const MAX_VISITED_TERMS: usize = 24;
 
 /// The nodes that are known to be constant, each with its constant.
 #[derive(Clone, Default)]
@@ -15,7 +15,7 @@ impl Facts {
     /// Notes that `cond` holds. False if it is found that it cannot.
     pub fn learn(&mut self, terms: &Terms, cond: Term) -> bool {
         let mut lessons = vec![cond];
-        for _ in 0..EFFORT {
+        for _ in 0..MAX_VISITED_TERMS {
             let Some(cond) = lessons.pop() else { break };
             match self.get(terms, cond) {
                 Some(Term::FALSE) => return false,
@@ -38,7 +38,7 @@ impl Facts {
 
     /// A term that is no more complex than `term`, and equal to it on this path.
     pub fn simplify(&self, terms: &Terms, mut term: Term) -> Term {
-        for _ in 0..EFFORT {
+        for _ in 0..MAX_VISITED_TERMS {
             if let Some(constant) = self.get(terms, term) {
                 return constant;
             }

@@ -43,11 +43,11 @@ impl Axes {
         axis
     }
 
-    pub fn unite(&mut self, a: Axis, b: Axis) {
+    pub fn union(&mut self, a: Axis, b: Axis) {
         let (a, b) = (self.representative(a), self.representative(b));
         self.parents[a.max(b).0] = a.min(b);
         if let (Some(a), Some(b)) = (self.inner(a), self.inner(b)) {
-            self.unite(a, b);
+            self.union(a, b);
         }
     }
 

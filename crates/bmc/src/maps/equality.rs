@@ -41,7 +41,7 @@ impl Maps<'_> {
         if sides[0] == sides[1] {
             return Ok(Term::TRUE);
         }
-        self.axes.unite(self.axis(sides[0]), self.axis(sides[1]));
+        self.axes.union(self.axis(sides[0]), self.axis(sides[1]));
         let domains: Option<Vec<Interval>> = key_types(ty).map(domain).collect();
         let cells = |all: &[Interval]| all.iter().map(|d| d.count()).fold(1, usize::saturating_mul);
         if let Some(domains) = domains.filter(|domains| cells(domains) <= MAX_CELLS) {

@@ -115,7 +115,7 @@ impl<'a> Maps<'a> {
         self.budget.spend(TRIE_UPDATE_STEPS, terms.size())?;
         let axis = self.axis(map);
         if let Some(rest) = self.axes.note_keys(axis, keys, Purpose::Verdict) {
-            self.axes.unite(rest, self.axis(value.map()));
+            self.axes.union(rest, self.axis(value.map()));
         }
         let (is_constant, keys) = (terms.are_const(keys), terms.keys(keys));
         let node = match (self.node(map), value) {
@@ -141,7 +141,7 @@ impl<'a> Maps<'a> {
             return Ok(b);
         }
         let axis = self.axis(a);
-        self.axes.unite(axis, self.axis(b));
+        self.axes.union(axis, self.axis(b));
         let ((under, mut patch), (under_b, patch_b)) = (self.as_patch(a), self.as_patch(b));
         if under != under_b {
             return Ok(self.push(Node::Ite(cond, a, b), axis));

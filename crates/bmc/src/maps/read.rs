@@ -8,7 +8,7 @@ use crate::term::{Keys, Term, Terms};
 /// way through the history is shared by all later reads, as if the map were a vector of scalars.
 const MAX_CASES: usize = 64;
 /// How far back to look for an access with the very same keys, which makes cases needless.
-const LOOK_BACK: usize = 5;
+const MAX_LOOK_BACK: usize = 5;
 
 /// The reads that have to be done first. A history is too long for recursion.
 type Pending = Vec<(Map, Keys)>;
@@ -29,7 +29,7 @@ impl Maps<'_> {
     }
 
     /// The result of an earlier read. Without one, the read becomes pending.
-    fn recall(&self, map: Map, keys: Keys, pending: &mut Pending) -> Option<Term> {
+    fn cached_read(&self, map: Map, keys: Keys, pending: &mut Pending) -> Option<Term> {
         let known = self.cells.get(&(map, keys)).copied();
         if known.is_none() {
             pending.push((map, keys));
@@ -47,35 +47,38 @@ impl Maps<'_> {
         let list = terms[keys].to_vec();
         let cases =
             list.iter().map(|&key| terms.interval(key).count()).fold(1, usize::saturating_mul);
-        if (2..=MAX_CASES).contains(&cases) && !self.is_at_hand(terms, map, keys, LOOK_BACK) {
+        if (2..=MAX_CASES).contains(&cases)
+            && !self.was_just_accessed(terms, map, keys, MAX_LOOK_BACK)
+        {
             return self.read_by_cases(terms, map, list, pending);
         }
         let within = |terms: &mut Terms, value, used: usize, pending: &mut Pending| match value {
             Value::Scalar(term) => Some(term),
-            Value::Map(row) => self.recall(row, terms.keys(&list[used..]), pending),
+            Value::Map(row) => self.cached_read(row, terms.keys(&list[used..]), pending),
         };
         match *self.node(map) {
             Node::Arbitrary(interval) => Some(terms.cell(map.0, keys, interval)),
             Node::Fill(value) => within(terms, value, 1, pending),
             Node::Row(whole, outer) => {
                 let all = [&terms[outer], &list].concat();
-                self.recall(whole, terms.keys(&all), pending)
+                self.cached_read(whole, terms.keys(&all), pending)
             }
             Node::Store(under, stored, value) => {
                 let stored = terms[stored].to_vec();
                 let hit = terms.all_equal(&stored, &list);
                 if hit == Term::FALSE {
-                    return self.recall(under, keys, pending);
+                    return self.cached_read(under, keys, pending);
                 }
                 let new = within(terms, value, stored.len(), pending);
-                let old = if hit == Term::TRUE { new } else { self.recall(under, keys, pending) };
+                let old =
+                    if hit == Term::TRUE { new } else { self.cached_read(under, keys, pending) };
                 Some(terms.ite(hit, new?, old?))
             }
             Node::Patch(under, ref patch) if cases == 1 => {
-                patch.get(keys.0).or_else(|| self.recall(under, keys, pending))
+                patch.get(keys.0).or_else(|| self.cached_read(under, keys, pending))
             }
             Node::Patch(under, ref patch) => {
-                let old = self.recall(under, keys, pending)?;
+                let old = self.cached_read(under, keys, pending)?;
                 Some(patch.entries().fold(old, |old, (stored, new)| {
                     let stored = terms[Keys(stored)].to_vec();
                     let hit = terms.all_equal(&stored, &list);
@@ -83,14 +86,15 @@ impl Maps<'_> {
                 }))
             }
             Node::Ite(cond, a, b) => {
-                let (a, b) = (self.recall(a, keys, pending), self.recall(b, keys, pending));
+                let (a, b) =
+                    (self.cached_read(a, keys, pending), self.cached_read(b, keys, pending));
                 Some(terms.ite(cond, a?, b?))
             }
         }
     }
 
-    fn is_at_hand(&self, terms: &Terms, map: Map, keys: Keys, depth: usize) -> bool {
-        let earlier = |map| depth > 0 && self.is_at_hand(terms, map, keys, depth - 1);
+    fn was_just_accessed(&self, terms: &Terms, map: Map, keys: Keys, depth: usize) -> bool {
+        let earlier = |map| depth > 0 && self.was_just_accessed(terms, map, keys, depth - 1);
         self.cells.contains_key(&(map, keys))
             || match *self.node(map) {
                 Node::Fill(_) => true,
@@ -115,7 +119,7 @@ impl Maps<'_> {
             list[position] = terms.constant(value);
             let hit = terms.eq(key, list[position]);
             if hit != Term::FALSE {
-                cases.push((hit, self.recall(map, terms.keys(&list), pending)));
+                cases.push((hit, self.cached_read(map, terms.keys(&list), pending)));
             }
         }
         let (_, last) = cases.pop().expect("a key has some value of its interval");

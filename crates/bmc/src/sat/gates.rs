@@ -2,7 +2,7 @@
 
 use std::ops;
 
-use rustc_hash::FxHashMap;
+use crate::sharded::ShardedMap;
 
 /// The output of a gate, or its negation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -21,7 +21,7 @@ pub enum Gate {
 pub struct Circuit {
     /// Operands come before their users. The first stands for the constant false.
     gates: Vec<Gate>,
-    known: FxHashMap<Gate, Bit>,
+    known: ShardedMap<Gate, Bit>,
 }
 
 impl Bit {
@@ -69,7 +69,7 @@ impl Gate {
 
 impl Circuit {
     pub fn new() -> Circuit {
-        Circuit { gates: vec![Gate::Input], known: FxHashMap::default() }
+        Circuit { gates: vec![Gate::Input], known: ShardedMap::new() }
     }
 
     pub fn size(&self) -> usize {
@@ -138,7 +138,7 @@ impl Circuit {
     }
 
     fn intern(&mut self, gate: Gate) -> Bit {
-        *self.known.entry(gate).or_insert_with(|| {
+        *self.known.get_or_insert_with(gate, || {
             self.gates.push(gate);
             Bit::of_gate(self.gates.len() - 1)
         })

@@ -82,7 +82,7 @@ impl Terms {
         if cond == Term::FALSE || a == b {
             return b;
         }
-        let (a, b) = (self.given(cond, a), self.given(!cond, b));
+        let (a, b) = (self.cofactor(cond, a), self.cofactor(!cond, b));
         if a == b {
             return a;
         }
@@ -108,7 +108,7 @@ impl Terms {
     }
 
     /// `term`, where `cond` holds.
-    fn given(&self, cond: Term, term: Term) -> Term {
+    fn cofactor(&self, cond: Term, term: Term) -> Term {
         match self.as_ite(term) {
             _ if term == cond => Term::TRUE,
             _ if term == !cond => Term::FALSE,

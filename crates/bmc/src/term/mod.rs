@@ -15,9 +15,10 @@ use std::ops;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+pub use self::interval::Interval;
+pub use self::op::Op;
 use crate::budget::{Budget, Halt};
-pub use interval::Interval;
-pub use op::Op;
+use crate::sharded::ShardedMap;
 
 /// A node, or for a Boolean one perhaps its negation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -53,7 +54,7 @@ struct Entry {
 pub struct Terms {
     entries: Vec<Entry>,
     /// What each node that was asked for came out as.
-    built: FxHashMap<Node, Term>,
+    built: ShardedMap<Node, Term>,
     constants: FxHashMap<i128, Term>,
     key_lists: IndexSet<Box<[Term]>, FxBuildHasher>,
 }
@@ -98,7 +99,7 @@ impl Terms {
                 interval: Interval::point(0),
                 choice_depth: 0,
             }],
-            built: FxHashMap::default(),
+            built: ShardedMap::new(),
             constants: [(0, Term::ZERO), (1, Term::ONE)].into_iter().collect(),
             key_lists: IndexSet::default(),
         }

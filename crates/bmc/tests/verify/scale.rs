@@ -3,8 +3,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use seqc_bmc::verify;
-use seqc_ir::Outcome;
+use seqc_bmc::{BUILTIN, verify};
+use seqc_ir::{Outcome, Sequential, Sources};
+use seqc_verifier::{Answer, Query, Verifier};
 
 use crate::{check, parse, run};
 
@@ -64,4 +65,18 @@ fn it_stops_in_every_phase() {
         verification.size.clauses > 0
     });
     assert!(!reached_solver[0] && reached_solver[3]);
+}
+
+#[test]
+fn the_size_limits_follow_the_memory() {
+    let program = Sequential(parse("proc main() { while true proven 100000 {} }"));
+    let answer = |memory_bytes| {
+        let (sources, announce, should_stop) = (&Sources::default(), &|_: &str| {}, &|| false);
+        let query =
+            Query { sources, int_bits: 32, memory_bytes, keep: None, announce, should_stop };
+        BUILTIN.verify(&program, &query).unwrap()
+    };
+    let Answer::TooLarge(reason) = answer(8 << 20) else { panic!("it fits in 8 MiB") };
+    assert!(reason.contains("more than 15625 statements") && reason.contains("8 MiB"), "{reason}");
+    assert!(matches!(answer(u64::MAX), Answer::Given { outcome: Outcome::Holds, .. }));
 }
