@@ -6,7 +6,7 @@
 use seqc_ir::{BinOp, Block, Builder, Expr, ExprKind, StmtKind, Type, UnOp};
 
 use super::Lowering;
-use super::maps::{is_part_of_large_map, place_of};
+use super::maps::is_part_of_large_map;
 use crate::layout::{is_table, is_value};
 
 impl Lowering<'_> {
@@ -49,7 +49,7 @@ impl Lowering<'_> {
     }
 
     /// The statements that must run before `expr`, and the lowered `expr`.
-    pub(super) fn expr_apart(&mut self, b: &mut Builder, expr: &Expr) -> (Block, Expr) {
+    pub(super) fn expr_with_prefix(&mut self, b: &mut Builder, expr: &Expr) -> (Block, Expr) {
         let mut lowered = expr.clone();
         let prepare = b.block(|b| lowered = self.expr(b, expr));
         (prepare, lowered)
@@ -75,7 +75,7 @@ impl Lowering<'_> {
     fn logical(&mut self, b: &mut Builder, op: BinOp, left: &Expr, right: &Expr) -> Expr {
         let left = self.expr(b, left);
         let (op, left) = if op == BinOp::Implies { (BinOp::Or, !left) } else { (op, left) };
-        let (prepare, right) = self.expr_apart(b, right);
+        let (prepare, right) = self.expr_with_prefix(b, right);
         if prepare.is_empty() {
             return left.binary(op, right);
         }
@@ -90,7 +90,7 @@ impl Lowering<'_> {
 
     fn choice(&mut self, b: &mut Builder, cond: &Expr, then: &Expr, otherwise: &Expr) -> Expr {
         let cond = self.expr(b, cond);
-        let sides = [then, otherwise].map(|side| self.expr_apart(b, side));
+        let sides = [then, otherwise].map(|side| self.expr_with_prefix(b, side));
         if sides.iter().all(|(prepare, _)| prepare.is_empty()) {
             return cond.ite(&sides[0].1, &sides[1].1);
         }
@@ -142,5 +142,5 @@ fn is_int_arithmetic(expr: &Expr) -> bool {
 
 /// Whether `expr` reads a scalar straight from a table variable.
 fn is_table_cell(expr: &Expr) -> bool {
-    expr.ty().is_scalar() && place_of(expr).is_some_and(|at| is_table(at.var.ty()))
+    expr.ty().is_scalar() && expr.as_place().is_some_and(|at| is_table(at.var.ty()))
 }

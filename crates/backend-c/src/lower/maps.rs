@@ -82,7 +82,7 @@ impl Lowering<'_> {
 
     /// The lowered form of a settled expression whose type is a C value.
     pub(super) fn read(&mut self, b: &mut Builder, source: &Expr) -> Expr {
-        let Some(place) = place_of(source) else {
+        let Some(place) = source.as_place() else {
             return source.map_operands(|filling| self.read(b, filling));
         };
         let places = self.locate(&place);
@@ -120,7 +120,7 @@ impl Lowering<'_> {
 
     /// The table variables that a settled `source` may be.
     fn tables(&mut self, b: &mut Builder, source: &Expr) -> Cases<Var> {
-        let places = place_of(source).map(|place| self.locate(&place));
+        let places = source.as_place().map(|place| self.locate(&place));
         match places {
             Some(places) if places[0].1.keys.is_empty() => {
                 return places.into_iter().map(|(cond, place)| (cond, place.var)).collect();
@@ -170,14 +170,6 @@ fn row(map: &Expr, key: &Expr) -> Expr {
     match map.kind() {
         ExprKind::Fill(value) => value.clone(),
         _ => map.at(key),
-    }
-}
-
-pub fn place_of(expr: &Expr) -> Option<Place> {
-    match expr.kind() {
-        ExprKind::Var(var) => Some(var.into()),
-        ExprKind::Select(map, key) => place_of(map).map(|place| place.at(key)),
-        _ => None,
     }
 }
 

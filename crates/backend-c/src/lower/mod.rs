@@ -11,8 +11,6 @@
 mod expr;
 mod maps;
 
-pub use maps::place_of;
-
 use rustc_hash::FxHashMap;
 use seqc_ir::{
     Block, Builder, Diagnostic, Expr, ExprKind, Loop, Origin, Place, Proc, ProcId, Program, Scope,
@@ -110,7 +108,7 @@ impl<'a> Lowering<'a> {
 
     fn repeat(&mut self, b: &mut Builder, proc: &Proc, repeat: &Loop) -> Loop {
         let mut head = b.block(|b| self.block(b, proc, &repeat.head));
-        let (prepare, cond) = self.expr_apart(b, &repeat.cond);
+        let (prepare, cond) = self.expr_with_prefix(b, &repeat.cond);
         head.extend(prepare);
         let body = b.block(|b| self.block(b, proc, &repeat.body));
         Loop { head, cond, body, bound: repeat.bound }

@@ -9,7 +9,6 @@ use seqc_ir::{BinOp, Expr, ExprKind, Place, Type, UnOp};
 use super::code::{self, Code};
 use super::prelude::Prelude;
 use crate::layout::{Scalar, Word, is_table};
-use crate::lower::place_of;
 use crate::names::Names;
 
 /// Builds the document of one line.
@@ -35,7 +34,7 @@ impl<'a> Printer<'a, '_> {
                 self.expr(cond).choice(self.expr(then), self.expr(otherwise))
             }
             ExprKind::Cast(operand) => self.convert(operand, ty),
-            ExprKind::Select(map, key) => match place_of(expr) {
+            ExprKind::Select(map, key) => match expr.as_place() {
                 Some(place) if is_table(place.var.ty()) => self.read_table(&place),
                 _ => self.expr(map).subscript(".at[", self.position(key)),
             },
@@ -166,7 +165,7 @@ impl<'a> Printer<'a, '_> {
         let cell = self.target(place);
         match place.var.ty().cell() {
             Type::Bool => cell.infix("!=", self.number(0)),
-            ty => match self.prelude.confiner(ty) {
+            ty => match self.prelude.range_assumer(ty) {
                 Some(confine) => self.call(confine, [cell]),
                 None => cell,
             },

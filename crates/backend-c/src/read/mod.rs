@@ -61,7 +61,7 @@ enum Verdict {
 struct Trace {
     records: Vec<Record>,
     /// Why `records` is not the whole story.
-    flaw: Option<String>,
+    unreadable: Option<String>,
     /// The description of the failed property.
     failure: Option<String>,
 }
@@ -97,8 +97,8 @@ impl Report {
     fn failure(mut self) -> Outcome {
         let is_ours = |description: &String| description.starts_with(ASSERTION_MARK);
         if let Some(at) = self.traces.iter().position(|t| t.failure.as_ref().is_some_and(is_ours)) {
-            let Trace { records, flaw, .. } = self.traces.swap_remove(at);
-            return flaw.map_or(Outcome::Fails(records), Outcome::Unknown);
+            let Trace { records, unreadable, .. } = self.traces.swap_remove(at);
+            return unreadable.map_or(Outcome::Fails(records), Outcome::Unknown);
         }
         let traced = self.traces.iter().find_map(|trace| trace.failure.as_ref());
         let listed = self.failed.first().filter(|_| !self.failed.iter().any(is_ours));
@@ -122,7 +122,7 @@ impl Trace {
         };
         match tag.parse().ok().zip(number) {
             Some((tag, value)) => self.records.push(Record { tag: Tag(tag), value }),
-            None => self.flaw = Some(format!("cannot read `{id}: {value}` in CBMC's trace")),
+            None => self.unreadable = Some(format!("cannot read `{id}: {value}` in CBMC's trace")),
         }
     }
 

@@ -34,7 +34,8 @@ fn step(trace: &mut Trace, line: &str, rest: &mut std::str::Lines<'_>) {
         // Its location comes first.
         rest.nth(1).into_iter().for_each(|description| trace.fail(description.trim()));
     } else if line.starts_with('↳') {
-        trace.flaw = Some("CBMC's trace has no records: leave out `--compact-trace`".to_owned());
+        trace.unreadable =
+            Some("CBMC's trace has no records: leave out `--compact-trace`".to_owned());
     }
 }
 

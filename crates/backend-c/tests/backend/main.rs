@@ -4,5 +4,6 @@ mod bounds;
 mod maps;
 mod operators;
 mod reading;
+mod running;
 mod snapshots;
 mod tools;

@@ -96,3 +96,33 @@ fn errors_and_warnings() {
     }";
     cbmc(quantified, &["--json-ui"]).inspect(|stdout| check_unknown(stdout, "ignoring"));
 }
+
+#[test]
+fn success_beside_any_sign_of_failure_does_not_hold() {
+    let text = "CBMC version 6.6.0\n** 0 of 1 failed (1 iterations)\nVERIFICATION SUCCESSFUL\n";
+    let json = |items: &str| format!("[{{\"program\": \"CBMC 6.6.0\"}},\n{items}]\n");
+    let success = r#"{"messageText": "VERIFICATION SUCCESSFUL"}"#;
+    let mut mixed = Vec::new();
+    for holds in [text, &json(success)] {
+        assert_eq!(read(holds), Some(Outcome::Holds));
+        for failure in [
+            STOP_ON_FAIL,
+            STOP_ON_FAIL_JSON,
+            &STOP_ON_FAIL.replace("VERIFICATION FAILED", ""),
+            "VERIFICATION FAILED\n",
+            "VERIFICATION ERROR\n",
+            "** 1 of 2 failed (2 iterations)\n",
+            "[main.assertion.1] line 7 seqc: assertion: FAILURE\n",
+        ] {
+            mixed.extend([[holds, failure].concat(), [failure, holds].concat()]);
+        }
+    }
+    for failure in [
+        r#"{"messageText": "VERIFICATION FAILED"}"#,
+        r#"{"result": [{"status": "FAILURE"}]}"#,
+        r#"{"cProverStatus": "failure"}"#,
+    ] {
+        mixed.extend([json(&[success, failure].join(",")), json(&[failure, success].join(","))]);
+    }
+    mixed.iter().for_each(|output| assert_ne!(read(output), Some(Outcome::Holds), "{output}"));
+}

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::{env, fs};
 
-use seqc_backend_c::{commands, emit, read};
+use seqc_backend_c::{command, emit, read};
 use seqc_ir::{Diagnostic, Outcome, Program, Record, Sources, Stage, Tag, text, validate};
 
 /// A program in the IR's text form, parsed.
@@ -28,7 +28,7 @@ impl Input {
 
     /// The flags of the run command.
     pub fn flags(&self) -> Vec<String> {
-        let words = commands(&self.program).remove(0).words;
+        let words = command(&self.program);
         assert_eq!(words[..2], ["cbmc", "{}"]);
         words[2..].to_vec()
     }
@@ -53,9 +53,12 @@ fn run(tool: &str, code: &str, flags: &[impl AsRef<str>]) -> Option<(String, Str
     }
 }
 
+fn cbmc_path() -> String {
+    env::var("SEQC_CBMC").unwrap_or_else(|_| "cbmc".to_owned())
+}
+
 pub fn cbmc(code: &str, flags: &[impl AsRef<str>]) -> Option<String> {
-    let tool = env::var("SEQC_CBMC").unwrap_or_else(|_| "cbmc".to_owned());
-    run(&tool, code, flags).map(|(stdout, _)| stdout)
+    run(&cbmc_path(), code, flags).map(|(stdout, _)| stdout)
 }
 
 pub fn check_compiles(code: &str) {
@@ -71,7 +74,10 @@ pub fn check(source: &str, int_bits: u8, expected: &Outcome) {
     let code = input.emit(int_bits).unwrap();
     check_compiles(&code);
     let mut flags = input.flags();
-    let Some(stdout) = cbmc(&code, &flags) else { return };
+    let Some((stdout, stderr)) = run(&cbmc_path(), &code, &flags) else { return };
+    if *expected == Outcome::Holds {
+        assert_eq!(read(&format!("{stdout}{stderr}")), Some(Outcome::Holds), "{stderr}");
+    }
     assert_eq!(read(&stdout).as_ref(), Some(expected), "{source}\n{code}");
 
     // For a program without loops or recursion, this leaves no flag at all.

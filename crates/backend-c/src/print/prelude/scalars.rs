@@ -35,7 +35,7 @@ impl Prelude<'_> {
     }
 
     /// A function that assumes its argument to be of type `ty`, unless all values of the C type are.
-    pub fn confiner(&mut self, ty: &Type) -> Option<String> {
+    pub fn range_assumer(&mut self, ty: &Type) -> Option<String> {
         let Scalar { word, range, .. } = self.scalar(ty);
         let cond = word.confine("value", &word.range(), &range)?;
         Some(self.define(format!("as_{}", spell(ty)), |_, name| {
