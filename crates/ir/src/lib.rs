@@ -46,7 +46,7 @@ pub use stage::{Assumptions, Lowered, Preemption, Prepared, Sequential, Source};
 pub use stmt::{
     Block, Claim, Label, Loop, LoopBound, Place, Stmt, StmtKind, preorder, walk, walk_mut,
 };
-pub use theory::Theory;
+pub use theory::{Mention, Symbol, Theory};
 pub use trie::Trie;
 pub use types::Type;
 pub use validate::{Invalid, Stage, validate};
