@@ -1,8 +1,6 @@
 //! From a method's claim that an execution fails to evidence that it does.
-//!
-//! A bug that is in hand is replayed even if time has just run out.
 
-use seqc_interp::Schedule;
+use seqc_interp::{Divergence, Schedule};
 use seqc_seqtrans::{Decoded, Misread};
 
 use crate::job::Job;
@@ -15,8 +13,7 @@ const SHRINKING: (u64, u64) = (150_000, 20);
 /// Follows a verifier's failing path on the concurrent program.
 pub fn confirm(job: &Job, path: Result<Decoded, Misread>) -> Evidence {
     let follow = |path: Decoded| {
-        seqc_interp::follow(&job.subject.program, &path.witness, &|| job.run.budget.cutoff.poll())
-            .map_err(|divergence| job.subject.describe(&divergence))
+        interpret(job, |stop| seqc_interp::follow(&job.subject.program, &path.witness, stop))
     };
     match path.map_err(|misread| misread.to_string()).and_then(follow) {
         Ok(schedule) => shrink_and_replay(job, schedule),
@@ -30,20 +27,30 @@ pub fn shrink_and_replay(job: &Job, mut schedule: Schedule) -> Evidence {
     if job.subject.context.axioms.is_empty() {
         let deadline =
             job.deadline().after_polls(SHRINKING.0 + SHRINKING.1 * schedule.segments.len() as u64);
-        schedule = seqc_search::shrink(&job.subject.program, schedule, &|| deadline.poll());
+        let shrink =
+            || seqc_search::shrink(&job.subject.program, schedule.clone(), &|| deadline.poll());
+        schedule = job.deadline().guard(shrink).unwrap_or(schedule);
     }
     replay(job, schedule)
 }
 
 pub fn replay(job: &Job, schedule: Schedule) -> Evidence {
-    match seqc_trace::replay(&job.subject.program, &schedule, &|| job.run.budget.cutoff.poll()) {
+    match interpret(job, |stop| seqc_trace::replay(&job.subject.program, &schedule, stop)) {
         Ok(mut trace) => {
             trace.assumed.extend(&job.subject.context.axioms);
             Evidence::Failure(Box::new(Counterexample { trace, schedule }))
         }
-        Err(divergence) => Evidence::Inconclusive(format!(
-            "the trace did not replay: {}",
-            job.subject.describe(&divergence)
-        )),
+        Err(why) => Evidence::Inconclusive(format!("the trace did not replay: {why}")),
     }
+}
+
+/// A bug that is in hand is replayed even if time has just run out.
+fn interpret<T>(
+    job: &Job,
+    run: impl FnOnce(&dyn Fn() -> bool) -> Result<T, Divergence>,
+) -> Result<T, String> {
+    let budget = &job.run.budget;
+    let result =
+        budget.cutoff.guard(|| run(&|| budget.cutoff.poll())).map_err(|_| budget.cause())?;
+    result.map_err(|divergence| job.subject.describe(&divergence))
 }

@@ -15,6 +15,11 @@ const MAX_STATES: usize = 2_000;
 
 /// Settles what `coverage` leaves open, as far as that is cheap.
 pub fn probe(job: &Job, coverage: &mut Coverage, deadline: &Deadline) {
+    // Each answer stands by itself, so those that came in time are kept.
+    _ = deadline.guard(|| try_each_means(job, coverage, deadline));
+}
+
+fn try_each_means(job: &Job, coverage: &mut Coverage, deadline: &Deadline) {
     let program = &job.subject.program;
     read_off(job, program, coverage);
     if is_open(coverage) {
@@ -37,7 +42,7 @@ pub fn probe(job: &Job, coverage: &mut Coverage, deadline: &Deadline) {
         }
     }
     for (answer, goal) in questions(coverage) {
-        if deadline.guard(|| is_unreachable(program, &goal, job.passes)) == Ok(true) {
+        if is_unreachable(program, &goal, job.passes) {
             *answer = Some(false);
         }
     }
