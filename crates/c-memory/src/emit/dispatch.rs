@@ -178,7 +178,7 @@ impl Case {
 pub fn points_to(plan: &Plan, pointer: &Expr, object: ObjectId, offsets: Interval) -> Expr {
     let arena = &plan[object].arena;
     if let Some(offset) = offsets.single() {
-        let instances = ((1 << arena.instance_bits) - 1) << arena.slot_bits();
+        let instances = ((1i128 << arena.instance_bits) - 1) << arena.slot_bits();
         let masked =
             if instances == 0 { pointer.clone() } else { with(BinOp::BitAnd, pointer, !instances) };
         return with(BinOp::Eq, &masked, arena.address(offset));

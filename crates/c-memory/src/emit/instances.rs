@@ -101,7 +101,7 @@ impl Emitter<'_> {
         };
         let first = number(placed.arena.address(0), ty);
         if let Some(count) = &placed.count {
-            let most = (1 << placed.arena.instance_bits) - 1;
+            let most = (1i128 << placed.arena.instance_bits) - 1;
             let what = format_args!("more than {most} instances of `{}`", object.name);
             require_modelled(b, with(BinOp::Ne, &count.get(), most), what);
             let first_time = b.block(forget);
