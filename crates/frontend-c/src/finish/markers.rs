@@ -5,7 +5,7 @@
 
 use std::mem;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 use seqc_ir::{Block, CallGraph, Claim, Edges, Label, Program, Stmt, StmtKind};
 
 pub fn marker() -> Stmt {
@@ -28,8 +28,10 @@ enum Fate {
 
 /// Marks each branch that decides between failing and going on. Jumps must go forward.
 pub fn insert(program: &mut Program) {
-    let mut fates =
-        Fates { procs: vec![Fate::Open; program.procs.len()], labels: FxHashMap::default() };
+    let mut fates = Fates {
+        procs: vec![Fate::Open; program.procs.len()],
+        failing_labels: FxHashSet::default(),
+    };
     for &id in CallGraph::new(program, Edges::Calls).components().iter().flatten() {
         fates.procs[id.0] = fates.block(&mut program[id].body, Fate::Open);
     }
@@ -37,7 +39,7 @@ pub fn insert(program: &mut Program) {
 
 struct Fates {
     procs: Vec<Fate>,
-    labels: FxHashMap<Label, Fate>,
+    failing_labels: FxHashSet<Label>,
 }
 
 impl Fates {
@@ -45,21 +47,19 @@ impl Fates {
     fn block(&mut self, block: &mut Block, mut fate: Fate) -> Fate {
         for mut stmt in mem::take(block).into_iter().rev() {
             let mut decides = false;
+            let is_false = stmt.exprs().any(|cond| cond.as_bool() == Some(false));
             fate = match &mut stmt.kind {
-                StmtKind::Assert(cond, Claim::Assertion) if cond.as_bool() == Some(false) => {
-                    Fate::Fails
-                }
-                StmtKind::Assert(cond, _) | StmtKind::Assume(cond)
-                    if cond.as_bool() == Some(false) =>
-                {
-                    Fate::Ends
-                }
+                StmtKind::Assert(_, Claim::Assertion) if is_false => Fate::Fails,
+                StmtKind::Assert(..) | StmtKind::Assume(_) if is_false => Fate::Ends,
                 StmtKind::Call { proc, .. } if self.procs[proc.0] != Fate::Open => {
                     self.procs[proc.0]
                 }
-                StmtKind::Return => Fate::Open,
-                StmtKind::Goto(label) => self.labels[label],
-                StmtKind::Label(label) => *self.labels.entry(label.clone()).or_insert(fate),
+                StmtKind::Goto(label) if self.failing_labels.contains(label) => Fate::Fails,
+                StmtKind::Goto(_) | StmtKind::Return => Fate::Open,
+                StmtKind::Label(label) if fate == Fate::Fails => {
+                    self.failing_labels.insert(label.clone());
+                    fate
+                }
                 StmtKind::Atomic(body) => self.block(body, fate),
                 StmtKind::Loop(repeat) => {
                     self.block(&mut repeat.body, Fate::Open);
@@ -68,8 +68,12 @@ impl Fates {
                 }
                 StmtKind::If(_, then, otherwise) => {
                     let sides = [self.block(then, fate), self.block(otherwise, fate)];
-                    decides = sides.contains(&Fate::Fails) && sides.contains(&Fate::Open);
-                    sides[0].max(sides[1])
+                    // To end the process ahead of a failure is to assume something, and not to assert it.
+                    let passes = |side: &Fate| {
+                        *side == Fate::Open || *side == Fate::Ends && fate != Fate::Fails
+                    };
+                    decides = sides.contains(&Fate::Fails) && sides.iter().any(passes);
+                    if decides { Fate::Open } else { sides[0].max(sides[1]) }
                 }
                 _ => fate,
             };

@@ -16,14 +16,10 @@ impl Lowerer<'_> {
         let mut pending: Vec<SymbolId> = translated.chain([entry]).collect();
         let mut seen = FxHashSet::default();
         while let Some(id) = pending.pop() {
-            if [REACH_ERROR, "__seqc_assert"].contains(&self.symbols[id].name) {
-                return true;
-            }
             if let Some((unit, function)) = self.symbols[id].body().filter(|_| seen.insert(id)) {
                 let mut mentions = Mentions::default();
                 mentions.visit_statement(&function.statement.node, &function.statement.span);
-                // It need not be declared.
-                if mentions.0.contains(REACH_ERROR) {
+                if [REACH_ERROR, "__seqc_assert"].iter().any(|name| mentions.0.contains(name)) {
                     return true;
                 }
                 pending.extend(mentions.0.iter().filter_map(|name| self.global(unit, name)));

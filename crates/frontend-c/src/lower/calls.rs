@@ -169,10 +169,8 @@ impl<'a> Lowerer<'a> {
             }
             None if name.starts_with(NONDET_PREFIX) => self.arbitrary(result),
             None => self.call_opaque(id, &args, result)?,
-            Some(Definition { unit, content: Content::Function(model), .. })
-                if unit == self.units.library() =>
-            {
-                self.inline(id, unit, model, args)?
+            Some(Definition { user_span: None, content: Content::Function(model), .. }) => {
+                self.inline(id, model, args)?
             }
             Some(_) => self.call_procedure(id, args)?,
         };

@@ -136,12 +136,8 @@ impl<'a> Lowerer<'a> {
         self.word(&converted)
     }
 
-    pub(super) fn operand_as(
-        &mut self,
-        operand: Operand<'a>,
-        to: impl Into<CType>,
-    ) -> Result<Expr> {
-        let value = self.value(operand)?;
+    pub(super) fn operand_as(&mut self, it: Operand<'a>, to: impl Into<CType>) -> Result<Expr> {
+        let value = self.value(it)?;
         self.word_as(value, to)
     }
 }

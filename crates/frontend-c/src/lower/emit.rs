@@ -12,6 +12,7 @@ use super::{Lowerer, Mode};
 use crate::failure::{Failure, Result};
 use crate::finish::is_marker;
 
+#[derive(Default)]
 pub struct Body {
     /// The innermost block.
     pub b: Builder,
@@ -46,12 +47,8 @@ impl Body {
             reachable: true,
             prologue: builder_at(span),
             epilogue: builder_at(span),
-            first_values: Vec::new(),
-            callees: Vec::new(),
-            exits_thread: false,
-            uninitialised: Vec::new(),
             unwind: vec![StmtKind::Return],
-            jumped_to: FxHashSet::default(),
+            ..Body::default()
         }
     }
 

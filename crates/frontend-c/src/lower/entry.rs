@@ -67,10 +67,8 @@ impl<'a> Lowerer<'a> {
         let defined = self.symbols.ids().filter(|&id| self.symbols[id].defined_at().is_some());
         let other = seqc_frontend::closest(name, defined.map(|id| self.symbols[id].name));
         let help = other.map(|other| format!("did you mean `--entry {other}`?"));
-        Diagnostic {
-            help,
-            ..Diagnostic::error(format!("there is no function `{name}` to start in"))
-        }
+        let error = Diagnostic::error(format!("there is no function `{name}` to start in"));
+        Diagnostic { help, ..error }
     }
 
     fn main(&mut self, id: SymbolId, function: &'a FunctionDefinition, span: Span) -> Result<()> {
@@ -142,19 +140,11 @@ impl<'a> Lowerer<'a> {
                     this.attempt(|this| this.end_thread(result))
                 })
             });
-            let proc = self.procs.add(draft(
-                "main_exit",
-                Origin::Generated,
-                span,
-                Interface::default(),
-                body,
-            ));
+            let exit = draft("main_exit", Origin::Generated, span, Interface::default(), body);
+            let proc = self.procs.add(exit);
             self.run_jobs();
-            b.branch(
-                &self.procs.thread_exit.exiting,
-                |b| b.call(proc, Vec::new()),
-                |b| b.assume(false),
-            );
+            let exiting = &self.procs.thread_exit.exiting;
+            b.branch(exiting, |b| b.call(proc, Vec::new()), |b| b.assume(false));
         } else {
             b.assume(false);
         }

@@ -18,12 +18,13 @@ impl<'a> Lowerer<'a> {
     pub(super) fn inline(
         &mut self,
         id: SymbolId,
-        unit: usize,
+
         model: &'a FunctionDefinition,
         args: Vec<Value>,
     ) -> Result<Value> {
         let ty = self.symbols[id].signature()?.result.clone();
-        let frame = self.function_frame(self.symbols[id].name, unit, model, self.body.b.span);
+        let (name, library) = (self.symbols[id].name, self.units.library());
+        let frame = self.function_frame(name, library, model, self.body.b.span);
         self.in_frame(frame, |this| {
             let mut args = args.into_iter();
             this.definition_parameters(model, &mut |this, name, ty| {

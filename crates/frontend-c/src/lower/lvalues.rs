@@ -219,10 +219,7 @@ impl<'a> Lowerer<'a> {
             Location::Register(_) => return unmodelled("an address taken through `_Generic`"),
             Location::BitField(..) | Location::Value(_) => return invalid("this has no address"),
         };
-        Ok(Value {
-            ty: lvalue.ty.clone().pointer(),
-            repr,
-            name: lvalue.name.clone().map(Name::address),
-        })
+        let name = lvalue.name.clone().map(Name::address);
+        Ok(Value { ty: lvalue.ty.clone().pointer(), repr, name })
     }
 }

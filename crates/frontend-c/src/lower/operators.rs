@@ -125,13 +125,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Any operator but the logical ones.
-    pub(super) fn operate(
-        &mut self,
-        op: BinOp,
-        a: Value,
-        b: Value,
-        syntax: Syntax,
-    ) -> Result<Value> {
+    fn operate(&mut self, op: BinOp, a: Value, b: Value, syntax: Syntax) -> Result<Value> {
         match (op, a.ty.is_pointer(), b.ty.is_pointer()) {
             (_, false, false) => self.arithmetic(op, a, b, syntax),
             (BinOp::Add, true, false) => self.advance(a, b, None),
