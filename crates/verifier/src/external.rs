@@ -14,6 +14,8 @@ use crate::{Answer, Language, Query, Tool, Verifier, has_int, probe};
 /// Stands for the emitted file among the words of a command.
 pub const FILE: &str = "{}";
 
+type Probe = fn(should_stop: &dyn Fn() -> bool) -> Tool;
+
 /// How to find and run a verifier.
 pub struct External {
     /// Its name on `PATH`.
@@ -27,7 +29,7 @@ pub struct External {
     /// How to get it.
     pub installation: fn() -> String,
     /// Looks for the solver that it runs, if it has none built in.
-    pub solver: Option<fn(&dyn Fn() -> bool) -> Tool>,
+    pub solver: Option<Probe>,
     /// What it takes.
     pub language: &'static Language,
     /// Its name and its arguments, one of which is [`FILE`].

@@ -11,7 +11,6 @@ pub fn blank_comments(text: &str, file: FileId) -> Result<String, Diagnostic> {
     let mut code = text.as_bytes().to_vec();
     let (mut at, mut depth, mut operators) = (0, 0_usize, 0);
     while let Some(rest) = code.get_mut(at..).filter(|rest| !rest.is_empty()) {
-        seqc_ir::checkpoint();
         let here = Span::new(file, at..at + 1);
         match rest {
             [b'/', b'/' | b'*', ..] => {
@@ -26,7 +25,10 @@ pub fn blank_comments(text: &str, file: FileId) -> Result<String, Diagnostic> {
             }
             [b'(' | b'[' | b'{', ..] => (depth, operators) = (depth + 1, operators + 1),
             [b')' | b']' | b'}', ..] => depth = depth.saturating_sub(1),
-            [b';', ..] => operators = 0,
+            [b';', ..] => {
+                seqc_ir::checkpoint();
+                operators = 0;
+            }
             [b'i', b'f', ..] | [b'd', b'i', b'v', ..] | [b'm', b'o', b'd', ..] => operators += 1,
             [byte, ..] => operators += usize::from(b"!&|+-*/<=>".contains(byte)),
             [] => {}
