@@ -98,8 +98,7 @@ fn sequentialize(
     let schedule =
         bounds.schedule.or(Some(ScheduleBound { kind: scheme.bound, value: scheme.bound.default }));
     let instance = Instance::new(job, scheme, program, Bounds { schedule, int_bits, ..bounds });
-    let translation =
-        instance.translate(&Goal::Failure { bugs: true, cuts: &|_| false }, job.deadline())?;
+    let translation = instance.translate(&Goal::BUG, job.deadline())?;
     let translation = translation.map_err(|error| job.subject.error(error))?;
     Ok((translation.program, instance.bounds, translation.legend))
 }

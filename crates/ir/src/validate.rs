@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use crate::{
-    BinOp, Expr, ExprKind, Label, LoopBound, Place, Proc, ProcId, Program, Scope, Stmt, StmtKind,
-    Type, UnOp, Var, checkpoint,
+    BinOp, Claim, Expr, ExprKind, Label, LoopBound, Place, Proc, ProcId, Program, Scope, Stmt,
+    StmtKind, Type, UnOp, Var, checkpoint,
 };
 
 /// How far along the pipeline a program is.
@@ -118,6 +118,9 @@ impl<'a> Validator<'a> {
             Await(_) | Lock(_) | Unlock(_) | Join(_) | Atomic(_) | Show(_) => self.unlowered()?,
             Store(..) | Fence | StoreBarrier => self.unlowered()?,
             _ => {}
+        }
+        if let (Stage::Prepared, Assert(_, Claim::Uncut(_))) = (self.stage, &stmt.kind) {
+            require(stmt.span.is_some(), "a cut has a place, by which it is asked about")?;
         }
         let is_bool = |cond: &Expr| require(*cond.ty() == Type::Bool, "a condition is a bool");
         match &stmt.kind {

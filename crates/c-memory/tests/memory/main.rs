@@ -5,11 +5,12 @@ mod random;
 mod shape;
 
 use seqc_c_memory::{AccessInfo, Address, Index, Memory, ObjectId, Storage};
-use seqc_interp::{Budget, Finding, Scheduler, explore, replay};
 use seqc_ir::{
     BinOp, Builder, Claim, Expr, ExprKind, FileId, Loop, LoopBound, Prepared, Proc, ProcId,
     Program, Property, Span, Spec, StmtKind, Type, Var,
 };
+use seqc_search::{Budget, Finding, Scheduler, explore};
+use seqc_trace::replay;
 
 const SPAN: Span = Span { file: FileId(0), start: 0, end: 1 };
 const BYTE: Type = Type::Bits { width: 8, signed: false };

@@ -9,13 +9,12 @@ use crate::{Argument, Conclusion, Coverage, Evidence, Method};
 
 pub fn rule_out_bugs(job: &Job, deadline: &Deadline) -> Option<Conclusion> {
     let program = &job.subject.program;
-    let goal = Goal::Failure { bugs: true, cuts: &|_| false };
-    let analyse = || deadline.guard(|| is_unreachable(program, &goal, job.passes));
-    let applies = is_fully_modelled(job) && seqc_seqtrans::can_fail(program);
-    (applies && job.run.timed("analysis", analyse) == Ok(true)).then(|| {
-        let evidence = for_all_executions(job, Argument::AllChecksRemoved, deadline);
-        job.conclude(Method::new("static analysis", None, None), job.given.clone(), evidence)
-    })
+    let analyse = || deadline.guard(|| is_unreachable(program, &Goal::BUG, job.passes));
+    let evidence = nothing_can_fail(job, deadline).or_else(|| {
+        (is_fully_modelled(job) && job.run.timed("analysis", analyse) == Ok(true))
+            .then(|| for_all_executions(job, Argument::AllChecksRemoved, deadline))
+    })?;
+    Some(job.conclude(Method::new("static analysis", None, None), job.given.clone(), evidence))
 }
 
 /// The evidence for a program in which no statement could break a property that is checked.

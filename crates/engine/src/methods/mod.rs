@@ -8,7 +8,7 @@ pub mod random;
 pub mod replay;
 pub mod search;
 pub mod solver;
-mod vacuity;
+pub mod vacuity;
 
 use crate::deadline::Deadline;
 use crate::supervisor::Halt;

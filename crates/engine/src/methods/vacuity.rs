@@ -4,6 +4,7 @@ use seqc_ir::{CutKind, Prepared, Property, StmtKind};
 use seqc_search::{Budget, Finding, Reached, Scheduler};
 use seqc_seqtrans::{Goal, is_unreachable};
 
+use super::search::scheduler_for;
 use crate::Coverage;
 use crate::deadline::Deadline;
 use crate::job::Job;
@@ -44,6 +45,24 @@ fn try_each_means(job: &Job, coverage: &mut Coverage, deadline: &Deadline) {
     for (answer, goal) in questions(coverage) {
         if is_unreachable(program, &goal, job.passes) {
             *answer = Some(false);
+        }
+    }
+}
+
+/// No assertion within the bounds that seqc has got to is no fault of the program, if a run within the user's bounds
+/// comes to one.
+pub fn look_past_chosen_bounds(job: &Job, program: &Prepared, coverage: &mut Coverage) {
+    if let (Some(false), Some(scheduler)) =
+        (coverage.reaches_assertion, scheduler_for(job, job.given.schedule))
+    {
+        // The time is usually up by now.
+        let briefly = job.run.budget.cutoff.after_polls(20 * SURVEY_POLLS);
+        let survey =
+            || seqc_search::survey(program, scheduler, &|seen| seen.assertion, &|| briefly.poll());
+        if job.subject.context.has_assertions
+            && job.run.budget.cutoff.guard(survey).is_ok_and(|seen| seen.assertion)
+        {
+            coverage.reaches_assertion = Some(true);
         }
     }
 }

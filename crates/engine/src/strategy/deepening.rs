@@ -4,7 +4,7 @@ use super::Plan;
 use super::table::{DEEPENING_SHARE, POLLS_TO_FIND_CUTS};
 use super::unwinding::UnwindBounds;
 use crate::deadline::Deadline;
-use crate::methods::{Attempt, BoundedMethod};
+use crate::methods::{Attempt, BoundedMethod, vacuity};
 use crate::options::MAX_SCHEDULE_BOUND;
 use crate::supervisor::Halt;
 use crate::{Bounds, Conclusion, Coverage, CutSite, Diagnostics, Event, Evidence};
@@ -75,10 +75,13 @@ pub(super) fn deepen(
 
     let gave_up = unfinished.is_some();
     let result = match finished {
-        Some((bounds, rough)) => Ok(conclude(
-            &bounds,
-            Evidence::NoFailure(method.final_coverage(deadline).unwrap_or(rough)),
-        )),
+        Some((bounds, rough)) => {
+            let mut coverage = method.final_coverage(deadline).unwrap_or(rough);
+            if gave_up && plan.raises_bounds() {
+                vacuity::look_past_chosen_bounds(job, &plan.program, &mut coverage);
+            }
+            Ok(conclude(&bounds, Evidence::NoFailure(coverage)))
+        }
         None => unfinished
             .expect("the only attempt gave up")
             .map(|evidence| conclude(&bounds, evidence)),

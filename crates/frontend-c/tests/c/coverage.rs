@@ -16,7 +16,7 @@ fn main_of(body: &str) -> String {
 /// Whether the text has an assertion, and whether an execution reaches one.
 fn assertions(body: &str) -> (bool, bool) {
     let (source, _) = compile(&main_of(body));
-    (source.has_assertions, run(&source, &[Property::Assert]).1.reached_assertion)
+    (source.has_assertions, run(&source, &[Property::Assert]).1.reached.assertion)
 }
 
 #[test]

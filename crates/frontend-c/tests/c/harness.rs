@@ -4,9 +4,10 @@ use std::fs;
 use std::process::Command;
 
 use seqc_frontend_c::{COptions, compile_c};
-use seqc_interp::{Budget, Exploration, Finding, Scheduler, explore, replay};
 use seqc_ir::{Claim, Prepared, Property, Source, Sources, Span, Spec, Stage, validate};
+use seqc_search::{Budget, Exploration, Finding, Scheduler, explore};
 use seqc_seqtrans::prepare;
+use seqc_trace::replay;
 use tempfile::TempDir;
 
 /// A test for each `name: verdict, program;`.
@@ -169,8 +170,8 @@ fn output(command: &mut Command) -> String {
 /// Prepares the program, and searches all its executions.
 pub fn run(source: &Source, properties: &[Property]) -> (Prepared, Exploration) {
     validate(&source.program, Stage::Source).unwrap();
-    let program = prepare(source.program.clone(), source.preemption);
-    let program = Prepared { program, spec: Spec::of(properties) };
+    let program =
+        prepare(source.program.clone(), source.preemption, Spec::of(properties), &|_, _| {});
     let budget = Budget { max_states: 5_000_000, should_stop: &|| false };
     let found = explore(&program, Scheduler::Any, budget);
     (program, found)
@@ -206,7 +207,7 @@ fn search(
         Finding::Exhausted => {
             let opaque = source.assumptions.opaque.iter().map(|(span, _)| span);
             let mut cut: Vec<usize> =
-                found.cuts.iter().map(|cut| &cut.span).chain(opaque).map(line).collect();
+                found.reached.cuts.iter().map(|cut| &cut.span).chain(opaque).map(line).collect();
             cut.dedup();
             if cut.is_empty() { Outcome::Passes } else { Outcome::Cut(cut) }
         }

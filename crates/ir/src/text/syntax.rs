@@ -6,7 +6,9 @@ use std::str::FromStr;
 use pest::Parser;
 use pest::error::{Error, ErrorVariant};
 
-use crate::{BinOp, Claim, CutKind, FileId, Origin, Span, Type, UnOp};
+use strum::VariantArray;
+
+use crate::{BinOp, Claim, CutKind, FileId, Origin, Property, Span, Type, UnOp};
 
 #[derive(pest_derive::Parser)]
 #[grammar = "text/grammar.pest"]
@@ -81,7 +83,8 @@ const CLAIMS: [(Claim, &str); 17] = [
 
 /// Every claim with its name, but for the cuts at what is not modelled, which are written as strings.
 pub(super) fn claims() -> impl Iterator<Item = (Claim, String)> {
-    CLAIMS.into_iter().map(|(claim, name)| (claim, name.to_owned()))
+    let generic = Property::VARIANTS.iter().map(|&it| (Claim::Keeps(it), format!("keeps_{it}")));
+    CLAIMS.into_iter().map(|(claim, name)| (claim, name.to_owned())).chain(generic)
 }
 
 pub(super) fn spelling<T: PartialEq>(table: &[(T, &'static str)], item: T) -> Option<&'static str> {

@@ -131,7 +131,7 @@ fn many_waiting_tasks_need_compression() {
 
     let mut sources = Sources::default();
     let file = sources.add("relay.cp", &text);
-    let program = seqc_frontend::compile_cp(&sources, file, "main").program.unwrap();
+    let program = seqc_frontend::compile_cp(&sources, file, "main").source.unwrap().program;
     let spec = Spec::of(&[Property::Assert]);
     let mut program = prepare(program, Preemption::Cooperative, spec, &|_, _| {});
     let loops = BTreeMap::new();

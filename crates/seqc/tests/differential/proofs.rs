@@ -143,7 +143,8 @@ fn is_proved(text: &str, preempt: bool) -> bool {
     let mut sources = Sources::default();
     let file = sources.add("random.cp", text);
     let compiled = seqc_frontend::compile_cp(&sources, file, "main");
-    let program = compiled.program.unwrap_or_else(|| panic!("{text}\n{:?}", compiled.diagnostics));
+    let program =
+        compiled.source.unwrap_or_else(|| panic!("{text}\n{:?}", compiled.diagnostics)).program;
     let preemption = if preempt { Preemption::EveryAccess } else { Preemption::Cooperative };
     let program = prepare(program, preemption, Spec::default(), &|_, _| {});
     let obligations = modular::obligations(&program).unwrap();

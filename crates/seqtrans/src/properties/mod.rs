@@ -70,8 +70,10 @@ impl PropertyPass {
     }
 
     fn is_at_stake(&self, program: &Program) -> bool {
-        program.any(|stmt| match stmt.kind {
-            StmtKind::Assert(_, claim) if claim.property() == Some(self.property) => true,
+        program.any(|stmt| match &stmt.kind {
+            StmtKind::Assert(cond, claim) if claim.property() == Some(self.property) => {
+                cond.as_bool() != Some(true)
+            }
             _ => (self.may_break)(stmt),
         })
     }

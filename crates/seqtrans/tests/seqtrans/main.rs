@@ -8,9 +8,10 @@ mod prepare;
 
 use std::collections::BTreeMap;
 
-use seqc_interp::{follow, replay};
+use seqc_interp::follow;
 use seqc_ir::{Claim, Cut, Outcome, Preemption, Prepared, Program, Record, Spec, text};
 use seqc_seqtrans::{Goal, SCHEMES, Scheme, Settings, Unwinding, bound, prepare, sequentialize};
+use seqc_trace::replay;
 
 const INT_BITS: u8 = 16;
 
