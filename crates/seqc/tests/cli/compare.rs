@@ -96,7 +96,7 @@ fn one_unwinding_holds_for_all_schemes() {
     let sandbox = Sandbox::with_files(&[("in.cp", COUNTS), ("lost.cp", LOST_UPDATE)]);
     let with = |flags: &str| compare(&sandbox, &format!("--scheme lazy,eager --rounds 1 {flags}"));
     let run = with("in.cp").exits(OK);
-    assert!(run.stderr.contains("using --unwind 3 for all schemes, as in.cp:4"), "{run}");
+    assert!(run.stderr.contains("using --unwind 3, as in.cp:4"), "{run}");
     assert_eq!(select(&run, "verdict unwind"), json!([["bug", 3], ["bug", 3]]));
     let run = with("in.cp --unwind 2").exits(OK);
     assert_eq!(select(&run, "verdict unwind"), json!([["bounded", 2], ["bounded", 2]]));

@@ -90,7 +90,7 @@ proc main() begin post count(); yield; assert n < 3000 end
 
 #[test]
 fn a_random_run_gives_the_same_trace_each_time() {
-    let sandbox = Sandbox::with(DEEP);
+    let sandbox = Sandbox::with(DEEP.replace("3000", "30000"));
     let check = |jobs: u32| sandbox.seqc(&format!("check in.cp --jobs {jobs}")).exits(BUG).stdout;
     let report = check(1);
     assert!(report.contains("2 context switches") && report.contains("random runs"), "{report}");

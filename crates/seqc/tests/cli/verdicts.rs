@@ -233,7 +233,7 @@ fn a_vacuous_check_has_a_warning() {
 fn a_report_names_the_method_that_answered() {
     let deep = "var n: int := 0
         proc count() begin while true do n := n + 1; yield done end
-        proc main() begin post count(); yield; assert n < 3000 end";
+        proc main() begin post count(); yield; assert n < 30000 end";
     let unshared = "var x: int := 0 proc main() begin x := 1 end";
     for (source, args, status, method) in [
         (LOST_UPDATE, "check in.cp --rounds 3", BUG, "sequentialization"),

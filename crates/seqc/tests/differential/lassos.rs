@@ -42,26 +42,21 @@ fn program(rng: &mut Rng) -> String {
     )
 }
 
-/// Each scheme is tried at ever larger bounds, up to these, until it shows the cycle that the search has found.
-fn largest_bound(scheme: &Scheme) -> u32 {
-    2 * scheme.bound.default
-}
-
 fn verdict_of(
     scheme: &Scheme,
     bound: u32,
     unwind: u32,
     input: &Input,
     options: &Options,
-) -> Option<Verdict> {
+) -> Verdict {
     let mut options = options.clone();
     (options.scheme, options.unwind) = (Some(scheme.name.to_owned()), Some(unwind));
     options.schedule_bounds.insert(scheme.bound.flag.to_owned(), bound);
-    seqc::check(input, &options, &Silent).ok().map(|report| report.verdict())
+    seqc::check(input, &options, &Silent).unwrap().verdict()
 }
 
 #[test]
-fn schemes_find_the_fair_cycles_of_the_state_graph() {
+fn every_scheme_finds_the_fair_cycles_of_the_state_graph() {
     let mut outcomes: BTreeMap<(&str, String, String), u64> = BTreeMap::new();
     for seed in 0..programs() {
         let text = program(&mut Rng::with_seed(seed));
@@ -70,23 +65,35 @@ fn schemes_find_the_fair_cycles_of_the_state_graph() {
         let expected = seqc::explore(&input, &options, &Silent).unwrap().verdict();
         assert!(matches!(expected, Verdict::Bug | Verdict::Safe), "{text}");
 
-        let mut by_kind_of_bound = BTreeMap::new();
+        let mut finds_bug_by_bound = BTreeMap::new();
         for scheme in SCHEMES {
-            let started = std::time::Instant::now();
-            let Some(found) = verdict_of(scheme, scheme.bound.least + 1, 2, &input, &options)
-            else {
-                continue;
-            };
-            eprintln!("T {} {:?}", scheme.name, started.elapsed().as_secs_f64());
+            let found = verdict_of(scheme, scheme.bound.least + 1, 2, &input, &options);
             let context =
                 format!("{text}\nThe search says {expected}, and {} says {found}", scheme.name);
             assert!([expected, Verdict::Bounded].contains(&found), "{context}");
-            let by_first =
-                *by_kind_of_bound.entry(scheme.bound.flag).or_insert(found == Verdict::Bug);
-            assert_eq!(found == Verdict::Bug, by_first, "{context}");
+            let is_bug = found == Verdict::Bug;
+            assert_eq!(
+                is_bug,
+                *finds_bug_by_bound.entry(scheme.bound.flag).or_insert(is_bug),
+                "{context}"
+            );
+            // On a stack, a task that is interrupted waits for the other's end, so some cycles fit no bound.
+            if expected == Verdict::Bug && !is_bug && scheme.name != "kiss" {
+                let shows_bug =
+                    |bound: u32| verdict_of(scheme, bound, 3, &input, &options) == Verdict::Bug;
+                assert!((2..=6).any(shows_bug), "{context}");
+            }
             *outcomes.entry((scheme.name, expected.to_string(), found.to_string())).or_default() +=
                 1;
         }
     }
     println!("{outcomes:?}");
+    let required =
+        SCHEMES.iter().flat_map(|it| [(it.name, "bug", "bug"), (it.name, "safe", "bounded")]);
+    for (scheme, search, found) in required.chain([("lazy", "safe", "safe")]) {
+        assert!(
+            outcomes.contains_key(&(scheme, search.to_owned(), found.to_owned())),
+            "{outcomes:?}"
+        );
+    }
 }
