@@ -79,13 +79,12 @@ impl AddressBook {
 
     /// `NULL`, `&x`, `&buf + 12` (in bytes), `&node#2`, or a bare number.
     pub fn describe(&self, address: i128) -> String {
-        let named = self.regions.range(..=address).next_back().and_then(|(start, region)| {
-            let (instance, offset) =
-                ((address - start) / region.spacing, (address - start) % region.spacing);
-            let which =
-                if region.instances > 1 { format!("#{}", instance + 1) } else { String::new() };
+        let region = self.regions.range(..=address).next_back();
+        let named = region.and_then(|(start, Region { name, spacing, instances })| {
+            let (instance, offset) = ((address - start) / spacing, (address - start) % spacing);
+            let which = if *instances > 1 { format!("#{}", instance + 1) } else { String::new() };
             let within = if offset > 0 { format!(" + {offset}") } else { String::new() };
-            (instance < region.instances).then(|| format!("&{}{which}{within}", region.name))
+            (instance < *instances).then(|| format!("&{name}{which}{within}"))
         });
         named.unwrap_or_else(|| if address == 0 { "NULL".to_owned() } else { address.to_string() })
     }

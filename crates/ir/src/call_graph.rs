@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::{Proc, ProcId, Program, Scope, Stmt, Var, checkpoint};
@@ -113,10 +114,7 @@ impl CallGraph {
 
 fn targets(proc: &Proc, edges: Edges) -> Vec<ProcId> {
     let posted = |stmt: &Stmt| stmt.posted().filter(|_| edges == Edges::CallsAndPosts);
-    let mut targets = Vec::from_iter(proc.stmts().filter_map(|it| it.callee().or(posted(it))));
-    targets.sort_unstable();
-    targets.dedup();
-    targets
+    proc.stmts().filter_map(|it| it.callee().or(posted(it))).sorted_unstable().dedup().collect()
 }
 
 impl Proc {

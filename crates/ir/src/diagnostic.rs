@@ -27,12 +27,8 @@ pub struct Diagnostic {
 impl Diagnostic {
     /// An error with no place yet.
     pub fn error(message: impl Into<String>) -> Diagnostic {
-        Diagnostic {
-            severity: Severity::Error,
-            message: message.into(),
-            labels: Vec::new(),
-            help: None,
-        }
+        let message = message.into();
+        Diagnostic { severity: Severity::Error, message, labels: Vec::new(), help: None }
     }
 
     /// A warning with no place yet.

@@ -143,6 +143,11 @@ impl Expr {
         Expr::new(ExprKind::Fill(value), ty)
     }
 
+    /// That `claim` holds for all values of `vars`.
+    pub fn forall(vars: Vec<Var>, claim: Expr) -> Expr {
+        Expr::new(ExprKind::Forall(vars, claim), Type::Bool)
+    }
+
     /// `op operand`.
     pub fn unary(op: UnOp, operand: Expr) -> Expr {
         let ty = operand.ty().clone();
@@ -171,6 +176,17 @@ impl Expr {
     /// `self[key := value]`.
     pub fn store(&self, key: impl Into<Expr>, value: impl Into<Expr>) -> Expr {
         Expr::new(ExprKind::Store(self.clone(), key.into(), value.into()), self.ty().clone())
+    }
+
+    /// `self[keys]`, where each key is that of one more nested map.
+    pub fn at_keys(&self, keys: &[Expr]) -> Expr {
+        keys.iter().fold(self.clone(), |map, key| map.at(key))
+    }
+
+    /// `self[keys := value]`, where each key is that of one more nested map.
+    pub fn store_at_keys(&self, keys: &[Expr], value: Expr) -> Expr {
+        let [key, rest @ ..] = keys else { return value };
+        self.store(key, self.at(key).store_at_keys(rest, value))
     }
 
     /// `self && other`.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::{cmp, fmt, ops};
+use std::{cmp, ops};
 
 use crate::{
     AddressBook, Block, Builder, Contracts, Expr, ExprKind, Place, Span, Stmt, Theory, Type,
@@ -13,7 +13,7 @@ use crate::{
 /// A whole program.
 ///
 /// No variable has a value until a statement gives it one, so every arbitrary value is a visible `Havoc`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Program {
     /// All variables of [`Scope::Global`] and [`Scope::Task`].
     pub globals: Vec<Var>,
@@ -90,7 +90,8 @@ pub enum Scope {
 }
 
 /// A variable. It is equal only to its clones, whatever its name, and older ones sort first.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("{}#{}", _0.name, _0.id)]
 pub struct Var(Arc<Declaration>);
 
 struct Declaration {
@@ -109,18 +110,7 @@ impl Program {
 
     /// A program of these procedures, with no set-up, monitor or bound.
     pub fn new(globals: Vec<Var>, procs: Vec<Proc>, main: ProcId) -> Program {
-        Program {
-            globals,
-            procs,
-            main,
-            setup: None,
-            monitor: None,
-            atomic_depth: None,
-            max_active: None,
-            addresses: AddressBook::default(),
-            theory: Arc::default(),
-            contracts: Contracts::default(),
-        }
+        Program { globals, procs, main, ..Program::default() }
     }
 
     /// Declares a generated global.
@@ -329,11 +319,5 @@ impl Ord for Var {
 impl PartialOrd for Var {
     fn partial_cmp(&self, other: &Var) -> Option<cmp::Ordering> {
         Some(self.cmp(other))
-    }
-}
-
-impl fmt::Debug for Var {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}#{}", self.name(), self.0.id)
     }
 }

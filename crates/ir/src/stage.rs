@@ -1,6 +1,6 @@
 //! A type for each stage of the pipeline. [`validate`](crate::validate) states their rules.
 
-use std::ops::Deref;
+use derive_more::Deref;
 
 use crate::{Program, Span, Spec, Type};
 
@@ -39,20 +39,13 @@ pub enum Preemption {
 
 /// A concurrent program whose switch points and choices are fixed, with the question about it. This is what the
 /// interpreter runs.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deref)]
 pub struct Prepared {
     /// Valid at [`Stage::Prepared`](crate::Stage::Prepared).
+    #[deref]
     pub program: Program,
     /// What it was prepared for.
     pub spec: Spec,
-}
-
-impl Deref for Prepared {
-    type Target = Program;
-
-    fn deref(&self) -> &Program {
-        &self.program
-    }
 }
 
 /// A concurrent program in which tasks only `post` and `yield`. This is what the optimiser and the schemes take.
@@ -65,13 +58,5 @@ pub struct Lowered {
 }
 
 /// A program without tasks, as a verifier takes it. It is valid at [`Stage::Sequential`](crate::Stage::Sequential).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deref)]
 pub struct Sequential(pub Program);
-
-impl Deref for Sequential {
-    type Target = Program;
-
-    fn deref(&self) -> &Program {
-        &self.0
-    }
-}

@@ -140,13 +140,7 @@ impl Place {
 
     /// The value of the whole variable once `value` is stored in this place.
     pub fn updated(&self, value: Expr) -> Expr {
-        fn update(old: Expr, keys: &[Expr], value: Expr) -> Expr {
-            match keys.split_first() {
-                Some((key, rest)) => old.store(key, update(old.at(key), rest, value)),
-                None => value,
-            }
-        }
-        update(self.var.get(), &self.keys, value)
+        self.var.get().store_at_keys(&self.keys, value)
     }
 }
 
@@ -187,7 +181,8 @@ impl Label {
 }
 
 /// What an `Assert` claims.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::AsRefStr, strum::EnumIter)]
+#[strum(serialize_all = "snake_case")]
 pub enum Claim {
     /// The user's own assertion.
     Assertion,
@@ -216,8 +211,10 @@ pub enum Claim {
     /// No fair execution goes on for ever.
     Terminates,
     /// What the instrumentation of this property asserts. The property's description words a failure.
+    #[strum(disabled)]
     Keeps(Property),
     /// The execution may be followed further. A failure is a cut, never a bug.
+    #[strum(disabled)]
     Uncut(CutKind),
 }
 

@@ -1,17 +1,18 @@
 //! Types. Every scalar value, of whatever type, is held in an `i128`.
 
-use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 /// The type of a variable or expression. Front ends flatten tuples and structs into several of these.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, derive_more::Display)]
+#[display(rename_all = "lowercase")]
 pub enum Type {
     /// 0 is false and 1 is true.
     Bool,
     /// A mathematical integer. Bit-precise verifiers cut an execution when one outgrows `--int-bits`.
     Int,
     /// A wrapping integer.
+    #[display("{}{width}", if *signed { 'i' } else { 'u' })]
     Bits {
         /// From 1 to 64.
         width: u8,
@@ -22,10 +23,12 @@ pub enum Type {
     ///
     /// Whoever computes with one keeps the result in range. So it is an unbounded integer to a prover and
     /// a few bits to a SAT solver, and `--int-bits` never applies to it.
+    #[display("index{_0}")]
     Index(u32),
     /// A task, or no task (0). A mutex is the task that holds it. Only in concurrent programs.
     Task,
     /// A total map, with value semantics. The key is a scalar; several keys make nested maps.
+    #[display("[{_0}]{_1}")]
     Map(Arc<Type>, Arc<Type>),
 }
 
@@ -75,19 +78,5 @@ impl Type {
     pub fn mentions(&self, other: &Type) -> bool {
         self == other
             || self.as_map().is_some_and(|(key, value)| key == other || value.mentions(other))
-    }
-}
-
-impl fmt::Display for Type {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Type::Bool => write!(f, "bool"),
-            Type::Int => write!(f, "int"),
-            Type::Bits { width, signed: true } => write!(f, "i{width}"),
-            Type::Bits { width, signed: false } => write!(f, "u{width}"),
-            Type::Index(size) => write!(f, "index{size}"),
-            Type::Task => write!(f, "task"),
-            Type::Map(key, value) => write!(f, "[{key}]{value}"),
-        }
     }
 }

@@ -1,5 +1,7 @@
 //! The rules that well-formed IR keeps. Passes end by checking them, in builds with debug assertions.
 
+use std::fmt::Display;
+
 use rustc_hash::FxHashSet;
 
 use crate::{
@@ -35,8 +37,8 @@ pub struct Invalid {
 
 type Checked = Result<(), String>;
 
-fn require(holds: bool, rule: &str) -> Checked {
-    if holds { Ok(()) } else { Err(rule.to_owned()) }
+fn require(holds: bool, rule: impl Display) -> Checked {
+    if holds { Ok(()) } else { Err(rule.to_string()) }
 }
 
 /// Checks scopes, types, jumps and the restrictions of `stage`.
@@ -177,9 +179,7 @@ impl<'a> Validator<'a> {
 
     /// `assumed` says that the expression is only ever required to be true.
     fn expr(&mut self, expr: &'a Expr, assumed: bool) -> Checked {
-        if !is_well_typed(expr) {
-            return Err(format!("an expression is well typed: {expr:?}"));
-        }
+        require(is_well_typed(expr), format_args!("an expression is well typed: {expr:?}"))?;
         if expr.ty().mentions(&Type::Task) {
             self.unlowered()?;
         }
@@ -209,11 +209,7 @@ fn place_holds(place: &Place, ty: &Type) -> Checked {
     let held = place.keys.iter().try_fold(place.var.ty(), |map, key| {
         map.as_map().filter(|(expected, _)| *expected == key.ty()).map(|(_, value)| value)
     });
-    if held == Some(ty) {
-        Ok(())
-    } else {
-        Err(format!("the place in `{}` holds a {ty}", place.var.name()))
-    }
+    require(held == Some(ty), format_args!("the place in `{}` holds a {ty}", place.var.name()))
 }
 
 fn is_well_typed(expr: &Expr) -> bool {
@@ -228,14 +224,9 @@ fn is_well_typed(expr: &Expr) -> bool {
         },
         ExprKind::Var(var) => var.ty() == ty,
         ExprKind::SelfTask => matches!(ty, Type::Task | Type::Index(_)),
-        ExprKind::Unary(op, a) => {
-            a.ty() == ty
-                && match op {
-                    UnOp::Not => *ty == Type::Bool,
-                    UnOp::Neg => is_integer,
-                    UnOp::BitNot => is_bits(ty),
-                }
-        }
+        ExprKind::Unary(UnOp::Not, a) => a.ty() == ty && *ty == Type::Bool,
+        ExprKind::Unary(UnOp::Neg, a) => a.ty() == ty && is_integer,
+        ExprKind::Unary(UnOp::BitNot, a) => a.ty() == ty && is_bits(ty),
         ExprKind::Binary(op, a, b) => {
             a.ty() == b.ty()
                 && ty == if op.is_comparison() { &Type::Bool } else { a.ty() }

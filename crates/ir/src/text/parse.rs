@@ -6,9 +6,7 @@ use std::mem;
 use rustc_hash::FxHashMap;
 
 use super::parse_expr::{Variables, bindings, declaration, origin};
-use super::syntax::{
-    self, Pair, ParseError, Parsed, Parts, Rule, cited_span, claims, number, string,
-};
+use super::syntax::{self, Pair, ParseError, Parsed, Parts, Rule, cited_span, claims, string};
 use crate::{
     Access, Block, Claim, Contract, CutKind, Expr, Guarded, Label, Loop, LoopBound, Mention,
     Phrase, Proc, ProcId, Program, Relation, Scope, Show, Stmt, StmtKind, Symbol, Tag, Theory, Var,
@@ -22,12 +20,11 @@ pub fn parse(text: &str) -> Result<Program, ParseError> {
         let mut parts = Parts::of(&item);
         let mut var = || reader.variables.var(&parts.required());
         match item.as_rule() {
-            Rule::max_active => program.max_active = Some(number(&parts.required())?),
+            Rule::max_active => program.max_active = Some(parts.number()?),
             Rule::depth => program.atomic_depth = Some(var()?),
             Rule::address => {
                 let name = string(&parts.required());
-                let mut next = || number(&parts.required());
-                program.addresses.add(name, next()?, next()?, next()?);
+                program.addresses.add(name, parts.number()?, parts.number()?, parts.number()?);
             }
             Rule::guarded => {
                 let (var, mutex, span) = (var()?, var()?, syntax::span(&item));
@@ -60,7 +57,7 @@ pub fn parse(text: &str) -> Result<Program, ParseError> {
         reader.body(id, rest, &mut program)?;
     }
     let main = reader.main.or(reader.procs.get("main").map(|(id, _)| *id));
-    let main = main.ok_or_else(|| ParseError::new("there is no main procedure"))?;
+    let main = main.ok_or_else(|| ParseError("there is no main procedure".to_owned()))?;
     Ok(Program { main, theory: theory.into(), ..program })
 }
 
@@ -90,9 +87,8 @@ impl<'t> Reader<'t> {
             return Err(ParseError::at(&name, "this procedure is declared twice"));
         }
         let results = parts.optional(Rule::bindings).map_or(Ok(Vec::new()), |it| bindings(&it))?;
-        let (span, empty) =
-            (Some(syntax::span(&name)), Proc::generated(name.as_str(), params, |_| {}));
-        program.add_proc(Proc { origin, span, results, ..empty });
+        let empty = Proc::generated(name.as_str(), params, |_| {});
+        program.add_proc(Proc { origin, span: Some(syntax::span(&name)), results, ..empty });
         Ok(parts)
     }
 
@@ -191,10 +187,9 @@ impl<'t> Reader<'t> {
                 let (results, proc, args) = self.invocation(parts)?;
                 StmtKind::Call { proc, args, results }
             }
-            Rule::record => StmtKind::Record(
-                Tag(number(&parts.required())?),
-                variables.expr(&parts.required())?,
-            ),
+            Rule::record => {
+                StmtKind::Record(Tag(parts.number()?), variables.expr(&parts.required())?)
+            }
             Rule::post => {
                 let (mut handles, proc, args) = self.invocation(parts)?;
                 if handles.len() > 1 {
@@ -243,7 +238,7 @@ fn access(variables: &mut Variables, mut parts: Parts) -> Parsed<Access> {
     Ok(Access {
         atomic: parts.optional(Rule::is_atomic).is_some(),
         writes: parts.required().as_str() == "write",
-        object: number(&parts.required())?,
+        object: parts.number()?,
         keys: variables.exprs(&parts.required())?,
         extent: parts.optional_number()?.unwrap_or(1),
         name: string(&parts.required()).into(),
@@ -260,12 +255,8 @@ fn show(variables: &mut Variables, mut parts: Parts) -> Parsed<Show> {
     let is_indirect = parts.optional(Rule::is_indirect).is_some();
     let access = parts.optional(Rule::string).map_or(text.clone(), |it| string(&it)).into();
     let value = variables.expr(&parts.required())?;
-    Ok(Show {
-        name: Phrase { text: text.into(), values, access, is_indirect },
-        value,
-        is_pointer,
-        written,
-    })
+    let name = Phrase { text: text.into(), values, access, is_indirect };
+    Ok(Show { name, value, is_pointer, written })
 }
 
 fn claim(name: Option<Pair>) -> Parsed<Claim> {
@@ -278,10 +269,9 @@ fn claim(name: Option<Pair>) -> Parsed<Claim> {
 }
 
 fn loop_bound(parts: &mut Parts) -> Parsed<LoopBound> {
-    let limit = |bound: Pair| number(&Parts::of(&bound).required());
-    match (parts.optional(Rule::cut), parts.optional(Rule::proven)) {
-        (Some(cut), _) => limit(cut).map(LoopBound::Cut),
-        (_, Some(proven)) => limit(proven).map(LoopBound::Proven),
-        _ => Ok(LoopBound::Open),
-    }
+    let Some(limit) = parts.optional(Rule::cut).or_else(|| parts.optional(Rule::proven)) else {
+        return Ok(LoopBound::Open);
+    };
+    let bound = if limit.as_rule() == Rule::cut { LoopBound::Cut } else { LoopBound::Proven };
+    Parts::of(&limit).number().map(bound)
 }

@@ -139,14 +139,13 @@ impl Variables {
                 _ => self.var(pair)?.get(),
             },
             Rule::literal => {
-                let value: i128 = syntax::number(&parts.required())?;
+                let value: i128 = parts.number()?;
                 let ty = parts.next().map_or(Ok(Type::Int), |name| syntax::scalar_type(&name))?;
                 Expr::constant(value, &ty)
             }
             Rule::forall => {
                 let vars = bindings(&parts.required())?;
-                let body = self.expr_binding(&vars, &parts.required())?;
-                Expr::new(ExprKind::Forall(vars, body), Type::Bool)
+                Expr::forall(vars.clone(), self.expr_binding(&vars, &parts.required())?)
             }
             Rule::fill => Expr::fill(syntax::ty(&parts.required())?, self.expr(&parts.required())?),
             Rule::cast => {

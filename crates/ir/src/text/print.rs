@@ -2,6 +2,7 @@
 
 use std::hash::Hash;
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::syntax::{INFIXES, KEYWORDS, ORIGINS, PREFIXES, claims, quoted, spelling};
@@ -154,7 +155,7 @@ impl Printer {
         Some(self.with_bound(olds.keys(), |this| {
             let olds =
                 list(olds, |(old, global)| format!("{} = {}", this.var(old), this.var(global)));
-            format!("\n  {clause} ({olds}) {}", this.expr(cond, LOOSEST))
+            format!("\n  {clause} ({olds}) {}", this.whole(cond))
         }))
     }
 
@@ -187,20 +188,18 @@ impl Printer {
         if !self.text.is_empty() {
             self.line("");
         }
-        self.line(&format!("{header} {{"));
-        self.depth += 1;
-        proc.locals.iter().for_each(|local| self.declare(local));
-        proc.body.iter().for_each(|stmt| self.stmt(stmt));
-        self.depth -= 1;
-        self.line("}");
+        let end = self.open(&header, &proc.locals, &proc.body);
+        self.line(&end);
     }
 
-    /// Writes an opening line and the block under it, but not the closing brace.
-    fn open(&mut self, header: &str, block: &[Stmt]) {
+    /// Writes an opening line and the block under it, and gives the line that would close it.
+    fn open(&mut self, header: &str, locals: &[Var], block: &[Stmt]) -> String {
         self.line(&format!("{header} {{"));
         self.depth += 1;
+        locals.iter().for_each(|local| self.declare(local));
         block.iter().for_each(|stmt| self.stmt(stmt));
         self.depth -= 1;
+        "}".to_owned()
     }
 
     fn stmt(&mut self, stmt: &Stmt) {
@@ -209,24 +208,20 @@ impl Printer {
             Assign(place, value) => format!("{} = {};", self.place(place), self.known(value)),
             Havoc(var, None) => format!("havoc {};", self.var(var)),
             Havoc(var, Some((low, high))) => format!("havoc {} in {low}..={high};", self.var(var)),
-            Assume(cond) => format!("assume {};", self.expr(cond, LOOSEST)),
-            Assert(cond, Claim::Assertion) => format!("assert {};", self.expr(cond, LOOSEST)),
+            Assume(cond) => format!("assume {};", self.whole(cond)),
+            Assert(cond, Claim::Assertion) => format!("assert {};", self.whole(cond)),
             Assert(cond, Claim::Uncut(CutKind::Unmodelled(what))) => {
-                format!("assert {}, {};", self.expr(cond, LOOSEST), quoted(what))
+                format!("assert {}, {};", self.whole(cond), quoted(what))
             }
             Assert(cond, claim) => {
-                let (_, claim) =
-                    claims().find(|it| it.0 == *claim).expect("every claim is spelled");
-                format!("assert {}, {claim};", self.expr(cond, LOOSEST))
+                let (_, name) = claims().find(|it| it.0 == *claim).expect("every claim is spelled");
+                format!("assert {}, {name};", self.whole(cond))
             }
-            If(cond, then, otherwise) => {
-                self.branch("if", cond, then, otherwise);
-                "}".to_owned()
-            }
+            If(cond, then, otherwise) => self.branch("if", cond, then, otherwise),
             Loop(repeat) => {
                 let has_head = !repeat.head.is_empty();
                 if has_head {
-                    self.open("loop", &repeat.head);
+                    self.open("loop", &[], &repeat.head);
                 }
                 let bound = match repeat.bound {
                     LoopBound::Open => String::new(),
@@ -234,30 +229,26 @@ impl Printer {
                     LoopBound::Proven(limit) => format!(" proven {limit}"),
                 };
                 let keyword = if has_head { "} while" } else { "while" };
-                let cond = self.expr(&repeat.cond, LOOSEST);
-                self.open(&format!("{keyword} {cond}{bound}"), &repeat.body);
-                "}".to_owned()
+                let cond = self.whole(&repeat.cond);
+                self.open(&format!("{keyword} {cond}{bound}"), &[], &repeat.body)
             }
             Label(label) => format!("{}:", self.label(label)),
             Goto(label) => format!("goto {};", self.label(label)),
             Return => "return;".to_owned(),
             Call { proc, args, results } => self.invocation("call", results, *proc, args),
-            Record(tag, value) => format!("record {}, {};", tag.0, self.expr(value, LOOSEST)),
+            Record(tag, value) => format!("record {}, {};", tag.0, self.whole(value)),
             Post { proc, args, handle } => self.invocation("post", handle.as_slice(), *proc, args),
             Yield => "yield;".to_owned(),
             Store(place, value) => {
-                format!("store {} = {};", self.place(place), self.expr(value, LOOSEST))
+                format!("store {} = {};", self.place(place), self.whole(value))
             }
             Fence => "fence;".to_owned(),
             StoreBarrier => "barrier;".to_owned(),
-            Await(cond) => format!("await {};", self.expr(cond, LOOSEST)),
+            Await(cond) => format!("await {};", self.whole(cond)),
             Lock(place) => format!("lock {};", self.place(place)),
             Unlock(place) => format!("unlock {};", self.place(place)),
-            Join(task) => format!("join {};", self.expr(task, LOOSEST)),
-            Atomic(body) => {
-                self.open("atomic", body);
-                "}".to_owned()
-            }
+            Join(task) => format!("join {};", self.whole(task)),
+            Atomic(body) => self.open("atomic", &[], body),
             Access(access) => self.access(access),
             Show(show) => self.show(show),
         };
@@ -267,11 +258,11 @@ impl Printer {
     fn access(&mut self, access: &Access) -> String {
         let atomic = if access.atomic { "atomic " } else { "" };
         let mut text = format!("access {atomic}{} {}", mode(access.writes), access.object);
-        text.extend(access.keys.iter().map(|key| format!("[{}]", self.expr(key, LOOSEST))));
+        text.extend(access.keys.iter().map(|key| format!("[{}]", self.whole(key))));
         text.extend((access.extent > 1).then(|| format!(" extent {}", access.extent)));
         text += &format!(" {}", quoted(&access.name));
         if access.happens.as_bool() != Some(true) {
-            text += &format!(" if {}", self.expr(&access.happens, LOOSEST));
+            text += &format!(" if {}", self.whole(&access.happens));
         }
         text + ";"
     }
@@ -280,38 +271,32 @@ impl Printer {
         let pointer = if show.is_pointer { "pointer " } else { "" };
         let mut text = format!("show {} {pointer}{}", mode(show.written), quoted(&show.name.text));
         if !show.name.values.is_empty() {
-            text += &format!("({})", list(&show.name.values, |value| self.expr(value, LOOSEST)));
+            text += &format!("({})", list(&show.name.values, |value| self.whole(value)));
         }
         text.extend(show.name.is_indirect.then_some(" indirect"));
         if show.name.access != show.name.text {
             text += &format!(" as {}", quoted(&show.name.access));
         }
-        format!("{text} = {};", self.expr(&show.value, LOOSEST))
+        format!("{text} = {};", self.whole(&show.value))
     }
 
-    fn branch(&mut self, keyword: &str, cond: &Expr, then: &[Stmt], otherwise: &[Stmt]) {
-        let cond = self.expr(cond, LOOSEST);
-        self.open(&format!("{keyword} {cond}"), then);
+    fn branch(&mut self, keyword: &str, cond: &Expr, then: &[Stmt], otherwise: &[Stmt]) -> String {
+        let cond = self.whole(cond);
+        let end = self.open(&format!("{keyword} {cond}"), &[], then);
         match otherwise {
-            [] => {}
+            [] => end,
             [Stmt { kind: StmtKind::If(cond, then, otherwise), .. }] => {
-                self.branch("} else if", cond, then, otherwise);
+                self.branch("} else if", cond, then, otherwise)
             }
-            _ => self.open("} else", otherwise),
+            _ => self.open("} else", &[], otherwise),
         }
     }
 
-    fn invocation(
-        &mut self,
-        keyword: &str,
-        targets: &[Var],
-        proc: ProcId,
-        args: &[Expr],
-    ) -> String {
+    fn invocation(&mut self, verb: &str, targets: &[Var], proc: ProcId, args: &[Expr]) -> String {
         let equals = if targets.is_empty() { "" } else { " = " };
         let (targets, args) = (list(targets, |var| self.var(var)), list(args, |e| self.known(e)));
         let name = self.procs.name(&proc, "undeclared", &FxHashSet::default());
-        format!("{keyword} {targets}{equals}{name}({args});")
+        format!("{verb} {targets}{equals}{name}({args});")
     }
 
     fn place(&mut self, place: &Place) -> String {
@@ -321,7 +306,12 @@ impl Printer {
 
     /// An expression whose context tells its type.
     fn known(&mut self, expr: &Expr) -> String {
-        bare_number(expr).unwrap_or_else(|| self.expr(expr, LOOSEST))
+        bare_number(expr).unwrap_or_else(|| self.whole(expr))
+    }
+
+    /// An expression that needs no parentheses where it stands.
+    fn whole(&mut self, expr: &Expr) -> String {
+        self.expr(expr, LOOSEST)
     }
 
     fn expr(&mut self, expr: &Expr, context: Level) -> String {
@@ -344,9 +334,9 @@ impl Printer {
             Binary(op, a, b) => self.binary(*op, a, b),
             Ite(cond, a, b) => {
                 let [cond, a] = [cond, a].map(|operand| self.expr(operand, LOOSEST + 1));
-                (LOOSEST, format!("{cond} ? {a} : {}", self.expr(b, LOOSEST)))
+                (LOOSEST, format!("{cond} ? {a} : {}", self.whole(b)))
             }
-            Cast(a) => (ATOM, format!("cast<{ty}>({})", self.expr(a, LOOSEST))),
+            Cast(a) => (ATOM, format!("cast<{ty}>({})", self.whole(a))),
             Select(map, key) => (ATOM, format!("{}[{}]", self.expr(map, ATOM), self.known(key))),
             Store(map, key, value) => {
                 let map = self.expr(map, ATOM);
@@ -354,17 +344,17 @@ impl Printer {
             }
             Fill(value) => {
                 let key = ty.as_map().map_or(ty, |(key, _)| key);
-                (ATOM, format!("fill<{key}>({})", self.expr(value, LOOSEST)))
+                (ATOM, format!("fill<{key}>({})", self.whole(value)))
             }
             Forall(vars, body) => {
                 let text = self.with_bound(vars, |this| {
-                    format!("(forall {} :: {})", this.bindings(vars), this.expr(body, LOOSEST))
+                    format!("(forall {} :: {})", this.bindings(vars), this.whole(body))
                 });
                 (ATOM, text)
             }
-            Checked(a, Guard::NonZero, _) => (ATOM, format!("nonzero({})", self.expr(a, LOOSEST))),
+            Checked(a, Guard::NonZero, _) => (ATOM, format!("nonzero({})", self.whole(a))),
             Checked(a, Guard::Within(low, high), _) => {
-                (ATOM, format!("within({}, {low}..={high})", self.expr(a, LOOSEST)))
+                (ATOM, format!("within({}, {low}..={high})", self.whole(a)))
             }
         };
         if level < context { format!("({text})") } else { text }
@@ -399,5 +389,5 @@ fn mode(writes: bool) -> &'static str {
 }
 
 fn list<T>(items: impl IntoIterator<Item = T>, text: impl FnMut(T) -> String) -> String {
-    items.into_iter().map(text).collect::<Vec<_>>().join(", ")
+    items.into_iter().map(text).join(", ")
 }

@@ -5,8 +5,7 @@ use std::str::FromStr;
 
 use pest::Parser;
 use pest::error::{Error, ErrorVariant};
-
-use strum::VariantArray;
+use strum::{IntoEnumIterator, VariantArray};
 
 use crate::{BinOp, Claim, CutKind, FileId, Origin, Property, Span, Type, UnOp};
 
@@ -20,13 +19,9 @@ pub(super) type Parsed<T> = Result<T, ParseError>;
 /// Why a text is not a program, with the line at fault.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct ParseError(String);
+pub struct ParseError(pub(super) String);
 
 impl ParseError {
-    pub(super) fn new(message: &str) -> ParseError {
-        ParseError(message.to_owned())
-    }
-
     pub(super) fn at(pair: &Pair, message: &str) -> ParseError {
         let variant = ErrorVariant::<Rule>::CustomError { message: message.to_owned() };
         ParseError(Error::new_from_span(variant, pair.as_span()).to_string())
@@ -61,20 +56,7 @@ pub(super) const INFIXES: [&[(BinOp, &str)]; 10] = {
     ]
 };
 
-const CLAIMS: [(Claim, &str); 17] = [
-    (Claim::Assertion, "assertion"),
-    (Claim::Precondition, "precondition"),
-    (Claim::Postcondition, "postcondition"),
-    (Claim::Invariant, "invariant"),
-    (Claim::NonZeroDivisor, "non_zero_divisor"),
-    (Claim::InRange, "in_range"),
-    (Claim::MutexHeld, "mutex_held"),
-    (Claim::NoDeadlock, "no_deadlock"),
-    (Claim::ValidAccess, "valid_access"),
-    (Claim::ValidFree, "valid_free"),
-    (Claim::ValidCall, "valid_call"),
-    (Claim::NoRace, "no_race"),
-    (Claim::Terminates, "terminates"),
+const CUTS: [(Claim, &str); 4] = [
     (Claim::Uncut(CutKind::Loop), "within_loop_bound"),
     (Claim::Uncut(CutKind::Recursion), "within_recursion_bound"),
     (Claim::Uncut(CutKind::StoreBuffer), "within_store_buffer"),
@@ -84,7 +66,8 @@ const CLAIMS: [(Claim, &str); 17] = [
 /// Every claim with its name, but for the cuts at what is not modelled, which are written as strings.
 pub(super) fn claims() -> impl Iterator<Item = (Claim, String)> {
     let generic = Property::VARIANTS.iter().map(|&it| (Claim::Keeps(it), format!("keeps_{it}")));
-    CLAIMS.into_iter().map(|(claim, name)| (claim, name.to_owned())).chain(generic)
+    let plain = Claim::iter().map(|claim| (claim, claim.as_ref().to_owned()));
+    plain.chain(CUTS.map(|(claim, name)| (claim, name.to_owned()))).chain(generic)
 }
 
 pub(super) fn spelling<T: PartialEq>(table: &[(T, &'static str)], item: T) -> Option<&'static str> {
@@ -116,6 +99,10 @@ impl<'t> Parts<'t> {
         self.0.peek().filter(|pair| pair.as_rule() == rule).and_then(|_| self.0.next())
     }
 
+    pub(super) fn number<T: FromStr>(&mut self) -> Parsed<T> {
+        number(&self.required())
+    }
+
     pub(super) fn optional_number<T: FromStr>(&mut self) -> Parsed<Option<T>> {
         self.optional(Rule::number).map(|digits| number(&digits)).transpose()
     }
@@ -134,15 +121,13 @@ pub(super) fn span(pair: &Pair) -> Span {
     Span::new(FileId(0), start..start + pair.as_str().trim_end().len())
 }
 
-pub(super) fn number<T: FromStr>(pair: &Pair) -> Parsed<T> {
+fn number<T: FromStr>(pair: &Pair) -> Parsed<T> {
     pair.as_str().parse().map_err(|_| ParseError::at(pair, "this number is out of range"))
 }
 
 pub(super) fn quoted(text: &str) -> String {
-    format!(
-        "\"{}\"",
-        text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('\r', "\\r")
-    )
+    let text = text.replace('\\', "\\\\").replace('"', "\\\"");
+    format!("\"{}\"", text.replace('\n', "\\n").replace('\r', "\\r"))
 }
 
 pub(super) fn string(pair: &Pair) -> String {
@@ -160,14 +145,13 @@ pub(super) fn string(pair: &Pair) -> String {
 
 pub(super) fn range(pair: &Pair) -> Parsed<(i128, i128)> {
     let mut parts = Parts::of(pair);
-    Ok((number(&parts.required())?, number(&parts.required())?))
+    Ok((parts.number()?, parts.number()?))
 }
 
 /// The span that `FILE:START..END` names.
 pub(super) fn cited_span(pair: &Pair) -> Parsed<Span> {
     let mut parts = Parts::of(pair);
-    let mut next = || number(&parts.required());
-    Ok(Span { file: FileId(next()?), start: next()?, end: next()? })
+    Ok(Span { file: FileId(parts.number()?), start: parts.number()?, end: parts.number()? })
 }
 
 pub(super) fn ty(pair: &Pair) -> Parsed<Type> {
