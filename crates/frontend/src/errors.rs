@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use seqc_ir::Diagnostic;
 
+use crate::Name;
 use crate::limits::MAX_ERRORS;
 
 /// Stands for an error that is in [`Errors`] already. Whoever receives it gives up in silence.
@@ -18,6 +19,12 @@ pub type Fallible<T> = Result<T, Reported>;
 pub struct Errors {
     list: Vec<Diagnostic>,
     closed: bool,
+}
+
+impl From<Diagnostic> for Errors {
+    fn from(error: Diagnostic) -> Errors {
+        Errors { list: vec![error], closed: false }
+    }
 }
 
 impl Errors {
@@ -71,6 +78,12 @@ pub fn quote(text: impl Display) -> String {
 /// `1 value`, or `2 values`.
 pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+/// The error for a name that is none of the `known` ones.
+pub fn unknown<'a>(what: &str, name: Name, known: impl Iterator<Item = &'a str>) -> Diagnostic {
+    let help = closest(name.text, known).map(|other| format!("did you mean `{other}`?"));
+    Diagnostic { help, ..Diagnostic::error(format!("there is no {what} {name}")).at(name.span) }
 }
 
 /// The candidate of which `name` is most likely a misspelling.

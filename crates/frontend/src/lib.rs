@@ -11,8 +11,8 @@ mod jumps;
 mod limits;
 
 use seqc_ir::{
-    Assumptions, CallGraph, Diagnostic, Edges, Expr, Preemption, Program, Property, Source, Stage,
-    Stmt, StmtKind, validate,
+    Assumptions, CallGraph, Diagnostic, Edges, Expr, Preemption, Program, Property, Source, Span,
+    Stage, Stmt, StmtKind, fold, validate,
 };
 
 pub use boogie::compile_boogie;
@@ -32,15 +32,17 @@ pub struct Compiled {
 }
 
 impl Compiled {
-    fn new(program: Option<Program>, preemption: Preemption, errors: errors::Errors) -> Compiled {
-        let source = program.map(|program| {
-            if cfg!(debug_assertions) {
-                validate(&program, Stage::Source).expect("a front end makes a valid program");
-            }
-            let has_assertions = has_assertions(&program);
-            Source { program, preemption, assumptions: Assumptions::default(), has_assertions }
-        });
-        Compiled { source, diagnostics: errors.into_sorted() }
+    fn new(program: Result<Program, errors::Errors>, preemption: Preemption) -> Compiled {
+        let program = match program {
+            Ok(program) => program,
+            Err(errors) => return Compiled { source: None, diagnostics: errors.into_sorted() },
+        };
+        if cfg!(debug_assertions) {
+            validate(&program, Stage::Source).expect("a front end makes a valid program");
+        }
+        let (assumptions, has_assertions) = (Assumptions::default(), has_assertions(&program));
+        let source = Source { program, preemption, assumptions, has_assertions };
+        Compiled { source: Some(source), diagnostics: Vec::new() }
     }
 }
 
@@ -55,10 +57,16 @@ fn has_assertions(program: &Program) -> bool {
     program.proc_ids().any(|id| is_reachable[id.0] && program[id].any(asserts))
 }
 
-/// `map[keys := value]`, where each key is that of one more nested map.
-fn store(map: &Expr, keys: &[Expr], value: Expr) -> Expr {
-    match keys {
-        [] => value,
-        [key, rest @ ..] => map.store(key, store(&map.at(key), rest, value)),
-    }
+/// A name in the source. It is displayed as messages quote it.
+#[derive(Clone, Copy, Debug, derive_more::Display)]
+#[display("{}", errors::quote(text))]
+struct Name<'a> {
+    text: &'a str,
+    span: Span,
+}
+
+/// The operator's value, if its operands are constants. Nothing else is simplified: that would move switch points.
+fn folded(expr: Expr) -> Expr {
+    let value = fold::evaluate(&expr, Expr::as_const);
+    value.map(|value| Expr::constant(value, expr.ty())).unwrap_or(expr)
 }

@@ -2,12 +2,14 @@
 
 use seqc_ir::{Span, checkpoint};
 
+use crate::Name;
+
 #[derive(Default)]
 pub struct File<'a> {
     pub types: Vec<TypeDecl<'a>>,
     pub constants: Vec<Constant<'a>>,
     pub functions: Vec<Function<'a>>,
-    pub axioms: Vec<Axiom<'a>>,
+    pub axioms: Vec<Clause<'a>>,
     pub globals: Vec<Variable<'a>>,
     pub procedures: Vec<Procedure<'a>>,
     pub implementations: Vec<Implementation<'a>>,
@@ -17,12 +19,6 @@ pub struct File<'a> {
     pub theory_names: Vec<Name<'a>>,
     /// Whether it has `{:async}` or `{:yield}`.
     pub is_for_c2s: bool,
-}
-
-#[derive(Clone, Copy)]
-pub struct Name<'a> {
-    pub text: &'a str,
-    pub span: Span,
 }
 
 #[derive(Clone, Default)]
@@ -82,11 +78,6 @@ pub struct Function<'a> {
     pub span: Span,
 }
 
-pub struct Axiom<'a> {
-    pub claim: Expr<'a>,
-    pub span: Span,
-}
-
 #[derive(Clone)]
 pub struct Signature<'a> {
     pub name: Name<'a>,
@@ -109,7 +100,7 @@ pub struct Implementation<'a> {
     pub body: Vec<Stmt<'a>>,
 }
 
-/// A precondition, postcondition or loop invariant.
+/// An axiom, precondition, postcondition or loop invariant.
 pub struct Clause<'a> {
     pub is_free: bool,
     pub claim: Expr<'a>,

@@ -19,13 +19,13 @@ pub fn compile_boogie(
     entry: Option<&str>,
     cooperative: bool,
 ) -> Compiled {
-    let (mut errors, mut is_cooperative) = (Errors::default(), cooperative);
+    let mut is_cooperative = cooperative;
     let code = parse::blank_comments(sources.file(file).text(), file);
-    let program = code.map_err(|error| errors.report(error)).and_then(|code| {
-        let syntax = parse::parse(&code, file).map_err(|error| errors.report(error))?;
+    let program = code.map_err(Errors::from).and_then(|code| {
+        let (syntax, mut errors) = (parse::parse(&code, file)?, Errors::default());
         is_cooperative |= syntax.is_for_c2s;
-        lower::lower(&syntax, entry, is_cooperative, sources, &mut errors)
+        lower::lower(&syntax, entry, is_cooperative, sources, &mut errors).map_err(|_| errors)
     });
     let preemption = if is_cooperative { Preemption::Cooperative } else { Preemption::Stated };
-    Compiled::new(program.ok(), preemption, errors)
+    Compiled::new(program, preemption)
 }

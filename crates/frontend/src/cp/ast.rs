@@ -2,19 +2,13 @@
 
 use seqc_ir::{BinOp, Span};
 
-#[derive(Debug)]
+use crate::Name;
+
 pub struct File<'a> {
     pub decls: Vec<Decl<'a>>,
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Name<'a> {
-    pub text: &'a str,
-    pub span: Span,
-}
-
-#[derive(Debug)]
 pub enum Decl<'a> {
     Variables(Variables<'a>),
     /// Without a definition, the type is uninterpreted.
@@ -25,7 +19,6 @@ pub enum Decl<'a> {
 }
 
 /// `var x, y: T := e`, or the same with `const`.
-#[derive(Debug)]
 pub struct Variables<'a> {
     pub mutable: bool,
     pub names: Vec<Name<'a>>,
@@ -36,20 +29,18 @@ pub struct Variables<'a> {
 }
 
 /// `guarded_by mutex`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Guard<'a> {
     pub mutex: Name<'a>,
     pub span: Span,
 }
 
 /// A function's parameter, a procedure's result or a quantifier's variable.
-#[derive(Debug)]
 pub struct Slot<'a> {
     pub name: Option<Name<'a>>,
     pub ty: Type<'a>,
 }
 
-#[derive(Debug)]
 pub struct Func<'a> {
     pub name: Name<'a>,
     pub params: Vec<Slot<'a>>,
@@ -57,7 +48,6 @@ pub struct Func<'a> {
     pub body: Option<Expr<'a>>,
 }
 
-#[derive(Debug)]
 pub struct Proc<'a> {
     pub name: Name<'a>,
     pub params: Vec<Variables<'a>>,
@@ -72,19 +62,16 @@ pub struct Proc<'a> {
 }
 
 /// A keyword and a condition, such as `requires e`.
-#[derive(Debug)]
 pub struct Clause<'a> {
     pub cond: Expr<'a>,
     pub span: Span,
 }
 
-#[derive(Debug)]
 pub struct Type<'a> {
     pub kind: TypeKind<'a>,
     pub span: Span,
 }
 
-#[derive(Debug)]
 pub enum TypeKind<'a> {
     Bool,
     Int,
@@ -94,14 +81,12 @@ pub enum TypeKind<'a> {
     Map(Vec<Type<'a>>, Box<Type<'a>>),
 }
 
-#[derive(Debug)]
 pub struct Stmt<'a> {
     pub kind: StmtKind<'a>,
     /// For a statement with blocks, the header alone.
     pub span: Span,
 }
 
-#[derive(Debug)]
 pub enum StmtKind<'a> {
     Label(Name<'a>),
     Skip,
@@ -125,14 +110,12 @@ pub enum StmtKind<'a> {
 }
 
 /// `targets := proc(args)`, after `call` or `post`.
-#[derive(Debug)]
 pub struct Invocation<'a> {
     pub targets: Vec<Expr<'a>>,
     pub proc: Name<'a>,
     pub args: Vec<Expr<'a>>,
 }
 
-#[derive(Debug)]
 pub struct Expr<'a> {
     pub kind: Box<ExprKind<'a>>,
     /// With the parentheses around it, if any.
@@ -141,7 +124,6 @@ pub struct Expr<'a> {
     pub is_untyped: bool,
 }
 
-#[derive(Debug)]
 pub enum ExprKind<'a> {
     Bool(bool),
     Number(i128),
@@ -159,13 +141,8 @@ pub enum ExprKind<'a> {
     Update(Expr<'a>, Vec<Expr<'a>>, Expr<'a>),
     Apply(Name<'a>, Vec<Expr<'a>>),
     Old(Expr<'a>),
-    Quantified(Quantifier, Vec<Slot<'a>>, Expr<'a>),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Quantifier {
-    Forall,
-    Exists,
+    Forall(Vec<Slot<'a>>, Expr<'a>),
+    Exists(Vec<Slot<'a>>, Expr<'a>),
 }
 
 impl<'a> Expr<'a> {

@@ -8,19 +8,16 @@ mod types;
 use seqc_ir::{FileId, Preemption, Program, Sources};
 
 use crate::Compiled;
-use crate::errors::{Errors, Fallible};
+use crate::errors::Errors;
 
 /// Compiles a `.cp` file whose first task runs the procedure named `entry`.
 ///
 /// Input at the limits needs a stack of some hundred MiB.
 pub fn compile_cp(sources: &Sources, file: FileId, entry: &str) -> Compiled {
-    let mut errors = Errors::default();
-    let program = compile(sources.file(file).text(), file, entry, &mut errors).ok();
-    Compiled::new(program, Preemption::Cooperative, errors)
+    Compiled::new(compile(sources.file(file).text(), file, entry), Preemption::Cooperative)
 }
 
-fn compile(text: &str, file: FileId, entry: &str, errors: &mut Errors) -> Fallible<Program> {
-    let code = parse::blank_comments(text, file).map_err(|error| errors.report(error))?;
-    let syntax = parse::parse(&code, file, errors)?;
-    lower::lower(&syntax, entry, errors)
+fn compile(text: &str, file: FileId, entry: &str) -> Result<Program, Errors> {
+    let code = parse::blank_comments(text, file)?;
+    lower::lower(&parse::parse(&code, file)?, entry)
 }

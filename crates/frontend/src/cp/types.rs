@@ -1,25 +1,30 @@
 //! The types of `.cp`, and how each is laid out as variables of the IR.
 
-use std::fmt;
 use std::rc::Rc;
 
+use itertools::Itertools;
 use seqc_ir::Type;
 
 /// A type with its aliases written out.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, derive_more::Display)]
+#[display(rename_all = "lowercase")]
 pub enum Ty {
     Bool,
     Int,
     /// Inclusive, and not empty.
+    #[display("int({_0}..{_1})")]
     Range(i128, i128),
     /// One of the IR's fixed-width types.
     Bits(Type),
     Task,
     Mutex,
+    #[display("{_0:.64}")]
     Uninterpreted(Rc<str>),
     /// Of at least two members.
+    #[display("({})", _0.iter().join(", "))]
     Tuple(Rc<[Ty]>),
     /// Several keys are one key that is a tuple.
+    #[display("[{}] {_1}", _0.members().iter().join(", "))]
     Map(Rc<Ty>, Rc<Ty>),
 }
 
@@ -162,22 +167,5 @@ impl Ty {
         };
         let range = if let Ty::Range(low, high) = *self { Some((low, high)) } else { None };
         parts.push(Part { suffix: suffix.clone(), ty, range, is_mutex: *self == Ty::Mutex });
-    }
-}
-
-impl fmt::Display for Ty {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let list = |ty: &Ty| ty.members().iter().map(Ty::to_string).collect::<Vec<_>>().join(", ");
-        match self {
-            Ty::Bool => write!(f, "bool"),
-            Ty::Int => write!(f, "int"),
-            Ty::Range(low, high) => write!(f, "int({low}..{high})"),
-            Ty::Bits(ty) => write!(f, "{ty}"),
-            Ty::Task => write!(f, "task"),
-            Ty::Mutex => write!(f, "mutex"),
-            Ty::Uninterpreted(name) => write!(f, "{name:.64}"),
-            Ty::Tuple(_) => write!(f, "({})", list(self)),
-            Ty::Map(key, value) => write!(f, "[{}] {value}", list(key)),
-        }
     }
 }

@@ -81,8 +81,8 @@ impl Router {
                 }
                 StmtKind::Label(label) if self.layout.targets.contains_key(label) => {
                     self.last_target = self.layout.targets[label];
-                    routes
-                        .push(self.route(vec![self.set_pending(0, span), goto(label, span)], span));
+                    let arrive = vec![self.set_pending(0, span), goto(label, span)];
+                    routes.push(self.route(arrive, span));
                 }
                 StmtKind::Loop(repeat) if self.layout.entered.contains(&position) => {
                     self.admit(repeat, span);

@@ -1,5 +1,7 @@
 //! Finds the jumps that go into a statement from outside.
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use seqc_ir::{Block, Diagnostic, Label, Span, Stmt, StmtKind};
 
@@ -28,7 +30,7 @@ impl Layout {
         for &(jump, label, span) in &collector.jumps {
             seqc_ir::checkpoint();
             let mut region = &collector.regions[homes[label]];
-            while let Some(owner) = region.owner.filter(|_| !region.holds(jump)) {
+            while let Some(owner) = region.owner.filter(|_| !region.positions.contains(&jump)) {
                 if let StmtKind::Atomic(_) = owner.stmt.kind {
                     return Err(Diagnostic::error("a jump cannot go into an atomic block")
                         .at(span)
@@ -48,15 +50,8 @@ impl Layout {
 
 /// A block, with all that is nested in it.
 struct Region<'a> {
-    start: Position,
-    end: Position,
+    positions: Range<Position>,
     owner: Option<Owner<'a>>,
-}
-
-impl Region<'_> {
-    fn holds(&self, position: Position) -> bool {
-        (self.start..self.end).contains(&position)
-    }
 }
 
 /// The statement that a block is part of.
@@ -78,7 +73,7 @@ struct Collector<'a> {
 impl<'a> Collector<'a> {
     fn block(&mut self, block: &'a Block, owner: Option<Owner<'a>>) {
         let region = self.regions.len();
-        self.regions.push(Region { start: self.next, end: self.next, owner });
+        self.regions.push(Region { positions: self.next..self.next, owner });
         for stmt in block {
             let position = self.next;
             self.next += 1;
@@ -90,6 +85,6 @@ impl<'a> Collector<'a> {
             let owner = Owner { stmt, position, region };
             stmt.blocks().for_each(|nested| self.block(nested, Some(owner)));
         }
-        self.regions[region].end = self.next;
+        self.regions[region].positions.end = self.next;
     }
 }

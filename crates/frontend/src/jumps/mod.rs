@@ -9,7 +9,7 @@ mod layout;
 mod tests;
 
 use rustc_hash::FxHashSet;
-use seqc_ir::{Block, Diagnostic, Label, Proc, Span, Stmt, StmtKind, walk};
+use seqc_ir::{Block, Diagnostic, Label, Proc, Span, Stmt, StmtKind};
 
 use crate::limits::MAX_NESTING;
 
@@ -17,7 +17,7 @@ use crate::limits::MAX_NESTING;
 ///
 /// Fails on a jump into `Atomic`, and on loops nested beyond the limit.
 pub fn structure_jumps(proc: &mut Proc) -> Result<(), Diagnostic> {
-    if proc.body.iter().any(|stmt| stmt.any(&|stmt| matches!(stmt.kind, StmtKind::Goto(_)))) {
+    if proc.any(|stmt| target(stmt).is_some()) {
         inward::open_branches(proc)?;
         inward::enter_loops(proc)?;
         backward::make_loops(&mut proc.body);
@@ -25,14 +25,13 @@ pub fn structure_jumps(proc: &mut Proc) -> Result<(), Diagnostic> {
         // The new loops may hold the targets of forward jumps.
         inward::enter_loops(proc)?;
     }
-    let mut targets = FxHashSet::default();
-    walk(&proc.body, &mut |stmt| {
-        if let StmtKind::Goto(label) = &stmt.kind {
-            targets.insert(label.clone());
-        }
-    });
+    let targets = proc.stmts().filter_map(target).cloned().collect();
     keep_labels(&mut proc.body, &targets);
     Ok(())
+}
+
+fn target(stmt: &Stmt) -> Option<&Label> {
+    if let StmtKind::Goto(label) = &stmt.kind { Some(label) } else { None }
 }
 
 fn check_nesting(block: &Block, loops: usize) -> Result<(), Diagnostic> {

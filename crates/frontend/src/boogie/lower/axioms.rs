@@ -6,6 +6,8 @@ use seqc_ir::Span;
 use super::index::Index;
 use crate::boogie::ast::{Expr, ExprKind, File, Function, Variable};
 
+pub type Definitions<'a> = IndexMap<&'a str, Definition<'a>>;
+
 /// What a constant or function equals.
 pub struct Definition<'a> {
     pub params: Vec<&'a str>,
@@ -15,24 +17,20 @@ pub struct Definition<'a> {
 }
 
 /// The bodies of functions, and the axioms `c == e` and `forall x, y :: f(x, y) == e`, unless they are circular.
-pub fn definitions<'a>(file: &'a File<'a>, index: &Index<'a>) -> IndexMap<&'a str, Definition<'a>> {
+pub fn definitions<'a>(file: &'a File<'a>, index: &Index<'a>) -> Definitions<'a> {
     let mut found = IndexMap::new();
     for Function { name, params, body, span, .. } in &file.functions {
         let params = params.iter().map(|param| param.name.text).collect();
-        found.extend(
-            body.as_ref().map(|body| (name.text, Definition { params, body, span: *span })),
-        );
+        let definition = body.as_ref().map(|body| Definition { params, body, span: *span });
+        found.extend(definition.map(|definition| (name.text, definition)));
     }
     let is_open = |name: &str| match index.functions.get(name) {
         Some(function) => builtin_name(function).is_none(),
         None => index.constants.contains_key(name),
     };
-    for axiom in &file.axioms {
-        if let Some((name, definition)) =
-            as_definition(&axiom.claim, axiom.span).filter(|it| is_open(it.0))
-        {
-            found.entry(name).or_insert(definition);
-        }
+    let defining = file.axioms.iter().filter_map(|axiom| as_definition(&axiom.claim, axiom.span));
+    for (name, definition) in defining.filter(|it| is_open(it.0)) {
+        found.entry(name).or_insert(definition);
     }
     let is_circular =
         |(name, it): &(&&str, &Definition)| mentioned(it.body, &found).contains(*name);
@@ -61,10 +59,7 @@ fn as_definition<'a>(claim: &'a Expr<'a>, span: Span) -> Option<(&'a str, Defini
 }
 
 /// The names in `expr`, and in the definitions of those. Some may be bound variables.
-pub fn mentioned<'a>(
-    expr: &Expr<'a>,
-    definitions: &IndexMap<&'a str, Definition<'a>>,
-) -> IndexSet<&'a str> {
+pub fn mentioned<'a>(expr: &Expr<'a>, definitions: &Definitions<'a>) -> IndexSet<&'a str> {
     let mut names: IndexSet<&str> = expr.parts().filter_map(Expr::name).collect();
     let mut next = 0;
     while let Some(name) = names.get_index(next) {

@@ -20,35 +20,17 @@ const OPERATORS: [(&str, BinOp, bool); 14] = [
     ("bvsge", BinOp::Ge, true),
 ];
 
-const OTHER_OPERATIONS: [&str; 18] = [
-    "bvneg",
-    "bvnot",
-    "bvnand",
-    "bvnor",
-    "bvxnor",
-    "bvudiv",
-    "bvurem",
-    "bvsdiv",
-    "bvsrem",
-    "bvshl",
-    "bvlshr",
-    "bvashr",
-    "zero_extend",
-    "sign_extend",
-    "concat",
-    "MapConst",
-    "div",
-    "mod",
-];
+const OTHER_OPERATIONS: &str = "bvneg bvnot bvnand bvnor bvxnor bvudiv bvurem bvsdiv bvsrem bvshl bvlshr bvashr \
+    zero_extend sign_extend concat MapConst div mod";
 
 /// The name within `(_ name 8)` or `name 8`.
-pub fn operation(builtin: &str) -> &str {
+fn operation(builtin: &str) -> &str {
     builtin.trim_start_matches("(_").split_whitespace().next().unwrap_or_default()
 }
 
 pub fn is_modelled(builtin: &str) -> bool {
     let name = operation(builtin);
-    OTHER_OPERATIONS.contains(&name) || OPERATORS.iter().any(|(known, ..)| *known == name)
+    OTHER_OPERATIONS.split(' ').chain(OPERATORS.map(|it| it.0)).any(|known| known == name)
 }
 
 /// Any modelled operation but `div` and `mod`. `None` if the types do not suit it.
@@ -105,7 +87,7 @@ fn filled(ty: &Type, cell: &Expr) -> Option<Expr> {
     Some(Expr::fill(key.clone(), filled(value, cell)?))
 }
 
-pub fn width(ty: &Type) -> Option<u8> {
+fn width(ty: &Type) -> Option<u8> {
     if let Type::Bits { width, .. } = *ty { Some(width) } else { None }
 }
 
@@ -114,16 +96,21 @@ fn signed(bits: &Expr) -> Expr {
     Expr::new(ExprKind::Cast(bits.clone()), Type::Bits { width, signed: true })
 }
 
-pub fn resized(bits: &Expr, width: u8) -> Expr {
+fn resized(bits: &Expr, width: u8) -> Expr {
     Expr::new(ExprKind::Cast(bits.clone()), Type::Bits { width, signed: false })
+}
+
+/// `bits[high:low]`, if it has those.
+pub fn extracted(bits: &Expr, high: &str, low: &str) -> Option<Expr> {
+    let (high, low): (u8, u8) = (high.parse().ok()?, low.parse().ok()?);
+    let shifted = || bits.binary(BinOp::Shr, Expr::constant(low, bits.ty()));
+    (low < high && high <= width(bits.ty())?).then(|| resized(&shifted(), high - low))
 }
 
 pub fn concatenated(high: &Expr, low: &Expr) -> Option<Expr> {
     let shift = width(low.ty())?;
     let total = Some(width(high.ty())? + shift).filter(|&total| total <= 64)?;
     let high = resized(high, total);
-    Some(
-        high.binary(BinOp::Shl, Expr::constant(shift, high.ty()))
-            .binary(BinOp::BitOr, resized(low, total)),
-    )
+    let shifted = high.binary(BinOp::Shl, Expr::constant(shift, high.ty()));
+    Some(shifted.binary(BinOp::BitOr, resized(low, total)))
 }

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use seqc_ir::{Builder, Claim, Expr, Origin, Proc, ProcId, Scope, Span, StmtKind, Type, Var};
+use seqc_ir::{Builder, Claim, Expr, Proc, ProcId, Scope, Span, StmtKind, Type, Var};
 
 use super::Lowerer;
-use super::stmt::Frame;
 use crate::boogie::ast::Call;
 use crate::errors::Fallible;
 
@@ -33,44 +32,24 @@ impl<'a> Lowerer<'a> {
             return Ok(());
         };
         let ty = self.ty(&result.ty)?;
-        if !ty.is_numeric() {
-            return Err(self.error(
-                "a thread's identifier must be an `int` or a bit-vector",
-                result.name.span,
-            ));
-        }
-        let own = Var::new("thread_id", ty.clone(), Scope::Task, Origin::Generated);
-        self.program.globals.push(own.clone());
-        self.threads.ids =
-            Some(Ids { own, latest: self.program.add_global("latest_thread_id", ty) });
+        let message = "a thread's identifier must be an `int` or a bit-vector";
+        self.require(ty.is_numeric(), message, result.name.span)?;
+        let own = self.program.add_task_variable("thread_id", ty.clone());
+        let latest = self.program.add_global("latest_thread_id", ty);
+        self.threads.ids = Some(Ids { own, latest });
         Ok(())
     }
 
-    pub(super) fn call(
-        &mut self,
-        b: &mut Builder,
-        call: &'a Call<'a>,
-        frame: &mut Frame<'a>,
-    ) -> Fallible<()> {
+    pub(super) fn call(&mut self, b: &mut Builder, call: &'a Call<'a>) -> Fallible<()> {
         let (procedure, name) = (self.procedure(call.callee)?, call.callee.text);
-        self.expect_count(
-            call.callee,
-            "parameter",
-            procedure.signature.params.len(),
-            call.args.len(),
-        )?;
-        if call.is_async && !call.results.is_empty() {
-            return Err(self.error("an asynchronous call has no results", call.results[0].span));
-        } else if !call.is_async {
-            self.expect_count(
-                call.callee,
-                "result",
-                procedure.signature.results.len(),
-                call.results.len(),
-            )?;
+        let signature = &procedure.signature;
+        self.expect_count(call.callee, "parameter", signature.params.len(), call.args.len())?;
+        if !call.is_async {
+            self.expect_count(call.callee, "result", signature.results.len(), call.results.len())?;
+        } else if let Some(result) = call.results.first() {
+            return Err(self.error("an asynchronous call has no results", result.span));
         }
-        let targets = call.results.iter().map(|&result| self.var(result, &frame.names));
-        let targets: Vec<Var> = targets.collect::<Fallible<_>>()?;
+        let targets = self.vars(&call.results)?;
 
         let is_bodiless = !self.index.implementations.contains_key(name);
         let says_nothing =
@@ -85,9 +64,9 @@ impl<'a> Lowerer<'a> {
                 Vec::new()
             }
             (OWN_ID, Some(ids)) => vec![ids.own],
-            (CHILD_ID, Some(ids)) => vec![child_id(b, frame, &ids)],
+            (CHILD_ID, Some(ids)) => vec![self.child_id(b, &ids)],
             _ if is_bodiless && says_nothing && targets.is_empty() => Vec::new(),
-            _ => self.invoke(b, call, &targets, frame)?,
+            _ => self.invoke(b, call, &targets)?,
         };
         for ((target, value), name) in targets.iter().zip(&values).zip(&call.results) {
             self.expect(target.ty(), value.ty(), name.span)?;
@@ -98,31 +77,22 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Returns the variables that hold the results.
-    fn invoke(
-        &mut self,
-        b: &mut Builder,
-        call: &'a Call<'a>,
-        targets: &[Var],
-        frame: &mut Frame<'a>,
-    ) -> Fallible<Vec<Var>> {
+    fn invoke(&mut self, b: &mut Builder, call: &'a Call, targets: &[Var]) -> Fallible<Vec<Var>> {
         let proc = self.proc_id(call.callee)?;
         let mut args = Vec::new();
         for (param, arg) in self.program[proc].params.clone().iter().zip(&call.args) {
-            args.push(self.typed(arg, param.ty(), &mut frame.names)?);
+            args.push(self.typed(arg, param.ty())?);
         }
         if call.is_async {
-            self.post(b, proc, args, frame);
+            self.post(b, proc, args);
             return Ok(Vec::new());
         }
         let mut results: Vec<Var> = Vec::new();
         for (result, target) in self.program[proc].results.iter().zip(targets) {
             let is_direct =
                 !target.is_global() && target.ty() == result.ty() && !results.contains(target);
-            results.push(if is_direct {
-                target.clone()
-            } else {
-                b.local("result", result.ty().clone())
-            });
+            let direct = is_direct.then(|| target.clone());
+            results.push(direct.unwrap_or_else(|| b.local("result", result.ty().clone())));
         }
         self.step(b, |b| b.push(StmtKind::Call { proc, args, results: results.clone() }));
         Ok(results)
@@ -130,8 +100,7 @@ impl<'a> Lowerer<'a> {
 
     fn bracket_section(&mut self, b: &mut Builder, begins: bool) {
         let depth = self.program.atomic_depth.clone().unwrap_or_else(|| {
-            let depth = Var::new("atomic_depth", Type::Index(2), Scope::Task, Origin::Generated);
-            self.program.globals.push(depth.clone());
+            let depth = self.program.add_task_variable("atomic_depth", Type::Index(2));
             self.program.atomic_depth.insert(depth).clone()
         });
         if begins && !self.is_cooperative {
@@ -140,13 +109,13 @@ impl<'a> Lowerer<'a> {
         b.assign(&depth, Expr::constant(begins, depth.ty()));
     }
 
-    fn post(&mut self, b: &mut Builder, callee: ProcId, mut args: Vec<Expr>, frame: &mut Frame) {
+    fn post(&mut self, b: &mut Builder, callee: ProcId, mut args: Vec<Expr>) {
         let placeholder = || self.program.add_proc(Proc::generated("", vec![], |_| {}));
         let proc = *self.threads.starters.entry(callee).or_insert_with(placeholder);
-        let child = self.threads.ids.as_ref().map(|ids| (ids, child_id(b, frame, ids)));
+        let child = self.threads.ids.clone().map(|ids| (self.child_id(b, &ids), ids));
         self.step(b, |b| {
-            if let Some((ids, child)) = child {
-                choose_id(b, &child, ids);
+            if let Some((child, ids)) = child {
+                choose_id(b, &child, &ids);
                 args.push(child.get());
             }
             b.push(StmtKind::Post { proc, args, handle: None });
@@ -165,10 +134,8 @@ impl<'a> Lowerer<'a> {
             b.push(StmtKind::Call { proc, args: args.iter().map(Var::get).collect(), results });
         };
         for (&proc, &starter) in &self.threads.starters {
-            let (callee, id) = (
-                &self.program[proc],
-                ids.as_ref().map(|ids| Var::local("id", ids.own.ty().clone())),
-            );
+            let callee = &self.program[proc];
+            let id = ids.as_ref().map(|ids| Var::local("id", ids.own.ty().clone()));
             let args = callee.copy_of_params();
             self.program[starter] =
                 Proc::generated(&callee.name, args.iter().chain(&id).cloned().collect(), |b| {
@@ -187,16 +154,15 @@ impl<'a> Lowerer<'a> {
                 b.clear(&ids.latest);
                 choose_id(b, &ids.own, ids);
             }
-            let args: Vec<Var> =
-                callee.copy_of_params().into_iter().map(|param| b.declare(param)).collect();
+            let args = Vec::from_iter(callee.copy_of_params().into_iter().map(|it| b.declare(it)));
             args.iter().for_each(|arg| b.havoc(arg));
             run(b, callee, first, &args);
         }))
     }
-}
 
-fn child_id(b: &mut Builder, frame: &mut Frame, ids: &Ids) -> Var {
-    frame.child_id.get_or_insert_with(|| b.local("child_id", ids.own.ty().clone())).clone()
+    fn child_id(&mut self, b: &mut Builder, ids: &Ids) -> Var {
+        self.frame.child_id.get_or_insert_with(|| b.local("child_id", ids.own.ty().clone())).clone()
+    }
 }
 
 fn choose_id(b: &mut Builder, id: &Var, ids: &Ids) {

@@ -1,16 +1,23 @@
 //! Expressions. A function with a definition is written out at each use.
 
+use std::mem;
+
 use indexmap::IndexMap;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use seqc_ir::{BinOp, Expr, ExprKind, Origin, Scope, Span, Type, UnOp, Var};
+use seqc_ir::{BinOp, Diagnostic, Expr, Origin, Scope, Span, Type, UnOp, Var};
 
 use super::Lowerer;
 use super::axioms::{Definition, builtin_name};
 use super::builtins;
-use crate::boogie::ast::{self, Name, Variable};
-use crate::errors::{Fallible, count, quote};
+use crate::boogie::ast::{self, ExprKind as Syntax, Variable};
+use crate::errors::{Fallible, count, unknown};
 use crate::limits::{MAX_DEPTH, MAX_NESTING};
-use crate::store;
+use crate::{Name, folded};
+
+/// An expression of the source.
+type Term<'a> = &'a ast::Expr<'a>;
+pub type Terms<'a> = &'a [ast::Expr<'a>];
 
 /// What names mean at one place, besides the file's declarations.
 #[derive(Default)]
@@ -26,21 +33,12 @@ pub struct Names<'a> {
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn condition(
-        &mut self,
-        expr: &'a ast::Expr<'a>,
-        names: &mut Names<'a>,
-    ) -> Fallible<Expr> {
-        self.typed(expr, &Type::Bool, names)
+    pub(super) fn condition(&mut self, expr: Term<'a>) -> Fallible<Expr> {
+        self.typed(expr, &Type::Bool)
     }
 
-    pub(super) fn typed(
-        &mut self,
-        expr: &'a ast::Expr<'a>,
-        ty: &Type,
-        names: &mut Names<'a>,
-    ) -> Fallible<Expr> {
-        let value = self.expr(expr, names)?;
+    pub(super) fn typed(&mut self, expr: Term<'a>, ty: &Type) -> Fallible<Expr> {
+        let value = self.expr(expr)?;
         self.expect(value.ty(), ty, expr.span).map(|()| value)
     }
 
@@ -48,10 +46,8 @@ impl<'a> Lowerer<'a> {
         if found == expected {
             return Ok(());
         }
-        Err(self.error(
-            format!("expected `{}`, but this is `{}`", type_name(expected), type_name(found)),
-            span,
-        ))
+        let (expected, found) = (type_name(expected), type_name(found));
+        Err(self.error(format!("expected `{expected}`, but this is `{found}`"), span))
     }
 
     pub(super) fn expect_count(
@@ -64,69 +60,51 @@ impl<'a> Lowerer<'a> {
         if found == expected {
             return Ok(());
         }
-        Err(self.error(
-            format!("{} has {}, not {found}", quote(callee.text), count(expected, noun)),
-            callee.span,
-        ))
+        Err(self.error(format!("{callee} has {}, not {found}", count(expected, noun)), callee.span))
     }
 
-    fn expr(&mut self, expr: &'a ast::Expr<'a>, names: &mut Names<'a>) -> Fallible<Expr> {
+    fn expr(&mut self, expr: Term<'a>) -> Fallible<Expr> {
         self.size += 1;
         let ast::Expr { kind, operands, span } = expr;
         match (kind, &operands[..]) {
-            (ast::ExprKind::Literal(text), _) => self.literal(text, *span),
-            (ast::ExprKind::Name(name), _) => self.named(*name, names),
-            (ast::ExprKind::Apply(name), args) => self.apply(*name, args, *span, names),
-            (ast::ExprKind::Operator(op), [a]) if op.text == "!" => Ok(!self.condition(a, names)?),
-            (ast::ExprKind::Operator(_), [a]) => {
-                let a = self.typed(a, &Type::Int, names)?;
-                Ok(a.as_const()
-                    .map_or(Expr::unary(UnOp::Neg, a), |value| Expr::constant(-value, &Type::Int)))
+            (Syntax::Literal(text), _) => self.literal(text, *span),
+            (Syntax::Name(name), _) => self.named(*name),
+            (Syntax::Apply(name), args) => self.apply(*name, args, *span),
+            (Syntax::Operator(op), [a]) if op.text == "!" => Ok(!self.condition(a)?),
+            (Syntax::Operator(_), [a]) => {
+                Ok(folded(Expr::unary(UnOp::Neg, self.typed(a, &Type::Int)?)))
             }
-            (ast::ExprKind::Operator(op), [a, b]) => self.binary(*op, a, b, names),
-            (ast::ExprKind::Old, [a]) => {
-                let outer = std::mem::replace(&mut names.is_in_old, true);
-                let value = self.expr(a, names);
-                names.is_in_old = outer;
+            (Syntax::Operator(op), [a, b]) => self.binary(*op, a, b),
+            (Syntax::Old, [a]) => {
+                let outer = mem::replace(&mut self.names.is_in_old, true);
+                let value = self.expr(a);
+                self.names.is_in_old = outer;
                 value
             }
-            (ast::ExprKind::Ite, [cond, a, b]) => {
-                let (cond, a) = (self.condition(cond, names)?, self.expr(a, names)?);
-                if !a.ty().is_scalar() {
-                    return Err(self.unsupported("`if` between maps", *span));
-                }
-                Ok(cond.ite(&a, self.typed(b, a.ty(), names)?))
+            (Syntax::Ite, [cond, a, b]) => {
+                let (cond, a) = (self.condition(cond)?, self.expr(a)?);
+                self.require(a.ty().is_scalar(), "`if` between maps is not supported", *span)?;
+                Ok(cond.ite(&a, self.typed(b, a.ty())?))
             }
-            (ast::ExprKind::Select, [map, keys @ ..]) => {
-                let map = self.expr(map, names)?;
-                Ok(self.keys(map.ty(), keys, names)?.iter().fold(map, |map, key| map.at(key)))
+            (Syntax::Select, [map, keys @ ..]) => {
+                let map = self.expr(map)?;
+                Ok(map.at_keys(&self.keys(map.ty(), keys)?))
             }
-            (ast::ExprKind::Store, [map, keys @ .., value]) => {
+            (Syntax::Store, [map, keys @ .., value]) => {
                 let before = self.size;
-                let map = self.expr(map, names)?;
-                let keys = self.keys(map.ty(), keys, names)?;
+                let map = self.expr(map)?;
+                let keys = self.keys(map.ty(), keys)?;
                 self.grow((self.size - before) * (keys.len() - 1), *span)?;
-                let cell = keys.iter().fold(map.clone(), |map, key| map.at(key));
-                Ok(store(&map, &keys, self.typed(value, cell.ty(), names)?))
+                Ok(map.store_at_keys(&keys, self.typed(value, map.at_keys(&keys).ty())?))
             }
-            (&ast::ExprKind::Extract(high, low), [bits]) => {
-                let bits = self.expr(bits, names)?;
-                match (high.parse::<u8>(), low.parse::<u8>(), builtins::width(bits.ty())) {
-                    (Ok(high), Ok(low), Some(width)) if low < high && high <= width => {
-                        Ok(builtins::resized(
-                            &bits.binary(BinOp::Shr, Expr::constant(low, bits.ty())),
-                            high - low,
-                        ))
-                    }
-                    _ => Err(self.error(
-                        format!("`{}` does not have these bits", type_name(bits.ty())),
-                        *span,
-                    )),
-                }
+            (&Syntax::Extract(high, low), [bits]) => {
+                let bits = self.expr(bits)?;
+                let message = || format!("`{}` does not have these bits", type_name(bits.ty()));
+                builtins::extracted(&bits, high, low).ok_or_else(|| self.error(message(), *span))
             }
-            (ast::ExprKind::Binder("lambda", _), _) => Err(self.unsupported("`lambda`", *span)),
-            (ast::ExprKind::Binder(word, bound), [body]) => {
-                self.quantifier(*word == "forall", bound, body, names)
+            (Syntax::Binder("lambda", _), _) => Err(self.unsupported("`lambda`", *span)),
+            (Syntax::Binder(word, bound), [body]) => {
+                self.quantifier(*word == "forall", bound, body)
             }
             _ => unreachable!("the grammar fixes the number of operands"),
         }
@@ -140,100 +118,83 @@ impl<'a> Lowerer<'a> {
             Some((digits, width)) => (digits, self.bits(width.parse().unwrap_or(0), span)?),
             None => (text, Type::Int),
         };
-        match digits.parse::<i128>() {
-            Ok(value) if ty == Type::Int => Ok(Expr::constant(value, &ty)),
-            Ok(value) => Ok(Expr::constant(ty.wrap(value), &ty)),
-            Err(_) => {
-                Err(self.error("a number must be an integer below 2^127, or a bit-vector", span))
-            }
-        }
+        let message = "a number must be an integer below 2^127, or a bit-vector";
+        let value = digits.parse().map_err(|_| self.error(message, span))?;
+        Ok(Expr::constant(ty.wrap(value), &ty))
     }
 
-    pub(super) fn keys(
-        &mut self,
-        mut map: &Type,
-        keys: &'a [ast::Expr<'a>],
-        names: &mut Names<'a>,
-    ) -> Fallible<Vec<Expr>> {
-        let lower = |key: &'a ast::Expr<'a>| {
+    pub(super) fn keys(&mut self, mut map: &Type, keys: Terms<'a>) -> Fallible<Vec<Expr>> {
+        let lower = |key: Term<'a>| {
             let Some((expected, value)) = map.as_map() else {
-                return Err(self.error(
-                    format!("`{}` is not a map, and takes no key", type_name(map)),
-                    key.span,
-                ));
+                let message = format!("`{}` is not a map, and takes no key", type_name(map));
+                return Err(self.error(message, key.span));
             };
             map = value;
-            self.typed(key, expected, names)
+            self.typed(key, expected)
         };
         keys.iter().map(lower).collect()
     }
 
-    pub(super) fn named(&mut self, name: Name<'a>, names: &mut Names<'a>) -> Fallible<Expr> {
-        if let Some((_, value, size)) = names.bound.iter().rfind(|(bound, ..)| *bound == name.text)
-        {
-            return self.grow(*size, name.span).map(|()| value.clone());
+    pub(super) fn named(&mut self, name: Name<'a>) -> Fallible<Expr> {
+        let bound = self.names.bound.iter().rfind(|(bound, ..)| *bound == name.text);
+        if let Some((_, value, size)) = bound.cloned() {
+            return self.grow(size, name.span).map(|()| value);
         }
-        let is_hidden = names.locals.contains_key(name.text);
+        let is_hidden = self.names.locals.contains_key(name.text);
         if let Some(constant) = self.index.constants.get(name.text).filter(|_| !is_hidden) {
             let ty = self.ty(&constant.variable.ty)?;
             return match self.index.definitions.get(name.text) {
-                Some(definition) => self.inline(definition, Vec::new(), &ty, name.span, names),
-                None => Ok(self.constant(constant)?.get()),
+                Some(definition) => self.inline(definition, Vec::new(), &ty, name.span),
+                None => Ok(self.constant(&constant.variable)?.get()),
             };
         }
-        let var = self.var(name, names)?;
-        if names.is_in_old && var.is_global() {
+        let var = self.var(name)?;
+        if self.names.is_in_old && var.is_global() {
             let copy = || Var::local(format!("old_{}", var.name()), var.ty().clone());
-            return Ok(names.olds.entry(var.clone()).or_insert_with(copy).get());
+            return Ok(self.names.olds.entry(var.clone()).or_insert_with(copy).get());
         }
         Ok(var.get())
     }
 
-    pub(super) fn var(&mut self, name: Name<'a>, names: &Names<'a>) -> Fallible<Var> {
-        let index = self.index;
+    pub(super) fn var(&mut self, name: Name<'a>) -> Fallible<Var> {
+        let (index, names) = (self.index, &self.names);
         match (names.locals.get(name.text), index.variables.get(name.text)) {
             (Some(local), _) => Ok(local.clone()),
             (None, Some(global)) => self.global(global),
             _ if index.constants.contains_key(name.text) => {
-                Err(self.error(format!("{} is a constant", quote(name.text)), name.span))
+                Err(self.error(format!("{name} is a constant"), name.span))
             }
             _ => {
                 let known =
                     names.locals.keys().chain(index.variables.keys()).chain(index.constants.keys());
-                Err(self.undeclared("variable", name, known.copied()))
+                Err(self.errors.report(unknown("variable", name, known.copied())))
             }
         }
     }
 
-    fn apply(
-        &mut self,
-        name: Name<'a>,
-        args: &'a [ast::Expr<'a>],
-        span: Span,
-        names: &mut Names<'a>,
-    ) -> Fallible<Expr> {
-        let Some(&function) = self.index.functions.get(name.text) else {
-            return Err(self.undeclared("function", name, self.index.functions.keys().copied()));
-        };
-        if function.is_polymorphic {
-            return Err(self.unsupported("a polymorphic function", span));
-        }
+    pub(super) fn vars(&mut self, names: &[Name<'a>]) -> Fallible<Vec<Var>> {
+        names.iter().map(|&name| self.var(name)).collect()
+    }
+
+    fn apply(&mut self, name: Name<'a>, args: Terms<'a>, span: Span) -> Fallible<Expr> {
+        let functions = &self.index.functions;
+        let missing = || self.errors.report(unknown("function", name, functions.keys().copied()));
+        let function = *functions.get(name.text).ok_or_else(missing)?;
+        self.require(!function.is_polymorphic, "a polymorphic function is not supported", span)?;
         self.expect_count(name, "parameter", function.params.len(), args.len())?;
         let mut values = Vec::new();
         for (param, arg) in function.params.iter().zip(args) {
             let (ty, before) = (self.ty(&param.ty)?, self.size);
-            values.push((self.typed(arg, &ty, names)?, self.size - before));
+            values.push((self.typed(arg, &ty)?, self.size - before));
         }
         let result = self.ty(&function.result)?;
         if let Some(definition) = self.index.definitions.get(name.text) {
-            return self.inline(definition, values, &result, span, names);
+            return self.inline(definition, values, &result, span);
         }
 
         let (values, sizes): (Vec<Expr>, Vec<usize>) = values.into_iter().unzip();
         let Some(builtin) = builtin_name(function).filter(|it| builtins::is_modelled(it)) else {
-            return Ok(values
-                .iter()
-                .fold(self.uninterpreted(function, span)?.get(), |map, key| map.at(key)));
+            return Ok(self.uninterpreted(function, span)?.get().at_keys(&values));
         };
         let value = match (builtin, &values[..]) {
             ("div" | "mod", [a, b]) if [a.ty(), b.ty(), &result] == [&Type::Int; 3] => {
@@ -256,25 +217,20 @@ impl<'a> Lowerer<'a> {
         args: Vec<(Expr, usize)>,
         result: &Type,
         span: Span,
-        names: &Names,
     ) -> Fallible<Expr> {
-        if names.depth > MAX_NESTING {
-            return Err(
-                self.error(format!("definitions are nested more than {MAX_NESTING} deep"), span)
-            );
-        }
+        let depth = self.names.depth;
+        let message = format_args!("definitions are nested more than {MAX_NESTING} deep");
+        self.require(depth <= MAX_NESTING, message, span)?;
         let bound =
             definition.params.iter().zip(args).map(|(&param, (value, size))| (param, value, size));
-        let mut inner =
-            Names { bound: bound.collect(), depth: names.depth + 1, ..Names::default() };
-        let before = self.size;
-        let value = self.typed(definition.body, result, &mut inner)?;
-        if self.size - before > MAX_DEPTH {
-            return Err(self.error(
-                format!("written out, this has more than {MAX_DEPTH} operators and operands"),
-                span,
-            ));
-        }
+        let inner = Names { bound: bound.collect(), depth: depth + 1, ..Names::default() };
+        let (before, outer) = (self.size, mem::replace(&mut self.names, inner));
+        let value = self.typed(definition.body, result);
+        self.names = outer;
+        let value = value?;
+        let message =
+            format_args!("written out, this has more than {MAX_DEPTH} operators and operands");
+        self.require(self.size - before <= MAX_DEPTH, message, span)?;
         self.grow(0, span).map(|()| value)
     }
 
@@ -283,26 +239,17 @@ impl<'a> Lowerer<'a> {
         if self.size <= self.max_size {
             return Ok(());
         }
-        let error = seqc_ir::Diagnostic::error(
-            "the program is too large once its functions are written out",
-        );
-        Err(self.errors.report_last(error.at(span)))
+        let message = "the program is too large once its functions are written out";
+        Err(self.errors.report_last(Diagnostic::error(message).at(span)))
     }
 
-    fn binary(
-        &mut self,
-        op: Name,
-        left: &'a ast::Expr<'a>,
-        right: &'a ast::Expr<'a>,
-        names: &mut Names<'a>,
-    ) -> Fallible<Expr> {
+    fn binary(&mut self, op: Name, left: Term<'a>, right: Term<'a>) -> Fallible<Expr> {
         let before = self.size;
-        let (a, b) = (self.expr(left, names)?, self.expr(right, names)?);
+        let (a, b) = (self.expr(left)?, self.expr(right)?);
         let (operator, ty) = match op.text {
             "++" => {
-                return builtins::concatenated(&a, &b).ok_or_else(|| {
-                    self.error("`++` takes bit-vectors of up to 64 bits in all", op.span)
-                });
+                let message = "`++` takes bit-vectors of up to 64 bits in all";
+                return builtins::concatenated(&a, &b).ok_or_else(|| self.error(message, op.span));
             }
             "==" => (BinOp::Eq, a.ty()),
             "!=" => (BinOp::Ne, a.ty()),
@@ -324,10 +271,8 @@ impl<'a> Lowerer<'a> {
         self.expect(b.ty(), ty, right.span)?;
         match op.text {
             "div" | "mod" => {
-                self.grow(
-                    if b.as_const().is_some_and(|it| it != 0) { 0 } else { self.size - before },
-                    op.span,
-                )?;
+                let is_nonzero = b.as_const().is_some_and(|divisor| divisor != 0);
+                self.grow(if is_nonzero { 0 } else { self.size - before }, op.span)?;
                 Ok(self.divide(op.text, &a, &b))
             }
             "<==" => Ok(b.binary(operator, a)),
@@ -353,24 +298,19 @@ impl<'a> Lowerer<'a> {
     fn quantifier(
         &mut self,
         is_universal: bool,
-        bound: &'a [Variable<'a>],
-        body: &'a ast::Expr<'a>,
-        names: &mut Names<'a>,
+        bound: &'a [Variable],
+        body: Term<'a>,
     ) -> Fallible<Expr> {
-        let vars: Vec<Var> =
-            bound.iter().map(|it| self.variable(it, Scope::Local)).collect::<Fallible<_>>()?;
+        let vars: Vec<_> = bound.iter().map(|it| self.variable(it, Scope::Local)).try_collect()?;
         if let Some(position) = vars.iter().position(|var| !var.ty().is_scalar()) {
-            return Err(self.unsupported(
-                "outside an axiom, a quantifier over maps",
-                bound[position].name.span,
-            ));
+            let span = bound[position].name.span;
+            return Err(self.unsupported("outside an axiom, a quantifier over maps", span));
         }
-        let outer = names.bound.len();
-        names.bound.extend(bound.iter().zip(&vars).map(|(it, var)| (it.name.text, var.get(), 0)));
-        let body = self.condition(body, names);
-        names.bound.truncate(outer);
-        let for_all = |claim: Expr| Expr::new(ExprKind::Forall(vars, claim), Type::Bool);
-        Ok(if is_universal { for_all(body?) } else { !for_all(!body?) })
+        let (scope, outer) = (bound.iter().zip(&vars), self.names.bound.len());
+        self.names.bound.extend(scope.map(|(it, var)| (it.name.text, var.get(), 0)));
+        let body = self.condition(body);
+        self.names.bound.truncate(outer);
+        Ok(if is_universal { Expr::forall(vars, body?) } else { !Expr::forall(vars, !body?) })
     }
 }
 

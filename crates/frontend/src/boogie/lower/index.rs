@@ -4,9 +4,10 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 use seqc_ir::{Diagnostic, Span};
 
-use super::axioms::{Definition, definitions};
+use super::axioms::{Definitions, definitions};
+use crate::Name;
 use crate::boogie::ast::*;
-use crate::errors::{Errors, Fallible, quote};
+use crate::errors::{Errors, Fallible};
 
 type Table<'a, T> = IndexMap<&'a str, &'a T>;
 
@@ -18,25 +19,21 @@ pub struct Index<'a> {
     pub procedures: Table<'a, Procedure<'a>>,
     pub implementations: Table<'a, Implementation<'a>>,
     /// The constants and functions that can be written out.
-    pub definitions: IndexMap<&'a str, Definition<'a>>,
+    pub definitions: Definitions<'a>,
     /// The names that any statement or bodiless procedure writes, whatever the `modifies` clauses of the rest say.
     pub modified: FxHashSet<&'a str>,
 }
 
 impl<'a> Index<'a> {
     pub fn of(file: &'a File<'a>, errors: &mut Errors) -> Fallible<Index<'a>> {
+        let bodies = &file.implementations;
         let mut index = Index {
             types: table(&file.types, |it| it.name, "declared", errors),
             variables: table(&file.globals, |it| it.name, "declared", errors),
             constants: table(&file.constants, |it| it.variable.name, "declared", errors),
             functions: table(&file.functions, |it| it.name, "declared", errors),
             procedures: table(&file.procedures, |it| it.signature.name, "declared", errors),
-            implementations: table(
-                &file.implementations,
-                |it| it.signature.name,
-                "implemented",
-                errors,
-            ),
+            implementations: table(bodies, |it| it.signature.name, "implemented", errors),
             definitions: IndexMap::new(),
             modified: FxHashSet::default(),
         };
@@ -44,7 +41,7 @@ impl<'a> Index<'a> {
         let bodiless =
             index.procedures.iter().filter(|it| !index.implementations.contains_key(it.0));
         index.modified.extend(bodiless.flat_map(|(_, it)| &it.modifies).map(|name| name.text));
-        for implementation in &file.implementations {
+        for implementation in bodies {
             walk(&implementation.body, &mut |stmt| match &stmt.kind {
                 StmtKind::Assign(targets, _) => {
                     index.modified.extend(targets.iter().map(|it| it.name.text))
@@ -60,17 +57,11 @@ impl<'a> Index<'a> {
 
     /// For a key of [`Lowerer::globals`](super::Lowerer::globals).
     pub fn declaration_of(&self, key: &str) -> Option<Span> {
-        let name = match key.strip_suffix('(') {
-            Some(function) => self.functions.get(function)?.name,
-            None => {
-                self.variables
-                    .get(key)
-                    .copied()
-                    .or_else(|| Some(&self.constants.get(key)?.variable))?
-                    .name
-            }
-        };
-        Some(name.span)
+        if let Some(function) = key.strip_suffix('(') {
+            return Some(self.functions.get(function)?.name.span);
+        }
+        let constant = || Some(&self.constants.get(key)?.variable);
+        Some(self.variables.get(key).copied().or_else(constant)?.name.span)
     }
 }
 
@@ -82,10 +73,10 @@ fn table<'a, T>(
 ) -> Table<'a, T> {
     let mut table = Table::new();
     for item in items {
-        let Name { text, span } = name_of(item);
-        if let Some(first) = table.insert(text, item) {
-            let error = Diagnostic::error(format!("{} is {verb} twice", quote(text)));
-            errors.report(error.at(span).label(name_of(first).span, "first here"));
+        let name = name_of(item);
+        if let Some(first) = table.insert(name.text, item) {
+            let error = Diagnostic::error(format!("{name} is {verb} twice"));
+            errors.report(error.at(name.span).label(name_of(first).span, "first here"));
         }
     }
     table

@@ -10,13 +10,18 @@ mod stmt;
 mod theory;
 mod types;
 
+use std::fmt::Display;
+
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 use seqc_ir::{Diagnostic, Origin, Proc, ProcId, Program, Scope, Sources, Span, Theory, Var};
 
 use self::calls::Threads;
+use self::expr::Names;
 use self::index::Index;
-use super::ast::{File, Name, Variable};
+use self::stmt::Frame;
+use super::ast::{File, Variable};
+use crate::Name;
 use crate::errors::{Errors, Fallible, Reported, closest, quote};
 use crate::limits::MAX_EXPANSION;
 
@@ -32,6 +37,8 @@ struct Lowerer<'a> {
     program: Program,
     theory: Theory,
     threads: Threads,
+    names: Names<'a>,
+    frame: Frame<'a>,
     /// The variables, constants and functions that have been used. A function's name ends in `(`.
     globals: IndexMap<String, Var>,
     /// The variables at whose use a thread may be switched.
@@ -62,9 +69,11 @@ pub fn lower(
         is_cooperative,
         sources,
         errors,
-        program: Program::new(Vec::new(), Vec::new(), ProcId::default()),
+        program: Program::default(),
         theory: Theory::default(),
         threads: Threads::default(),
+        names: Names::default(),
+        frame: Frame::default(),
         globals: IndexMap::new(),
         shared: FxHashSet::default(),
         relevant: IndexSet::new(),
@@ -118,14 +127,10 @@ impl<'a> Lowerer<'a> {
         let named = usual.iter().find_map(|name| self.index.procedures.get(name));
         marked.into_values().next().or(named.map(|it| it.signature.name)).ok_or_else(|| {
             let error = Diagnostic::error(format!("there is no procedure {}", quote(usual[0])));
-            let help = match closest(usual[0], self.index.procedures.keys().copied()) {
-                Some(other) => format!("did you mean `--entry {other}`?"),
-                None => {
-                    "mark the first thread's procedure `{:entrypoint}`, or name it with --entry"
-                        .to_owned()
-                }
-            };
-            self.errors.report(error.help(help))
+            let hint = "mark the first thread's procedure `{:entrypoint}`, or name it with --entry";
+            let other = closest(usual[0], self.index.procedures.keys().copied());
+            let help = other.map(|other| format!("did you mean `--entry {other}`?"));
+            self.errors.report(error.help(help.as_deref().unwrap_or(hint)))
         })
     }
 
@@ -165,17 +170,7 @@ impl<'a> Lowerer<'a> {
         self.error(format!("{what} is not supported"), span)
     }
 
-    fn undeclared<'n>(
-        &mut self,
-        what: &str,
-        name: Name,
-        known: impl Iterator<Item = &'n str>,
-    ) -> Reported {
-        let error =
-            Diagnostic::error(format!("there is no {what} {}", quote(name.text))).at(name.span);
-        self.errors.report(match closest(name.text, known) {
-            Some(other) => error.help(format!("did you mean `{other}`?")),
-            None => error,
-        })
+    fn require(&mut self, holds: bool, message: impl Display, span: Span) -> Fallible<()> {
+        if holds { Ok(()) } else { Err(self.error(message.to_string(), span)) }
     }
 }

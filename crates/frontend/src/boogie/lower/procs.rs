@@ -1,14 +1,16 @@
 //! Procedures and their contracts.
 
+use std::mem;
+
 use rustc_hash::FxHashMap;
 use seqc_ir::{Builder, Claim, Label, Origin, Proc, ProcId, Scope, Stmt, StmtKind, Var};
 
 use super::Lowerer;
 use super::expr::Names;
 use super::stmt::{Frame, portable_attributes};
-use crate::boogie::ast::{self, Clause, Implementation, Name, Procedure, Signature, Variable};
-use crate::errors::{Fallible, quote};
-use crate::{prepend_live_havocs, structure_jumps};
+use crate::boogie::ast::{self, Clause, Implementation, Procedure, Signature, Variable};
+use crate::errors::{Fallible, unknown};
+use crate::{Name, prepend_live_havocs, structure_jumps};
 
 impl<'a> Lowerer<'a> {
     /// Declares a procedure when it is first named. [`Lowerer::define`] gives it its body.
@@ -22,49 +24,37 @@ impl<'a> Lowerer<'a> {
         if declared.is_polymorphic {
             return Err(self.unsupported("a polymorphic procedure", name.span));
         }
-        let mut lists = [Vec::new(), Vec::new()];
-        let pairs =
-            [(&declared.params, &signature.params), (&declared.results, &signature.results)];
-        for (list, ((theirs, own), noun)) in
-            lists.iter_mut().zip(pairs.into_iter().zip(["parameter", "result"]))
-        {
+        let mut agreed = |noun, theirs: &'a [Variable], own: &'a [Variable]| {
             self.expect_count(signature.name, noun, theirs.len(), own.len())?;
-            for (theirs, own) in theirs.iter().zip(own) {
-                let (expected, var) =
-                    (self.variable(theirs, Scope::Local)?, self.variable(own, Scope::Local)?);
-                self.expect(var.ty(), expected.ty(), own.name.span)?;
-                list.push(var);
-            }
-        }
-        let ([params, results], span) = (lists, signature.name.span);
-        self.theory.attributes.insert(span, portable_attributes(&declared.attributes));
-        let proc = Proc {
-            origin: Origin::Source,
-            span: Some(span),
-            results,
-            ..Proc::generated(name.text, params, |_| {})
+            let each = theirs.iter().zip(own).map(|(theirs, own)| {
+                let expected = self.variable(theirs, Scope::Local)?;
+                let var = self.variable(own, Scope::Local)?;
+                self.expect(var.ty(), expected.ty(), own.name.span).map(|()| var)
+            });
+            each.collect::<Fallible<Vec<Var>>>()
         };
-        let id = self.program.add_proc(proc);
+        let params = agreed("parameter", &declared.params, &signature.params)?;
+        let results = agreed("result", &declared.results, &signature.results)?;
+        let (origin, span) = (Origin::Source, signature.name.span);
+        self.theory.attributes.insert(span, portable_attributes(&declared.attributes));
+        let empty = Proc::generated(name.text, params, |_| {});
+        let id = self.program.add_proc(Proc { origin, span: Some(span), results, ..empty });
         self.procs.insert(name.text, id);
         Ok(id)
     }
 
     pub(super) fn procedure(&mut self, name: Name<'a>) -> Fallible<&'a Procedure<'a>> {
         let procedures = &self.index.procedures;
-        procedures
-            .get(name.text)
-            .copied()
-            .ok_or_else(|| self.undeclared("procedure", name, procedures.keys().copied()))
+        let missing = || self.errors.report(unknown("procedure", name, procedures.keys().copied()));
+        procedures.get(name.text).copied().ok_or_else(missing)
     }
 
     pub(super) fn define(&mut self, name: &str, id: ProcId) -> Fallible<()> {
         let (procedure, mut b) = (self.index.procedures[name], Builder::default());
-        let mut contract = self.names_of(&procedure.signature, id);
+        self.names = self.names_of(&procedure.signature, id);
         let havocs = match self.index.implementations.get(name) {
-            Some(implementation) => {
-                self.implemented(&mut b, procedure, implementation, id, &mut contract)?
-            }
-            None => self.specified(&mut b, procedure, id, &mut contract).map(|()| Vec::new())?,
+            Some(code) => self.implemented(&mut b, code, id)?,
+            None => self.specified(&mut b, procedure, id).map(|()| Vec::new())?,
         };
         let (body, locals) = b.finish();
         let proc = &mut self.program[id];
@@ -82,26 +72,20 @@ impl<'a> Lowerer<'a> {
     }
 
     /// A procedure without a body does what its contract says, in one step.
-    fn specified(
-        &mut self,
-        b: &mut Builder,
-        procedure: &'a Procedure<'a>,
-        id: ProcId,
-        names: &mut Names<'a>,
-    ) -> Fallible<()> {
-        let (mut lowered, span) = (Ok(()), procedure.signature.name.span);
+    fn specified(&mut self, b: &mut Builder, decl: &'a Procedure, id: ProcId) -> Fallible<()> {
+        let (mut lowered, span) = (Ok(()), decl.signature.name.span);
         let step = b.block(|b| {
-            let checked = procedure.requires.iter().filter(|clause| !clause.is_free);
+            let checked = decl.requires.iter().filter(|clause| !clause.is_free);
             let rest = b.block(|b| {
-                self.clauses(b, checked, Some(Claim::Precondition), names);
+                checked.for_each(|clause| self.clause(b, clause, Some(Claim::Precondition)));
                 b.span = Some(span);
-                for &name in &procedure.modifies {
-                    lowered = lowered.and(self.var(name, names).map(|var| havoc(b, &var)));
+                for &name in &decl.modifies {
+                    lowered = lowered.and(self.var(name).map(|var| havoc(b, &var)));
                 }
                 self.program[id].results.iter().for_each(|result| b.havoc(result));
-                self.clauses(b, procedure.ensures.iter(), None, names);
+                decl.ensures.iter().for_each(|clause| self.clause(b, clause, None));
             });
-            save_olds(b, names);
+            save_olds(b, &self.names);
             b.keep_all(rest);
         });
         b.span = Some(span);
@@ -109,42 +93,41 @@ impl<'a> Lowerer<'a> {
         lowered
     }
 
-    /// Returns a `Havoc` for each local and result.
+    /// Returns a `Havoc` for each local and result. The contract has names of its own, which are in scope.
     fn implemented(
         &mut self,
         b: &mut Builder,
-        procedure: &'a Procedure<'a>,
-        implementation: &'a Implementation<'a>,
+        code: &'a Implementation<'a>,
         id: ProcId,
-        contract: &mut Names<'a>,
     ) -> Fallible<Vec<Stmt>> {
-        let Implementation { signature, locals, body } = implementation;
-        let mut frame = Frame::new(self.names_of(signature, id), self.labels(body)?);
-        for local in locals {
+        let Implementation { signature, locals, body } = code;
+        let procedure = self.index.procedures[signature.name.text];
+        let mut own = self.names_of(signature, id);
+        self.frame = Frame::default();
+        self.frame.labels = self.labels(body)?;
+        for local @ Variable { name, .. } in locals {
             let var = b.declare(self.variable(local, Scope::Local)?);
-            if frame.names.locals.insert(local.name.text, var).is_some() {
-                return Err(self.error(
-                    format!("{} is declared twice", quote(local.name.text)),
-                    local.name.span,
-                ));
-            }
+            let is_new = own.locals.insert(name.text, var).is_none();
+            self.require(is_new, format_args!("{name} is declared twice"), name.span)?;
         }
-        frame.exit = (!procedure.ensures.is_empty()).then(|| Label::new("exit"));
+        self.frame.exit = (!procedure.ensures.is_empty()).then(|| Label::new("exit"));
 
         let rest = b.block(|b| {
-            self.checked(b, &procedure.requires, Claim::Precondition, contract);
-            self.block(b, body, &mut frame);
-            frame.exit.iter().for_each(|exit| b.label(exit));
-            self.checked(b, &procedure.ensures, Claim::Postcondition, contract);
+            self.checked(b, &procedure.requires, Claim::Precondition);
+            mem::swap(&mut self.names, &mut own);
+            self.block(b, body);
+            mem::swap(&mut self.names, &mut own);
+            self.frame.exit.iter().for_each(|exit| b.label(exit));
+            self.checked(b, &procedure.ensures, Claim::Postcondition);
         });
         b.span = None;
-        frame.child_id.iter().for_each(|var| b.clear(var));
-        save_olds(b, contract);
-        save_olds(b, &frame.names);
+        self.frame.child_id.iter().for_each(|var| b.clear(var));
+        save_olds(b, &self.names);
+        save_olds(b, &own);
         b.keep_all(rest);
 
         let havoc = |Variable { name, .. }: &Variable| Stmt {
-            kind: StmtKind::Havoc(frame.names.locals[name.text].clone(), None),
+            kind: StmtKind::Havoc(own.locals[name.text].clone(), None),
             span: Some(name.span),
         };
         Ok(signature.results.iter().chain(locals).map(havoc).collect())
@@ -156,43 +139,28 @@ impl<'a> Lowerer<'a> {
             if let ast::StmtKind::Label(name) = stmt.kind
                 && labels.insert(name.text, Label::new(name.text)).is_some()
             {
-                result = Err(self
-                    .error(format!("the label {} is placed twice", quote(name.text)), name.span));
+                result = Err(self.error(format!("the label {name} is placed twice"), name.span));
             }
         });
         result.map(|()| labels)
     }
 
     /// Each clause is a step of its own.
-    pub(super) fn checked(
-        &mut self,
-        b: &mut Builder,
-        clauses: &'a [Clause<'a>],
-        claim: Claim,
-        names: &mut Names<'a>,
-    ) {
+    pub(super) fn checked(&mut self, b: &mut Builder, clauses: &'a [Clause<'a>], claim: Claim) {
         for clause in clauses {
-            let step = b.block(|b| self.clauses(b, [clause].into_iter(), Some(claim), names));
+            let step = b.block(|b| self.clause(b, clause, Some(claim)));
             b.span = Some(clause.span);
             self.one_step(b, step);
         }
     }
 
-    /// Free clauses are assumed, and so are all without a `claim`.
-    fn clauses(
-        &mut self,
-        b: &mut Builder,
-        clauses: impl Iterator<Item = &'a Clause<'a>>,
-        claim: Option<Claim>,
-        names: &mut Names<'a>,
-    ) {
-        for clause in clauses {
-            b.span = Some(clause.span);
-            match (self.condition(&clause.claim, names), claim.filter(|_| !clause.is_free)) {
-                (Ok(cond), Some(claim)) => b.assert(cond, claim),
-                (Ok(cond), None) => b.assume(cond),
-                (Err(_), _) => {}
-            }
+    /// A free clause is assumed, and so is any without a `claim`.
+    fn clause(&mut self, b: &mut Builder, clause: &'a Clause<'a>, claim: Option<Claim>) {
+        b.span = Some(clause.span);
+        match (self.condition(&clause.claim), claim.filter(|_| !clause.is_free)) {
+            (Ok(cond), Some(claim)) => b.assert(cond, claim),
+            (Ok(cond), None) => b.assume(cond),
+            (Err(_), _) => {}
         }
     }
 }

@@ -7,10 +7,11 @@ use seqc_ir::{
 };
 
 use super::Lowerer;
-use super::expr::Names;
+use super::expr::Terms;
 use super::procs::havoc;
-use crate::boogie::ast::{self, Attributes, Name, Target};
-use crate::errors::{Fallible, count, quote};
+use crate::Name;
+use crate::boogie::ast::{self, Attributes, StmtKind as Syntax, Target};
+use crate::errors::{Fallible, count, unknown};
 
 /// The attributes that seqc acts on, or that would change how a verifier treats its output.
 const CONSUMED: [&str; 8] =
@@ -19,9 +20,9 @@ const CONSUMED: [&str; 8] =
 const REFUSED: [&str; 3] = ["wait", "node", "dispatch"];
 
 /// What is known within one implementation.
+#[derive(Default)]
 pub struct Frame<'a> {
-    pub names: Names<'a>,
-    labels: FxHashMap<&'a str, Label>,
+    pub labels: FxHashMap<&'a str, Label>,
     /// The end of each enclosing `if` and loop, with its label, and whether it is a loop.
     ends: Vec<(Label, Option<&'a str>, bool)>,
     /// Where the postconditions are checked.
@@ -32,103 +33,85 @@ pub struct Frame<'a> {
     attribution: Option<Attribution>,
 }
 
-impl<'a> Frame<'a> {
-    pub fn new(names: Names<'a>, labels: FxHashMap<&'a str, Label>) -> Frame<'a> {
-        Frame { names, labels, ends: Vec::new(), exit: None, child_id: None, attribution: None }
-    }
-}
-
 impl<'a> Lowerer<'a> {
-    pub(super) fn block(
-        &mut self,
-        b: &mut Builder,
-        block: &'a [ast::Stmt<'a>],
-        frame: &mut Frame<'a>,
-    ) {
+    pub(super) fn block(&mut self, b: &mut Builder, block: &'a [ast::Stmt<'a>]) {
         // The attributes of an `assume true` go to the next statement that leaves a trace in the IR.
         let (mut label, mut attributes) = (None, Vec::new());
         for stmt in block {
-            frame.attribution = attribution(&stmt.attributes).or(frame.attribution.take());
-            frame.attribution.iter().for_each(|it| self.sources.attribute(stmt.span, it.clone()));
+            let latest = &mut self.frame.attribution;
+            *latest = attribution(&stmt.attributes).or(latest.take());
+            latest.iter().for_each(|it| self.sources.attribute(stmt.span, it.clone()));
             attributes.extend(portable_attributes(&stmt.attributes));
             if !is_no_op(stmt) && !attributes.is_empty() {
                 self.theory.attributes.insert(stmt.span, std::mem::take(&mut attributes));
             }
             b.span = Some(stmt.span);
             // Its errors have been reported, and the next statement may have more.
-            _ = self.stmt(b, stmt, label, frame);
-            label = if let ast::StmtKind::Label(name) = stmt.kind { Some(name.text) } else { None };
+            _ = self.stmt(b, stmt, label);
+            label = if let Syntax::Label(name) = stmt.kind { Some(name.text) } else { None };
         }
     }
 
     fn stmt(
         &mut self,
         b: &mut Builder,
-        stmt: &'a ast::Stmt<'a>,
+        stmt: &'a ast::Stmt,
         label: Option<&'a str>,
-        frame: &mut Frame<'a>,
     ) -> Fallible<()> {
         self.apply_attributes(b, &stmt.attributes)?;
         match &stmt.kind {
-            ast::StmtKind::Label(name) => b.label(&frame.labels[name.text]),
+            Syntax::Label(name) => b.label(&self.frame.labels[name.text]),
             _ if is_no_op(stmt) => {}
-            ast::StmtKind::Assert(claim) => {
-                let cond = self.condition(claim, &mut frame.names)?;
+            Syntax::Assert(claim) => {
+                let cond = self.condition(claim)?;
                 self.step(b, |b| b.assert(cond, Claim::Assertion));
             }
-            ast::StmtKind::Assume(claim) => {
-                let cond = self.condition(claim, &mut frame.names)?;
+            Syntax::Assume(claim) => {
+                let cond = self.condition(claim)?;
                 self.step(b, |b| b.assume(cond));
             }
-            ast::StmtKind::Assign(targets, values) => {
-                self.assign(b, targets, values, &mut frame.names)?
-            }
-            ast::StmtKind::Havoc(names) => {
-                let vars: Vec<Var> =
-                    names.iter().map(|&it| self.var(it, &frame.names)).collect::<Fallible<_>>()?;
+            Syntax::Assign(targets, values) => self.assign(b, targets, values)?,
+            Syntax::Havoc(names) => {
+                let vars = self.vars(names)?;
                 self.step(b, |b| vars.iter().for_each(|var| havoc(b, var)));
             }
-            ast::StmtKind::Call(call) => self.call(b, call, frame)?,
-            ast::StmtKind::Goto(targets) => self.goto(b, targets, frame)?,
-            ast::StmtKind::Break(name) => {
+            Syntax::Call(call) => self.call(b, call)?,
+            Syntax::Goto(targets) => self.goto(b, targets)?,
+            Syntax::Break(name) => {
                 let is_meant = |(_, label, is_loop): &&(Label, Option<&str>, bool)| {
                     name.map_or(*is_loop, |it| *label == Some(it.text))
                 };
-                let Some((end, ..)) = frame.ends.iter().rfind(is_meant) else {
-                    return Err(self
-                        .error("this `break` is in no statement that it could leave", stmt.span));
+                let Some((end, ..)) = self.frame.ends.iter().rfind(is_meant) else {
+                    let message = "this `break` is in no statement that it could leave";
+                    return Err(self.error(message, stmt.span));
                 };
                 b.goto(end);
             }
-            ast::StmtKind::Return => {
-                b.push(frame.exit.clone().map_or(StmtKind::Return, StmtKind::Goto))
+            Syntax::Return => {
+                b.push(self.frame.exit.clone().map_or(StmtKind::Return, StmtKind::Goto))
             }
-            ast::StmtKind::Yield => b.switch_point(),
-            ast::StmtKind::If(cond, then, otherwise) => {
-                let cond = self.guard(b, cond.as_ref(), &mut frame.names);
-                frame.ends.push((Label::new("fi"), label, false));
+            Syntax::Yield => b.switch_point(),
+            Syntax::If(cond, then, otherwise) => {
+                let cond = self.guard(b, cond.as_ref());
+                self.frame.ends.push((Label::new("fi"), label, false));
                 let [then, otherwise] =
-                    [then, otherwise].map(|side| b.block(|b| self.block(b, side, frame)));
-                let (end, ..) = frame.ends.pop().expect("it was pushed");
+                    [then, otherwise].map(|side| b.block(|b| self.block(b, side)));
+                let (end, ..) = self.frame.ends.pop().expect("it was pushed");
                 b.push(StmtKind::If(cond?, then, otherwise));
                 b.label(&end);
             }
-            ast::StmtKind::While(test, invariants, body) => {
+            Syntax::While(test, invariants, body) => {
                 let mut cond = Ok(true.into());
                 let head = b.block(|b| {
-                    self.checked(b, invariants, Claim::Invariant, &mut frame.names);
+                    self.checked(b, invariants, Claim::Invariant);
                     b.span = Some(stmt.span);
-                    cond = self.guard(b, test.as_ref(), &mut frame.names);
+                    cond = self.guard(b, test.as_ref());
                 });
-                frame.ends.push((Label::new("done"), label, true));
-                let body = b.block(|b| self.block(b, body, frame));
-                let (end, ..) = frame.ends.pop().expect("it was pushed");
-                b.push(StmtKind::Loop(Box::new(Loop {
-                    head,
-                    cond: cond?,
-                    body,
-                    bound: LoopBound::Open,
-                })));
+                self.frame.ends.push((Label::new("done"), label, true));
+                let body = b.block(|b| self.block(b, body));
+                let (end, ..) = self.frame.ends.pop().expect("it was pushed");
+                let repeat = Loop { head, cond: cond?, body, bound: LoopBound::Open };
+                b.push(StmtKind::Loop(Box::new(repeat)));
                 b.label(&end);
             }
         }
@@ -136,17 +119,13 @@ impl<'a> Lowerer<'a> {
     }
 
     fn apply_attributes(&mut self, b: &mut Builder, attributes: &Attributes) -> Fallible<()> {
-        if let Some(refused) = REFUSED.iter().find_map(|name| attributes.get(name)) {
-            return Err(
-                self.unsupported(&format!("`{{:{}}}`", refused.name.text), refused.name.span)
-            );
+        if let Some(name) = REFUSED.iter().find_map(|name| attributes.get(name)).map(|it| it.name) {
+            return Err(self.unsupported(&format!("`{{:{}}}`", name.text), name.span));
         }
-        match attributes.get("yield") {
-            Some(it) if !it.args.is_empty() => {
-                return Err(self.unsupported("`{:yield}` with arguments", it.name.span));
-            }
-            Some(_) => b.switch_point(),
-            None => {}
+        if let Some(attribute) = attributes.get("yield") {
+            let message = "`{:yield}` with arguments is not supported";
+            self.require(attribute.args.is_empty(), message, attribute.name.span)?;
+            b.switch_point();
         }
         Ok(())
     }
@@ -180,14 +159,9 @@ impl<'a> Lowerer<'a> {
         expr.any(&|part| part.as_var().is_some_and(|var| self.shared.contains(var)))
     }
 
-    fn guard(
-        &mut self,
-        b: &mut Builder,
-        cond: Option<&'a ast::Expr<'a>>,
-        names: &mut Names<'a>,
-    ) -> Fallible<Expr> {
+    fn guard(&mut self, b: &mut Builder, cond: Option<&'a ast::Expr<'a>>) -> Fallible<Expr> {
         let Some(cond) = cond else { return Ok(b.choose("*", Type::Bool).get()) };
-        let cond = self.condition(cond, names)?;
+        let cond = self.condition(cond)?;
         if !self.is_cooperative && self.reads_shared(&cond) {
             b.switch_point();
         }
@@ -197,50 +171,41 @@ impl<'a> Lowerer<'a> {
     fn assign(
         &mut self,
         b: &mut Builder,
-        targets: &'a [Target<'a>],
-        values: &'a [ast::Expr<'a>],
-        names: &mut Names<'a>,
+        targets: &'a [Target],
+        values: Terms<'a>,
     ) -> Fallible<()> {
         if targets.len() != values.len() {
-            let message = format!(
-                "{} for {}",
-                count(values.len(), "value"),
-                count(targets.len(), "variable")
-            );
-            return Err(self.error(message, values[0].span));
+            let (given, wanted) = (count(values.len(), "value"), count(targets.len(), "variable"));
+            return Err(self.error(format!("{given} for {wanted}"), values[0].span));
         }
         let mut writes = Vec::new();
         for (Target { name, keys }, value) in targets.iter().zip(values) {
-            let var = self.var(*name, names)?;
-            let place = Place { keys: self.keys(var.ty(), keys, names)?, var };
-            writes.push((self.typed(value, &place.ty(), names)?, place));
+            let var = self.var(*name)?;
+            let place = Place { keys: self.keys(var.ty(), keys)?, var };
+            writes.push((self.typed(value, &place.ty())?, place));
         }
         self.step(b, |b| {
             if writes.len() > 1 {
-                let operands = writes
-                    .iter_mut()
-                    .flat_map(|(value, place)| place.keys.iter_mut().chain([value]));
-                operands
-                    .filter(|it| it.as_const().is_none())
-                    .for_each(|it| *it = b.save("value", &*it).get());
+                let operands =
+                    writes.iter_mut().flat_map(|(value, to)| to.keys.iter_mut().chain([value]));
+                for operand in operands.filter(|it| it.as_const().is_none()) {
+                    *operand = b.save("value", &*operand).get();
+                }
             }
             writes.into_iter().for_each(|(value, place)| b.assign(place, value));
         });
         Ok(())
     }
 
-    fn goto(&mut self, b: &mut Builder, targets: &[Name<'a>], frame: &Frame) -> Fallible<()> {
+    fn goto(&mut self, b: &mut Builder, targets: &[Name<'a>]) -> Fallible<()> {
         for (position, target) in targets.iter().enumerate() {
-            let Some(label) = frame.labels.get(target.text) else {
-                return Err(self.undeclared("label", *target, frame.labels.keys().copied()));
+            let Some(label) = self.frame.labels.get(target.text) else {
+                let known = self.frame.labels.keys().copied();
+                return Err(self.errors.report(unknown("label", *target, known)));
             };
             let is_last = position + 1 == targets.len();
-            let is_taken = if is_last {
-                true.into()
-            } else {
-                b.choose(format!("to {}", quote(target.text)), Type::Bool).get()
-            };
-            b.when(is_taken, |b| b.goto(label));
+            let choice = (!is_last).then(|| b.choose(format!("to {target}"), Type::Bool).get());
+            b.when(choice.unwrap_or(true.into()), |b| b.goto(label));
         }
         Ok(())
     }
@@ -249,10 +214,10 @@ impl<'a> Lowerer<'a> {
 /// Whether it is there only for its attributes. An assertion that holds by itself says nothing either.
 fn is_no_op(stmt: &ast::Stmt) -> bool {
     match &stmt.kind {
-        ast::StmtKind::Assume(claim) | ast::StmtKind::Assert(claim) => {
+        Syntax::Assume(claim) | Syntax::Assert(claim) => {
             matches!(claim.kind, ast::ExprKind::Literal("true"))
         }
-        kind => matches!(kind, ast::StmtKind::Label(_)),
+        kind => matches!(kind, Syntax::Label(_)),
     }
 }
 
@@ -262,11 +227,8 @@ fn attribution(attributes: &Attributes) -> Option<Attribution> {
     let mut args = named.iter().filter_map(|name| attributes.get(name)).flat_map(|it| &it.args);
     let file = args.next()?.strip_prefix('"')?.strip_suffix('"')?.to_owned();
     let mut numbers = args.map(|number| number.parse().ok());
-    Some(Attribution {
-        file,
-        line: numbers.next()??,
-        column: numbers.next().flatten().unwrap_or(1),
-    })
+    let (line, column) = (numbers.next()??, numbers.next().flatten().unwrap_or(1));
+    Some(Attribution { file, line, column })
 }
 
 /// The attributes that mean the same in any file.
@@ -274,9 +236,6 @@ pub fn portable_attributes(attributes: &Attributes) -> Vec<Span> {
     let is_literal = |arg: &&str| {
         arg.starts_with('"') || arg.parse::<u64>().is_ok() || arg.parse::<bool>().is_ok()
     };
-    let kept = attributes
-        .0
-        .iter()
-        .filter(|it| !CONSUMED.contains(&it.name.text) && it.args.iter().all(is_literal));
-    kept.map(|it| it.span).collect()
+    let foreign = attributes.0.iter().filter(|it| !CONSUMED.contains(&it.name.text));
+    foreign.filter(|it| it.args.iter().all(is_literal)).map(|it| it.span).collect()
 }

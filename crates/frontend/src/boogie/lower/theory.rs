@@ -4,14 +4,17 @@
 //! state. Only those count that a chain of shared symbols ties to the program.
 
 use indexmap::{IndexMap, IndexSet};
-use seqc_ir::{BinOp, Block, Builder, Diagnostic, Mention, Origin, Scope, Span, Symbol, Type, Var};
+use seqc_ir::{
+    BinOp, Block, Builder, Diagnostic, Expr, Mention, Origin, Scope, Span, Symbol, Type, Var,
+};
 
 use super::Lowerer;
 use super::axioms::{builtin_name, mentioned, naked_variables};
 use super::builtins::is_modelled;
 use super::expr::Names;
-use crate::boogie::ast::{self, Constant, ExprKind, Function, Name};
-use crate::errors::{Fallible, quote};
+use crate::Name;
+use crate::boogie::ast::{self, Constant, ExprKind, Function, Variable};
+use crate::errors::Fallible;
 
 /// With more unique constants of one type, numbering them is shorter than comparing each pair.
 const MAX_COMPARED: usize = 8;
@@ -25,10 +28,7 @@ struct Fact<'a> {
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn constant(
-        &mut self,
-        Constant { variable, .. }: &'a Constant<'a>,
-    ) -> Fallible<Var> {
+    pub(super) fn constant(&mut self, variable: &'a Variable<'a>) -> Fallible<Var> {
         if let Some(var) = self.globals.get(variable.name.text) {
             return Ok(var.clone());
         }
@@ -39,11 +39,7 @@ impl<'a> Lowerer<'a> {
         Ok(self.make_arbitrary(variable.name.text.to_owned(), var))
     }
 
-    pub(super) fn uninterpreted(
-        &mut self,
-        function: &'a Function<'a>,
-        call: Span,
-    ) -> Fallible<Var> {
+    pub(super) fn uninterpreted(&mut self, function: &'a Function, call: Span) -> Fallible<Var> {
         let (name, key) = (function.name.text, format!("{}(", function.name.text));
         if let Some(var) = self.globals.get(&key) {
             return Ok(var.clone());
@@ -66,14 +62,13 @@ impl<'a> Lowerer<'a> {
 
     /// Completes the theory, and returns what the set-up assumes of it.
     pub(super) fn state_theory(&mut self) -> Fallible<Block> {
+        self.names = Names::default();
         let (facts, mut b) = (self.facts(), Builder::default());
         let mut groups: Vec<IndexSet<&str>> =
             self.unique_groups().iter().map(|it| self.symbols_of(it)).collect();
         let mut by_symbol: IndexMap<&str, Vec<usize>> = IndexMap::new();
         for (position, fact) in facts.iter().enumerate() {
-            fact.symbols
-                .iter()
-                .for_each(|symbol| by_symbol.entry(symbol).or_default().push(position));
+            fact.symbols.iter().for_each(|it| by_symbol.entry(it).or_default().push(position));
         }
         let is_about_nothing =
             |&at: &usize| facts[at].symbols.is_empty() && facts[at].claim.is_some();
@@ -94,7 +89,7 @@ impl<'a> Lowerer<'a> {
         for Fact { claim, span, .. } in tied.into_iter().map(|position| &facts[position]) {
             b.span = Some(*span);
             match claim {
-                Some(claim) => b.assume(self.condition(claim, &mut Names::default())?),
+                Some(claim) => b.assume(self.condition(claim)?),
                 None => self.theory.unstated.push(*span),
             }
         }
@@ -119,11 +114,9 @@ impl<'a> Lowerer<'a> {
             let bodies =
                 names.iter().filter_map(|name| index.definitions.get(name)).map(|it| it.body);
             let mut parts = bodies.chain([&axiom.claim]).flat_map(ast::Expr::parts);
+            let mut functions = names.iter().filter_map(|name| index.functions.get(name));
             let is_plain = !parts.any(|part| matches!(part.kind, ExprKind::Binder(..)))
-                && names
-                    .iter()
-                    .filter_map(|name| index.functions.get(name))
-                    .all(|it| self.is_first_order(it));
+                && functions.all(|it| self.is_first_order(it));
             let symbols = names.into_iter().filter(is_symbol).collect();
             facts.push(Fact { symbols, claim: is_plain.then_some(&axiom.claim), span: axiom.span });
         }
@@ -149,10 +142,7 @@ impl<'a> Lowerer<'a> {
             if self.symbols_of(&group).is_disjoint(&self.relevant) {
                 continue;
             }
-            let mut values = Vec::new();
-            for name in &group {
-                values.push(self.named(*name, &mut Names::default())?);
-            }
+            let values = group.iter().map(|&it| self.named(it)).collect::<Fallible<Vec<_>>>()?;
             let numbers = (values.len() > MAX_COMPARED && values[0].ty().is_scalar()).then(|| {
                 let ty = Type::map(values[0].ty().clone(), Type::Index(values.len() as u32));
                 let var = Var::new("unique", ty, Scope::Global, Origin::Generated);
@@ -160,13 +150,11 @@ impl<'a> Lowerer<'a> {
             });
             for (position, value) in values.iter().enumerate() {
                 b.span = Some(group[position].span);
-                match numbers.as_ref().map(|numbers| numbers.get().at(value)) {
-                    Some(number) => b.assume(
-                        number.equals(seqc_ir::Expr::constant(position as u32, number.ty())),
-                    ),
-                    None => values[..position]
-                        .iter()
-                        .for_each(|other| b.assume(value.binary(BinOp::Ne, other))),
+                if let Some(numbers) = &numbers {
+                    let number = numbers.get().at(value);
+                    b.assume(number.equals(Expr::constant(position as u32, number.ty())));
+                } else {
+                    values[..position].iter().for_each(|it| b.assume(value.binary(BinOp::Ne, it)));
                 }
             }
         }
@@ -200,16 +188,13 @@ impl<'a> Lowerer<'a> {
             if let ast::Type::Named(ty, _) = self.unaliased(&variable.ty)
                 && self.modelled_types.contains(ty.text)
             {
-                let error = Diagnostic::error(format!(
-                    "this may leave the type {} with finitely many values",
-                    quote(ty.text)
-                ))
-                .label(variable.name.span, "it is quantified, and compared as it is")
-                .help(format!(
-                    "seqc takes the type to be infinite; if it is, write `type {} = int;`",
-                    ty.text
-                ));
-                self.errors.report(error);
+                let message = format!("this may leave the type {ty} with finitely many values");
+                let remark = "it is quantified, and compared as it is";
+                let synonym = format!("type {} = int;", ty.text);
+                let help =
+                    format!("seqc takes the type to be infinite; if it is, write `{synonym}`");
+                let error = Diagnostic::error(message).label(variable.name.span, remark);
+                self.errors.report(error.help(help));
             }
         }
         self.errors.none()

@@ -1,10 +1,12 @@
 //! Boogie's types as the IR's. An uninterpreted type is `int`, and a map with several keys is nested maps.
 
+use itertools::Itertools;
 use seqc_ir::Type;
 
 use super::Lowerer;
-use crate::boogie::ast::{self, Name};
-use crate::errors::{Fallible, quote};
+use crate::Name;
+use crate::boogie::ast;
+use crate::errors::{Fallible, unknown};
 use crate::limits::MAX_TYPE_SIZE;
 
 impl<'a> Lowerer<'a> {
@@ -31,14 +33,10 @@ impl<'a> Lowerer<'a> {
                 }
                 Ok(map)
             }
-            ast::Type::Named(name, _) if room.next().is_none() => {
-                let message = format!(
-                    "{} is defined by itself, or has over {MAX_TYPE_SIZE} parts",
-                    quote(name.text)
-                );
-                Err(self.error(message, name.span))
-            }
             ast::Type::Named(name, args) => {
+                let message =
+                    format_args!("{name} is defined by itself, or has over {MAX_TYPE_SIZE} parts");
+                self.require(room.next().is_some(), message, name.span)?;
                 if let Some((_, ty)) = params.iter().find(|(param, _)| *param == name.text) {
                     return Ok(ty.clone());
                 }
@@ -64,43 +62,33 @@ impl<'a> Lowerer<'a> {
             ("int", _) => Ok(Type::Int),
             (_, Some(width)) => self.bits(width.parse().unwrap_or(u32::MAX), name.span),
             (text, _) if text == "real" || text == "rmode" || text.starts_with("float") => {
-                Err(self.unsupported(&format!("the type {}", quote(text)), name.span))
+                Err(self.unsupported(&format!("the type {name}"), name.span))
             }
-            _ => Err(self.undeclared(
-                "type",
-                name,
-                self.index.types.keys().copied().chain(["int", "bool"]),
-            )),
+            _ => {
+                let known = self.index.types.keys().copied().chain(["int", "bool"]);
+                Err(self.errors.report(unknown("type", name, known)))
+            }
         }
     }
 
     pub(super) fn bits(&mut self, width: u32, span: seqc_ir::Span) -> Fallible<Type> {
-        match width {
-            1..=64 => Ok(Type::Bits { width: width as u8, signed: false }),
-            _ => Err(self.error("a bit-vector must have from 1 to 64 bits", span)),
-        }
+        self.require((1..=64).contains(&width), "a bit-vector must have from 1 to 64 bits", span)?;
+        Ok(Type::unsigned(width))
     }
 
     /// `ty` with its outermost synonyms written out.
-    pub(super) fn unaliased<'t>(&self, mut ty: &'t ast::Type<'t>) -> &'t ast::Type<'t>
-    where
-        'a: 't,
-    {
-        for _ in 0..MAX_TYPE_SIZE {
-            let ast::Type::Named(name, _) = ty else { break };
-            let Some(synonym) = self.index.types.get(name.text).and_then(|it| it.synonym.as_ref())
-            else {
-                break;
-            };
-            ty = synonym;
-        }
-        ty
+    pub(super) fn unaliased(&self, ty: &'a ast::Type<'a>) -> &'a ast::Type<'a> {
+        let synonym = |ty: &&ast::Type| match ty {
+            ast::Type::Named(name, _) => self.index.types.get(name.text)?.synonym.as_ref(),
+            _ => None,
+        };
+        std::iter::successors(Some(ty), synonym).take(MAX_TYPE_SIZE + 1).last().unwrap_or(ty)
     }
 
     /// The same text for types that are the same in Boogie, as far as their outermost synonyms go.
     pub(super) fn type_key(&self, ty: &ast::Type) -> String {
         fn text(ty: &ast::Type) -> String {
-            let list = |types: &[ast::Type]| Vec::from_iter(types.iter().map(text)).join(",");
+            let list = |types: &[ast::Type]| types.iter().map(text).join(",");
             match ty {
                 ast::Type::Named(name, args) => format!("{}({})", name.text, list(args)),
                 ast::Type::Map(keys, value, _) => format!("[{}]{}", list(keys), text(value)),

@@ -33,18 +33,12 @@ impl<'a> Reader<'a> {
     }
 
     fn expr(&self, pair: Pair<'a>) -> Expr<'a> {
+        let operation =
+            |op, span, operands| Expr { kind: ExprKind::Operator(self.name(op)), operands, span };
         self.operators
             .map_primary(|primary| self.primary(primary))
-            .map_prefix(|op, operand: Expr| Expr {
-                span: self.span(&op).to(operand.span),
-                kind: ExprKind::Operator(self.name(op)),
-                operands: vec![operand],
-            })
-            .map_infix(|left, op, right| Expr {
-                span: left.span.to(right.span),
-                kind: ExprKind::Operator(self.name(op)),
-                operands: vec![left, right],
-            })
+            .map_prefix(|op, a: Expr| operation(op.clone(), self.span(&op).to(a.span), vec![a]))
+            .map_infix(|left, op, right| operation(op, left.span.to(right.span), vec![left, right]))
             .map_postfix(|operand, brackets| self.postfix(operand, &brackets))
             .parse(pair.into_inner())
     }
@@ -75,10 +69,7 @@ impl<'a> Reader<'a> {
             _ if arguments.is_some() => ExprKind::Apply(self.own_name(&pair)),
             _ => ExprKind::Name(self.own_name(&pair)),
         };
-        Expr {
-            kind,
-            operands: self.exprs(arguments.as_ref().unwrap_or(&pair)),
-            span: self.span(&pair),
-        }
+        let operands = self.exprs(arguments.as_ref().unwrap_or(&pair));
+        Expr { kind, operands, span: self.span(&pair) }
     }
 }

@@ -10,6 +10,7 @@ use seqc_ir::{Diagnostic, FileId, Span};
 
 pub use self::scan::blank_comments;
 use super::ast::*;
+use crate::Name;
 use crate::errors::quote;
 use crate::limits::MAX_NESTING;
 
@@ -41,9 +42,8 @@ fn explain(rule: Rule, code: &str, offset: usize, file: FileId) -> Diagnostic {
     let error = Grammar::parse(rule, &code[offset..]).expect_err("it failed before");
     let (InputLocation::Pos(furthest) | InputLocation::Span((furthest, _))) = error.location;
     let attempts = error.parse_attempts();
-    let wanted = attempts.iter().flat_map(|it| it.expected_tokens()).map(|it| it.to_string());
-    let closers: Vec<String> =
-        wanted.filter(|it| [";", ")", "]", "}"].contains(&&it[..])).collect();
+    let mut wanted = attempts.iter().flat_map(|it| it.expected_tokens()).map(|it| it.to_string());
+    let closer = wanted.find(|it| [";", ")", "]", "}"].contains(&&it[..]));
 
     let is_word = |c: char| c.is_alphanumeric() || "_$#.".contains(c);
     let at = code.floor_char_boundary(offset + attempts.map_or(furthest, |it| it.max_position));
@@ -54,7 +54,7 @@ fn explain(rule: Rule, code: &str, offset: usize, file: FileId) -> Diagnostic {
     };
     let length = rest.find(|c| !is_word(c)).unwrap_or(rest.len()).max(first.len_utf8());
     let (start, found) = (code.len() - rest.len(), quote(&rest[..length]));
-    let remark = closers.first().map(|closer| format!("is a `{closer}` missing before it?"));
+    let remark = closer.map(|closer| format!("is a `{closer}` missing before it?"));
     Diagnostic::error(format!("unexpected {found}"))
         .label(Span::new(file, start..start + length), remark.unwrap_or_default())
 }
@@ -143,12 +143,10 @@ impl<'a> Reader<'a> {
             let attributes = Attributes([&declaration.0[..], &self.attributes(&group).0].concat());
             let where_clause = find(&group, Rule::where_clause).map(|clause| self.span(&clause));
             let ty = self.types(&group).remove(0);
-            variables.extend(self.names(&group).into_iter().map(|name| Variable {
-                name,
-                ty: ty.clone(),
-                attributes: attributes.clone(),
-                where_clause,
-            }));
+            for name in self.names(&group) {
+                let (ty, attributes) = (ty.clone(), attributes.clone());
+                variables.push(Variable { name, ty, attributes, where_clause });
+            }
         }
         variables
     }
@@ -177,9 +175,7 @@ impl<'a> Reader<'a> {
                 file.constants.extend(variables.map(|variable| Constant { variable, is_unique }));
             }
             Rule::function => file.functions.push(self.function(&pair)),
-            Rule::axiom => {
-                file.axioms.push(Axiom { claim: self.own_expr(&pair), span: self.span(&pair) });
-            }
+            Rule::axiom => file.axioms.push(self.clause(&pair)),
             Rule::var_decl => file.globals.extend(self.declared(&pair)),
             _ => self.procedure(&pair, file)?,
         }
@@ -242,12 +238,12 @@ impl<'a> Reader<'a> {
     }
 
     fn clauses(&self, pair: &Pair<'a>, rule: Rule) -> Vec<Clause<'a>> {
-        let clause = |clause: Pair<'a>| Clause {
-            is_free: find(&clause, Rule::free).is_some(),
-            claim: self.own_expr(&clause),
-            span: self.span(&clause),
-        };
-        all(pair, rule).map(clause).collect()
+        all(pair, rule).map(|clause| self.clause(&clause)).collect()
+    }
+
+    fn clause(&self, pair: &Pair<'a>) -> Clause<'a> {
+        let is_free = find(pair, Rule::free).is_some();
+        Clause { is_free, claim: self.own_expr(pair), span: self.span(pair) }
     }
 
     /// The statements up to a `}`, which is left.
@@ -269,12 +265,8 @@ impl<'a> Reader<'a> {
         let kind = match pair.as_rule() {
             Rule::if_stmt => return self.branches(&pair, 0),
             Rule::while_stmt => {
-                let body = self.block()?;
-                StmtKind::While(
-                    self.exprs(&header).pop(),
-                    self.clauses(&pair, Rule::invariant),
-                    body,
-                )
+                let invariants = self.clauses(&pair, Rule::invariant);
+                StmtKind::While(self.exprs(&header).pop(), invariants, self.block()?)
             }
             Rule::label => StmtKind::Label(self.own_name(&pair)),
             Rule::assert => StmtKind::Assert(self.own_expr(&pair)),

@@ -6,10 +6,11 @@ use seqc_ir::{Contract, Diagnostic, Expr, Guarded, Relation, Span, Type, Var};
 
 use super::expr::unchecked;
 use super::frame::{Context, Old};
-use super::{Lowerer, Value};
-use crate::cp::ast::{self, Clause, Name};
+use super::{Lowerer, Terms, Value};
+use crate::Name;
+use crate::cp::ast::{self, Clause};
 use crate::cp::types::Ty;
-use crate::errors::{Fallible, quote};
+use crate::errors::Fallible;
 
 impl<'a> Lowerer<'a> {
     /// The `rely` and `atomic` clauses of a procedure whose parameters and results, `own`, are in scope.
@@ -39,15 +40,11 @@ impl<'a> Lowerer<'a> {
     pub fn guard(&mut self, group: &'a ast::Variables<'a>) -> Fallible<()> {
         let Some(ast::Guard { mutex, span }) = group.guard else { return Ok(()) };
         let Value { ty, parts } = self.lookup(mutex)?.value;
-        if ty != Ty::Mutex {
-            return Err(self.mismatch("`mutex`", &ty, mutex.span));
-        }
+        self.expect_mutex(&ty, mutex.span)?;
         let mutex = parts[0].as_var().expect("a mutex is a variable");
         for &name in &group.names {
             let value = self.lookup(name)?.value;
-            if value.ty.has_mutex() {
-                return Err(self.error("a mutex cannot be guarded", span));
-            }
+            self.require(!value.ty.has_mutex(), "a mutex cannot be guarded", span)?;
             let vars = value.parts.iter().filter_map(Expr::as_var).cloned();
             let guarded = vars.map(|var| Guarded { var, mutex: mutex.clone(), span });
             self.contracts.guarded.extend(guarded);
@@ -55,27 +52,17 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    /// `holder(m)` or `held(m)`, unless the name is another or the program has a function of that name.
-    pub fn mutex_function(
-        &mut self,
-        name: Name<'a>,
-        args: &'a [ast::Expr<'a>],
-        span: Span,
-    ) -> Fallible<Option<Value>> {
-        if !matches!(name.text, "holder" | "held") || self.funcs.has(name.text) {
-            return Ok(None);
-        }
+    /// `holder(m)` or `held(m)`.
+    pub fn mutex_function(&mut self, name: Name, args: Terms<'a>, span: Span) -> Fallible<Value> {
         let [mutex] = args else {
-            return Err(self.error(format!("{} takes one mutex", quote(name.text)), span));
+            return Err(self.error(format!("{name} takes one mutex"), span));
         };
         let Value { ty, mut parts } = self.infer_with_mutexes(mutex, None)?;
-        if ty != Ty::Mutex {
-            return Err(self.mismatch("`mutex`", &ty, mutex.span));
-        }
+        self.expect_mutex(&ty, mutex.span)?;
         let holder = parts.swap_remove(0);
-        Ok(Some(match name.text {
+        Ok(match name.text {
             "holder" => Value::scalar(Ty::Task, holder),
             _ => Value::scalar(Ty::Bool, !holder.equals(Expr::zero(&Type::Task))),
-        }))
+        })
     }
 }

@@ -2,28 +2,23 @@
 
 use std::mem;
 
-use seqc_ir::{Diagnostic, Expr, ExprKind, Scope, Span, Type, Var};
+use seqc_ir::{Diagnostic, Expr, ExprKind, Span, Type, Var};
 
 use super::frame::{Context, Old};
-use super::globals::variables;
-use super::{Binding, Lowerer, Value};
-use crate::cp::ast::{self, ExprKind as Syntax, Name, Quantifier, Slot};
+use super::{Binding, Hint, Lowerer, Term, Terms, Value};
+use crate::Name;
+use crate::cp::ast::{ExprKind as Syntax, Slot};
 use crate::cp::types::Ty;
 use crate::errors::Fallible;
 
 impl<'a> Lowerer<'a> {
-    /// The value of an expression. Numbers and `*` take their type from `hint`, and are otherwise
-    /// `int`.
-    pub fn infer(&mut self, syntax: &'a ast::Expr<'a>, hint: Option<&Ty>) -> Fallible<Value> {
+    /// The value of an expression. It holds no mutex.
+    pub fn infer(&mut self, syntax: Term<'a>, hint: Hint) -> Fallible<Value> {
         let value = self.infer_with_mutexes(syntax, hint)?;
-        if value.ty.has_mutex() { Err(self.mutex_as_value(syntax.span)) } else { Ok(value) }
+        self.refuse_mutex(&value.ty, syntax.span).map(|()| value)
     }
 
-    pub fn infer_with_mutexes(
-        &mut self,
-        syntax: &'a ast::Expr<'a>,
-        hint: Option<&Ty>,
-    ) -> Fallible<Value> {
+    pub fn infer_with_mutexes(&mut self, syntax: Term<'a>, hint: Hint) -> Fallible<Value> {
         let span = syntax.span;
         let value = self.nested(span, |this| match &*syntax.kind {
             Syntax::Bool(value) => Ok(Value::scalar(Ty::Bool, (*value).into())),
@@ -34,21 +29,20 @@ impl<'a> Lowerer<'a> {
             Syntax::Not(operand) => Ok(Value::scalar(Ty::Bool, !this.condition(operand)?)),
             Syntax::Negate(operand) => this.negate(operand, hint),
             Syntax::Iff(left, right) => this.iff(left, right),
-            Syntax::Binary(op, left, right) => this.binary(*op, left, right, hint),
+            Syntax::Binary(op, left, right) => this.binary(*op, [left, right], hint),
             Syntax::Tuple(members) => this.tuple(members, hint),
             Syntax::Select(map, keys) => this.select(map, keys),
             Syntax::Update(map, keys, value) => this.update(map, keys, value, hint),
             Syntax::Apply(func, args) => this.apply(*func, args, span),
             Syntax::Old(operand) => this.old(operand, hint, span),
-            Syntax::Quantified(quantifier, binders, body) => {
-                this.quantified(*quantifier, binders, body)
-            }
+            Syntax::Forall(binders, body) => this.quantified(true, binders, body),
+            Syntax::Exists(binders, body) => this.quantified(false, binders, body),
         })?;
         self.limit_size(&value.ty, span)?;
         Ok(value)
     }
 
-    fn number(&mut self, value: i128, hint: Option<&Ty>, span: Span) -> Fallible<Value> {
+    fn number(&mut self, value: i128, hint: Hint, span: Span) -> Fallible<Value> {
         let Some(Ty::Bits(ty)) = hint else {
             return Ok(Value::scalar(Ty::Int, Expr::constant(value, &Type::Int)));
         };
@@ -66,9 +60,8 @@ impl<'a> Lowerer<'a> {
     }
 
     fn self_task(&mut self, span: Span) -> Fallible<Value> {
-        if !self.frame.context.has_self {
-            return Err(self.error("`self` has no meaning outside a procedure", span));
-        }
+        let has_self = self.frame.context.has_self;
+        self.require(has_self, "`self` has no meaning outside a procedure", span)?;
         Ok(Value::scalar(Ty::Task, Expr::new(ExprKind::SelfTask, Type::Task)))
     }
 
@@ -95,21 +88,14 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn old(
-        &mut self,
-        operand: &'a ast::Expr<'a>,
-        hint: Option<&Ty>,
-        span: Span,
-    ) -> Fallible<Value> {
-        if self.frame.context.old == Old::Forbidden {
-            return Err(self
-                .error("`old` can be used only in `ensures`, `rely` and `atomic` clauses", span));
-        }
+    fn old(&mut self, operand: Term<'a>, hint: Hint, span: Span) -> Fallible<Value> {
+        let message = "`old` can be used only in `ensures`, `rely` and `atomic` clauses";
+        self.require(self.frame.context.old != Old::Forbidden, message, span)?;
         let context = Context { old: Old::Inside, ..self.frame.context };
         self.in_context(context, |this| this.infer(operand, hint))
     }
 
-    fn tuple(&mut self, members: &'a [ast::Expr<'a>], hint: Option<&Ty>) -> Fallible<Value> {
+    fn tuple(&mut self, members: Terms<'a>, hint: Hint) -> Fallible<Value> {
         let (mark, mut types) = (self.mark(), Vec::new());
         for (index, member) in members.iter().enumerate() {
             let value = self.infer(member, hint.and_then(|hint| hint.members().get(index)))?;
@@ -119,35 +105,27 @@ impl<'a> Lowerer<'a> {
         Ok(Value { ty: Ty::tuple(&types), parts: self.release(mark) })
     }
 
-    fn quantified(
-        &mut self,
-        quantifier: Quantifier,
-        binders: &'a [Slot<'a>],
-        body: &'a ast::Expr<'a>,
-    ) -> Fallible<Value> {
-        let types = binders.iter().map(|binder| &binder.ty);
+    fn quantified(&mut self, is_all: bool, slots: &'a [Slot], body: Term<'a>) -> Fallible<Value> {
+        let types = slots.iter().map(|binder| &binder.ty);
         let types = self.each_type(types, |this, ty| this.scalar_type(ty, "quantified over"))?;
-        let names = binders.iter().filter_map(|binder| binder.name);
+        let names = slots.iter().filter_map(|binder| binder.name);
 
         // The binders get a scope of their own, where one that is declared twice shows.
         let outer = mem::take(&mut self.frame.scope);
         let (mut vars, mut in_range) = (Vec::new(), Expr::from(true));
         for (name, ty) in names.zip(&types) {
-            let own = variables(name.text, ty, Scope::Local);
+            let own = self.bind_new(name, ty, false);
             for (var, part) in own.iter().zip(ty.parts()) {
                 if let Some((low, high)) = part.range {
                     let [low, high] = [low, high].map(|bound| Expr::constant(bound, &Type::Int));
                     in_range = in_range.and(low.at_most(var)).and(var.get().at_most(high));
                 }
             }
-            self.bind(name, Ok(Binding::new(name, ty, &own, false)));
             vars.extend(own);
         }
         let bound = mem::replace(&mut self.frame.scope, outer);
-        let hidden: Vec<_> = bound
-            .into_iter()
-            .map(|(name, own)| (name, self.frame.scope.insert(name, own)))
-            .collect();
+        let hide = |(name, own)| (name, self.frame.scope.insert(name, own));
+        let hidden: Vec<_> = bound.into_iter().map(hide).collect();
 
         let context =
             Context { pure: Some("a quantifier"), is_quantified: true, ..self.frame.context };
@@ -156,12 +134,8 @@ impl<'a> Lowerer<'a> {
             self.frame.scope.remove(name);
             self.frame.scope.extend(outer.map(|outer| (name, outer)));
         }
-        let forall = |body| Expr::new(ExprKind::Forall(vars, in_range.implies(body)), Type::Bool);
-        let expr = match quantifier {
-            Quantifier::Forall => forall(body?),
-            Quantifier::Exists => !forall(!body?),
-        };
-        Ok(Value::scalar(Ty::Bool, expr))
+        let forall = |body| Expr::forall(vars, in_range.implies(body));
+        Ok(Value::scalar(Ty::Bool, if is_all { forall(body?) } else { !forall(!body?) }))
     }
 }
 

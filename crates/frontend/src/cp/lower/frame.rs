@@ -7,12 +7,15 @@
 use std::mem;
 
 use indexmap::IndexMap;
-use seqc_ir::{Block, Diagnostic, Expr, ExprKind, Label, Span, Stmt, StmtKind, Var};
+use seqc_ir::{Block, Expr, ExprKind, Label, Span, Stmt, StmtKind, Var};
 
 use super::{Locals, Lowerer, tree_size};
 use crate::cp::types::{Part, Ty};
 use crate::errors::Fallible;
 use crate::limits::MAX_DEPTH;
+
+/// Statements, and the locals that they need.
+pub type Code = (Block, Vec<Var>);
 
 /// The state of lowering one procedure, or one global's definition.
 #[derive(Default)]
@@ -21,6 +24,8 @@ pub struct Frame<'a> {
     pub context: Context,
     pub block: Block,
     pub locals: Vec<Var>,
+    /// The `Havoc`s of the variables that start arbitrary. They are not in `block` yet.
+    pub havocs: Block,
     /// Of the source statement being lowered.
     pub span: Option<Span>,
     /// The `Havoc`s for the `*`s in that statement.
@@ -91,13 +96,9 @@ pub fn havoc(var: &Var, part: &Part, span: Span) -> Stmt {
 }
 
 impl<'a> Lowerer<'a> {
-    /// Runs `lower` in `frame`, and also gives the statements and locals that it made.
-    pub fn in_frame<T>(
-        &mut self,
-        frame: Frame<'a>,
-        lower: impl FnOnce(&mut Self) -> T,
-    ) -> (T, (Block, Vec<Var>)) {
-        let outer = mem::replace(&mut self.frame, frame);
+    /// Runs `lower` in a new frame, and also gives the statements and locals that it made.
+    pub fn in_frame<T>(&mut self, new: Frame<'a>, lower: impl FnOnce(&mut Self) -> T) -> (T, Code) {
+        let outer = mem::replace(&mut self.frame, new);
         let result = lower(self);
         let Frame { block, locals, .. } = mem::replace(&mut self.frame, outer);
         (result, (block, locals))
@@ -111,19 +112,14 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Runs `lower` where, as in the `place` that it names, no statement may be made.
-    pub fn without_effects<T>(
-        &mut self,
-        place: &'static str,
-        lower: impl FnOnce(&mut Self) -> T,
-    ) -> T {
+    pub fn purely<T>(&mut self, place: &'static str, lower: impl FnOnce(&mut Self) -> T) -> T {
         self.in_context(Context { pure: Some(place), ..self.frame.context }, lower)
     }
 
     /// Fails if `what`, which needs statements of its own, cannot have them here.
     pub fn require_statements(&mut self, what: &str, span: Span) -> Fallible<()> {
         let Some(place) = self.frame.context.pure else { return Ok(()) };
-        let error = Diagnostic::error(format!("{what} cannot be used in {place}")).at(span);
-        Err(self.report(error))
+        Err(self.error(format!("{what} cannot be used in {place}"), span))
     }
 
     /// Lowers the source statement or clause at `span`, and puts its choices before it.

@@ -7,8 +7,9 @@ use seqc_ir::{Expr, Scope, Span, Var};
 
 use super::frame::{Context, Frame};
 use super::names::Kind;
-use super::{Binding, Lowerer, Value};
-use crate::cp::ast::{self, Name};
+use super::{Binding, Lowerer, Term, Terms, Value};
+use crate::Name;
+use crate::cp::ast;
 use crate::cp::types::Ty;
 use crate::errors::Fallible;
 
@@ -22,8 +23,7 @@ pub struct Func<'a> {
 
 impl<'a> Lowerer<'a> {
     pub fn func(&mut self, name: Name<'a>) -> Fallible<Rc<Func<'a>>> {
-        self.resolve(name, |this| &mut this.funcs, Self::define_func)
-            .unwrap_or_else(|| Err(self.undeclared(Kind::Function, name)))
+        self.resolve(Kind::Function, name, |this| &mut this.funcs, Self::define_func)
     }
 
     fn define_func(&mut self, name: Name<'a>, decl: &'a ast::Func<'a>) -> Fallible<Rc<Func<'a>>> {
@@ -46,21 +46,15 @@ impl<'a> Lowerer<'a> {
             let result = func.result.clone();
             let ty = if func.params.is_empty() { result } else { Ty::map(&func.params, result) };
             self.limit_size(&ty, name.span)?;
-            let (binding, havocs) = self.uninitialised(name, &ty, false, Scope::Global);
-            self.frame.block.extend(havocs);
-            func.table = binding.value.parts;
+            let vars = self.uninitialised(name, &ty, Scope::Global);
+            func.table = vars.iter().map(Var::get).collect();
         }
         Ok(Rc::new(func))
     }
 
-    pub fn apply(
-        &mut self,
-        name: Name<'a>,
-        args: &'a [ast::Expr<'a>],
-        span: Span,
-    ) -> Fallible<Value> {
-        if let Some(answer) = self.mutex_function(name, args, span)? {
-            return Ok(answer);
+    pub fn apply(&mut self, name: Name<'a>, args: Terms<'a>, span: Span) -> Fallible<Value> {
+        if matches!(name.text, "holder" | "held") && !self.funcs.contains_key(name.text) {
+            return self.mutex_function(name, args, span);
         }
         let func = self.func(name)?;
         let args = self.check_arguments(name, func.decl.name.span, args, &func.params)?;
@@ -81,12 +75,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The value of `body`, where only the parameters and the globals are in scope.
-    fn expand(
-        &mut self,
-        func: &Func<'a>,
-        body: &'a ast::Expr<'a>,
-        args: Vec<Expr>,
-    ) -> Fallible<Value> {
+    fn expand(&mut self, func: &Func<'a>, body: Term<'a>, args: Vec<Expr>) -> Fallible<Value> {
         let outer = mem::take(&mut self.frame.scope);
         let mut args = args.into_iter();
         for (param, ty) in func.decl.params.iter().zip(&func.params) {

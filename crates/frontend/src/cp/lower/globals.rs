@@ -7,16 +7,19 @@ use seqc_ir::{Diagnostic, Expr, Origin, Scope, Span, StmtKind, Var};
 use super::frame::{Frame, havoc};
 use super::names::Kind;
 use super::{Binding, Lowerer, Value};
-use crate::cp::ast::{self, Decl, Name};
+use crate::Name;
+use crate::cp::ast::{Decl, Variables};
 use crate::cp::types::{Part, Ty};
-use crate::errors::{Fallible, Reported, quote};
+use crate::errors::{Fallible, Reported};
 
 /// The global names of one kind, each with its declaration `D` and, in time, its meaning `T`.
-pub struct Table<'a, D, T>(IndexMap<&'a str, Definition<'a, D, T>, FxBuildHasher>);
+pub type Table<'a, D, T> = IndexMap<&'a str, Definition<'a, D, T>, FxBuildHasher>;
 
-struct Definition<'a, D, T> {
+type TableOf<'a, D, T> = for<'s> fn(&'s mut Lowerer<'a>) -> &'s mut Table<'a, D, T>;
+
+pub struct Definition<'a, D, T> {
     name: Name<'a>,
-    decl: &'a D,
+    pub decl: &'a D,
     state: State<T>,
 }
 
@@ -26,40 +29,8 @@ enum State<T> {
     Done(Fallible<T>),
 }
 
-impl<D, T> Default for Table<'_, D, T> {
-    fn default() -> Self {
-        Table(IndexMap::default())
-    }
-}
-
-impl<'a, D, T> Table<'a, D, T> {
-    /// Gives the place of an earlier declaration of the name, if there is one.
-    fn declare(&mut self, name: Name<'a>, decl: &'a D) -> Option<Span> {
-        let first = self.0.get(name.text).map(|first| first.name.span);
-        self.0.entry(name.text).or_insert(Definition { name, decl, state: State::Waiting });
-        first
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    pub fn has(&self, name: &str) -> bool {
-        self.0.contains_key(name)
-    }
-
-    /// The declaration of a name, and how many come before it.
-    pub fn get(&self, name: &str) -> Option<(&'a D, usize)> {
-        self.0.get_full(name).map(|(rank, _, definition)| (definition.decl, rank))
-    }
-
-    pub fn names(&self) -> impl Iterator<Item = &'a str> {
-        self.0.keys().copied()
-    }
-}
-
 /// A variable of the source, as one for each part of its type.
-pub fn variables(name: &str, ty: &Ty, scope: Scope) -> Vec<Var> {
+fn variables(name: &str, ty: &Ty, scope: Scope) -> Vec<Var> {
     // Cut, because an absurdly long name would be repeated for every part.
     let name = &name[..name.len().min(1000)];
     let var = |part: Part| Var::new([name, &part.suffix].concat(), part.ty, scope, Origin::Source);
@@ -68,23 +39,26 @@ pub fn variables(name: &str, ty: &Ty, scope: Scope) -> Vec<Var> {
 
 impl<'a> Lowerer<'a> {
     pub fn declare_globals(&mut self, decls: &'a [Decl<'a>]) {
-        let mut clashes = Vec::new();
         for decl in decls {
             match decl {
                 Decl::Variables(group) => {
-                    let declare = |&name| (name, self.values.declare(name, group));
-                    clashes.extend(group.names.iter().map(declare));
+                    for &name in &group.names {
+                        self.enter(name, group, |this| &mut this.values);
+                    }
                 }
-                Decl::Type(name, ty) => clashes.push((*name, self.types.declare(*name, ty))),
-                Decl::Func(func) => clashes.push((func.name, self.funcs.declare(func.name, func))),
-                Decl::Proc(proc) => clashes.push((proc.name, self.procs.declare(proc.name, proc))),
+                Decl::Type(name, ty) => self.enter(*name, ty, |this| &mut this.types),
+                Decl::Func(func) => self.enter(func.name, func, |this| &mut this.funcs),
+                Decl::Proc(proc) => self.enter(proc.name, proc, |this| &mut this.procs),
                 Decl::Invariant(_) => {}
             }
-            for (name, first) in clashes.drain(..) {
-                if let Some(first) = first {
-                    self.duplicate(name, first);
-                }
-            }
+        }
+    }
+
+    fn enter<D, T>(&mut self, name: Name<'a>, decl: &'a D, table: TableOf<'a, D, T>) {
+        let definition = Definition { name, decl, state: State::Waiting };
+        let first = table(self).entry(name.text).or_insert(definition).name.span;
+        if first != name.span {
+            self.duplicate(name, first);
         }
     }
 
@@ -103,41 +77,40 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// The meaning of a global name, if it is in the table. `define` gives it the first time, and
-    /// what that emits goes to the set-up.
+    /// The meaning of a global name. `define` gives it the first time, and what that emits goes to the set-up.
     pub fn resolve<D, T: Clone>(
         &mut self,
+        kind: Kind,
         name: Name<'a>,
-        table: for<'s> fn(&'s mut Self) -> &'s mut Table<'a, D, T>,
+        table: TableOf<'a, D, T>,
         define: fn(&mut Self, Name<'a>, &'a D) -> Fallible<T>,
-    ) -> Option<Fallible<T>> {
-        let definition = table(self).0.get_mut(name.text)?;
+    ) -> Fallible<T> {
+        let Some(definition) = table(self).get_mut(name.text) else {
+            return Err(self.undeclared(kind, name));
+        };
         let (declared, decl) = (definition.name, definition.decl);
         match &definition.state {
-            State::Done(meaning) => return Some(meaning.clone()),
-            State::InProgress => return Some(Err(self.cycle(name, declared.span))),
+            State::Done(meaning) => return meaning.clone(),
+            State::InProgress => return Err(self.cycle(name, declared.span)),
             State::Waiting => definition.state = State::InProgress,
         }
         let (meaning, (block, locals)) = self.in_frame(Frame::default(), |this| {
-            this.nested(name.span, |this| {
-                this.step(declared.span, |this| define(this, declared, decl))
-            })
+            let step = |this: &mut Self| this.step(declared.span, |it| define(it, declared, decl));
+            let meaning = this.nested(name.span, step);
+            this.frame.block.append(&mut this.frame.havocs);
+            meaning
         });
         self.setup.0.extend(block);
         self.setup.1.extend(locals);
-        table(self).0.get_mut(name.text)?.state = State::Done(meaning.clone());
-        Some(meaning)
+        table(self)[name.text].state = State::Done(meaning.clone());
+        meaning
     }
 
     fn cycle(&mut self, name: Name, declared: Span) -> Reported {
-        let message = format!("{} is defined in terms of itself", quote(name.text));
-        let error = Diagnostic::error(message).at(name.span).label(declared, "declared here");
-        let is_func = self.funcs.get(name.text).is_some_and(|(func, _)| func.name.span == declared);
-        self.report(if is_func {
-            error.help("a `func` cannot recurse, but a `proc` can")
-        } else {
-            error
-        })
+        let error = Diagnostic::error(format!("{name} is defined in terms of itself"));
+        let is_func = self.funcs.get(name.text).is_some_and(|func| func.name.span == declared);
+        let help = is_func.then(|| "a `func` cannot recurse, but a `proc` can".to_owned());
+        self.report(Diagnostic { help, ..error.at(name.span).label(declared, "declared here") })
     }
 
     pub fn named_type(&mut self, name: Name<'a>) -> Fallible<Ty> {
@@ -145,10 +118,8 @@ impl<'a> Lowerer<'a> {
             Some(ty) => this.ty(ty),
             None => Ok(Ty::Uninterpreted(name.text.into())),
         };
-        let declared = self.resolve(name, |this| &mut this.types, define);
-        declared
-            .or_else(|| Ty::builtin(name.text).map(Ok))
-            .unwrap_or_else(|| Err(self.undeclared(Kind::Type, name)))
+        let builtin = Ty::builtin(name.text).filter(|_| !self.types.contains_key(name.text));
+        builtin.map_or_else(|| self.resolve(Kind::Type, name, |this| &mut this.types, define), Ok)
     }
 
     /// The variable, constant or parameter with this name.
@@ -156,64 +127,47 @@ impl<'a> Lowerer<'a> {
         if let Some((_, local)) = self.frame.scope.get(name.text) {
             return local.clone();
         }
-        self.resolve(name, |this| &mut this.values, Self::define_global)
-            .unwrap_or_else(|| Err(self.undeclared(Kind::Variable, name)))
+        let define =
+            |this: &mut Self, name, group| this.define_variable(name, group, Scope::Global);
+        self.resolve(Kind::Variable, name, |this| &mut this.values, define)
     }
 
-    fn define_global(
-        &mut self,
-        name: Name<'a>,
-        group: &'a ast::Variables<'a>,
-    ) -> Fallible<Binding> {
-        let (binding, havocs) = self.define_variable(name, group, Scope::Global)?;
-        self.frame.block.extend(havocs);
-        Ok(binding)
-    }
-
-    /// Declares a variable or constant and emits its initialisation. If it starts arbitrary, the
-    /// `Havoc`s are returned instead.
+    /// Declares a variable or constant and emits its initialisation.
     pub fn define_variable(
         &mut self,
         name: Name<'a>,
-        group: &'a ast::Variables<'a>,
+        group: &'a Variables<'a>,
         scope: Scope,
-    ) -> Fallible<(Binding, seqc_ir::Block)> {
+    ) -> Fallible<Binding> {
         let ty = if group.mutable { self.ty(&group.ty)? } else { self.value_type(&group.ty)? };
         let Some(value) = &group.value else {
-            return Ok(self.uninitialised(name, &ty, group.mutable, scope));
+            let vars = self.uninitialised(name, &ty, scope);
+            return Ok(Binding::new(name, &ty, &vars, group.mutable));
         };
-        if ty.has_mutex() {
-            return Err(self.error("a mutex starts free, and takes no initial value", value.span));
-        }
+        let message = "a mutex starts free, and takes no initial value";
+        self.require(!ty.has_mutex(), message, value.span)?;
         self.step(group.span, |this| {
             let parts = this.check(value, &ty)?;
             if !group.mutable && parts.iter().all(|part| part.as_const().is_some()) {
-                let value = Value { ty, parts };
-                return Ok((Binding { value, mutable: false, span: name.span }, Vec::new()));
+                return Ok(Binding { value: Value { ty, parts }, mutable: false, span: name.span });
             }
             let vars = this.declare(name, &ty, scope);
             this.assign(vars.iter().map(Into::into).collect(), parts);
-            Ok((Binding::new(name, &ty, &vars, group.mutable), Vec::new()))
+            Ok(Binding::new(name, &ty, &vars, group.mutable))
         })
     }
 
-    /// Declares a variable whose mutexes start free. The `Havoc`s for its other parts are returned.
-    pub fn uninitialised(
-        &mut self,
-        name: Name,
-        ty: &Ty,
-        mutable: bool,
-        scope: Scope,
-    ) -> (Binding, seqc_ir::Block) {
-        let (vars, mut havocs) = (self.declare(name, ty, scope), Vec::new());
+    /// Declares a variable whose mutexes start free. Its other parts start arbitrary.
+    pub fn uninitialised(&mut self, name: Name, ty: &Ty, scope: Scope) -> Vec<Var> {
+        let vars = self.declare(name, ty, scope);
         for (var, part) in vars.iter().zip(ty.parts()) {
             if part.is_mutex {
                 self.emit_at(name.span, StmtKind::Assign(var.into(), Expr::zero(var.ty())));
             } else {
-                havocs.push(havoc(var, &part, name.span));
+                self.frame.havocs.push(havoc(var, &part, name.span));
             }
         }
-        (Binding::new(name, ty, &vars, mutable), havocs)
+        vars
     }
 
     fn declare(&mut self, name: Name, ty: &Ty, scope: Scope) -> Vec<Var> {
@@ -222,6 +176,13 @@ impl<'a> Lowerer<'a> {
             Scope::Global | Scope::Task => self.globals.extend_from_slice(&vars),
             Scope::Local => self.frame.locals.extend_from_slice(&vars),
         }
+        vars
+    }
+
+    /// Binds a name to new variables, which the caller declares.
+    pub fn bind_new(&mut self, name: Name<'a>, ty: &Ty, mutable: bool) -> Vec<Var> {
+        let vars = variables(name.text, ty, Scope::Local);
+        self.bind(name, Ok(Binding::new(name, ty, &vars, mutable)));
         vars
     }
 

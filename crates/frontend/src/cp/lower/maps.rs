@@ -2,12 +2,11 @@
 
 use seqc_ir::{BinOp, Diagnostic, Expr, Place, Span, Type};
 
-use super::operators::fold;
-use super::{Lowerer, Value};
-use crate::cp::ast::{self, ExprKind as Syntax, Name};
+use super::{Hint, Lowerer, Parts, Term, Terms, Value};
+use crate::cp::ast::{self, ExprKind as Syntax};
 use crate::cp::types::Ty;
 use crate::errors::{Fallible, quote};
-use crate::store;
+use crate::{Name, folded};
 
 type KeyLists<'a> = &'a [Vec<ast::Expr<'a>>];
 
@@ -30,7 +29,7 @@ impl Target {
 
 impl<'a> Lowerer<'a> {
     /// What a statement writes or locks. Its keys are left held.
-    pub fn target(&mut self, syntax: &'a ast::Expr<'a>) -> Fallible<Target> {
+    pub fn target(&mut self, syntax: Term<'a>) -> Fallible<Target> {
         let (root, lists) = match &*syntax.kind {
             Syntax::Select(root, lists) => (root, &lists[..]),
             _ => (syntax, &[][..]),
@@ -48,7 +47,7 @@ impl<'a> Lowerer<'a> {
     pub fn whole_target(&mut self, name: Name<'a>) -> Fallible<Target> {
         let binding = self.lookup(name)?;
         if !binding.mutable {
-            let message = format!("{} is a constant, and cannot be changed", quote(name.text));
+            let message = format!("{name} is a constant, and cannot be changed");
             let error = Diagnostic::error(message).at(name.span);
             return Err(self.report(error.label(binding.span, "declared with `const` here")));
         }
@@ -63,13 +62,9 @@ impl<'a> Lowerer<'a> {
         let mark = self.mark();
         for (index, list) in lists.iter().enumerate() {
             let Ty::Map(key, value) = ty else {
-                return Err(match index {
-                    0 => self.mismatch("a map", ty, span),
-                    _ => self.error(
-                        format!("too many keys: this one goes into {}", quote(ty)),
-                        list[0].span,
-                    ),
-                });
+                let message = format!("too many keys: this one goes into {}", quote(ty));
+                self.require(index == 0, message, list[0].span)?;
+                return Err(self.mismatch("a map", ty, span));
             };
             let parts = self.check_list(list, key.members(), "key")?;
             self.hold(parts);
@@ -78,7 +73,7 @@ impl<'a> Lowerer<'a> {
         Ok((ty.clone(), self.release(mark)))
     }
 
-    pub fn select(&mut self, root: &'a ast::Expr<'a>, lists: KeyLists<'a>) -> Fallible<Value> {
+    pub fn select(&mut self, root: Term<'a>, lists: KeyLists<'a>) -> Fallible<Value> {
         let map = self.infer_with_mutexes(root, None)?;
         // A cell of a variable is read after its keys. There is no need to copy the whole map for
         // that.
@@ -90,13 +85,8 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The cell or row, of type `ty`, that `keys` select in each part of a map.
-    pub fn read_cell(
-        &mut self,
-        mut maps: Vec<Expr>,
-        mut keys: Vec<Expr>,
-        ty: Ty,
-        span: Span,
-    ) -> Fallible<Value> {
+    pub fn read_cell(&mut self, maps: Parts, keys: Parts, ty: Ty, span: Span) -> Fallible<Value> {
+        let (mut maps, mut keys) = (maps, keys);
         if maps.len() > 1 {
             if maps.iter().any(|map| map.as_var().is_none()) {
                 maps = self.evaluate_once(maps);
@@ -104,8 +94,7 @@ impl<'a> Lowerer<'a> {
             keys = self.evaluate_once(keys);
             self.spend_on_copies(&keys, maps.len(), span)?;
         }
-        let read = |map| keys.iter().fold(map, |map: Expr, key| map.at(key));
-        let cells = maps.into_iter().map(read).zip(ty.parts());
+        let cells = maps.iter().map(|map| map.at_keys(&keys)).zip(ty.parts());
         let parts = cells.map(|(cell, part)| match part.range {
             Some(range) if !keys.is_empty() => wrap_into(range, cell),
             _ => cell,
@@ -115,10 +104,10 @@ impl<'a> Lowerer<'a> {
 
     pub fn update(
         &mut self,
-        root: &'a ast::Expr<'a>,
-        keys: &'a [ast::Expr<'a>],
-        value: &'a ast::Expr<'a>,
-        hint: Option<&Ty>,
+        root: Term<'a>,
+        keys: Terms<'a>,
+        value: Term<'a>,
+        hint: Hint,
     ) -> Fallible<Value> {
         let Value { ty, parts } = self.infer(root, hint)?;
         let Ty::Map(key, cell) = &ty else { return Err(self.mismatch("a map", &ty, root.span)) };
@@ -133,8 +122,8 @@ impl<'a> Lowerer<'a> {
             self.spend_on_copies(&operands, copies, root.span)?;
         }
         let (maps, keys) = operands.split_at(width);
-        let parts = maps.iter().zip(values).map(|(map, value)| store(map, keys, value)).collect();
-        Ok(Value { ty, parts })
+        let parts = maps.iter().zip(values).map(|(map, value)| map.store_at_keys(keys, value));
+        Ok(Value { ty, parts: parts.collect() })
     }
 }
 
@@ -142,6 +131,6 @@ impl<'a> Lowerer<'a> {
 /// any `int`s at all.
 fn wrap_into((low, high): (i128, i128), cell: Expr) -> Expr {
     let int = |value| Expr::constant(value, &Type::Int);
-    let shift = |op, value: Expr| if low == 0 { value } else { fold(op, &value, int(low)) };
-    shift(BinOp::Add, fold(BinOp::Rem, &shift(BinOp::Sub, cell), int(high - low + 1)))
+    let shift = |op, value: Expr| if low == 0 { value } else { folded(value.binary(op, int(low))) };
+    shift(BinOp::Add, folded(shift(BinOp::Sub, cell).binary(BinOp::Rem, int(high - low + 1))))
 }

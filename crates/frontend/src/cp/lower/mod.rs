@@ -15,45 +15,42 @@ mod procs;
 mod stmt;
 mod typing;
 
+use std::fmt::Display;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use seqc_ir::{Block, Claim, Contracts, Diagnostic, Expr, Proc, Program, Span, Var};
+use seqc_ir::{Claim, Contracts, Diagnostic, Expr, Proc, Program, Span, Var};
 
-use super::ast::{self, Clause, Decl, Name};
+use super::ast::{self, Decl};
 use super::types::Ty;
+use crate::Name;
 use crate::errors::{Errors, Fallible, Reported};
 use crate::limits::{MAX_DEPTH, MAX_EXPANSION};
-use frame::Frame;
+use frame::{Code, Frame};
 use funcs::Func;
 use globals::Table;
 use names::Kind;
 use procs::Signature;
 
 /// The program whose first task runs the procedure named `entry`.
-pub fn lower(file: &ast::File, entry: &str, errors: &mut Errors) -> Fallible<Program> {
-    let mut lowerer = Lowerer {
-        errors,
-        types: Table::default(),
-        values: Table::default(),
-        funcs: Table::default(),
-        procs: Table::default(),
-        unknown: FxHashSet::default(),
-        globals: Vec::new(),
-        setup: (Vec::new(), Vec::new()),
-        generated: Vec::new(),
-        contracts: Contracts::default(),
-        frame: Frame::default(),
-        depth: 0,
-        budget: MAX_EXPANSION + 2 * file.span.bytes().len(),
-    };
+pub fn lower(file: &ast::File, entry: &str) -> Result<Program, Errors> {
+    let budget = MAX_EXPANSION + 2 * file.span.bytes().len();
+    let mut lowerer = Lowerer { budget, ..Lowerer::default() };
     lowerer.declare_globals(&file.decls);
     lowerer.define_globals(&file.decls);
     lowerer.program(file, entry)
 }
 
+/// An expression of the source.
+type Term<'a> = &'a ast::Expr<'a>;
+type Terms<'a> = &'a [ast::Expr<'a>];
+/// The type that numbers and `*` take, if not `int`.
+type Hint<'t> = Option<&'t Ty>;
+type Parts = Vec<Expr>;
+
+#[derive(Default)]
 struct Lowerer<'a> {
-    errors: &'a mut Errors,
+    errors: Errors,
     types: Table<'a, Option<ast::Type<'a>>, Ty>,
     values: Table<'a, ast::Variables<'a>, Binding>,
     funcs: Table<'a, ast::Func<'a>, Rc<Func<'a>>>,
@@ -62,7 +59,7 @@ struct Lowerer<'a> {
     unknown: FxHashSet<(Kind, &'a str)>,
     globals: Vec<Var>,
     /// The set-up's statements and locals so far.
-    setup: (Block, Vec<Var>),
+    setup: Code,
     /// The procedures that follow those of the source.
     generated: Vec<Proc>,
     contracts: Contracts,
@@ -107,7 +104,7 @@ impl Binding {
 type Locals<'a> = FxHashMap<&'a str, (Span, Fallible<Binding>)>;
 
 impl<'a> Lowerer<'a> {
-    fn program(mut self, file: &'a ast::File<'a>, entry: &str) -> Fallible<Program> {
+    fn program(mut self, file: &'a ast::File<'a>, entry: &str) -> Result<Program, Errors> {
         let (mut procs, mut invariants) = (Vec::new(), Vec::new());
         for decl in &file.decls {
             match decl {
@@ -116,24 +113,19 @@ impl<'a> Lowerer<'a> {
                 _ => {}
             }
         }
-        let monitor = self.monitor(&invariants);
-        let main = self.entry(file, entry)?;
-        self.errors.none()?;
+        let ((), monitor) = self.in_frame(Frame::default(), |this| {
+            invariants.iter().for_each(|clause| this.claim(clause, Claim::Invariant));
+        });
+        let main = self.entry(file, entry).and_then(|main| self.errors.none().map(|()| main));
+        let Ok(main) = main else { return Err(self.errors) };
         procs.append(&mut self.generated);
         let mut program =
             Program { contracts: self.contracts, ..Program::new(self.globals, procs, main) };
-        let mut add = |name, code: (Block, Vec<Var>)| {
+        let mut add = |name, code: Code| {
             (!code.0.is_empty()).then(|| program.add_proc(procs::generated(name, Vec::new(), code)))
         };
         (program.setup, program.monitor) = (add("setup", self.setup), add("monitor", monitor));
         Ok(program)
-    }
-
-    fn monitor(&mut self, invariants: &[&'a Clause<'a>]) -> (Block, Vec<Var>) {
-        let check = |this: &mut Self| {
-            invariants.iter().for_each(|clause| this.claim(clause, Claim::Invariant));
-        };
-        self.in_frame(Frame::default(), check).1
     }
 
     /// Reports an error. In a function's body, it also points at the use that is at fault.
@@ -145,12 +137,12 @@ impl<'a> Lowerer<'a> {
         self.report(Diagnostic::error(message).at(span))
     }
 
-    /// Runs `lower` one level deeper, if the limit allows.
-    fn nested<T>(
-        &mut self,
-        span: Span,
-        lower: impl FnOnce(&mut Self) -> Fallible<T>,
-    ) -> Fallible<T> {
+    fn require(&mut self, holds: bool, message: impl Display, span: Span) -> Fallible<()> {
+        if holds { Ok(()) } else { Err(self.error(message.to_string(), span)) }
+    }
+
+    /// Calls `run` one level deeper, if the limit allows.
+    fn nested<T>(&mut self, span: Span, run: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
         if self.errors.is_closed() {
             return Err(Reported);
         }
@@ -158,7 +150,7 @@ impl<'a> Lowerer<'a> {
             return Err(self.too_deep(span));
         }
         self.depth += 1;
-        let result = lower(self);
+        let result = run(self);
         self.depth -= 1;
         result
     }

@@ -3,8 +3,8 @@
 use seqc_ir::{Diagnostic, Span};
 
 use super::Lowerer;
-use crate::cp::ast::Name;
-use crate::errors::{Reported, closest, quote};
+use crate::Name;
+use crate::errors::{Reported, unknown};
 
 /// What a name can stand for. Each kind has names of its own.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, strum::Display)]
@@ -19,11 +19,8 @@ pub enum Kind {
 
 impl<'a> Lowerer<'a> {
     pub fn duplicate(&mut self, name: Name, first: Span) -> Reported {
-        self.report(
-            Diagnostic::error(format!("{} is declared twice", quote(name.text)))
-                .at(name.span)
-                .label(first, "first declared here"),
-        )
+        let error = Diagnostic::error(format!("{name} is declared twice")).at(name.span);
+        self.report(error.label(first, "first declared here"))
     }
 
     /// Reports the first use of a name as a kind of thing that it is not.
@@ -31,26 +28,22 @@ impl<'a> Lowerer<'a> {
         if self.errors.is_closed() || !self.unknown.insert((kind, name.text)) {
             return Reported;
         }
-        let quoted = quote(name.text);
-        let (message, help) = match self.confused_with(kind, name.text) {
-            Some((actual, usage)) => (format!("{quoted} is a {actual}, not a {kind}"), Some(usage)),
-            None => {
-                let other = closest(name.text, self.names(kind).into_iter());
-                let help = other.map(|other| format!("did you mean `{other}`?"));
-                (format!("there is no {kind} named {quoted}"), help)
-            }
+        let Some((actual, usage)) = self.confused_with(kind, name.text) else {
+            let known = self.names(kind).into_iter();
+            return self.report(unknown(&format!("{kind} named"), name, known));
         };
-        self.report(Diagnostic { help, ..Diagnostic::error(message).at(name.span) })
+        let error = Diagnostic::error(format!("{name} is a {actual}, not a {kind}"));
+        self.report(error.at(name.span).help(usage))
     }
 
     /// What the name stands for instead, if that is easily taken for `kind`, and how to use it.
     fn confused_with(&self, kind: Kind, name: &str) -> Option<(Kind, String)> {
-        let is_variable = self.values.has(name) || self.frame.scope.contains_key(name);
+        let is_variable = self.values.contains_key(name) || self.frame.scope.contains_key(name);
         Some(match kind {
-            Kind::Function | Kind::Variable if self.procs.has(name) => {
+            Kind::Function | Kind::Variable if self.procs.contains_key(name) => {
                 (Kind::Procedure, format!("call it in a statement: `call x := {name:.60}(...)`"))
             }
-            Kind::Procedure | Kind::Variable if self.funcs.has(name) => {
+            Kind::Procedure | Kind::Variable if self.funcs.contains_key(name) => {
                 (Kind::Function, format!("apply it in an expression: `x := {name:.60}(...)`"))
             }
             Kind::Function if is_variable => {
@@ -64,11 +57,13 @@ impl<'a> Lowerer<'a> {
         match kind {
             Kind::Variable => {
                 let locals = self.frame.scope.keys().copied();
-                self.values.names().chain(locals).chain(["true", "false"]).collect()
+                self.values.keys().copied().chain(locals).chain(["true", "false"]).collect()
             }
-            Kind::Function => self.funcs.names().collect(),
-            Kind::Procedure => self.procs.names().collect(),
-            Kind::Type => self.types.names().chain(["bool", "int", "mutex", "task"]).collect(),
+            Kind::Function => self.funcs.keys().copied().collect(),
+            Kind::Procedure => self.procs.keys().copied().collect(),
+            Kind::Type => {
+                self.types.keys().copied().chain(["bool", "int", "mutex", "task"]).collect()
+            }
             Kind::Label => self.frame.labels.keys().copied().collect(),
         }
     }

@@ -1,56 +1,36 @@
 //! Operators. On constants they are folded, so that a loop's constant bound shows.
 
-use seqc_ir::{BinOp, Diagnostic, Expr, Guard, Span, StmtKind, Type, UnOp};
+use seqc_ir::{BinOp, Diagnostic, Expr, Guard, Span, StmtKind, UnOp, conjunction};
 
-use super::{Lowerer, Value};
-use crate::cp::ast;
+use super::{Hint, Lowerer, Term, Value};
 use crate::cp::types::Ty;
 use crate::errors::{Fallible, quote};
-
-type Operand<'a> = &'a ast::Expr<'a>;
-
-/// `left op right`, as a constant if both are.
-pub fn fold(op: BinOp, left: &Expr, right: Expr) -> Expr {
-    let ty = if op.is_comparison() { &Type::Bool } else { left.ty() };
-    match left.as_const().zip(right.as_const()).and_then(|(a, b)| op.apply(left.ty(), a, b)) {
-        Some(value) => Expr::constant(value, ty),
-        None => left.binary(op, right),
-    }
-}
+use crate::folded;
 
 impl<'a> Lowerer<'a> {
-    pub fn negate(&mut self, operand: Operand<'a>, hint: Option<&Ty>) -> Fallible<Value> {
+    pub fn negate(&mut self, operand: Term<'a>, hint: Hint) -> Fallible<Value> {
         let value = self.infer(operand, hint.filter(|hint| matches!(hint, Ty::Bits(_))))?;
         if !value.ty.is_numeric() {
             return Err(self.mismatch("a number", &value.ty, operand.span));
         }
-        let number = &value.parts[0];
-        let negated = match number.as_const().and_then(|a| UnOp::Neg.apply(number.ty(), a)) {
-            Some(constant) => Expr::constant(constant, number.ty()),
-            None => Expr::unary(UnOp::Neg, number.clone()),
-        };
+        let negated = folded(Expr::unary(UnOp::Neg, value.parts[0].clone()));
         Ok(Value::scalar(value.ty.widened(), negated))
     }
 
-    pub fn iff(&mut self, left: Operand<'a>, right: Operand<'a>) -> Fallible<Value> {
+    pub fn iff(&mut self, left: Term<'a>, right: Term<'a>) -> Fallible<Value> {
         let left = self.condition(left)?;
         let mark = self.hold([left]);
         let right = self.condition(right)?;
-        Ok(Value::scalar(Ty::Bool, fold(BinOp::Eq, &self.release(mark)[0], right)))
+        Ok(Value::scalar(Ty::Bool, folded(self.release(mark)[0].equals(right))))
     }
 
-    pub fn binary(
-        &mut self,
-        op: BinOp,
-        left: Operand<'a>,
-        right: Operand<'a>,
-        hint: Option<&Ty>,
-    ) -> Fallible<Value> {
+    pub fn binary(&mut self, op: BinOp, sides: [Term<'a>; 2], hint: Hint) -> Fallible<Value> {
+        let [left, right] = sides;
         if op.is_logical() {
             return Ok(Value::scalar(Ty::Bool, self.short_circuit(op, left, right)?));
         }
         let hint = hint.filter(|hint| !op.is_comparison() && matches!(hint, Ty::Bits(_)));
-        let (a, mut b) = self.operands(left, right, hint)?;
+        let [a, mut b] = self.operands(left, right, hint)?;
         let is_equality = matches!(op, BinOp::Eq | BinOp::Ne);
         let non_number = [(&a, left), (&b, right)].into_iter().find(|(v, _)| !v.ty.is_numeric());
         if let Some((value, syntax)) = non_number.filter(|_| !is_equality) {
@@ -70,24 +50,19 @@ impl<'a> Lowerer<'a> {
             second = self.guarded(second, Guard::NonZero, span);
         }
         let ty = if op.is_comparison() { Ty::Bool } else { ty };
-        Ok(Value::scalar(ty, fold(op, &a.parts[0], second)))
+        Ok(Value::scalar(ty, folded(a.parts[0].binary(op, second))))
     }
 
     /// The values of two operands, where one without a type of its own takes the other's.
-    fn operands(
-        &mut self,
-        left: Operand<'a>,
-        right: Operand<'a>,
-        hint: Option<&Ty>,
-    ) -> Fallible<(Value, Value)> {
+    fn operands(&mut self, left: Term<'a>, right: Term<'a>, hint: Hint) -> Fallible<[Value; 2]> {
         if left.is_untyped && !right.is_untyped {
             let b = self.infer(right, hint)?;
-            return Ok((self.infer(left, Some(&b.ty.widened()))?, b));
+            return Ok([self.infer(left, Some(&b.ty.widened()))?, b]);
         }
         let Value { ty, parts } = self.infer(left, hint)?;
         let mark = self.hold(parts);
         let b = self.infer(right, Some(&ty.widened()))?;
-        Ok((Value { ty, parts: self.release(mark) }, b))
+        Ok([Value { ty, parts: self.release(mark) }, b])
     }
 
     fn equality(&mut self, op: BinOp, a: Value, b: Value, span: Span) -> Fallible<Expr> {
@@ -95,29 +70,21 @@ impl<'a> Lowerer<'a> {
             self.require_statements("a comparison of maps", span)?;
         }
         if a.ty.has_map_of_ranges() {
-            return Err(self.report(
-                Diagnostic::error("maps with a range type in them cannot be compared")
-                    .at(span)
-                    .help("compare their cells: `(forall k: int(0..3) :: a[k] = b[k])`"),
-            ));
+            let error = Diagnostic::error("maps with a range type in them cannot be compared");
+            let help = "compare their cells: `(forall k: int(0..3) :: a[k] = b[k])`";
+            return Err(self.report(error.at(span).help(help)));
         }
         if let ([a], [b]) = (&a.parts[..], &b.parts[..]) {
-            return Ok(fold(op, a, b.clone()));
+            return Ok(folded(a.binary(op, b)));
         }
         // Both tuples are evaluated in full, although the first difference decides.
         let both = self.evaluate_once([a.parts, b.parts].concat());
         let (a, b) = both.split_at(both.len() / 2);
-        let each = a.iter().zip(b).map(|(a, b)| fold(BinOp::Eq, a, b.clone()));
-        let equal = each.fold(Expr::from(true), |all, one| all.and(one));
+        let equal = conjunction(a.iter().zip(b).map(|(a, b)| folded(a.equals(b))));
         Ok(if op == BinOp::Eq { equal } else { !equal })
     }
 
-    fn short_circuit(
-        &mut self,
-        op: BinOp,
-        left: Operand<'a>,
-        right: Operand<'a>,
-    ) -> Fallible<Expr> {
+    fn short_circuit(&mut self, op: BinOp, left: Term<'a>, right: Term<'a>) -> Fallible<Expr> {
         let left = self.condition(left);
         let (right, mut steps) = self.capture(|this| this.condition(right));
         let (left, right) = (left?, right?);

@@ -1,22 +1,20 @@
 //! Procedures and their contracts.
 
+use std::mem;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 use seqc_ir::{
-    Block, Claim, Contract, Diagnostic, Expr, Label, Origin, Proc, ProcId, Scope, Span, Stmt,
-    StmtKind, Var, walk,
+    Claim, Contract, Diagnostic, Label, Origin, Proc, ProcId, Scope, Span, StmtKind, Var, preorder,
 };
 
-use super::frame::{Context, Frame, Old, havoc};
-use super::globals::variables;
+use super::frame::{Code, Context, Frame, Old, havoc};
 use super::names::Kind;
-use super::{Binding, Locals, Lowerer};
-use crate::cp::ast::{self, Name};
+use super::{Locals, Lowerer, Parts, Terms};
+use crate::cp::ast;
 use crate::cp::types::Ty;
 use crate::errors::{Fallible, Reported, closest, quote};
-use crate::havocs::prepend_live_havocs;
-use crate::jumps::structure_jumps;
+use crate::{Name, prepend_live_havocs, structure_jumps};
 
 /// What a caller knows of a procedure.
 pub struct Signature {
@@ -30,7 +28,7 @@ pub struct Signature {
 }
 
 /// A generated procedure without results.
-pub fn generated(name: &str, params: Vec<Var>, (body, locals): (Block, Vec<Var>)) -> Proc {
+pub fn generated(name: &str, params: Vec<Var>, (body, locals): Code) -> Proc {
     Proc { body, locals, ..Proc::generated(name, params, |_| {}) }
 }
 
@@ -41,18 +39,13 @@ fn params<'a>(proc: &'a ast::Proc<'a>) -> impl Iterator<Item = (Name<'a>, &'a as
 
 impl<'a> Lowerer<'a> {
     pub fn signature(&mut self, name: Name<'a>) -> Fallible<Rc<Signature>> {
-        let signature = self.resolve(name, |this| &mut this.procs, Self::define_signature);
-        signature.unwrap_or_else(|| Err(self.undeclared(Kind::Procedure, name)))
+        self.resolve(Kind::Procedure, name, |this| &mut this.procs, Self::define_signature)
     }
 
-    fn define_signature(
-        &mut self,
-        name: Name<'a>,
-        decl: &'a ast::Proc<'a>,
-    ) -> Fallible<Rc<Signature>> {
+    fn define_signature(&mut self, name: Name, decl: &'a ast::Proc<'a>) -> Fallible<Rc<Signature>> {
         let params = self.each_type(params(decl).map(|(_, group)| &group.ty), Self::value_type);
         let results = self.each_type(decl.results.iter().map(|slot| &slot.ty), Self::value_type)?;
-        let (params, (_, rank)) = (params?, self.procs.get(name.text).ok_or(Reported)?);
+        let (params, rank) = (params?, self.procs.get_index_of(name.text).ok_or(Reported)?);
         let checker = (!decl.requires.is_empty()).then(|| {
             let (vars, code) = self.in_frame(Frame::in_task(), |this| {
                 let vars = this.bind_params(decl, &params);
@@ -70,26 +63,19 @@ impl<'a> Lowerer<'a> {
     }
 
     fn bind_params(&mut self, decl: &'a ast::Proc<'a>, types: &[Ty]) -> Vec<Var> {
-        let bind = |((name, group), ty): ((Name<'a>, &ast::Variables), &Ty)| {
-            let vars = variables(name.text, ty, Scope::Local);
-            self.bind(name, Ok(Binding::new(name, ty, &vars, group.mutable)));
-            vars
-        };
-        params(decl).zip(types).flat_map(bind).collect()
+        let typed = params(decl).zip(types);
+        typed.flat_map(|((name, group), ty)| self.bind_new(name, ty, group.mutable)).collect()
     }
 
-    /// The parts of the arguments for a call or post, once the preconditions are asserted of them.
-    pub fn call_arguments(
-        &mut self,
-        name: Name,
-        callee: &Signature,
-        args: &'a [ast::Expr<'a>],
-    ) -> Fallible<Vec<Expr>> {
-        let args = self.check_arguments(name, callee.span, args, &callee.params)?;
-        let Some(proc) = callee.checker else { return Ok(args) };
-        let args = self.evaluate_once(args);
-        self.emit(StmtKind::Call { proc, args: args.clone(), results: Vec::new() });
-        Ok(args)
+    /// What a call or post runs, and the parts of its arguments once the preconditions are asserted of them.
+    pub fn callee(&mut self, name: Name<'a>, args: Terms<'a>) -> Fallible<(Rc<Signature>, Parts)> {
+        let callee = self.signature(name)?;
+        let mut args = self.check_arguments(name, callee.span, args, &callee.params)?;
+        if let Some(proc) = callee.checker {
+            args = self.evaluate_once(args);
+            self.emit(StmtKind::Call { proc, args: args.clone(), results: Vec::new() });
+        }
+        Ok((callee, args))
     }
 
     pub fn proc(&mut self, decl: &'a ast::Proc<'a>) -> Fallible<Proc> {
@@ -100,18 +86,17 @@ impl<'a> Lowerer<'a> {
         }
         let ((params, results, havocs), (body, locals)) = self.in_frame(Frame::in_task(), |this| {
             let params = this.bind_params(decl, &signature.params);
-            let (results, mut havocs) = this.bind_results(decl, &signature.results);
+            let results = this.bind_results(decl, &signature.results);
             let contract = this.contract(decl, &[&params[..], &results].concat());
-            this.contracts
-                .of
-                .insert(signature.id, Contract { checker: signature.checker, ..contract });
+            let contract = Contract { checker: signature.checker, ..contract };
+            this.contracts.of.insert(signature.id, contract);
             let interface = this.frame.scope.clone();
-            havocs.extend(this.bind_locals(decl));
+            this.bind_locals(decl);
             this.frame.exit = (!decl.ensures.is_empty()).then(|| Label::new("exit"));
             this.declare_labels(&decl.body);
             this.statements(&decl.body);
             this.postconditions(decl, interface);
-            (params, results, havocs)
+            (params, results, mem::take(&mut this.frame.havocs))
         });
         if self.errors.is_closed() {
             // The body is unfinished, so labels may be missing.
@@ -124,45 +109,31 @@ impl<'a> Lowerer<'a> {
         Ok(proc)
     }
 
-    /// Gives the variables of all results, and their `Havoc`s.
-    fn bind_results(&mut self, decl: &'a ast::Proc<'a>, types: &[Ty]) -> (Vec<Var>, Block) {
-        let (mut all, mut havocs) = (Vec::new(), Vec::new());
+    /// Gives the variables of all results.
+    fn bind_results(&mut self, decl: &'a ast::Proc<'a>, types: &[Ty]) -> Vec<Var> {
         for (slot, ty) in decl.results.iter().zip(types) {
             let vars = match slot.name {
-                Some(name) => {
-                    let vars = variables(name.text, ty, Scope::Local);
-                    self.bind(name, Ok(Binding::new(name, ty, &vars, true)));
-                    vars
-                }
-                None => {
-                    ty.parts().into_iter().map(|part| Var::local("returned", part.ty)).collect()
-                }
+                Some(name) => self.bind_new(name, ty, true),
+                None => ty.parts().into_iter().map(|it| Var::local("returned", it.ty)).collect(),
             };
             let span = slot.name.map_or(slot.ty.span, |name| name.span);
-            havocs.extend(vars.iter().zip(ty.parts()).map(|(var, part)| havoc(var, &part, span)));
-            all.extend_from_slice(&vars);
+            let havocs = vars.iter().zip(ty.parts()).map(|(var, part)| havoc(var, &part, span));
+            self.frame.havocs.extend(havocs);
             self.frame.results.push((ty.clone(), vars));
         }
-        (all, havocs)
+        self.frame.results.iter().flat_map(|(_, vars)| vars).cloned().collect()
     }
 
-    /// Emits the initialisers, and gives the `Havoc`s of the locals that have none.
-    fn bind_locals(&mut self, decl: &'a ast::Proc<'a>) -> Block {
-        let mut all = Vec::new();
+    fn bind_locals(&mut self, decl: &'a ast::Proc<'a>) {
         for group in &decl.locals {
             if let Some(guard) = group.guard {
                 self.error("only a global variable can be guarded", guard.span);
             }
             for &name in &group.names {
-                let binding =
-                    self.define_variable(name, group, Scope::Local).map(|(binding, havocs)| {
-                        all.extend(havocs);
-                        binding
-                    });
+                let binding = self.define_variable(name, group, Scope::Local);
                 self.bind(name, binding);
             }
         }
-        all
     }
 
     /// Adds the `ensures` clauses after the body, and what they need of the entry state before it.
@@ -189,8 +160,8 @@ impl<'a> Lowerer<'a> {
     /// Makes each parameter that the body writes stand for a copy of its first value. Gives the
     /// pairs.
     fn freeze_params(&mut self, decl: &'a ast::Proc<'a>) -> Vec<(Var, Var)> {
-        let mut written = FxHashSet::default();
-        walk(&self.frame.block, &mut |stmt: &Stmt| written.extend(stmt.written()));
+        let written: FxHashSet<_> =
+            preorder(&self.frame.block).flat_map(|it| it.written()).collect();
         let mut snapshots = Vec::new();
         for (name, _) in params(decl) {
             let Some((_, Ok(binding))) = self.frame.scope.get_mut(name.text) else { continue };
@@ -207,9 +178,8 @@ impl<'a> Lowerer<'a> {
 
     /// The procedure that the first task runs: the one named `entry`, or one that calls it.
     pub fn entry(&mut self, file: &ast::File, entry: &str) -> Fallible<ProcId> {
-        let Some((decl, _)) = self.procs.get(entry) else {
-            return Err(self.no_entry(file, entry));
-        };
+        let decl = self.procs.get(entry).map(|definition| definition.decl);
+        let decl = decl.ok_or_else(|| self.no_entry(file, entry))?;
         let callee = self.signature(decl.name)?;
         if callee.params.is_empty() && callee.results.is_empty() && decl.requires.is_empty() {
             return Ok(callee.id);
@@ -243,7 +213,7 @@ impl<'a> Lowerer<'a> {
         } else {
             format!("there is no procedure named {} to start from", quote(entry))
         };
-        let help = match closest(entry, self.procs.names()) {
+        let help = match closest(entry, self.procs.keys().copied()) {
             Some(other) => format!("to start from `{other}`, pass `--entry {other}`"),
             None => {
                 format!("write `proc {entry:.60}() begin ... end`, or name another with `--entry`")

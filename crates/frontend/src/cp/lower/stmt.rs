@@ -6,21 +6,23 @@ use seqc_ir::{Block, Claim, Diagnostic, Expr, Label, Loop, LoopBound, Place, Spa
 use super::frame::{havoc, is_trivial};
 use super::maps::Target;
 use super::names::Kind;
-use super::{Lowerer, Value};
-use crate::cp::ast::{self, Clause, Invocation, Name, StmtKind as Syntax};
+use super::{Lowerer, Term, Terms, Value};
+use crate::Name;
+use crate::cp::ast::{self, Clause, Invocation, StmtKind as Syntax};
 use crate::cp::types::Ty;
-use crate::errors::{Fallible, count, quote};
+use crate::errors::{Fallible, count};
 
 impl<'a> Lowerer<'a> {
     pub fn declare_labels(&mut self, block: &'a [ast::Stmt<'a>]) {
         for stmt in block {
             match &stmt.kind {
-                Syntax::Label(name) => match self.frame.labels.get(name.text) {
-                    Some(&(first, _)) => _ = self.duplicate(*name, first),
-                    None => {
-                        _ = self.frame.labels.insert(name.text, (name.span, Label::new(name.text)))
+                Syntax::Label(name) => {
+                    let new = || (name.span, Label::new(name.text));
+                    let first = self.frame.labels.entry(name.text).or_insert_with(new).0;
+                    if first != name.span {
+                        self.duplicate(*name, first);
                     }
-                },
+                }
                 Syntax::If(_, then, otherwise) => {
                     self.declare_labels(then);
                     self.declare_labels(otherwise);
@@ -44,10 +46,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn statement(&mut self, syntax: &'a Syntax<'a>, span: Span) -> Fallible<()> {
-        if matches!(
-            syntax,
-            Syntax::Atomic(_) | Syntax::Lock(_) | Syntax::Unlock(_) | Syntax::Post(_)
-        ) {
+        if let Syntax::Atomic(_) | Syntax::Lock(_) | Syntax::Unlock(_) | Syntax::Post(_) = syntax {
             self.emit(StmtKind::Fence);
         }
         let kind = match syntax {
@@ -58,7 +57,10 @@ impl<'a> Lowerer<'a> {
             Syntax::Call(invocation) => return self.call(invocation),
             Syntax::Post(invocation) => return self.post(invocation),
             Syntax::Label(name) => {
-                self.place_label(*name);
+                let (first, label) = self.frame.labels[name.text].clone();
+                if first == name.span {
+                    self.emit_at(name.span, StmtKind::Label(label));
+                }
                 return Ok(());
             }
             Syntax::Goto(labels) => self.goto(labels, span)?,
@@ -67,15 +69,13 @@ impl<'a> Lowerer<'a> {
             Syntax::Assume(cond) => StmtKind::Assume(self.condition(cond)?),
             Syntax::Yield => StmtKind::Yield,
             Syntax::Await(cond) => {
-                StmtKind::Await(self.without_effects("`await`", |this| this.condition(cond))?)
+                StmtKind::Await(self.purely("`await`", |this| this.condition(cond))?)
             }
-            Syntax::Lock(mutex) => {
-                StmtKind::Lock(self.without_effects("`lock`", |this| this.mutex(mutex))?)
-            }
+            Syntax::Lock(mutex) => StmtKind::Lock(self.purely("`lock`", |this| this.mutex(mutex))?),
             Syntax::Unlock(mutex) => StmtKind::Unlock(self.mutex(mutex)?),
-            Syntax::Join(task) => StmtKind::Join(
-                self.without_effects("`join`", |this| this.check_scalar(task, &Ty::Task))?,
-            ),
+            Syntax::Join(task) => {
+                StmtKind::Join(self.purely("`join`", |this| this.check_scalar(task, &Ty::Task))?)
+            }
             Syntax::Atomic(body) => StmtKind::Atomic(self.block(body)),
             Syntax::If(cond, then, otherwise) => {
                 let cond = self.step(span, |this| this.condition(cond));
@@ -113,11 +113,7 @@ impl<'a> Lowerer<'a> {
         });
     }
 
-    fn assignment(
-        &mut self,
-        targets: &'a [ast::Expr<'a>],
-        values: &'a [ast::Expr<'a>],
-    ) -> Fallible<()> {
+    fn assignment(&mut self, targets: Terms<'a>, values: Terms<'a>) -> Fallible<()> {
         self.store(targets, |this, targets| {
             let types: Vec<Ty> = targets.iter().map(|target| target.ty.clone()).collect();
             this.check_list(values, &types, "value")
@@ -128,13 +124,12 @@ impl<'a> Lowerer<'a> {
     /// those.
     fn store(
         &mut self,
-        syntax: &'a [ast::Expr<'a>],
+        syntax: Terms<'a>,
         values: impl FnOnce(&mut Self, &[Target]) -> Fallible<Vec<Expr>>,
     ) -> Fallible<()> {
         let mark = self.mark();
-        let targets =
-            syntax.iter().map(|target| self.target(target).and_then(|t| self.assignable(t)));
-        let targets = targets.collect::<Fallible<Vec<Target>>>()?;
+        let target = |syntax| self.target(syntax).and_then(|target| self.assignable(target));
+        let targets = syntax.iter().map(target).collect::<Fallible<Vec<Target>>>()?;
         let values = values(self, &targets)?;
         let mut keys = self.release(mark);
         if values.len() > 1 {
@@ -147,7 +142,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn assignable(&mut self, target: Target) -> Fallible<Target> {
-        if target.ty.has_mutex() { Err(self.mutex_as_value(target.span)) } else { Ok(target) }
+        self.refuse_mutex(&target.ty, target.span).map(|()| target)
     }
 
     /// Evaluates all keys and values before it stores any.
@@ -179,18 +174,15 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    fn mutex(&mut self, syntax: &'a ast::Expr<'a>) -> Fallible<Place> {
+    fn mutex(&mut self, syntax: Term<'a>) -> Fallible<Place> {
         let mark = self.mark();
         let target = self.target(syntax)?;
-        if target.ty != Ty::Mutex {
-            return Err(self.mismatch("`mutex`", &target.ty, syntax.span));
-        }
+        self.expect_mutex(&target.ty, syntax.span)?;
         Ok(target.places(&mut self.release(mark).into_iter()).swap_remove(0))
     }
 
     fn call(&mut self, Invocation { targets, proc, args }: &'a Invocation<'a>) -> Fallible<()> {
-        let callee = self.signature(*proc)?;
-        let args = self.call_arguments(*proc, &callee, args)?;
+        let (callee, args) = self.callee(*proc, args)?;
         let ty = Ty::tuple(&callee.results);
         self.spend(ty.size(), proc.span)?;
         let results: Vec<Var> =
@@ -200,8 +192,8 @@ impl<'a> Lowerer<'a> {
         if targets.len() > 1 && targets.len() != value.ty.members().len()
             || !targets.is_empty() && callee.results.is_empty()
         {
-            let (name, results) = (quote(proc.text), count(callee.results.len(), "result"));
-            let message = format!("{name} has {results}, but this takes {}", targets.len());
+            let results = count(callee.results.len(), "result");
+            let message = format!("{proc} has {results}, but this takes {}", targets.len());
             let error = Diagnostic::error(message).at(proc.span);
             return Err(self.report(error.label(callee.span, "declared here")));
         }
@@ -212,8 +204,7 @@ impl<'a> Lowerer<'a> {
         if let Some(extra) = targets.get(1) {
             return Err(self.error("`post` gives only one value, the new task", extra.span));
         }
-        let callee = self.signature(*proc)?;
-        let args = self.call_arguments(*proc, &callee, args)?;
+        let (callee, args) = self.callee(*proc, args)?;
         let handle = targets.first().map(|_| self.temporary("posted", &seqc_ir::Type::Task));
         let value = Value { ty: Ty::Task, parts: handle.iter().map(Var::get).collect() };
         self.emit(StmtKind::Post { proc: callee.id, args, handle });
@@ -221,7 +212,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Stores what a call or post gave in one target, or in one for each member, or nowhere.
-    fn receive(&mut self, targets: &'a [ast::Expr<'a>], value: Value) -> Fallible<()> {
+    fn receive(&mut self, targets: Terms<'a>, value: Value) -> Fallible<()> {
         self.store(targets, |this, targets| {
             let whole = std::slice::from_ref(&value.ty);
             let types = if targets.len() == 1 { whole } else { value.ty.members() };
@@ -235,7 +226,7 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    fn leave(&mut self, values: &'a [ast::Expr<'a>]) -> Fallible<StmtKind> {
+    fn leave(&mut self, values: Terms<'a>) -> Fallible<StmtKind> {
         if let Some(first) = values.first() {
             let results = &self.frame.results;
             let types: Vec<Ty> = results.iter().map(|(ty, _)| ty.clone()).collect();
@@ -248,13 +239,6 @@ impl<'a> Lowerer<'a> {
             self.assign(places, values);
         }
         Ok(self.frame.exit.clone().map_or(StmtKind::Return, StmtKind::Goto))
-    }
-
-    fn place_label(&mut self, name: Name<'a>) {
-        let (first, label) = self.frame.labels[name.text].clone();
-        if first == name.span {
-            self.emit_at(name.span, StmtKind::Label(label));
-        }
     }
 
     /// Emits a jump that may or may not be taken to each label but the last, and gives the last

@@ -3,8 +3,9 @@
 use seqc_ir::{BinOp, Diagnostic, Expr, ExprKind, Guard, Span};
 
 use super::frame::Context;
-use super::{Lowerer, Value};
-use crate::cp::ast::{self, Name, TypeKind};
+use super::{Lowerer, Term, Terms, Value};
+use crate::Name;
+use crate::cp::ast::{self, TypeKind};
 use crate::cp::types::Ty;
 use crate::errors::{Fallible, Reported, count, quote};
 use crate::limits::MAX_TYPE_SIZE;
@@ -16,12 +17,11 @@ impl<'a> Lowerer<'a> {
             TypeKind::Bool => Ty::Bool,
             TypeKind::Int => Ty::Int,
             TypeKind::Named(text) => self.named_type(Name { text, span })?,
-            TypeKind::Range(bounds) => match (self.bound(&bounds[0])?, self.bound(&bounds[1])?) {
-                (low, high) if low <= high => Ty::Range(low, high),
-                (low, high) => {
-                    return Err(self.error(format!("the range {low}..{high} is empty"), span));
-                }
-            },
+            TypeKind::Range(bounds) => {
+                let (low, high) = (self.bound(&bounds[0])?, self.bound(&bounds[1])?);
+                self.require(low <= high, format_args!("the range {low}..{high} is empty"), span)?;
+                Ty::Range(low, high)
+            }
             TypeKind::Tuple(members) => Ty::tuple(&self.each_type(members, Self::ty)?),
             TypeKind::Map(keys, value) => {
                 let key = |this: &mut Self, key| this.scalar_type(key, "a key");
@@ -44,37 +44,39 @@ impl<'a> Lowerer<'a> {
 
     pub fn limit_size(&mut self, ty: &Ty, span: Span) -> Fallible<()> {
         let size = ty.size();
-        if size > MAX_TYPE_SIZE {
-            let message = format!("written out, this type has more than {MAX_TYPE_SIZE} parts");
-            return Err(self.error(message, span));
-        }
+        let message = format_args!("written out, this type has more than {MAX_TYPE_SIZE} parts");
+        self.require(size <= MAX_TYPE_SIZE, message, span)?;
         self.spend(size, span)
     }
 
     /// The type of something that is copied: a constant, a parameter or a result.
     pub fn value_type(&mut self, syntax: &'a ast::Type<'a>) -> Fallible<Ty> {
         let ty = self.ty(syntax)?;
-        if ty.has_mutex() { Err(self.mutex_as_value(syntax.span)) } else { Ok(ty) }
+        self.refuse_mutex(&ty, syntax.span).map(|()| ty)
     }
 
     /// The type of something that, in the given role, can hold no map.
     pub fn scalar_type(&mut self, syntax: &'a ast::Type<'a>, role: &str) -> Fallible<Ty> {
         let ty = self.value_type(syntax)?;
-        if ty.has_map() {
-            return Err(self.error(format!("a map cannot be {role}"), syntax.span));
-        }
+        self.require(!ty.has_map(), format_args!("a map cannot be {role}"), syntax.span)?;
         Ok(ty)
     }
 
-    pub fn mutex_as_value(&mut self, span: Span) -> Reported {
-        self.report(
-            Diagnostic::error("a mutex can only be locked and unlocked")
-                .label(span, "it cannot be copied, compared, assigned, passed or returned")
-                .help("keep mutexes in a global map, `var locks: [int] mutex`, and use an index"),
-        )
+    pub fn refuse_mutex(&mut self, ty: &Ty, span: Span) -> Fallible<()> {
+        if !ty.has_mutex() {
+            return Ok(());
+        }
+        let error = Diagnostic::error("a mutex can only be locked and unlocked")
+            .label(span, "it cannot be copied, compared, assigned, passed or returned")
+            .help("keep mutexes in a global map, `var locks: [int] mutex`, and use an index");
+        Err(self.report(error))
     }
 
-    fn bound(&mut self, syntax: &'a ast::Expr<'a>) -> Fallible<i128> {
+    pub fn expect_mutex(&mut self, ty: &Ty, span: Span) -> Fallible<()> {
+        if *ty == Ty::Mutex { Ok(()) } else { Err(self.mismatch("`mutex`", ty, span)) }
+    }
+
+    fn bound(&mut self, syntax: Term<'a>) -> Fallible<i128> {
         let context = Context { pure: Some("a range"), is_dry_run: false, ..self.frame.context };
         match self.in_context(context, |this| this.check_scalar(syntax, &Ty::Int))?.as_const() {
             Some(bound) if bound.unsigned_abs() <= 1 << 64 => Ok(bound),
@@ -84,7 +86,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The parts of an expression that must fit `ty`.
-    pub fn check(&mut self, syntax: &'a ast::Expr<'a>, ty: &Ty) -> Fallible<Vec<Expr>> {
+    pub fn check(&mut self, syntax: Term<'a>, ty: &Ty) -> Fallible<Vec<Expr>> {
         if let (ast::ExprKind::Tuple(members), Ty::Tuple(types)) = (&*syntax.kind, ty)
             && members.len() == types.len()
         {
@@ -94,17 +96,17 @@ impl<'a> Lowerer<'a> {
         self.coerce(value, ty, syntax.span)
     }
 
-    pub fn check_scalar(&mut self, syntax: &'a ast::Expr<'a>, ty: &Ty) -> Fallible<Expr> {
+    pub fn check_scalar(&mut self, syntax: Term<'a>, ty: &Ty) -> Fallible<Expr> {
         Ok(self.check(syntax, ty)?.swap_remove(0))
     }
 
-    pub fn condition(&mut self, syntax: &'a ast::Expr<'a>) -> Fallible<Expr> {
+    pub fn condition(&mut self, syntax: Term<'a>) -> Fallible<Expr> {
         self.check_scalar(syntax, &Ty::Bool)
     }
 
     /// The parts of as many expressions as there are types. Each is checked, whatever the others
     /// do.
-    fn check_each(&mut self, list: &'a [ast::Expr<'a>], types: &[Ty]) -> Fallible<Vec<Expr>> {
+    fn check_each(&mut self, list: Terms<'a>, types: &[Ty]) -> Fallible<Vec<Expr>> {
         if let ([only], [ty]) = (list, types) {
             return self.check(only, ty);
         }
@@ -120,25 +122,21 @@ impl<'a> Lowerer<'a> {
         &mut self,
         callee: Name,
         declared: Span,
-        args: &'a [ast::Expr<'a>],
+        args: Terms<'a>,
         params: &[Ty],
     ) -> Fallible<Vec<Expr>> {
         if args.len() == params.len() {
             return self.check_each(args, params);
         }
-        let (name, takes) = (quote(callee.text), count(params.len(), "argument"));
-        let error = Diagnostic::error(format!("{name} takes {takes}, but is given {}", args.len()));
-        Err(self.report(error.at(callee.span).label(declared, "declared here")))
+        let takes = count(params.len(), "argument");
+        let message = format!("{callee} takes {takes}, but is given {}", args.len());
+        let error = Diagnostic::error(message).at(callee.span);
+        Err(self.report(error.label(declared, "declared here")))
     }
 
     /// The parts of a list of at least one `noun`, where a tuple may stand for several, or several
     /// for a tuple.
-    pub fn check_list(
-        &mut self,
-        list: &'a [ast::Expr<'a>],
-        types: &[Ty],
-        noun: &str,
-    ) -> Fallible<Vec<Expr>> {
+    pub fn check_list(&mut self, list: Terms<'a>, types: &[Ty], noun: &str) -> Fallible<Vec<Expr>> {
         match (list, types) {
             _ if list.len() == types.len() => return self.check_each(list, types),
             (_, [Ty::Tuple(members)]) if list.len() == members.len() => {

@@ -12,7 +12,6 @@ use crate::errors::{Errors, Fallible, Reported};
 use crate::limits::MAX_NESTING;
 use scan::Token;
 pub use scan::blank_comments;
-use syntax_errors::SyntaxError;
 use tree::{Pair, TreeBuilder};
 
 #[derive(pest_derive::Parser)]
@@ -20,9 +19,9 @@ use tree::{Pair, TreeBuilder};
 struct Grammar;
 
 /// Parses text that has been through [`blank_comments`].
-pub fn parse<'a>(code: &'a str, file: FileId, errors: &mut Errors) -> Fallible<File<'a>> {
-    scan::check_limits(code, file).map_err(|error| errors.report(error))?;
-    let token = Token::at(code, 0);
+pub fn parse(code: &str, file: FileId) -> Result<File<'_>, Errors> {
+    scan::check_limits(code, file)?;
+    let (token, errors) = (Token::at(code, 0), Errors::default());
     let mut parser = Parser { code, file, token, errors, open: Vec::new(), closed: Vec::new() };
     let mut decls = Vec::new();
     while !parser.token.is_end() && !parser.errors.is_closed() {
@@ -30,21 +29,23 @@ pub fn parse<'a>(code: &'a str, file: FileId, errors: &mut Errors) -> Fallible<F
             decls.extend(parser.declaration());
         }
     }
-    errors.none()?;
+    parser.errors.none().map_err(|Reported| parser.errors)?;
     Ok(File { decls, span: Span::new(file, 0..code.len()) })
 }
 
-struct Parser<'a, 'e> {
+struct Parser<'a> {
     code: &'a str,
     file: FileId,
     /// The next one.
     token: Token<'a>,
-    errors: &'e mut Errors,
+    errors: Errors,
     /// The first words of the procedure and statements whose blocks have not ended yet.
     open: Vec<Token<'a>>,
     /// The first and last words of those that have, in this procedure.
     closed: Vec<(Token<'a>, Token<'a>)>,
 }
+
+type Build<'a, T> = fn(TreeBuilder, Pair<'a>) -> Result<T, Diagnostic>;
 
 /// The word that ends what `opener` starts.
 fn closer(opener: Token) -> &'static str {
@@ -55,35 +56,19 @@ fn closer(opener: Token) -> &'static str {
     }
 }
 
-impl<'a> Parser<'a, '_> {
+impl<'a> Parser<'a> {
     /// Parses one fragment. After an error, the next token is the one at fault.
-    fn fragment<T>(
-        &mut self,
-        rule: Rule,
-        build: fn(TreeBuilder, Pair<'a>) -> Result<T, Diagnostic>,
-    ) -> Fallible<T> {
+    fn fragment<T>(&mut self, rule: Rule, build: Build<'a, T>) -> Fallible<T> {
         let offset = self.token.start;
         let mut pairs = Grammar::parse(rule, &self.code[offset..]).expect("a fragment never fails");
-        if let Some(mark) =
-            pairs.clone().flatten().find(|pair| syntax_errors::marks_error(pair.as_rule()))
-        {
+        if let Some(mark) = pairs.clone().flatten().find(syntax_errors::marks_error) {
             self.token = Token::at(self.code, offset + mark.as_span().start());
-            let text = mark.as_str().trim_ascii_end();
-            return Err(self.report(syntax_errors::explain(
-                mark.as_rule(),
-                text,
-                self.token,
-                self.file,
-            )));
+            return Err(self.explain(mark.as_rule(), mark.as_str().trim_ascii_end()));
         }
         let pair = pairs.next().expect("a fragment is one pair");
         self.token = Token::at(self.code, offset + pair.as_span().end());
-        build(TreeBuilder { file: self.file, offset }, pair).map_err(|error| self.report(error))
-    }
-
-    fn report(&mut self, error: impl Into<SyntaxError>) -> Reported {
-        let SyntaxError { error, is_fatal } = error.into();
-        if is_fatal { self.errors.report_last(error) } else { self.errors.report(error) }
+        let builder = TreeBuilder { file: self.file, offset };
+        build(builder, pair).map_err(|error| self.errors.report(error))
     }
 
     fn eat(&mut self, text: &str) -> bool {
@@ -162,16 +147,14 @@ impl<'a> Parser<'a, '_> {
                 return Err(Reported);
             } else if self.eat(";") {
             } else if token.is_boundary() && matches!(token.next().text, ":" | ":=") {
-                return Err(self.report(syntax_errors::keyword_as_name(token, self.file)));
+                return Err(self.keyword_as_name());
             } else if self.at_block_end() {
                 block.shrink_to_fit();
                 return Ok(block);
             } else if token.starts_variables() {
-                self.report(
-                    Diagnostic::error("a declaration cannot stand among statements")
-                        .at(token.span(self.file))
-                        .help("move it to the top of the procedure, just after `begin`"),
-                );
+                let error = Diagnostic::error("a declaration cannot stand among statements");
+                let help = "move it to the top of the procedure, just after `begin`";
+                self.errors.report(error.at(token.span(self.file)).help(help));
                 _ = self.local();
             } else {
                 block.extend(self.statement()?);
@@ -254,7 +237,7 @@ impl<'a> Parser<'a, '_> {
         if opener.text == "proc" && found.ends_block() {
             let starter = if found.text == "done" { "while" } else { "if" };
             let message = format!("this `{}` belongs to no `{starter}`", found.text);
-            return Err(self.report(Diagnostic::error(message).at(found.span(self.file))));
+            return Err(self.errors.report(Diagnostic::error(message).at(found.span(self.file))));
         }
         // An inner block may have taken the word that was meant for this one. Indentation tells.
         let is_thief = |&&(inner, end): &&(Token, Token)| {
@@ -266,16 +249,16 @@ impl<'a> Parser<'a, '_> {
         let unclosed = self.closed.iter().find(is_thief).map_or(opener, |&(inner, _)| inner);
         let place = if found.is_end() { found.previous() } else { found };
         let message = format!("expected `{expected}`, found {}", syntax_errors::describe(found));
-        let mut error = Diagnostic::error(message).at(place.span(self.file)).label(
-            unclosed.span(self.file),
-            format!("this `{}` has no `{expected}`", unclosed.text),
-        );
+        let remark = format!("this `{}` has no `{expected}`", unclosed.text);
+        let mut error = Diagnostic::error(message)
+            .at(place.span(self.file))
+            .label(unclosed.span(self.file), remark);
         let has_ladder = |&(inner, _): &(Token, Token)| inner.previous().text == "else";
         if expected == "fi" && (found.text.starts_with("el") || self.closed.iter().any(has_ladder))
         {
             error = error.help("write `else if`, and give each `if` a `fi` of its own");
         }
-        Err(self.report(error))
+        Err(self.errors.report(error))
     }
 
     /// Checks what follows the statement that starts with `first`.
@@ -286,14 +269,14 @@ impl<'a> Parser<'a, '_> {
         }
         if found.starts_statement() || found.is_word() && found.starts_line() {
             let error = Diagnostic::error("missing `;` between statements");
-            self.report(error.label(found.previous().span(self.file), "add `;` after this"));
+            self.errors.report(error.label(found.previous().span(self.file), "add `;` after this"));
             return;
         }
         let is_target = first.text == "post"
             && found.is_word()
             && (found.text == "self" || !syntax_errors::is_keyword(found))
             && found.next().text != ":=";
-        self.report(if is_target {
+        self.errors.report(if is_target {
             syntax_errors::post_target(found.span(self.file))
         } else {
             syntax_errors::unexpected("`;`", found, self.file)

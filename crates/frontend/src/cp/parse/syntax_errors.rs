@@ -4,21 +4,8 @@ use pest::Parser as _;
 use seqc_ir::{Diagnostic, FileId, Span};
 
 use super::scan::Token;
-use super::{Grammar, Rule};
-use crate::errors::quote;
-
-/// A syntax error.
-pub struct SyntaxError {
-    pub error: Diagnostic,
-    /// Whether the rest of the file would only repeat it in other words.
-    pub is_fatal: bool,
-}
-
-impl From<Diagnostic> for SyntaxError {
-    fn from(error: Diagnostic) -> SyntaxError {
-        SyntaxError { error, is_fatal: false }
-    }
-}
+use super::{Grammar, Pair, Parser, Rule};
+use crate::errors::{Reported, quote};
 
 /// What a rule that marks a gap expected there.
 fn expectation(rule: Rule) -> Option<&'static str> {
@@ -44,31 +31,40 @@ fn expectation(rule: Rule) -> Option<&'static str> {
     })
 }
 
-/// Whether the grammar matches this rule only to mark an error.
-pub fn marks_error(rule: Rule) -> bool {
-    matches!(rule, Rule::foreign | Rule::new | Rule::schoose | Rule::constrain)
-        || expectation(rule).is_some()
+/// Whether the grammar matches this only to mark an error.
+pub fn marks_error(pair: &Pair) -> bool {
+    matches!(pair.as_rule(), Rule::foreign | Rule::new | Rule::schoose | Rule::constrain)
+        || expectation(pair.as_rule()).is_some()
 }
 
-/// The error for a rule that [`marks_error`], and matched `text` at `found`.
-pub fn explain(rule: Rule, text: &str, found: Token, file: FileId) -> SyntaxError {
-    let Some(expected) = expectation(rule) else {
-        return unsupported(text, Span::new(file, found.start..found.start + text.len())).into();
-    };
-    let is_used_as_name = matches!(found.next().text, ":" | "," | "(" | ":=")
-        || matches!(found.previous().text, "goto" | "type") && !found.starts_line();
-    if rule == Rule::no_name && is_keyword(found) && is_used_as_name {
-        return keyword_as_name(found, file);
+impl Parser<'_> {
+    /// Reports a rule that [`marks_error`], and matched `text` at the next token.
+    pub fn explain(&mut self, rule: Rule, text: &str) -> Reported {
+        let (found, file) = (self.token, self.file);
+        let Some(expected) = expectation(rule) else {
+            let span = Span::new(file, found.start..found.start + text.len());
+            return self.errors.report(unsupported(text, span));
+        };
+        let previous = found.previous();
+        let is_used_as_name = matches!(found.next().text, ":" | "," | "(" | ":=")
+            || matches!(previous.text, "goto" | "type") && !found.starts_line();
+        if rule == Rule::no_name && is_keyword(found) && is_used_as_name {
+            return self.keyword_as_name();
+        }
+        if rule == Rule::no_assign && found.text == "(" && previous.is_word() {
+            let message = format!("expected `call` or `post` before {}", quote(previous.text));
+            return self.errors.report(Diagnostic::error(message).at(previous.span(file)));
+        }
+        let mut error = unexpected(expected, found, file);
+        error.help = error.help.or(help_for(rule, found).map(str::to_owned));
+        // The rest of a file with braces would only repeat the error in other words.
+        if found.text == "{" { self.errors.report_last(error) } else { self.errors.report(error) }
     }
-    if rule == Rule::no_assign && found.text == "(" && found.previous().is_word() {
-        let name = found.previous();
-        return Diagnostic::error(format!("expected `call` or `post` before {}", quote(name.text)))
-            .at(name.span(file))
-            .into();
+
+    pub fn keyword_as_name(&mut self) -> Reported {
+        let message = format!("`{}` is a keyword, and cannot be a name", self.token.text);
+        self.errors.report_last(Diagnostic::error(message).at(self.token.span(self.file)))
     }
-    let error = unexpected(expected, found, file);
-    let help = error.help.clone().or(help_for(rule, found).map(str::to_owned));
-    SyntaxError { error: Diagnostic { help, ..error }, is_fatal: found.text == "{" }
 }
 
 fn help_for(rule: Rule, found: Token) -> Option<&'static str> {
@@ -104,9 +100,8 @@ fn unsupported(text: &str, span: Span) -> Diagnostic {
             return Diagnostic::error(format!("`{text}` is not supported")).at(span).help(help);
         }
     };
-    Diagnostic::error(format!("`{text}` is not an operator of this language"))
-        .at(span)
-        .help(format!("write `{instead}`"))
+    let error = Diagnostic::error(format!("`{text}` is not an operator of this language"));
+    error.at(span).help(format!("write `{instead}`"))
 }
 
 const ONE_PROCESSOR: &str = "seqc has no processors: all tasks share one set of global variables";
@@ -118,11 +113,6 @@ pub fn post_target(target: Span) -> Diagnostic {
 
 pub fn is_keyword(token: Token) -> bool {
     Grammar::parse(Rule::keyword, token.text).is_ok()
-}
-
-pub fn keyword_as_name(keyword: Token, file: FileId) -> SyntaxError {
-    let message = format!("`{}` is a keyword, and cannot be a name", keyword.text);
-    SyntaxError { error: Diagnostic::error(message).at(keyword.span(file)), is_fatal: true }
 }
 
 /// How a message refers to a token.

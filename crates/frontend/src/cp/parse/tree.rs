@@ -6,9 +6,10 @@ use pest::pratt_parser::{Assoc, Op, PrattParser};
 use seqc_ir::{BinOp, Diagnostic, FileId, Span};
 
 use super::Rule;
+use crate::Name;
 use crate::cp::ast::{
-    Clause, Decl, Expr, ExprKind, Func, Guard, Invocation, Name, Proc, Quantifier, Slot, Stmt,
-    StmtKind, Type, TypeKind, Variables,
+    Clause, Decl, Expr, ExprKind, Func, Guard, Invocation, Proc, Slot, Stmt, StmtKind, Type,
+    TypeKind, Variables,
 };
 use crate::errors::quote;
 
@@ -84,17 +85,8 @@ impl TreeBuilder {
             };
             list.push(self.clause(part)?);
         }
-        Ok(Proc {
-            name,
-            params,
-            results,
-            requires,
-            ensures,
-            relies,
-            step,
-            locals: Vec::new(),
-            body: Vec::new(),
-        })
+        let (locals, body) = Default::default();
+        Ok(Proc { name, params, results, requires, ensures, relies, step, locals, body })
     }
 
     pub fn variables(self, pair: Pair<'_>) -> Built<Variables<'_>> {
@@ -219,10 +211,9 @@ impl TreeBuilder {
             _ => {
                 let mut parts = pair.into_inner();
                 let is_forall = next(&mut parts).as_rule() == Rule::forall;
-                let quantifier = if is_forall { Quantifier::Forall } else { Quantifier::Exists };
+                let quantifier = if is_forall { ExprKind::Forall } else { ExprKind::Exists };
                 let body = parts.next_back().expect("a quantifier has a body");
-                let binders = each(parts, |binder| self.slot(binder))?;
-                ExprKind::Quantified(quantifier, binders, self.expr(body)?)
+                quantifier(each(parts, |binder| self.slot(binder))?, self.expr(body)?)
             }
         };
         Ok(Expr::new(kind, span))
