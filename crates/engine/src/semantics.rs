@@ -3,15 +3,16 @@
 use seqc_ir::{MemoryModel, Property, Spec};
 use seqc_seqtrans::{PROPERTIES, PropertyPass, description_of};
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use crate::options::DEFAULT_STORE_BUFFER;
 use crate::{Diagnostics, Event, Observer, Options};
 
 /// Each field is as in [`Options`], but settled. Stored files carry them under these names.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "`Options` says what each is")]
 pub struct Semantics {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub entry: Option<String>,
     pub preempt: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -20,9 +21,7 @@ pub struct Semantics {
     pub properties: Vec<Property>,
     #[serde(default, skip_serializing_if = "MemoryModel::is_sc")]
     pub memory_model: MemoryModel,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub store_buffer: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub pointer_bits: Option<u8>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub malloc_may_fail: bool,

@@ -10,17 +10,20 @@ use super::deepening::{Deepened, deepen};
 use super::{Plan, table};
 use crate::deadline::Deadline;
 use crate::job::Job;
-use crate::methods::random;
+use crate::methods::search::Search;
 use crate::methods::solver::Solver;
+use crate::methods::{analysis, random};
 use crate::supervisor::{Halt, cannot_spawn, deep_stack};
 use crate::{Bounds, Conclusion, ScheduleBound, Verdict};
 
-/// One method's turn.
-pub struct Step {
-    pub when: Condition,
-    pub share: Share,
-    /// Gives a conclusion only if no other method need go on.
-    pub run: fn(&Portfolio, &Deadline) -> Option<Conclusion>,
+/// One method's turn: with what share of the run, and on what condition.
+pub struct Step(pub Method, pub Share, pub Condition);
+
+pub enum Method {
+    Analysis,
+    Search { states: u64 },
+    Random { seed: u64 },
+    Solver,
 }
 
 pub type Condition = fn(&Portfolio) -> bool;
@@ -48,7 +51,7 @@ impl Share {
 }
 
 pub struct Portfolio<'a> {
-    pub job: &'a Job<'a>,
+    job: &'a Job<'a>,
     pub threads: usize,
     plan: &'a Plan<'a>,
     scheme: &'static Scheme,
@@ -114,12 +117,21 @@ impl<'a> Portfolio<'a> {
         first.map_or_else(|| Ok(self.by_solver.into_inner().ok_or(Halt::Stopped)?.result?), Ok)
     }
 
+    /// Gives a conclusion only if no other method need go on.
     fn go_down(&self, steps: &[Step]) -> Option<Conclusion> {
-        let mut steps = steps.iter().filter(|step| !self.race.has_passed() && (step.when)(self));
-        steps.find_map(|step| (step.run)(self, &step.share.of(self.job, &self.race)))
+        let mut steps = steps.iter().filter(|Step(.., when)| !self.race.has_passed() && when(self));
+        steps.find_map(|Step(method, share, _)| {
+            let deadline = &share.of(self.job, &self.race);
+            match *method {
+                Method::Analysis => analysis::rule_out_bugs(self.job, deadline),
+                Method::Search { states } => Search::new(self.job, states).decide(deadline),
+                Method::Random { seed } => random::find_bug(self.job, seed, deadline),
+                Method::Solver => self.solve(deadline),
+            }
+        })
     }
 
-    pub fn solve(&self, deadline: &Deadline) -> Option<Conclusion> {
+    fn solve(&self, deadline: &Deadline) -> Option<Conclusion> {
         let (job, kind) = (self.job, self.scheme.bound);
         let least = Bounds {
             schedule: job.given.schedule.or(Some(ScheduleBound { kind, value: kind.least })),

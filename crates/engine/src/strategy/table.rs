@@ -5,88 +5,39 @@
 
 use std::time::Duration;
 
+use self::Method::{Analysis, Random, Search, Solver};
 use self::Share::{Fraction, Polls, Rest, Until};
-use super::portfolio::{Condition, Share, Step};
-use crate::methods::search::Search;
-use crate::methods::{analysis, random};
+use super::portfolio::{Condition, Method, Share, Step};
 
 /// The opening is on one thread and measured in work, so what it decides comes out the same each time.
 pub const OPENING: &[Step] = &[
-    Step {
-        when: |it| it.is_method_free(),
-        share: Rest,
-        run: |it, deadline| analysis::rule_out_bugs(it.job, deadline),
-    },
+    Step(Analysis, Rest, |it| it.is_method_free()),
     // Each of these takes about as long as the smallest formula does to build.
-    Step {
-        when: RUNS_SOURCE,
-        share: Rest,
-        run: |it, deadline| Search::new(it.job, 2_000).decide(deadline),
-    },
-    Step {
-        when: RUNS_SOURCE,
-        share: Polls(1_000),
-        run: |it, deadline| random::find_bug(it.job, 0, deadline),
-    },
+    Step(Search { states: 2_000 }, Rest, RUNS_SOURCE),
+    Step(Random { seed: 0 }, Polls(1_000), RUNS_SOURCE),
 ];
 
 /// A bug from the opening is looked for again if the program is small: the least bounds tell how subtle it is, and
 /// what to check the fix with. That may take a few hundredths of a second.
-pub const LEAST_BOUNDS: Step = Step {
-    when: |it| it.segments() <= 64,
-    share: Polls(500),
-    run: |it, deadline| it.solve(deadline),
-};
+pub const LEAST_BOUNDS: Step = Step(Solver, Polls(500), |it| it.segments() <= 64);
 
 /// After the opening, each thread goes down one of these lanes, and the first verdict wins.
 pub const MAIN_LANE: &[Step] = &[
     // With no other thread, the cheap methods get about a second before the solver takes the rest.
-    Step {
-        when: ONE_THREAD,
-        share: Rest,
-        run: |it, deadline| Search::new(it.job, SHORT_SEARCH_STATES).decide(deadline),
-    },
-    Step {
-        when: ONE_THREAD,
-        share: Polls(15_000),
-        run: |it, deadline| random::find_bug(it.job, 1, deadline),
-    },
-    Step { when: |_| true, share: Rest, run: |it, deadline| it.solve(deadline) },
+    Step(Search { states: SHORT_SEARCH_STATES }, Rest, ONE_THREAD),
+    Step(Random { seed: 1 }, Polls(15_000), ONE_THREAD),
+    Step(Solver, Rest, |_| true),
     // The bounds have outgrown the solver, so its thread is free.
-    Step {
-        when: |it| it.has_solver_given_up(),
-        share: Rest,
-        run: |it, deadline| random::find_bug(it.job, 3, deadline),
-    },
+    Step(Random { seed: 3 }, Rest, |it| it.has_solver_given_up()),
 ];
 
 pub const SECOND_LANE: &[Step] = &[
-    Step {
-        when: RUNS_SOURCE,
-        share: Rest,
-        run: |it, deadline| Search::new(it.job, SHORT_SEARCH_STATES).decide(deadline),
-    },
+    Step(Search { states: SHORT_SEARCH_STATES }, Rest, RUNS_SOURCE),
     // The states of a crowd of tasks never end, and its bugs take long runs.
-    Step {
-        when: |it| it.posts_many_tasks(),
-        share: Rest,
-        run: |it, deadline| random::find_bug(it.job, 1, deadline),
-    },
-    Step {
-        when: RUNS_SOURCE,
-        share: Until(EARLY),
-        run: |it, deadline| random::find_bug(it.job, 1, deadline),
-    },
-    Step {
-        when: RUNS_SOURCE,
-        share: LONG_SEARCH_SHARE,
-        run: |it, deadline| Search::new(it.job, LONG_SEARCH_STATES).decide(deadline),
-    },
-    Step {
-        when: RUNS_SOURCE,
-        share: Rest,
-        run: |it, deadline| random::find_bug(it.job, 2, deadline),
-    },
+    Step(Random { seed: 1 }, Rest, |it| it.posts_many_tasks()),
+    Step(Random { seed: 1 }, Until(EARLY), RUNS_SOURCE),
+    Step(Search { states: LONG_SEARCH_STATES }, LONG_SEARCH_SHARE, RUNS_SOURCE),
+    Step(Random { seed: 2 }, Rest, RUNS_SOURCE),
 ];
 
 /// Further threads only add random runs, so more than this are used only on request.

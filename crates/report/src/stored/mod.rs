@@ -9,6 +9,7 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_with::skip_serializing_none;
 
 use seqc_engine::input::{InputFile, Language};
 use seqc_engine::{
@@ -83,20 +84,17 @@ fn input_of(stored: Vec<StoredFile>, folder: &Path) -> Result<Input, Diagnostics
 }
 
 /// The key `bounds`.
+#[skip_serializing_none]
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct StoredBounds {
     /// The bound on schedules, under the name of its flag.
     #[serde(flatten)]
     schedule: BTreeMap<String, Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     unwind: Option<u32>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     unwind_loops: Vec<LoopUnwind>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     int_bits: Option<u8>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     store_buffer: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     part: Option<Part>,
 }
 

@@ -12,6 +12,7 @@ use seqc_ir::{CutKind, MemoryModel, Property};
 use seqc_ir::{Sources, Span, TaskPath};
 use seqc_trace::Trace;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::{StoredBounds, StoredFile};
 use crate::rows::origin;
@@ -20,13 +21,11 @@ use crate::words;
 const VERSION: u32 = 1;
 
 /// The keys that are read back. The others are for the user alone.
+#[skip_serializing_none]
 #[derive(Default, Serialize, Deserialize)]
 struct Provenance {
-    #[serde(skip_serializing_if = "Option::is_none")]
     method: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     scheme: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     verifier: Option<String>,
     #[serde(default)]
     bounds: StoredBounds,
@@ -40,17 +39,14 @@ struct Read {
     replay: Option<Replay>,
 }
 
+#[skip_serializing_none]
 #[derive(Default, Serialize)]
 struct Written<'a> {
     version: u32,
     verdict: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     property: Option<Property>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     location: Option<Location<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     help: Option<String>,
     #[serde(flatten)]
     provenance: Provenance,
@@ -58,11 +54,8 @@ struct Written<'a> {
     #[serde(skip_serializing_if = "MemoryModel::is_sc")]
     memory_model: MemoryModel,
     /// The result of a second run, for other properties.
-    #[serde(skip_serializing_if = "Option::is_none")]
     also: Option<Box<Written<'a>>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     segment: Option<Unproved<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     cuts: Option<Vec<Cut<'a>>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     opaque: Vec<Opaque<'a>>,
@@ -70,18 +63,14 @@ struct Written<'a> {
     weak_orders: Vec<Location<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     race: Option<[RaceAccess<'a>; 2]>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     blocked: Vec<Blocked<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     assumed: Vec<Location<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     trace: Option<Vec<Step<'a>>>,
     /// The position in `trace` from which the steps repeat for ever.
-    #[serde(skip_serializing_if = "Option::is_none")]
     cycle: Option<usize>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     replay: Option<Replay>,
 }
 
@@ -143,17 +132,16 @@ struct Blocked<'a> {
     waits_for: String,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize)]
 struct Step<'a> {
     task: &'a str,
     file: &'a str,
     line: usize,
-    #[serde(skip_serializing_if = "Option::is_none")]
     generated: Option<Generated<'a>>,
     writes: IndexMap<&'a str, &'a str>,
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     reads: IndexMap<&'a str, &'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     event: Option<String>,
 }
 

@@ -54,8 +54,8 @@ fn compare_programs(syntax: &Syntax, count: u64) {
         let (input, options) = case.at(Bound::Rounds, 1);
         if seqc::check(&input, &options, &Silent).unwrap().verdict() == Verdict::Safe {
             // The search keeps to the unwinding bound, which the analysis needs none of.
-let is_confirmed = matches!(case.unscheduled(), Verdict::Safe | Verdict::Bounded);
-assert!(is_confirmed, "{}\n{options:?}", case.text);
+            let is_confirmed = matches!(case.unscheduled(), Verdict::Safe | Verdict::Bounded);
+            assert!(is_confirmed, "{}\n{options:?}", case.text);
         }
 
         let pass = passes[seed as usize % passes.len()];
