@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use seqc_ir::{Builder, Expr, Place, ProcId, Program, Span, Stage, Type, Var, validate};
 
-use crate::placeholder::{Effect, Intent, Path, Placeholders, Slot, Term};
+use crate::placeholder::{Effect, Intent, Load, Path, Placeholders, Slot, Term};
 use crate::plan::Plan;
 use crate::{analysis, emit};
 
@@ -345,7 +345,7 @@ impl Memory {
     ) -> Expr {
         let result = b.local("read", ty.clone());
         let value = result.get();
-        let load = Effect::Load { path, info: info.clone(), intent, result };
+        let load = Effect::Load(Load { path, info: info.clone(), intent, result });
         self.placeholders.add_effect(b, load, operands);
         value
     }
@@ -353,6 +353,6 @@ impl Memory {
     fn write(&mut self, b: &mut Builder, address: &Address, value: Expr, info: Option<AccessInfo>) {
         let (path, mut operands) = address.split();
         operands.push(value);
-        self.placeholders.add_effect(b, Effect::Store { path, info }, operands);
+        self.placeholders.add_effect(b, Effect::Store(path, info), operands);
     }
 }

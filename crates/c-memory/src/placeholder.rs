@@ -43,23 +43,23 @@ pub enum Effect {
     Free,
     SizeOf(Var),
     /// With [`Intent::Compare`], the last operand is the expected value.
-    Load {
-        path: Path,
-        info: AccessInfo,
-        intent: Intent,
-        result: Var,
-    },
-    /// The last operand is the value. Without `info`, it ends the step that a load of the same address began.
-    Store {
-        path: Path,
-        info: Option<AccessInfo>,
-    },
+    Load(Load),
+    /// The last operand is the value. With no information, it ends the step that a load of the same address began.
+    Store(Path, Option<AccessInfo>),
     Fill {
         arbitrary: bool,
     },
     Check,
     /// The operands are the function and its arguments.
     Call(Vec<Var>),
+}
+
+#[derive(Debug)]
+pub struct Load {
+    pub path: Path,
+    pub info: AccessInfo,
+    pub intent: Intent,
+    pub result: Var,
 }
 
 /// What follows a load within its step.
@@ -116,11 +116,8 @@ impl Placeholders {
 
     /// The slot and the pointer, if `stmt` assigns to, locks or unlocks a ghost cell.
     pub fn written_ghost<'a>(&self, stmt: &'a Stmt) -> Option<(&Slot, &'a Expr)> {
-        let (StmtKind::Assign(place, _) | StmtKind::Lock(place) | StmtKind::Unlock(place)) =
-            &stmt.kind
-        else {
-            return None;
-        };
+        use StmtKind::{Assign, Lock, Unlock};
+        let (Assign(place, _) | Lock(place) | Unlock(place)) = &stmt.kind else { return None };
         let Term::Ghost(slot) = self.terms.get(&place.var)? else { return None };
         Some((slot, &place.keys[0]))
     }

@@ -14,7 +14,7 @@ use crate::lex::{self, Kind, Token};
 const MAX_PAIRS: usize = 1 << 18;
 
 /// The tokens of a file before preprocessing.
-pub(crate) struct Original<'a> {
+pub struct Original<'a> {
     tokens: Vec<Token<'a>>,
     partners: Vec<usize>,
     /// The tokens that the last line took; an invocation may reach into later lines.
@@ -38,10 +38,8 @@ impl<'a> Original<'a> {
         if first == end {
             return vec![line; expanded.len()];
         }
-        let changed = self.tokens[first..end]
-            .iter()
-            .map(|token| token.text)
-            .ne(expanded.iter().map(|token| token.text));
+        let written = self.tokens[first..end].iter().map(|token| token.text);
+        let changed = written.ne(expanded.iter().map(|token| token.text));
         let affordable = (end - first) * expanded.len() <= MAX_PAIRS;
         let origins = (changed && affordable)
             .then(|| self.best_alignment(first..end, expanded))

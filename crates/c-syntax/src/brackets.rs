@@ -13,7 +13,7 @@ const MAX_CHAIN: usize = 10_000;
 const MAX_TYPES: usize = 12;
 
 /// Tokens whose brackets match.
-pub(crate) struct Code<'a> {
+pub struct Code<'a> {
     pub tokens: &'a [Token<'a>],
     partners: Vec<usize>,
 }
@@ -84,12 +84,8 @@ impl<'a> Code<'a> {
                         || matches!(self.before(index), "aligned" | "__aligned__" | "vector_size");
                     level.operators += 1;
                     let types = level.types + usize::from(in_parentheses && may_hold_type);
-                    let inner = Level {
-                        opener: Some(index),
-                        base: level.chain(),
-                        types,
-                        ..Level::default()
-                    };
+                    let (opener, base) = (Some(index), level.chain());
+                    let inner = Level { opener, base, types, ..Level::default() };
                     outer.push(std::mem::replace(&mut level, inner));
                 }
                 ")" | "]" | "}" => match level.opener {
@@ -100,10 +96,8 @@ impl<'a> Code<'a> {
                         return Err(self.unclosed(opener));
                     }
                     _ => {
-                        return Err(SyntaxError::new(
-                            index,
-                            format!("this `{text}` closes nothing"),
-                        ));
+                        let message = format!("this `{text}` closes nothing");
+                        return Err(SyntaxError::new(index, message));
                     }
                 },
                 "," => level.operators = 0,
@@ -151,7 +145,7 @@ impl Level {
 }
 
 /// For each bracket the one that matches it. Other tokens, and brackets with no match, have themselves.
-pub(crate) fn partners(tokens: &[Token]) -> Vec<usize> {
+pub fn partners(tokens: &[Token]) -> Vec<usize> {
     let (mut partners, mut open): (Vec<_>, Vec<usize>) = ((0..tokens.len()).collect(), Vec::new());
     for (index, token) in tokens.iter().enumerate() {
         checkpoint();

@@ -10,7 +10,7 @@ use crate::prune::Outline;
 use crate::{MAX_TOKENS, keywords};
 
 /// An error at a token, whose place in the user's files is not known yet.
-pub(crate) struct SyntaxError {
+pub struct SyntaxError {
     pub token: usize,
     pub diagnostic: Diagnostic,
 }
@@ -26,7 +26,7 @@ impl SyntaxError {
 }
 
 /// Refuses too many tokens, and what is no token of C.
-pub(crate) fn check_tokens(tokens: &[Token]) -> Result<(), SyntaxError> {
+pub fn check_tokens(tokens: &[Token]) -> Result<(), SyntaxError> {
     if tokens.len() > MAX_TOKENS {
         let message = format!(
             "after preprocessing, this file is longer than the limit of {MAX_TOKENS} tokens"
@@ -54,12 +54,7 @@ pub(crate) fn check_tokens(tokens: &[Token]) -> Result<(), SyntaxError> {
 }
 
 /// The likeliest cause of the parser's stopping at the token `at`, where it wanted one of `expected`.
-pub(crate) fn explain(
-    code: &Code,
-    outline: &Outline,
-    at: usize,
-    expected: &HashSet<&str>,
-) -> SyntaxError {
+pub fn explain(code: &Code, outline: &Outline, at: usize, expected: &HashSet<&str>) -> SyntaxError {
     let (found, before) = (code.at(at), code.before(at));
     let follows_operand = matches!(before, ")" | "]" | "++" | "--") || !is_operator(before);
     if (before == "goto" && found == "*") || (found == "&&" && code.is_name(at + 1)) {
@@ -80,21 +75,16 @@ pub(crate) fn explain(
     if expected.contains(";") && at > 0 && (follows_operand || before == "}") && starts_anew {
         return SyntaxError::new(at - 1, format!("expected `;` after `{before}`"));
     }
-    let wanted = if expected.contains("~") && !expected.contains(";") {
-        Some("an expression".to_owned())
-    } else {
-        let closer = [")", "]", ";", ":", "}"].into_iter().find(|text| expected.contains(text));
-        closer
-            .or(expected.contains("(").then_some("(").filter(|_| expected.len() <= 2))
-            .map(|text| format!("`{text}`"))
+    let closer = [")", "]", ";", ":", "}"].into_iter().find(|text| expected.contains(text));
+    let opener = (expected.contains("(") && expected.len() <= 2).then_some("(");
+    let message = match closer.or(opener) {
+        _ if expected.contains("~") && !expected.contains(";") => {
+            format!("expected an expression, found `{found}`")
+        }
+        Some(wanted) => format!("expected `{wanted}`, found `{found}`"),
+        None => format!("unexpected `{found}`"),
     };
-    SyntaxError::new(
-        at,
-        match wanted {
-            Some(wanted) => format!("expected {wanted}, found `{found}`"),
-            None => format!("unexpected `{found}`"),
-        },
-    )
+    SyntaxError::new(at, message)
 }
 
 fn is_operator(text: &str) -> bool {

@@ -2,33 +2,33 @@
 
 use crate::lex::{Kind, Token};
 
-pub(crate) fn is_attribute(word: &str) -> bool {
+pub fn is_attribute(word: &str) -> bool {
     matches!(word, "__attribute__" | "__attribute")
 }
 
-pub(crate) fn is_asm(word: &str) -> bool {
+pub fn is_asm(word: &str) -> bool {
     matches!(word, "asm" | "__asm" | "__asm__")
 }
 
-pub(crate) fn is_inline(word: &str) -> bool {
+pub fn is_inline(word: &str) -> bool {
     matches!(word, "inline" | "__inline" | "__inline__")
 }
 
-pub(crate) fn is_typeof(word: &str) -> bool {
+pub fn is_typeof(word: &str) -> bool {
     matches!(word, "typeof" | "__typeof" | "__typeof__")
 }
 
-pub(crate) fn is_alignof(word: &str) -> bool {
+pub fn is_alignof(word: &str) -> bool {
     matches!(word, "_Alignof" | "__alignof" | "__alignof__")
 }
 
-pub(crate) fn is_tag(word: &str) -> bool {
+pub fn is_tag(word: &str) -> bool {
     matches!(word, "struct" | "union" | "enum")
 }
 
 /// Whether the word is a storage class, a qualifier or a function specifier.
 #[rustfmt::skip]
-pub(crate) fn is_modifier(word: &str) -> bool {
+pub fn is_modifier(word: &str) -> bool {
     is_inline(word) || matches!(word,
         "typedef" | "extern" | "static" | "auto" | "register" | "_Thread_local" | "__thread" | "_Noreturn"
         | "const" | "__const" | "__const__" | "volatile" | "__volatile" | "__volatile__"
@@ -37,7 +37,7 @@ pub(crate) fn is_modifier(word: &str) -> bool {
 
 /// Whether only a declaration or a type can start with the word.
 #[rustfmt::skip]
-pub(crate) fn starts_declaration(word: &str) -> bool {
+pub fn starts_declaration(word: &str) -> bool {
     is_modifier(word) || is_tag(word) || is_typeof(word) || word.starts_with("_Float") || matches!(word,
         "void" | "char" | "short" | "int" | "long" | "float" | "double" | "_Bool" | "_Complex" | "__complex__"
         | "signed" | "__signed" | "__signed__" | "unsigned" | "_Alignas" | "_Static_assert" | "__auto_type"
@@ -46,13 +46,13 @@ pub(crate) fn starts_declaration(word: &str) -> bool {
 }
 
 /// Whether the word starts a statement that holds another.
-pub(crate) fn nests_statement(word: &str) -> bool {
+pub fn nests_statement(word: &str) -> bool {
     matches!(word, "if" | "else" | "while" | "do" | "for" | "switch")
 }
 
 /// Whether the token is a word but no keyword.
 #[rustfmt::skip]
-pub(crate) fn is_name(token: &Token) -> bool {
+pub fn is_name(token: &Token) -> bool {
     let word = token.text;
     token.kind == Kind::Word
         && !(starts_declaration(word) || nests_statement(word))

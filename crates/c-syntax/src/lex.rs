@@ -3,7 +3,7 @@
 use seqc_ir::checkpoint;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum Kind {
     /// An identifier or a keyword.
     Word,
     Number,
@@ -17,7 +17,7 @@ pub(crate) enum Kind {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Token<'a> {
+pub struct Token<'a> {
     pub text: &'a str,
     pub start: usize,
     pub kind: Kind,
@@ -29,7 +29,7 @@ impl Token<'_> {
     }
 }
 
-pub(crate) fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
+pub fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
     let (mut at, mut line_is_empty) = (0, true);
     std::iter::from_fn(move || {
         checkpoint();
@@ -118,7 +118,7 @@ fn literal(bytes: &[u8], prefix: usize) -> (Kind, usize) {
 }
 
 /// A literal with only the escapes that `lang-c` knows.
-pub(crate) fn with_standard_escapes(literal: &str) -> String {
+pub fn with_standard_escapes(literal: &str) -> String {
     let (mut plain, mut rest) = (String::new(), literal);
     while let Some((before, escape)) = rest.split_once('\\') {
         plain.push_str(before);

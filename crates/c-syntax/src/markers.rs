@@ -7,12 +7,12 @@ use crate::lex::{self, Kind, Token};
 
 /// A line of one of [`Preprocessed::files`].
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Line {
+pub struct Line {
     pub file: usize,
     pub number: usize,
 }
 
-pub(crate) struct File {
+pub struct File {
     pub name: String,
     /// For a system header, the line outside all system headers that first included it.
     pub included_at: Option<Line>,
@@ -20,7 +20,7 @@ pub(crate) struct File {
 
 /// Preprocessed text without the directives that were understood.
 #[derive(Default)]
-pub(crate) struct Preprocessed<'a> {
+pub struct Preprocessed<'a> {
     pub tokens: Vec<Token<'a>>,
     /// The line that each token came from, if a marker says so.
     pub lines: Vec<Option<Line>>,
@@ -30,7 +30,7 @@ pub(crate) struct Preprocessed<'a> {
 }
 
 /// It stops at the first token beyond [`MAX_TOKENS`].
-pub(crate) fn follow(text: &str) -> Preprocessed<'_> {
+pub fn follow(text: &str) -> Preprocessed<'_> {
     let mut reader = Reader::default();
     let mut counted = 0;
     for token in lex::tokens(text) {

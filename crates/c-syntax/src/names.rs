@@ -10,7 +10,7 @@ use crate::lex::with_standard_escapes;
 
 const ENCODED: &str = "__seqc_name_";
 
-pub(crate) fn encode(word: &str) -> Cow<'_, str> {
+pub fn encode(word: &str) -> Cow<'_, str> {
     if word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
         return word.into();
     }

@@ -9,7 +9,7 @@ use crate::markers::{Line, Preprocessed};
 
 /// The span of every token of `input`. A system header is read only if it has one of the `needed` tokens;
 /// otherwise its tokens are at the line that included it.
-pub(crate) fn locate(
+pub fn locate(
     input: &SourceFile,
     marked: &Preprocessed,
     needed: &[usize],

@@ -10,7 +10,7 @@ use crate::keywords;
 use crate::lex::Kind;
 
 #[derive(Default)]
-pub(crate) struct Outline<'a> {
+pub struct Outline<'a> {
     /// The tokens of each declaration that is kept.
     pub declarations: Vec<Range<usize>>,
     /// The opening brace of each function that is kept.
@@ -19,7 +19,7 @@ pub(crate) struct Outline<'a> {
     pub typedef_words: FxHashSet<&'a str>,
 }
 
-pub(crate) fn outline<'a>(code: &Code<'a>) -> Outline<'a> {
+pub fn outline<'a>(code: &Code<'a>) -> Outline<'a> {
     let mut outline = Outline::default();
     let mut occurrences = FxHashMap::<&str, usize>::default();
     let mut typedef_end = 0;

@@ -20,7 +20,7 @@ const ATTRIBUTES: [&str; 17] = [
 ];
 
 /// Where each piece of the respelt text starts, and the token that it stands for.
-pub(crate) struct TokenMap(Vec<(usize, usize)>);
+pub struct TokenMap(Vec<(usize, usize)>);
 
 impl TokenMap {
     pub fn token_at(&self, offset: usize) -> usize {
@@ -41,11 +41,7 @@ impl TokenMap {
     }
 }
 
-pub(crate) fn respell(
-    code: &Code,
-    outline: &Outline,
-    packing: &[(usize, u32)],
-) -> (String, TokenMap) {
+pub fn respell(code: &Code, outline: &Outline, packing: &[(usize, u32)]) -> (String, TokenMap) {
     let (text, map, local_labels) = (PRELUDE.to_owned(), Vec::new(), Vec::new());
     let mut writer = Writer { code, packing, text, map, local_labels, depth: 0 };
     for declaration in &outline.declarations {

@@ -124,13 +124,7 @@ fn escape(chars: &mut Peekable<Chars>) -> u32 {
     match chars.next_if(|char| !char.is_digit(8)) {
         None => digits(chars, 8, 3),
         Some('x') => digits(chars, 16, usize::MAX),
-        Some('a') => 7,
-        Some('b') => 8,
-        Some('t') => 9,
-        Some('n') => 10,
-        Some('v') => 11,
-        Some('f') => 12,
-        Some('r') => 13,
-        Some(other) => other.into(),
+        // These letters stand for the codes from 7 on.
+        Some(other) => "abtnvfr".find(other).map_or(other.into(), |at| 7 + at as u32),
     }
 }

@@ -2,7 +2,7 @@
 
 use seqc_ir::{Expr, Type, checkpoint};
 
-use super::{Facts, Value};
+use super::{Base, Facts, Value};
 use crate::interval::{INFINITY, Interval, OFFSET};
 use crate::placeholder::Path;
 use crate::slice::Slice;
@@ -53,11 +53,8 @@ impl Facts<'_> {
     pub fn addr_of(&self, pointer: &Expr) -> AbstractAddress {
         let is_in_scope =
             pointer.as_var().is_some_and(|var| self.memory.frame_pointers.contains(var));
-        AbstractAddress {
-            bases: self.value(pointer),
-            is_in_scope,
-            ..AbstractAddress::bare(pointer)
-        }
+        let bases = self.value(pointer);
+        AbstractAddress { bases, is_in_scope, ..AbstractAddress::bare(pointer) }
     }
 }
 
@@ -95,12 +92,7 @@ impl AbstractAddress {
     }
 
     /// Where `bytes` bytes at this address lie in an object of at most `size`, if they can.
-    pub fn target(
-        &self,
-        (object, bases): (ObjectId, Interval),
-        bytes: i128,
-        size: Option<i128>,
-    ) -> Option<Target> {
+    pub fn target(&self, (object, bases): Base, bytes: i128, size: Option<i128>) -> Option<Target> {
         checkpoint();
         let mut starts = bases.plus(self.displacements(1)?);
         let mut alignment = 1;

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use seqc_ir::Type;
 
 use super::Value;
+use crate::interval::Interval;
 use crate::slice::{Slice, SliceMap};
 
 #[derive(Debug, Default)]
@@ -38,9 +39,9 @@ impl Contents {
             is_pieced_together |= slice.straddles(other);
             for stored in by_type.values() {
                 // Cutting a wider number short might make it zero.
-                let numbers = stored
-                    .numbers
-                    .map(|n| if other.width > slice.width { n } else { n.wrapped(ty) });
+                let convert =
+                    |n: Interval| if other.width > slice.width { n } else { n.wrapped(ty) };
+                let numbers = stored.numbers.map(convert);
                 value = value.join(&Value { numbers, pointers: stored.pointers.clone() });
             }
         }

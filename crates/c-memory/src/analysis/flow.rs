@@ -3,7 +3,7 @@
 use seqc_ir::{Expr, Place, ProcId, Program, Stmt, StmtKind, Type, Var, checkpoint, fold};
 
 use super::{AbstractAddress, Facts, Target, Value, cell_bytes, start_of};
-use crate::placeholder::Effect;
+use crate::placeholder::{Effect, Load};
 use crate::slice::Plane;
 use crate::{Memory, Storage};
 
@@ -48,7 +48,7 @@ impl Flow<'_, '_> {
             if stmt.blocks().next().is_some() || !self.stmt(stmt) {
                 return;
             }
-            if let Some((Effect::Store { path, .. }, operands @ [.., value])) =
+            if let Some((Effect::Store(path, _), operands @ [.., value])) =
                 memory.placeholders.effect(stmt)
                 && let Some((object, start)) =
                     self.facts.addr(path, operands).pointers(&memory.pointer_type()).as_pointer()
@@ -133,12 +133,12 @@ impl Flow<'_, '_> {
                 self.assign(result, &start_of(*object));
             }
             Effect::SizeOf(result) => self.assign(result, &Value::any(result.ty())),
-            Effect::Load { path, result, .. } => {
+            Effect::Load(Load { path, result, .. }) => {
                 let addr = self.facts.addr(path, operands);
                 let value = self.facts.load(&addr, &Plane::Bytes, result.ty(), self.in_setup);
                 self.assign(result, &value);
             }
-            Effect::Store { path, .. } => {
+            Effect::Store(path, _) => {
                 let (addr, value) =
                     (self.facts.addr(path, operands), &operands[operands.len() - 1]);
                 self.store(&addr, Plane::Bytes, value.ty(), &self.facts.value(value));
@@ -196,9 +196,7 @@ impl Flow<'_, '_> {
 pub fn converted(values: &[Expr], vars: &[Var]) -> Vec<Expr> {
     let convert = |(position, var): (usize, &Var)| match values.get(position) {
         Some(value) if value.ty() == var.ty() => value.clone(),
-        Some(value) if value.ty().width() > 0 && var.ty().width() > 0 => {
-            fold::cast(value, var.ty())
-        }
+        Some(value) if value.ty().width().min(var.ty().width()) > 0 => fold::cast(value, var.ty()),
         _ => Expr::zero(var.ty()),
     };
     vars.iter().enumerate().map(convert).collect()

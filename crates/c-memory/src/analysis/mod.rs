@@ -15,9 +15,9 @@ pub use self::addr::{AbstractAddress, Target};
 use self::contents::Contents;
 pub use self::flow::analyse;
 pub use self::prune::prune;
-pub use self::value::{ALIGNMENT, Value};
+pub use self::value::{ALIGNMENT, Base, Value};
 use crate::interval::Interval;
-use crate::memory::Kind;
+use crate::memory::{Kind, Object};
 use crate::placeholder::Term;
 use crate::slice::Plane;
 use crate::{Memory, ObjectId, Storage};
@@ -117,12 +117,10 @@ impl Facts<'_> {
 
     /// The targets of an access, in objects of the sizes that were declared.
     fn targets(&self, addr: &AbstractAddress, bytes: i128) -> Vec<Target> {
-        let data =
-            addr.bases.pointers.iter().filter(|(object, _)| self.memory.objects[*object].is_data());
-        data.filter_map(|&base| {
-            addr.target(base, bytes, self.memory.objects[base.0].size.map(Into::into))
-        })
-        .collect()
+        let objects = &self.memory.objects;
+        let data = addr.bases.pointers.iter().filter(|(object, _)| objects[*object].is_data());
+        data.filter_map(|&base| addr.target(base, bytes, objects[base.0].size.map(Into::into)))
+            .collect()
     }
 
     fn load(&self, addr: &AbstractAddress, plane: &Plane, ty: &Type, in_setup: bool) -> Value {
@@ -176,11 +174,8 @@ impl Facts<'_> {
 
     /// The objects that a fill at `pointer` may change.
     pub fn fillable(&self, pointer: &Value) -> Vec<ObjectId> {
-        let writable = |object: &ObjectId| {
-            self.memory.objects[*object].is_data()
-                && !self.memory.objects[*object].is(Storage::ReadOnly)
-        };
-        pointer.objects().filter(writable).collect()
+        let writable = |object: &Object| object.is_data() && !object.is(Storage::ReadOnly);
+        pointer.objects().filter(|&id| writable(&self.memory.objects[id])).collect()
     }
 }
 

@@ -14,13 +14,16 @@ const MAX_SMALL: i128 = 1 << 24;
 /// How many sets of offsets into one object are kept apart.
 const MAX_OFFSETS: usize = 8;
 
+/// An object, and offsets into it.
+pub type Base = (ObjectId, Interval);
+
 /// A set of values. It is empty where no execution gets.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Value {
     /// Those that are not addresses in `pointers`.
     pub numbers: Option<Interval>,
     /// Objects in order, each with offsets into it, the oldest first.
-    pub pointers: Vec<(ObjectId, Interval)>,
+    pub pointers: Vec<Base>,
 }
 
 impl Value {
@@ -84,11 +87,8 @@ impl Value {
     }
 
     fn add_pointers(&mut self, other: &Value) -> bool {
-        let mut grew = false;
-        for &(object, offsets) in &other.pointers {
-            grew |= self.add_pointer(object, offsets);
-        }
-        grew
+        let add = |grew, &(object, offsets): &Base| self.add_pointer(object, offsets) | grew;
+        other.pointers.iter().fold(false, add)
     }
 
     pub fn add_pointer(&mut self, object: ObjectId, new: Interval) -> bool {

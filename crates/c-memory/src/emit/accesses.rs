@@ -1,12 +1,13 @@
 //! Loads and stores, of bytes and of ghost cells.
 
-use seqc_ir::{Access, BinOp, Block, Builder, Claim, Expr, StmtKind, Var, fold};
+use seqc_ir::{Access, BinOp, Block, Builder, Claim, Expr, StmtKind, fold};
 
-use super::dispatch::{Case, Dispatch, Request};
+use super::dispatch::{Case, Dispatch};
 use super::offset::Offset;
 use super::{Emitter, first_of, require, require_modelled, select};
 use crate::analysis::{AbstractAddress, cell_bytes};
-use crate::placeholder::{Intent, Slot};
+use crate::placeholder::{Intent, Load, Slot};
+use crate::plan::Request;
 use crate::slice::Plane;
 use crate::{AccessInfo, Order};
 
@@ -25,37 +26,31 @@ impl Emitter<'_> {
         Step { addr, bytes, dispatch: Dispatch::new(self.plan, addr, request) }
     }
 
-    pub(super) fn load(
-        &self,
-        b: &mut Builder,
-        addr: &AbstractAddress,
-        info: &AccessInfo,
-        intent: Intent,
-        last_operand: &Expr,
-        result: &Var,
-    ) {
-        if intent != Intent::Read {
+    pub fn load(&self, b: &mut Builder, addr: &AbstractAddress, load: &Load, last_operand: &Expr) {
+        let Load { info, intent, result, .. } = load;
+        let writes = *intent != Intent::Read;
+        if writes {
             self.fence(b);
         }
-        let step = self.step(addr, &result.get(), intent != Intent::Read);
+        let step = self.step(addr, &result.get(), writes);
         let value =
             self.plan.constant(&result.get()).unwrap_or_else(|| step.dispatch.read(result.ty()));
         let class = step.dispatch.cases.iter().find_map(Case::class);
         let has_plain_reads =
             class.is_some_and(|class| self.plan.layout.classes[class].has_plain_reads);
         // Only against a plain read does it matter that a comparison which fails writes nothing.
-        if intent == Intent::Compare && has_plain_reads {
+        if *intent == Intent::Compare && has_plain_reads {
             let succeeds = fold::binary(BinOp::Eq, &value, &self.expr(last_operand));
             self.emit_access(b, &step, info, false, true.into());
             self.emit_access(b, &step, info, true, succeeds);
         } else {
-            self.emit_access(b, &step, info, intent != Intent::Read, true.into());
+            self.emit_access(b, &step, info, writes, true.into());
         }
         self.validate(b, &step);
         b.assign(result, value);
     }
 
-    pub(super) fn store(
+    pub fn store(
         &self,
         b: &mut Builder,
         addr: &AbstractAddress,
@@ -115,11 +110,10 @@ impl Emitter<'_> {
             return;
         };
         // Private objects have the same addresses in all tasks.
-        let is_shared = match cases.iter().all(|case| case.class().is_some()) {
+        let shared = cases.iter().filter(|case| case.class().is_some());
+        let is_shared = match shared.clone().count() == cases.len() {
             true => step.dispatch.is_valid(),
-            false => {
-                fold::any(cases.iter().filter(|case| case.class().is_some()).map(Case::succeeds))
-            }
+            false => fold::any(shared.map(Case::succeeds)),
         };
         let (keys, extent) = if self.plan.layout.classes[class].is_one_cell {
             (Vec::new(), 1)
@@ -141,14 +135,11 @@ impl Emitter<'_> {
     fn validate(&self, b: &mut Builder, step: &Step) {
         require(b, step.dispatch.is_valid(), Claim::ValidAccess);
         let is_aligned = step.dispatch.always(|case| &case.is_aligned);
-        require_modelled(
-            b,
-            is_aligned,
-            format_args!("a misaligned access through a computed pointer"),
-        );
+        let what = format_args!("a misaligned access through a computed pointer");
+        require_modelled(b, is_aligned, what);
     }
 
-    pub(super) fn check(&self, b: &mut Builder, addr: &AbstractAddress) {
+    pub fn check(&self, b: &mut Builder, addr: &AbstractAddress) {
         let request = Request { plane: None, bytes: 1, must_be_writable: false };
         require(b, Dispatch::new(self.plan, addr, request).is_valid(), Claim::ValidAccess);
     }
@@ -158,7 +149,7 @@ impl Emitter<'_> {
         Dispatch::new(self.plan, addr, Request { plane, bytes: 1, must_be_writable: false })
     }
 
-    pub(super) fn read_ghost(&self, slot: &Slot, addr: &AbstractAddress) -> Expr {
+    pub fn read_ghost(&self, slot: &Slot, addr: &AbstractAddress) -> Expr {
         let dispatch = self.ghost(slot, addr);
         let cases = dispatch.guarded().into_iter().rev();
         cases.fold(Expr::zero(&slot.ty), |otherwise, (guard, case)| {
@@ -167,13 +158,7 @@ impl Emitter<'_> {
     }
 
     /// `kind` assigns to, locks or unlocks the cell.
-    pub(super) fn write_ghost(
-        &self,
-        b: &mut Builder,
-        slot: &Slot,
-        pointer: &Expr,
-        kind: &StmtKind,
-    ) {
+    pub fn write_ghost(&self, b: &mut Builder, slot: &Slot, pointer: &Expr, kind: &StmtKind) {
         let dispatch = self.ghost(slot, &self.evaluate_once(b, self.plan.facts.addr_of(pointer)));
         let value =
             if let StmtKind::Assign(_, value) = kind { Some(self.operand(b, value)) } else { None };

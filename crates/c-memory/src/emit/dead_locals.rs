@@ -26,14 +26,8 @@ pub fn drop_unread_locals(proc: &mut Proc) {
 
 /// The local, if the statement does nothing but give it a value.
 fn only_sets(stmt: &Stmt) -> Option<&Var> {
-    match &stmt.kind {
-        StmtKind::Assign(place, _)
-            if !place.var.is_global() && !stmt.exprs().any(Expr::may_fail) =>
-        {
-            Some(&place.var)
-        }
-        _ => None,
-    }
+    let StmtKind::Assign(place, _) = &stmt.kind else { return None };
+    (!place.var.is_global() && !stmt.exprs().any(Expr::may_fail)).then_some(&place.var)
 }
 
 fn retain_needed(block: &mut Block, needed: &FxHashSet<Var>) {

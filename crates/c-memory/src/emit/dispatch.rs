@@ -8,17 +8,8 @@ use super::select;
 use crate::ObjectId;
 use crate::analysis::{AbstractAddress, Target};
 use crate::interval::{Interval, OFFSET};
-use crate::plan::{Placement, Plan, Region};
+use crate::plan::{Placement, Plan, Region, Request};
 use crate::slice::Plane;
-
-/// What an access asks of memory.
-#[derive(Clone, Copy)]
-pub struct Request<'a> {
-    /// None if it only asks whether the address is valid.
-    pub plane: Option<&'a Plane>,
-    pub bytes: i128,
-    pub must_be_writable: bool,
-}
 
 /// All the ways in which an access can be valid.
 pub struct Dispatch {
@@ -55,14 +46,11 @@ impl Dispatch {
             let hull = all.clone().fold(same[0].1, Interval::hull);
             dispatch.is_complete &= plan[object].arena.holds(hull);
             let case = |bases, is_alone| {
-                let target =
-                    plan.target(addr, (object, bases), request.bytes, request.must_be_writable)?;
+                let target = plan.target(addr, (object, bases), request)?;
                 Case::new(plan, addr, request, target, is_alone)
             };
-            let cases = case(hull, true).map_or_else(
-                || all.map(|bases| case(bases, false)).collect(),
-                |one| vec![Some(one)],
-            );
+            let apart = || all.map(|bases| case(bases, false)).collect();
+            let cases = case(hull, true).map_or_else(apart, |one| vec![Some(one)]);
             dispatch.is_complete &= cases.iter().all(Option::is_some);
             dispatch.cases.extend(cases.into_iter().flatten());
         }
@@ -81,9 +69,8 @@ impl Dispatch {
 
     /// That what `claim` says of a case holds of the one that applies.
     pub fn always(&self, claim: impl Fn(&Case) -> &Expr) -> Expr {
-        fold::all(
-            self.cases.iter().map(|case| fold::any([!case.applies.clone(), claim(case).clone()])),
-        )
+        let holds = |case: &Case| fold::any([!case.applies.clone(), claim(case).clone()]);
+        fold::all(self.cases.iter().map(holds))
     }
 
     /// What a valid access reads.
@@ -225,20 +212,14 @@ pub fn subscripts_fit(addr: &AbstractAddress, short_by: i128) -> Expr {
     }))
 }
 
-fn is_in_bounds(
-    placed: &Placement,
-    addr: &AbstractAddress,
-    target: Target,
-    offset: &Offset,
-) -> Expr {
+fn is_in_bounds(placed: &Placement, addr: &AbstractAddress, target: Target, at: &Offset) -> Expr {
     let (bytes, capacity) = (target.slice.width, placed.arena.capacity);
     let starts = addr.displacements(1).map_or(Interval::ANY, |by| target.bases.plus(by));
     let fits = |size| starts.lies_within(0, size - bytes);
-    let in_arena =
-        if fits(capacity) { true.into() } else { offset.is_between(0, capacity - bytes) };
+    let in_arena = if fits(capacity) { true.into() } else { at.is_between(0, capacity - bytes) };
     let in_instance = placed.size.as_ref().filter(|_| !fits(placed.sizes.low)).map(|size| {
         let size = cast(&of_instance(placed, size, &addr.base).get(), &OFFSET);
-        fold::binary(BinOp::Le, &offset.plus(bytes).as_type(&OFFSET), &size)
+        fold::binary(BinOp::Le, &at.plus(bytes).as_type(&OFFSET), &size)
     });
     fold::all([subscripts_fit(addr, 1), in_arena].into_iter().chain(in_instance))
 }

@@ -1,7 +1,7 @@
 //! The start and end of objects, and what treats one as a whole.
 
 use seqc_ir::fold::{self, cast, number, with};
-use seqc_ir::{BinOp, Builder, Claim, Expr, Proc, Program, Scope, StmtKind, Type, Var};
+use seqc_ir::{BinOp, Builder, Claim, Expr, Place, Program, Scope, StmtKind, Type, Var};
 
 use super::dispatch::{cell, of_instance, points_to};
 use super::offset::Offset;
@@ -16,7 +16,7 @@ const MAX_FILLED: i128 = 256;
 
 impl Emitter<'_> {
     /// Declares the variables of all objects, and gives them their first values.
-    pub(super) fn declare_objects(&self, program: &mut Program) {
+    pub fn declare_objects(&self, program: &mut Program) {
         let (plan, memory) = (self.plan, self.plan.facts.memory);
         for id in memory.ids() {
             let Placement { arena, count, size, ended, own, .. } = &plan[id];
@@ -27,9 +27,7 @@ impl Emitter<'_> {
             program.addresses.add(name, arena.address(0), spacing, instances);
         }
 
-        let setup = program
-            .setup
-            .unwrap_or_else(|| program.add_proc(Proc::generated("setup", Vec::new(), |_| {})));
+        let setup = program.setup.unwrap_or_else(|| program.define("setup", |_| {}));
         program.setup = Some(setup);
         program[setup].rebuild(|b, initialisers| {
             memory.ids().for_each(|id| self.set_up(b, id));
@@ -85,12 +83,11 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn allocate(&self, b: &mut Builder, id: ObjectId, size: Option<Expr>, result: &Var) {
+    pub fn allocate(&self, b: &mut Builder, id: ObjectId, size: Option<Expr>, result: &Var) {
         let (object, placed, ty) =
             (&self.plan.facts.memory.objects[id], &self.plan[id], result.ty());
-        let size = size
-            .filter(|_| object.size.is_none())
-            .unwrap_or_else(|| number(placed.sizes.high, &Type::unsigned(64)));
+        let size = size.filter(|_| object.size.is_none());
+        let size = size.unwrap_or_else(|| number(placed.sizes.high, &Type::unsigned(64)));
         self.require_capacity(b, id, &size);
 
         let is_private = placed.life.scope == Scope::Task;
@@ -119,7 +116,7 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn release(&self, b: &mut Builder, id: ObjectId, pointer: &Expr) {
+    pub fn release(&self, b: &mut Builder, id: ObjectId, pointer: &Expr) {
         let placed = &self.plan[id];
         if let Some(ended) = &placed.ended {
             let (is_shared, ended) =
@@ -135,7 +132,7 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn free(&self, b: &mut Builder, addr: &AbstractAddress) {
+    pub fn free(&self, b: &mut Builder, addr: &AbstractAddress) {
         let (plan, pointer) = (self.plan, &addr.base);
         let mut valid = vec![fold::all([addr.bases.may_be(0).into(), with(BinOp::Eq, pointer, 0)])];
         let (mut arms, mut is_shared) = (Vec::new(), false);
@@ -156,7 +153,7 @@ impl Emitter<'_> {
         first_of(b, arms);
     }
 
-    pub(super) fn size_of(&self, addr: &AbstractAddress) -> Expr {
+    pub fn size_of(&self, addr: &AbstractAddress) -> Expr {
         let (pointer, ty) = (&addr.base, addr.base.ty());
         addr.bases.objects().fold(number(0, ty), |otherwise, id| {
             let placed = &self.plan[id];
@@ -166,15 +163,19 @@ impl Emitter<'_> {
         })
     }
 
-    pub(super) fn fill(&self, b: &mut Builder, addr: &AbstractAddress, arbitrary: bool) {
+    pub fn fill(&self, b: &mut Builder, addr: &AbstractAddress, arbitrary: bool) {
         let (plan, mut is_shared, mut arms) = (self.plan, false, Vec::new());
         for id in plan.facts.fillable(&addr.bases) {
             let block = b.block(|b| {
-                for region in
-                    plan.layout.regions_of(id, true).map(|region| &plan.layout.regions[region])
-                {
+                for region in plan.layout.regions_of(id, true) {
+                    let region = &plan.layout.regions[region];
                     is_shared |= region.class.is_some();
-                    self.fill_region(b, id, region, &addr.base, arbitrary);
+                    for place in self.cells(b, id, region, &addr.base) {
+                        let chosen =
+                            arbitrary.then(|| b.choose(place.var.name(), place.ty()).get());
+                        let value = chosen.unwrap_or_else(|| Expr::zero(&place.ty()));
+                        b.assign(place, value);
+                    }
                 }
             });
             arms.push((points_to(plan, &addr.base, id, Interval::ANY), block));
@@ -186,31 +187,19 @@ impl Emitter<'_> {
         first_of(b, arms);
     }
 
-    fn fill_region(
-        &self,
-        b: &mut Builder,
-        id: ObjectId,
-        region: &Region,
-        pointer: &Expr,
-        arbitrary: bool,
-    ) {
-        let (Some(var), placed) = (&region.var, &self.plan[id]) else { return };
-        let places = if !placed.life.is_numbered {
+    /// All of a region, in the instance that `pointer` points into. If they are too many, it cuts instead.
+    fn cells(&self, b: &mut Builder, id: ObjectId, region: &Region, pointer: &Expr) -> Vec<Place> {
+        let (Some(var), placed) = (&region.var, &self.plan[id]) else { return Vec::new() };
+        if !placed.life.is_numbered {
             vec![var.into()]
         } else if region.slice.starts.count() <= MAX_FILLED {
-            let starts = region.slice.starts.members();
-            starts
-                .filter_map(|start| cell(placed, region, pointer, &Offset::constant(start)))
-                .collect()
+            let starts = region.slice.starts.members().map(Offset::constant);
+            starts.filter_map(|start| cell(placed, region, pointer, &start)).collect()
         } else {
             let name = &self.plan.facts.memory.objects[id].name;
             let what = format_args!("overwriting all of so large an object as `{name}` at once");
-            return require_modelled(b, false.into(), what);
-        };
-        for place in places {
-            let ty = seqc_ir::Place::ty(&place);
-            let value = if arbitrary { b.choose(var.name(), ty).get() } else { Expr::zero(&ty) };
-            b.assign(place, value);
+            require_modelled(b, false.into(), what);
+            Vec::new()
         }
     }
 }

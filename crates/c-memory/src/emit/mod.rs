@@ -15,7 +15,7 @@ use self::dispatch::{points_to, subscripts_fit};
 use self::offset::Offset;
 use crate::analysis::AbstractAddress;
 use crate::interval::Interval;
-use crate::placeholder::{Effect, Term};
+use crate::placeholder::{Effect, Load, Term};
 use crate::plan::{Plan, lowest_address};
 
 pub fn replace_placeholders(plan: &Plan, program: &mut Program) {
@@ -61,15 +61,13 @@ impl Emitter<'_> {
                 return self.allocate(b, *object, size, result);
             }
             Effect::Release(object) => return self.release(b, *object, &self.expr(&operands[0])),
-            Effect::Load { path, .. } | Effect::Store { path, .. } => facts.addr(path, operands),
+            Effect::Load(Load { path, .. }) | Effect::Store(path, _) => facts.addr(path, operands),
             _ => facts.addr_of(&operands[0]),
         };
         let (addr, last) = (&self.evaluate_once(b, addr), &operands[operands.len() - 1]);
         match effect {
-            Effect::Load { info, intent, result, .. } => {
-                self.load(b, addr, info, *intent, last, result)
-            }
-            Effect::Store { info, .. } => self.store(b, addr, info.as_ref(), last),
+            Effect::Load(load) => self.load(b, addr, load, last),
+            Effect::Store(_, info) => self.store(b, addr, info.as_ref(), last),
             Effect::Free => self.free(b, addr),
             Effect::Check => self.check(b, addr),
             Effect::SizeOf(result) => b.assign(result, self.size_of(addr)),
@@ -88,21 +86,17 @@ impl Emitter<'_> {
         if may_be_constant && let Some(constant) = self.plan.constant(expr) {
             return constant;
         }
+        let (facts, resolved) = (&self.plan.facts, |addr| map_addr(addr, |part| self.expr(part)));
         match term {
             Some((Term::Address(object), _)) => match &self.plan[*object].own {
                 Some(own) => own.get(),
                 None => number(self.plan[*object].arena.address(0), expr.ty()),
             },
-            Some((Term::Pointer(path), operands)) => {
-                self.pointer(&map_addr(self.plan.facts.addr(path, &operands), |e| self.expr(e)))
+            Some((Term::Pointer(path), keys)) => self.pointer(&resolved(facts.addr(path, &keys))),
+            Some((Term::Ghost(slot), keys)) => {
+                self.read_ghost(slot, &resolved(facts.addr_of(&keys[0])))
             }
-            Some((Term::Ghost(slot), operands)) => self.read_ghost(
-                slot,
-                &map_addr(self.plan.facts.addr_of(&operands[0]), |e| self.expr(e)),
-            ),
-            None => {
-                fold::simplify(expr.map_operands(|operand| self.expr(operand)), Level::Absorbing)
-            }
+            None => fold::simplify(expr.map_operands(|part| self.expr(part)), Level::Absorbing),
         }
     }
 

@@ -49,9 +49,8 @@ pub fn lifetimes(facts: &Facts, program: &Program, runs: &[Multiplicity]) -> Vec
     let escapes = closure(&holds, published.chain(in_globals(Scope::Global)));
 
     let mut outliving: Vec<ObjectId> = in_globals(Scope::Task).collect();
-    outliving.extend(
-        memory.ids().filter(|id| escapes[id.0] || !memory.objects[*id].is(Storage::Automatic)),
-    );
+    let is_automatic = |id: ObjectId| memory.objects[id].is(Storage::Automatic);
+    outliving.extend(memory.ids().filter(|&id| escapes[id.0] || !is_automatic(id)));
     for (holder, held) in facts.links() {
         if sites[held.0].ends_early || sites[holder.0].owner != sites[held.0].owner {
             outliving.push(held);
@@ -59,13 +58,11 @@ pub fn lifetimes(facts: &Facts, program: &Program, runs: &[Multiplicity]) -> Vec
     }
     for id in program.proc_ids() {
         let proc = &program[id];
-        for var in proc
-            .vars()
-            .filter(|var| var.origin() != Origin::Generated || proc.results.contains(var))
-        {
+        let is_result = |var| proc.results.contains(var);
+        for var in proc.vars().filter(|var| var.origin() != Origin::Generated || is_result(var)) {
             outliving.extend(facts.held_by(var).objects().filter(|object| {
                 let sites = &sites[object.0];
-                sites.owner == Some(id) && (sites.ends_early || proc.results.contains(var))
+                sites.owner == Some(id) && (sites.ends_early || is_result(var))
             }));
         }
     }
@@ -130,9 +127,8 @@ fn mark_early_ends(facts: &Facts, block: &[Stmt], mut goes_on: bool, sites: &mut
             (None, StmtKind::Return) => goes_on = false,
             (None, StmtKind::Label(_) | StmtKind::Assign(..)) => {}
             _ => {
-                let repeats = matches!(stmt.kind, StmtKind::Loop(_));
-                stmt.blocks()
-                    .for_each(|nested| mark_early_ends(facts, nested, goes_on || repeats, sites));
+                goes_on |= matches!(stmt.kind, StmtKind::Loop(_));
+                stmt.blocks().for_each(|nested| mark_early_ends(facts, nested, goes_on, sites));
                 goes_on = true;
             }
         }

@@ -15,8 +15,9 @@ use self::lifetimes::Lifetime;
 use self::regions::Layout;
 pub use self::regions::Region;
 pub use self::space::{Arena, lowest_address};
-use crate::analysis::{AbstractAddress, Facts, Target};
+use crate::analysis::{AbstractAddress, Base, Facts, Target};
 use crate::interval::Interval;
+use crate::slice::Plane;
 use crate::{ObjectId, Storage};
 
 #[derive(Debug)]
@@ -43,16 +44,22 @@ pub struct Placement {
     pub own: Option<Var>,
 }
 
+/// What an access asks of memory.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    /// None if it only asks whether the address is valid.
+    pub plane: Option<&'a Plane>,
+    pub bytes: i128,
+    pub must_be_writable: bool,
+}
+
 impl<'a> Plan<'a> {
     pub fn new(facts: Facts<'a>, program: &Program) -> Plan<'a> {
         let runs = runs::multiplicities(program);
         let lifetimes = lifetimes::lifetimes(&facts, program, &runs);
         let arenas = space::arenas(&facts, program, &lifetimes);
-        let placements = facts
-            .memory
-            .ids()
-            .map(|id| Placement::new(&facts, id, lifetimes[id.0], arenas[id.0]))
-            .collect();
+        let place = |id: ObjectId| Placement::new(&facts, id, lifetimes[id.0], arenas[id.0]);
+        let placements = facts.memory.ids().map(place).collect();
         let mut plan = Plan { facts, layout: Layout::default(), placements };
         plan.layout = Layout::new(&plan, &uses::uses(&plan, program, &runs), program.main);
         plan
@@ -68,14 +75,9 @@ impl<'a> Plan<'a> {
         Some(number(address.or(value.as_number())?, expr.ty()))
     }
 
-    /// Where a valid access of `bytes` bytes lands, if it can be valid from this base.
-    pub fn target(
-        &self,
-        addr: &AbstractAddress,
-        base @ (id, offsets): (ObjectId, Interval),
-        bytes: i128,
-        must_be_writable: bool,
-    ) -> Option<Target> {
+    /// Where a valid access lands, if it can be valid from this base.
+    pub fn target(&self, addr: &AbstractAddress, base: Base, request: Request) -> Option<Target> {
+        let ((id, offsets), Request { bytes, must_be_writable, .. }) = (base, request);
         let (object, arena) = (&self.facts.memory.objects[id], &self[id].arena);
         let (low, high) = arena.reach();
         let is_protected = must_be_writable && object.is(Storage::ReadOnly);
@@ -103,10 +105,9 @@ impl Placement {
         };
         let for_each = |role, ty| var(role, keyed(arena.instance_bits, ty), life.scope);
         let has_own = life.is_numbered && object.is(Storage::ThreadLocal);
+        let count = || var("count", Type::unsigned(arena.instance_bits), life.count_scope);
         Placement {
-            count: life
-                .is_numbered
-                .then(|| var("count", Type::unsigned(arena.instance_bits), life.count_scope)),
+            count: life.is_numbered.then(count),
             size: (sizes.step != 0).then(|| for_each("size", pointer.clone())),
             ended: life.may_outlive.then(|| for_each("ended", Type::Bool)),
             own: has_own.then(|| var("own", pointer.clone(), Scope::Task)),

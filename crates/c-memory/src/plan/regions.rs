@@ -15,6 +15,8 @@ use crate::slice::{Plane, Slice, SliceMap};
 /// Cells that one variable holds.
 #[derive(Debug)]
 pub struct Region {
+    object: ObjectId,
+    plane: Plane,
     pub slice: Slice,
     /// A scalar, or a map whose key is the instance above the element. None if nothing reads it.
     pub var: Option<Var>,
@@ -71,27 +73,12 @@ impl Layout {
             }
         }
 
-        for (&object, planes) in &layout.planes {
-            for (plane, slices) in planes {
-                for (_, &index) in slices.iter() {
-                    let (region, usage) = (&mut layout.regions[index], &usages[index]);
-                    let starts_zero = *plane != Plane::Bytes
-                        || !plan.facts.memory.objects[object].starts_arbitrary();
-                    let scope = if usage.suits_one_task(main, starts_zero) {
-                        Scope::Task
-                    } else {
-                        plan[object].life.scope
-                    };
-                    region.var = usage
-                        .read_as
-                        .as_ref()
-                        .map(|ty| declare(plan, object, plane, region, ty, scope));
-                    let is_contended = usage.changes && usage.tasks == Tasks::Several;
-                    let is_shared =
-                        *plane == Plane::Bytes && plan[object].life.scope == Scope::Global;
-                    region.class = (is_shared && is_contended).then_some(index);
-                }
-            }
+        for (index, (region, usage)) in layout.regions.iter_mut().zip(&usages).enumerate() {
+            region.var = declare(plan, region, usage, main);
+            let is_contended = usage.changes && usage.tasks == Tasks::Several;
+            let is_shared =
+                region.plane == Plane::Bytes && plan[region.object].life.scope == Scope::Global;
+            region.class = (is_shared && is_contended).then_some(index);
         }
         layout.classify(plan, uses, &reached);
         layout
@@ -110,8 +97,9 @@ impl Layout {
                 layout.planes.entry(object).or_default().entry(plane.clone()).or_default();
             for (slice, ()) in partition(slices).iter() {
                 numbered.map_for(slice).insert(slice, layout.regions.len());
-                let element_bits = bits_for(slice.starts.count());
-                layout.regions.push(Region { slice, var: None, element_bits, class: None });
+                let (plane, element_bits) = (plane.clone(), bits_for(slice.starts.count()));
+                let region = Region { object, plane, slice, var: None, element_bits, class: None };
+                layout.regions.push(region);
             }
         }
         layout
@@ -142,12 +130,9 @@ impl Layout {
             let Some(&first) = regions.first() else { continue };
             let class = &mut self.classes[sets.find_mut(first)];
             class.has_plain_reads |= access.is_plain_read;
-            class.is_one_cell &= match (&access.targets[..], &regions[..]) {
-                ([target], [_]) => {
-                    self.regions[first].element_bits == 0 && !plan[target.object].life.is_numbered
-                }
-                _ => false,
-            };
+            let Region { object, element_bits, .. } = self.regions[first];
+            let is_single = access.targets.len() == 1 && regions.len() == 1;
+            class.is_one_cell &= is_single && element_bits == 0 && !plan[object].life.is_numbered;
         }
         for region in &mut self.regions {
             region.class = region.class.map(|own| sets.find_mut(own));
@@ -209,26 +194,24 @@ fn partition(wanted: BTreeSet<Slice>) -> SliceMap<()> {
     disjoint
 }
 
-fn declare(
-    plan: &Plan,
-    object: ObjectId,
-    plane: &Plane,
-    region: &Region,
-    read_as: &Type,
-    scope: Scope,
-) -> Var {
-    let (placed, name) = (&plan[object], &plan.facts.memory.objects[object].name);
+/// The region's variable, if anything reads it.
+fn declare(plan: &Plan, region: &Region, usage: &Usage, main: ProcId) -> Option<Var> {
+    let (placed, object) = (&plan[region.object], &plan.facts.memory.objects[region.object]);
+    let read_as = usage.read_as.as_ref()?;
+    let starts_zero = region.plane != Plane::Bytes || !object.starts_arbitrary();
+    let scope =
+        if usage.suits_one_task(main, starts_zero) { Scope::Task } else { placed.life.scope };
     let name = match region.slice.starts.low {
-        0 => name.clone(),
-        offset => format!("{name}+{offset}"),
+        0 => object.name.clone(),
+        offset => format!("{}+{offset}", object.name),
     };
     let bytes = Type::unsigned(8 * region.slice.width as u32);
-    let (name, cell) = match plane {
+    let (name, cell) = match &region.plane {
         Plane::Bytes if read_as.width() == bytes.width() => (name, read_as.clone()),
         Plane::Bytes => (name, bytes),
         Plane::Ghost(slot) if slot.ty == Type::Task => (name, Type::Task),
         Plane::Ghost(slot) => (format!("{name}.ghost{}", slot.number), slot.ty.clone()),
     };
     let ty = super::keyed(placed.arena.instance_bits + region.element_bits, cell);
-    Var::new(name, ty, scope, Origin::Named)
+    Some(Var::new(name, ty, scope, Origin::Named))
 }

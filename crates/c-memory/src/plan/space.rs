@@ -5,7 +5,7 @@
 
 use std::cmp::Reverse;
 
-use seqc_ir::Program;
+use seqc_ir::{Program, Stmt};
 
 use super::lifetimes::Lifetime;
 use crate::analysis::{ALIGNMENT, Facts};
@@ -88,9 +88,8 @@ pub fn arenas(facts: &Facts, program: &Program, lifetimes: &[Lifetime]) -> Vec<A
 
     loop {
         let widest = arenas.iter().map(Arena::bits).max().unwrap_or(0);
-        if 1 << widest <= lowest_address
-            && arenas.iter().map(|arena| 1 << arena.bits()).sum::<i128>() <= 3 * lowest_address
-        {
+        let total = || arenas.iter().map(|arena| 1 << arena.bits()).sum::<i128>();
+        if 1 << widest <= lowest_address && total() <= 3 * lowest_address {
             break;
         }
         arenas.iter_mut().filter(|arena| arena.bits() == widest).for_each(Arena::shrink);
@@ -119,7 +118,6 @@ fn add_margins(facts: &Facts, program: &Program, arenas: &mut [Arena]) {
                 (arena.before.max(back), arena.after.max(forth.min(MAX_MARGIN)));
         }
     };
-    program.walk(&mut |stmt| {
-        stmt.exprs().for_each(|expr| facts.memory.placeholders.visit_terms(expr, &mut widen));
-    });
+    let exprs = program.stmts().flat_map(Stmt::exprs);
+    exprs.for_each(|expr| facts.memory.placeholders.visit_terms(expr, &mut widen));
 }

@@ -2,11 +2,11 @@
 
 use seqc_ir::{Expr, Program, StmtKind, Type, walk};
 
-use super::Plan;
 use super::runs::{Multiplicity, Tasks};
+use super::{Plan, Request};
 use crate::ObjectId;
 use crate::analysis::{AbstractAddress, Target, cell_bytes};
-use crate::placeholder::{Effect, Intent, Slot, Term};
+use crate::placeholder::{Effect, Intent, Load, Slot, Term};
 use crate::slice::Plane;
 
 /// A load, store or fill.
@@ -29,7 +29,8 @@ pub fn uses(plan: &Plan, program: &Program, runs: &[Multiplicity]) -> Vec<Use> {
     for (id, &Multiplicity { tasks, .. }) in program.proc_ids().zip(runs) {
         let access = |addr: AbstractAddress, plane: Plane, ty: &Type, writes: bool| {
             let must_be_writable = writes && plane == Plane::Bytes && Some(id) != program.setup;
-            let target = |&base| plan.target(&addr, base, cell_bytes(&plane, ty), must_be_writable);
+            let request = Request { plane: None, bytes: cell_bytes(&plane, ty), must_be_writable };
+            let target = |&base| plan.target(&addr, base, request);
             let targets = addr.bases.pointers.iter().filter_map(target).collect();
             Use { plane, targets, writes, tasks, ..Use::default() }
         };
@@ -42,10 +43,8 @@ pub fn uses(plan: &Plan, program: &Program, runs: &[Multiplicity]) -> Vec<Use> {
                     if let Term::Ghost(slot) = term
                         && plan.constant(read).is_none()
                     {
-                        uses.push(Use {
-                            reads: Some(slot.ty.clone()),
-                            ..ghost(slot, &operands[0], false)
-                        });
+                        let reads = Some(slot.ty.clone());
+                        uses.push(Use { reads, ..ghost(slot, &operands[0], false) });
                     }
                 });
             }
@@ -54,7 +53,7 @@ pub fn uses(plan: &Plan, program: &Program, runs: &[Multiplicity]) -> Vec<Use> {
                 uses.push(Use { reads, ..ghost(slot, pointer, true) });
             }
             uses.push(match placeholders.effect(stmt) {
-                Some((Effect::Load { path, info, intent, result }, operands)) => {
+                Some((Effect::Load(Load { path, info, intent, result }), operands)) => {
                     let (ty, writes) = (result.ty(), *intent != Intent::Read);
                     Use {
                         reads: plan.constant(&result.get()).is_none().then(|| ty.clone()),
@@ -62,7 +61,7 @@ pub fn uses(plan: &Plan, program: &Program, runs: &[Multiplicity]) -> Vec<Use> {
                         ..access(facts.addr(path, operands), Plane::Bytes, ty, writes)
                     }
                 }
-                Some((Effect::Store { path, .. }, operands @ [.., value])) => {
+                Some((Effect::Store(path, _), operands @ [.., value])) => {
                     access(facts.addr(path, operands), Plane::Bytes, value.ty(), true)
                 }
                 Some((Effect::Fill { .. }, [pointer])) => {

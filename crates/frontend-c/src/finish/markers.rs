@@ -28,10 +28,8 @@ enum Fate {
 
 /// Marks each branch that decides between failing and going on. Jumps must go forward.
 pub fn insert(program: &mut Program) {
-    let mut fates = Fates {
-        procs: vec![Fate::Open; program.procs.len()],
-        failing_labels: FxHashSet::default(),
-    };
+    let procs = vec![Fate::Open; program.procs.len()];
+    let mut fates = Fates { procs, failing_labels: FxHashSet::default() };
     for &id in CallGraph::new(program, Edges::Calls).components().iter().flatten() {
         fates.procs[id.0] = fates.block(&mut program[id].body, Fate::Open);
     }

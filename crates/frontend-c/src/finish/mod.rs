@@ -10,8 +10,7 @@ use rustc_hash::FxHashSet;
 use seqc_c_memory::Memory;
 use seqc_frontend::{prepend_live_havocs, structure_jumps};
 use seqc_ir::{
-    Block, Builder, Diagnostic, Label, Proc, ProcId, Program, Stmt, StmtKind, Type, Var, walk,
-    walk_mut,
+    Block, Builder, Diagnostic, Label, Proc, ProcId, Program, Stmt, StmtKind, Type, Var, walk_mut,
 };
 
 pub use markers::{is_marker, marker};
@@ -59,11 +58,8 @@ pub struct Draft {
 
 impl Procedures {
     pub fn new(pointer: Type) -> Procedures {
-        Procedures {
-            drafts: Vec::new(),
-            sections: Sections::default(),
-            thread_exit: ThreadExit::new(pointer),
-        }
+        let thread_exit = ThreadExit::new(pointer);
+        Procedures { drafts: Vec::new(), sections: Sections::default(), thread_exit }
     }
 
     /// A procedure that can be called before it is defined.
@@ -147,9 +143,8 @@ impl Draft {
 /// Most calls ignore what the library returns, and each choice would be one more for a search to try.
 fn drop_unread_choices(proc: &mut Proc) {
     let mut read: FxHashSet<Var> = proc.results.iter().cloned().collect();
-    walk(&proc.body, &mut |stmt| {
-        stmt.exprs().for_each(|expr| expr.visit_vars(&mut |var| _ = read.insert(var.clone())));
-    });
+    let exprs = proc.stmts().flat_map(Stmt::exprs);
+    exprs.for_each(|expr| expr.visit_vars(&mut |var| _ = read.insert(var.clone())));
     proc.rewrite(|b, stmt| {
         if !matches!(&stmt.kind, StmtKind::Havoc(var, _) if !read.contains(var)) {
             b.keep(stmt);

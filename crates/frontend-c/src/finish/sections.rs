@@ -3,10 +3,13 @@
 //! Those that follow the block structure become `Atomic`, which costs a scheme nothing. The rest count their
 //! depth as they run.
 
+use std::collections::HashMap;
 use std::mem;
 
-use rustc_hash::FxHashMap;
-use seqc_ir::{BinOp, Block, Expr, Label, Origin, Proc, Scope, Stmt, StmtKind, Type, Var, walk};
+use itertools::Itertools;
+use seqc_ir::{
+    BinOp, Block, Expr, Label, Origin, Proc, Scope, Stmt, StmtKind, Type, Var, preorder,
+};
 
 use super::Draft;
 
@@ -36,8 +39,7 @@ impl Sections {
             procs.into_iter().zip(paired).for_each(|(proc, paired)| *proc = paired);
             return None;
         }
-        let count = Type::Bits { width: 8, signed: false };
-        let depth = Var::new("atomic_depth", count, Scope::Task, Origin::Generated);
+        let depth = Var::new("atomic_depth", Type::unsigned(8), Scope::Task, Origin::Generated);
         for proc in &mut procs {
             // Now a callee might end its caller's section.
             **proc = self.paired(proc, false);
@@ -71,20 +73,16 @@ impl Sections {
     }
 }
 
-fn count_jumps(block: &[Stmt]) -> FxHashMap<Label, usize> {
-    let mut jumps = FxHashMap::default();
-    walk(block, &mut |stmt| {
-        if let StmtKind::Goto(label) = &stmt.kind {
-            *jumps.entry(label.clone()).or_default() += 1;
-        }
-    });
-    jumps
+fn count_jumps(block: &[Stmt]) -> HashMap<Label, usize> {
+    let target =
+        |stmt: &Stmt| if let StmtKind::Goto(to) = &stmt.kind { Some(to.clone()) } else { None };
+    preorder(block).filter_map(target).counts()
 }
 
 struct Pairing<'a> {
     sections: &'a Sections,
     /// How many jumps of the whole procedure go to each label.
-    jumps: FxHashMap<Label, usize>,
+    jumps: HashMap<Label, usize>,
     across_calls: bool,
 }
 
@@ -121,14 +119,11 @@ impl Pairing<'_> {
     /// Whether control enters only at the top and leaves only at the bottom, at the same depth.
     fn is_sealed(&self, body: &[Stmt]) -> bool {
         let mut jumps = count_jumps(body);
-        let mut sealed = true;
-        walk(body, &mut |stmt| {
-            sealed &= match &stmt.kind {
-                StmtKind::Return => false,
-                StmtKind::Call { .. } => self.across_calls,
-                StmtKind::Label(label) => jumps.remove(label).as_ref() == self.jumps.get(label),
-                _ => self.sections.begins(stmt).is_none(),
-            };
+        let sealed = preorder(body).all(|stmt| match &stmt.kind {
+            StmtKind::Return => false,
+            StmtKind::Call { .. } => self.across_calls,
+            StmtKind::Label(label) => jumps.remove(label).as_ref() == self.jumps.get(label),
+            _ => self.sections.begins(stmt).is_none(),
         });
         sealed && jumps.is_empty()
     }

@@ -34,10 +34,9 @@ impl ThreadExit {
             self.addressed.iter().map(|&proc| (Some(proc), vec![None])).collect();
         let mut pending = Vec::new();
         for (draft, caller) in drafts.iter().zip((0..).map(|id| Some(ProcId(id)))) {
-            draft
-                .callees
-                .iter()
-                .for_each(|&callee| callers.entry(callee).or_default().push(caller));
+            for &callee in &draft.callees {
+                callers.entry(callee).or_default().push(caller);
+            }
             pending.extend(draft.exits_thread.then_some(caller));
         }
         let mut exits = Exits::default();
@@ -59,8 +58,7 @@ impl ThreadExit {
         let mut last_callee = None;
         block.retain_mut(|stmt| {
             stmt.blocks_mut().for_each(|nested| self.prune_block(nested, exits));
-            let own = if let StmtKind::Call { proc, .. } = stmt.kind { Some(proc) } else { None };
-            let callee = mem::replace(&mut last_callee, own);
+            let callee = mem::replace(&mut last_callee, stmt.callee());
             let is_test =
                 matches!(&stmt.kind, StmtKind::If(cond, ..) if cond.as_var() == Some(&self.exiting));
             !is_test || exits.contains(&callee)

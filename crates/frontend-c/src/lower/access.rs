@@ -15,7 +15,7 @@ const MAX_EXCERPT: usize = 40;
 
 impl Lowerer<'_> {
     /// The value that an lvalue gives. An array or a function gives its address.
-    pub(super) fn read(&mut self, source: &Lvalue) -> Result<Value> {
+    pub fn read(&mut self, source: &Lvalue) -> Result<Value> {
         let ty = &source.ty;
         let value = match &source.location {
             Location::Value(value) => return Ok((**value).clone()),
@@ -46,7 +46,7 @@ impl Lowerer<'_> {
     }
 
     /// Assigns, and gives the value that the lvalue then has.
-    pub(super) fn write(&mut self, target: &Lvalue, value: Value) -> Result<Value> {
+    pub fn write(&mut self, target: &Lvalue, value: Value) -> Result<Value> {
         if matches!(target.ty.kind, Kind::Array(..) | Kind::Function(_) | Kind::Void) {
             return invalid("this cannot be assigned to");
         }
@@ -66,8 +66,7 @@ impl Lowerer<'_> {
                 self.read(target)?
             }
             Location::BitField(address, field) => {
-                let word = self.word(&value)?;
-                self.write_bits(target, address, field, word)
+                self.word(&value).map(|word| self.write_bits(target, address, field, word))?
             }
             Location::Memory(_) => {
                 let (value, leaves) = (self.checked(value), self.target.leaves(&target.ty)?);
@@ -81,27 +80,18 @@ impl Lowerer<'_> {
     }
 
     /// Loads these parts of what starts at `source`, one by one.
-    pub(super) fn load(&mut self, source: &Lvalue, leaves: &[Leaf]) -> Result<Vec<Expr>> {
+    pub fn load(&mut self, source: &Lvalue, leaves: &[Leaf]) -> Result<Vec<Expr>> {
         let address = self.address_of(source).and_then(|pointer| self.address(&pointer))?;
         Ok(self.accessing(source, leaves.len(), |this, info| {
-            let load = |leaf: &Leaf| {
-                this.memory.load(
-                    &mut this.body.b,
-                    &displaced(&address, leaf.offset),
-                    &leaf.ty,
-                    info,
-                )
-            };
-            leaves.iter().map(load).collect()
+            leaves.iter().map(|leaf| this.load_leaf(&address, leaf, info)).collect()
         }))
     }
 
-    pub(super) fn store(
-        &mut self,
-        target: &Lvalue,
-        leaves: &[Leaf],
-        words: Vec<Expr>,
-    ) -> Result<()> {
+    fn load_leaf(&mut self, start: &Address, leaf: &Leaf, info: &AccessInfo) -> Expr {
+        self.memory.load(&mut self.body.b, &displaced(start, leaf.offset), &leaf.ty, info)
+    }
+
+    pub fn store(&mut self, target: &Lvalue, leaves: &[Leaf], words: Vec<Expr>) -> Result<()> {
         let address = self.address_of(target).and_then(|pointer| self.address(&pointer))?;
         self.accessing(target, leaves.len(), |this, info| {
             for (leaf, word) in leaves.iter().zip(words) {
@@ -112,7 +102,7 @@ impl Lowerer<'_> {
     }
 
     /// Runs `access`, which makes this many accesses to `lvalue`. If that is atomic, they are one step.
-    pub(super) fn accessing<T>(
+    pub fn accessing<T>(
         &mut self,
         lvalue: &Lvalue,
         count: usize,
@@ -141,8 +131,7 @@ impl Lowerer<'_> {
         let wide = field_word(field);
         let bits = self.accessing(source, field.units.len(), |this, info| {
             field.leaves(0).fold(Expr::zero(&wide), |bits, unit| {
-                let address = displaced(address, unit.offset);
-                let unit_value = this.memory.load(&mut this.body.b, &address, &unit.ty, info);
+                let unit_value = this.load_leaf(address, &unit, info);
                 let part = shift_left(&fold::cast(&unit_value, &wide), -position(field, &unit));
                 fold::binary(BinOp::BitOr, &bits, &part)
             })
@@ -151,13 +140,7 @@ impl Lowerer<'_> {
     }
 
     /// As in compiled code, a write of a neighbour between the load and the store is lost.
-    fn write_bits(
-        &mut self,
-        target: &Lvalue,
-        address: &Address,
-        field: &BitField,
-        word: Expr,
-    ) -> Value {
+    fn write_bits(&mut self, target: &Lvalue, at: &Address, field: &BitField, word: Expr) -> Value {
         let wide = field_word(field);
         let mask = fold::number((1i128 << field.width) - 1, &wide);
         let bits = self.force_checks(fold::binary(BinOp::BitAnd, &fold::cast(&word, &wide), &mask));
@@ -165,18 +148,17 @@ impl Lowerer<'_> {
             for unit in field.leaves(0) {
                 let place =
                     |bits: &Expr| fold::cast(&shift_left(bits, position(field, &unit)), &unit.ty);
-                let address = displaced(address, unit.offset);
-                let old = this.memory.load(&mut this.body.b, &address, &unit.ty, info);
+                let old = this.load_leaf(at, &unit, info);
                 let kept =
                     fold::binary(BinOp::BitAnd, &old, &fold::unary(UnOp::BitNot, place(&mask)));
                 let new = fold::binary(BinOp::BitOr, &kept, &place(&bits));
-                this.memory.store(&mut this.body.b, &address, new, info);
+                this.memory.store(&mut this.body.b, &displaced(at, unit.offset), new, info);
             }
         });
         field_value(target, field, &bits)
     }
 
-    pub(super) fn show(&mut self, lvalue: &Lvalue, value: &Value, written: bool) -> Result<()> {
+    pub fn show(&mut self, lvalue: &Lvalue, value: &Value, written: bool) -> Result<()> {
         if let Some(name) = &lvalue.name
             && value.ty.is_word()
             && !lvalue.ty.is_thread_handle
@@ -197,8 +179,7 @@ fn declared_int(field: &Lvalue) -> Int {
 
 /// An unsigned type that holds the field, and each of its units.
 fn field_word(field: &BitField) -> Type {
-    let is_long = field.width > 32 || field.units.contains(&8);
-    Type::Bits { width: if is_long { 64 } else { 32 }, signed: false }
+    Type::unsigned(if field.width > 32 || field.units.contains(&8) { 64 } else { 32 })
 }
 
 /// The bit of `unit` at which the field starts. It is negative if the field starts in an earlier unit.

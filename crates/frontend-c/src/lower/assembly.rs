@@ -1,5 +1,6 @@
 //! Inline assembly. Only single x86 instructions whose meaning needs no registers are modelled.
 
+use itertools::Itertools;
 use lang_c::ast::{AsmStatement, GnuAsmOperand};
 use lang_c::span::Node;
 
@@ -14,14 +15,16 @@ const IDLE: [&str; 7] = ["", "nop", "pause", "rep nop", "mfence", "lfence", "sfe
 /// The widths in bytes that the suffix of a mnemonic stands for.
 const SUFFIXES: [(&str, u64); 4] = [("b", 1), ("w", 2), ("l", 4), ("q", 8)];
 
+type AsmOperands<'a> = &'a [Node<GnuAsmOperand>];
+
 /// The words of a template, with one space between them.
 fn spelling(template: &str) -> String {
     let words = template.split(|c: char| c.is_whitespace() || c == ';' || c == ',');
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    words.filter(|word| !word.is_empty()).join(" ")
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn assembly(&mut self, it: &'a AsmStatement) -> Result<()> {
+    pub fn assembly(&mut self, it: &'a AsmStatement) -> Result<()> {
         let (template, outputs, inputs) = match it {
             AsmStatement::GnuBasic(template) => (template, &[][..], &[][..]),
             AsmStatement::GnuExtended(it) => (&it.template, &it.outputs[..], &it.inputs[..]),
@@ -65,13 +68,9 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Where no instruction writes it, an output is the input that is tied to it, if any.
-    fn pass_operands(
-        &mut self,
-        outputs: &'a [Node<GnuAsmOperand>],
-        inputs: &'a [Node<GnuAsmOperand>],
-    ) -> Result<()> {
+    fn pass_operands(&mut self, outputs: AsmOperands<'a>, inputs: AsmOperands<'a>) -> Result<()> {
         let outputs: Vec<_> =
-            outputs.iter().map(|it| self.lvalue(&it.node.variable_name)).collect::<Result<_>>()?;
+            outputs.iter().map(|it| self.lvalue(&it.node.variable_name)).try_collect()?;
         for input in inputs {
             let source = self.lvalue(&input.node.variable_name)?;
             let tied = self.constraint(input).parse().ok();

@@ -11,7 +11,7 @@ use crate::name_uses::Mentions;
 
 impl Lowerer<'_> {
     /// Whether the text of `entry` or of a translated function has an assertion, or names a function that has one.
-    pub(super) fn may_assert(&self, entry: SymbolId) -> bool {
+    pub fn may_assert(&self, entry: SymbolId) -> bool {
         let translated = self.symbols.ids().filter(|&id| self.symbols[id].proc.is_some());
         let mut pending: Vec<SymbolId> = translated.chain([entry]).collect();
         let mut seen = FxHashSet::default();
@@ -36,7 +36,7 @@ impl Lowerer<'_> {
     }
 
     /// A constant condition has ruled out some code. If that `fails`, the condition is an assertion that holds.
-    pub(super) fn mark_if(&mut self, fails: bool) {
+    pub fn mark_if(&mut self, fails: bool) {
         if fails && self.mode == Mode::Run && self.body.reachable {
             self.b().keep(marker());
         }

@@ -14,13 +14,15 @@ use crate::types::{CType, Int};
 const ORDERS: [Order; 6] =
     [Order::Relaxed, Order::Relaxed, Order::Relaxed, Order::Release, Order::Release, Order::SeqCst];
 
-/// The operator of `fetch_add` and its kin, and whether its result is then inverted.
-fn operator(name: &str) -> Option<(BinOp, bool)> {
+/// An operator, and whether its result is then inverted.
+type Operator = (BinOp, bool);
+
+/// That of `fetch_add` and its kin.
+fn operator(name: &str) -> Option<Operator> {
     Some(match name {
         "add" => (BinOp::Add, false),
         "sub" => (BinOp::Sub, false),
-        "and" => (BinOp::BitAnd, false),
-        "nand" => (BinOp::BitAnd, true),
+        "and" | "nand" => (BinOp::BitAnd, name == "nand"),
         "or" => (BinOp::BitOr, false),
         "xor" => (BinOp::BitXor, false),
         _ => return None,
@@ -28,16 +30,11 @@ fn operator(name: &str) -> Option<(BinOp, bool)> {
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn atomic_builtin(
-        &mut self,
-        name: &str,
-        call: RawCall<'a>,
-    ) -> Result<Option<Value>> {
-        let fetches_first = name.strip_prefix("fetch_").and_then(operator).map(|op| (op, true));
-        let fetches_last = name.strip_suffix("_fetch").and_then(operator).map(|op| (op, false));
-        if let Some((op, gives_old)) = fetches_first.or(fetches_last) {
+    pub fn atomic_builtin(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
+        let fetches_first = name.strip_prefix("fetch_");
+        if let Some(op) = fetches_first.or(name.strip_suffix("_fetch")).and_then(operator) {
             self.orders(call, 2)?;
-            return self.fetch_and_update(call, op, gives_old).map(Some);
+            return self.fetch(call, op, fetches_first.is_some()).map(Some);
         }
         let first_order = match name {
             "always_lock_free" | "is_lock_free" => {
@@ -77,13 +74,13 @@ impl<'a> Lowerer<'a> {
                     object.ty = CType::from(Int::CHAR).atomic();
                 }
                 if name == "clear" {
-                    let zero = Value::number(0, Int::INT);
-                    return self.write_in_order(object, zero, order).map(Some);
+                    self.write_in_order(object, Value::number(0, Int::INT), order)?
+                } else {
+                    let (old, _) = self.modify(&object, |_, _| Ok(Value::number(1, Int::INT)))?;
+                    self.convert(old, &Int::BOOL.into())?
                 }
-                let (old, _) = self.modify(&object, |_, _| Ok(Value::number(1, Int::INT)))?;
-                self.convert(old, &Int::BOOL.into())?
             }
-            _ => self.compare_exchange(&object, call, by_value)?,
+            _ => self.compare_exchange(&object, call)?,
         };
         if let "load" | "exchange" = name {
             let target = self.pointed_to(call, first_order - 1)?;
@@ -92,13 +89,12 @@ impl<'a> Lowerer<'a> {
         Ok(Some(value))
     }
 
-    pub(super) fn sync_builtin(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
+    pub fn sync_builtin(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
         // As in `__sync_fetch_and_add_4`.
         let name = name.trim_end_matches(|char: char| char == '_' || char.is_ascii_digit());
-        let fetches_first = name.strip_prefix("fetch_and_").and_then(operator).map(|op| (op, true));
-        let fetches_last = name.strip_suffix("_and_fetch").and_then(operator).map(|op| (op, false));
-        if let Some((op, gives_old)) = fetches_first.or(fetches_last) {
-            return self.fetch_and_update(call, op, gives_old).map(Some);
+        let fetches_first = name.strip_prefix("fetch_and_");
+        if let Some(op) = fetches_first.or(name.strip_suffix("_and_fetch")).and_then(operator) {
+            return self.fetch(call, op, fetches_first.is_some()).map(Some);
         }
         Ok(Some(match name {
             "synchronize" => {
@@ -132,13 +128,13 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Drains the thread's store buffer.
-    pub(super) fn fence(&mut self) {
+    pub fn fence(&mut self) {
         if self.options.has_weak_memory && !self.is_unevaluated() {
             self.b().push(StmtKind::Fence);
         }
     }
 
-    pub(super) fn store_barrier(&mut self) {
+    pub fn store_barrier(&mut self) {
         if self.options.has_weak_memory && !self.is_unevaluated() {
             self.b().push(StmtKind::StoreBarrier);
         }
@@ -152,12 +148,9 @@ impl<'a> Lowerer<'a> {
             let value = self.value(operand)?.as_const();
             let known = value.and_then(|it| ORDERS.get(usize::try_from(it).ok()?));
             order = known.copied().unwrap_or(Order::SeqCst);
-            if known != Some(&Order::SeqCst)
-                && self.note_weak_order(call)
-                && !self.options.has_weak_memory
-            {
-                self.findings.ignored_order =
-                    self.findings.ignored_order.or(Some(self.span(call.syntax)));
+            let is_weak = known != Some(&Order::SeqCst) && self.note_weak_order(call);
+            if is_weak && !self.options.has_weak_memory {
+                self.findings.ignored_order.get_or_insert(self.span(call.syntax));
             }
         }
         Ok(order)
@@ -172,9 +165,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn pointed_to(&mut self, call: RawCall<'a>, index: usize) -> Result<Lvalue> {
-        let mut pointer = self.value(call.operand(index)?)?;
-        pointer.name = self.name_or_quote(pointer.name, call.operand(index)?.span);
-        self.pointee(pointer, call.syntax)
+        self.follow(call.operand(index)?, call.syntax)
     }
 
     fn atomic_object(&mut self, call: RawCall<'a>) -> Result<Lvalue> {
@@ -190,13 +181,9 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// A pointer counts as a number of bytes.
-    fn fetch_and_update(
-        &mut self,
-        call: RawCall<'a>,
-        (op, inverts): (BinOp, bool),
-        gives_old: bool,
-    ) -> Result<Value> {
+    /// Updates an object. A pointer counts as a number of bytes.
+    fn fetch(&mut self, call: RawCall<'a>, operator: Operator, gives_old: bool) -> Result<Value> {
+        let (op, inverts) = operator;
         let (object, operand) = (self.atomic_object(call)?, self.passed(call, 1, true)?);
         let operand = self.word_as(operand, object.ty.clone())?;
         let (old, new) = self.modify(&object, |this, old| {
@@ -221,7 +208,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Replaces the object's value in one step, and gives the old one and the new one.
-    pub(super) fn modify(
+    pub fn modify(
         &mut self,
         object: &Lvalue,
         update: impl FnOnce(&mut Self, Value) -> Result<Value>,
@@ -251,12 +238,8 @@ impl<'a> Lowerer<'a> {
         Ok((old, new))
     }
 
-    fn compare_exchange(
-        &mut self,
-        object: &Lvalue,
-        call: RawCall<'a>,
-        by_value: bool,
-    ) -> Result<Value> {
+    fn compare_exchange(&mut self, object: &Lvalue, call: RawCall<'a>) -> Result<Value> {
+        let by_value = call.name.ends_with("_n");
         let (slot, desired) = (self.pointed_to(call, 1)?, self.passed(call, 2, by_value)?);
         let is_weak = self.condition(call.operand(3)?)?;
         let expected = self.read(&slot)?;

@@ -43,7 +43,7 @@ impl<'a> Attributes<'a> {
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn packing(&mut self, attributes: &Attributes<'a>) -> Result<Packing> {
+    pub fn packing(&mut self, attributes: &Attributes<'a>) -> Result<Packing> {
         let mut aligned = None;
         for attribute in attributes.0.iter().filter(|attribute| attribute.name.node == "aligned") {
             let asked = attribute.arguments.first().map(|bytes| self.alignment(bytes));
@@ -62,7 +62,7 @@ impl<'a> Lowerer<'a> {
         Ok(Packing { packed: attributes.has("packed"), aligned, max_align: max_align.transpose()? })
     }
 
-    pub(super) fn alignment(&mut self, bytes: Operand<'a>) -> Result<u64> {
+    pub fn alignment(&mut self, bytes: Operand<'a>) -> Result<u64> {
         match u32::try_from(self.constant(bytes)?) {
             Ok(bytes) if bytes == 0 || bytes.is_power_of_two() => Ok(bytes.max(1).into()),
             _ => invalid("an alignment must be a power of two"),
@@ -70,7 +70,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Applies `mode` and `vector_size`.
-    pub(super) fn resized(&mut self, ty: CType, attributes: &Attributes<'a>) -> Result<CType> {
+    pub fn resized(&mut self, ty: CType, attributes: &Attributes<'a>) -> Result<CType> {
         if let Some(bytes) = attributes.argument("vector_size") {
             let size = self.alignment(bytes)?;
             let extent = Extent { size, align: size.min(BIGGEST_ALIGNMENT) };

@@ -3,7 +3,6 @@
 //! The models work on bytes, which would split every variable that they touch.
 
 use lang_c::ast::Expression;
-
 use seqc_ir::{BinOp, Expr, fold};
 
 use super::calls::RawCall;
@@ -19,7 +18,7 @@ use crate::types::{CType, Int, Kind, Length};
 const MAX_SINGLE_CLEARS: usize = 64;
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn block_copy(&mut self, id: SymbolId, call: RawCall<'a>) -> Result<Option<Value>> {
+    pub fn block_copy(&mut self, id: SymbolId, call: RawCall<'a>) -> Result<Option<Value>> {
         let RawCall { name, operands: [to, from, size], syntax } = call else { return Ok(None) };
         let (to, from) = (self.uncast(to)?, self.uncast(from)?);
         let size =
@@ -37,9 +36,8 @@ impl<'a> Lowerer<'a> {
                 && from.as_const() == Some(0)
                 && address.offset == 0
                 && address.indexes.is_empty()
-                && constant.is_some_and(|size| {
-                    this.objects.sizes.get(&address.base) == Some(&(size as u64))
-                })
+                && let Some(size) = constant
+                && this.objects.sizes.get(&address.base) == Some(&(size as u64))
             {
                 this.b().switch_point();
                 this.memory.fill(&mut this.body.b, address.base.clone(), false);
@@ -73,11 +71,9 @@ impl<'a> Lowerer<'a> {
     /// The first `size` bytes at the pointers, split as the type that says most has it.
     fn block_leaves(&self, pointers: [&Value; 2], size: u64) -> Option<Vec<Leaf>> {
         let types = pointers.into_iter().rev().filter_map(|pointer| pointer.ty.pointee());
-        let sized = types
-            .filter(|ty| !ty.is_void())
-            .filter_map(|ty| Some((ty, self.target.size(ty).ok()?)));
-        let (element, stride) =
-            sized.filter(|(_, size)| *size > 0).max_by_key(|(_, size)| *size > 1)?;
+        let sized = types.filter_map(|ty| Some((ty, self.target.size(ty).ok()?)));
+        let sized = sized.filter(|(ty, size)| !ty.is_void() && *size > 0);
+        let (element, stride) = sized.max_by_key(|(_, size)| *size > 1)?;
         let array = element.clone().array(Length::Fixed(size.div_ceil(stride)));
         Some(cover(self.target.leaves(&array).ok()?, size))
     }

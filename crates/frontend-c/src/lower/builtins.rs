@@ -12,7 +12,7 @@ use crate::failure::{Result, invalid, unmodelled};
 use crate::types::{CType, Int};
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn builtin(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
+    pub fn builtin(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
         let size_t = self.target.size_t();
         Ok(Some(match name {
             "expect" | "expect_with_probability" => {
@@ -20,10 +20,9 @@ impl<'a> Lowerer<'a> {
                 call.operands[1..].iter().try_for_each(|hint| self.effect(hint))?;
                 self.convert(value, &self.target.long().into())?
             }
-            "assume_aligned" => {
-                let pointer = self.value(call.operand(0)?)?;
-                self.convert(pointer, &CType::void().pointer())?
-            }
+            "assume_aligned" => self
+                .value(call.operand(0)?)
+                .and_then(|it| self.convert(it, &CType::void().pointer()))?,
             "constant_p" => Value::flag(self.try_constant(call.operand(0)?)?.is_some().into()),
             "choose_expr" => {
                 let is_first = self.constant(call.operand(0)?)? != 0;

@@ -1,13 +1,13 @@
 //! Calls: of the user's functions, of the library, through pointers, and of functions without a body.
 
-use lang_c::ast::{CallExpression, Expression};
-use lang_c::span::Node;
+use itertools::Itertools;
+use lang_c::ast::CallExpression;
 use seqc_ir::{Claim, Expr, ProcId, Stmt, StmtKind};
 
 use super::scopes::Entity;
 use super::symbols::{Content, Definition, REACH_ERROR, SymbolId};
 use super::values::{Repr, Value};
-use super::{Lowerer, Mode, Operand, Syntax};
+use super::{Lowerer, Mode, Operand, Operands, Syntax};
 use crate::failure::{Result, invalid, unmodelled};
 use crate::name_uses::as_name;
 use crate::types::{CType, Int, Signature};
@@ -16,7 +16,7 @@ use crate::types::{CType, Int, Signature};
 const NONDET_PREFIX: &str = "__VERIFIER_nondet_";
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn call(&mut self, call: &'a CallExpression, syntax: Syntax) -> Result<Value> {
+    pub fn call(&mut self, call: &'a CallExpression, syntax: Syntax) -> Result<Value> {
         let (callee, operands) = (&*call.callee, &call.arguments[..]);
         let mut name = as_name(callee);
         if let Some(special) = name.filter(|name| name.starts_with("__") && !self.is_defined(name))
@@ -25,13 +25,11 @@ impl<'a> Lowerer<'a> {
                 return Ok(value);
             }
             if let Some(plain) = special.strip_prefix("__builtin_") {
-                let known = self
-                    .symbols
-                    .external
-                    .get(plain)
-                    .filter(|&&id| self.symbols[id].definition.is_some());
-                name =
-                    Some(known.map_or_else(|| unmodelled(format!("`{special}`")), |_| Ok(plain))?);
+                let known = self.symbols.external.get(plain);
+                if known.is_none_or(|&id| self.symbols[id].definition.is_none()) {
+                    return unmodelled(format!("`{special}`"));
+                }
+                name = Some(plain);
             }
         }
         let target = match name {
@@ -60,7 +58,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// In unevaluated code, the result of something that has effects.
-    pub(super) fn unknown_result(&mut self, ty: &CType) -> Value {
+    pub fn unknown_result(&mut self, ty: &CType) -> Value {
         self.note_effect();
         self.arbitrary(ty)
     }
@@ -104,17 +102,11 @@ impl<'a> Lowerer<'a> {
         let (id, _) = self.link(name, false, unknown.clone());
         let defined = self.symbols[id].definition.as_ref().map(|definition| &definition.ty);
         let has_result = |ty: &&CType| ty.as_function().is_some_and(|it| !it.result.is_void());
-        Value::new(
-            defined.filter(has_result).unwrap_or(&unknown).clone().pointer(),
-            Repr::Function(id),
-        )
+        let ty = defined.filter(has_result).unwrap_or(&unknown).clone();
+        Value::new(ty.pointer(), Repr::Function(id))
     }
 
-    fn arguments(
-        &mut self,
-        operands: &'a [Node<Expression>],
-        signature: &Signature,
-    ) -> Result<Vec<Value>> {
+    fn arguments(&mut self, operands: Operands<'a>, signature: &Signature) -> Result<Vec<Value>> {
         let mut params = signature.params.iter().flatten();
         let mut args = Vec::new();
         for operand in operands {
@@ -130,36 +122,24 @@ impl<'a> Lowerer<'a> {
     }
 
     /// What a parameter of type `ty` receives, even if the caller has another idea of the function.
-    pub(super) fn argument(&mut self, arg: Option<Value>, ty: &CType) -> Result<Value> {
-        match arg {
-            Some(arg) => self.convert(arg, ty),
-            None => Ok(self.arbitrary(ty)),
-        }
+    pub fn argument(&mut self, arg: Option<Value>, ty: &CType) -> Result<Value> {
+        let Some(arg) = arg else { return Ok(self.arbitrary(ty)) };
+        self.convert(arg, ty)
     }
 
-    /// Calls what `target` points to, and converts its result to `result`.
-    pub(super) fn call_value(
-        &mut self,
-        target: &Value,
-        args: Vec<Value>,
-        result: &CType,
-    ) -> Result<Value> {
+    /// Calls what `target` points to, and converts its result to `ty`.
+    pub fn call_value(&mut self, target: &Value, args: Vec<Value>, ty: &CType) -> Result<Value> {
         if let Repr::Function(id) = target.repr {
-            return self.call_symbol(id, args, result);
+            return self.call_symbol(id, args, ty);
         }
         let target = self.word(target)?;
-        let (args, results) = (self.all_leaves(&args)?, self.temporaries("returned", result)?);
+        let (args, results) = (self.all_leaves(&args)?, self.temporaries("returned", ty)?);
         self.memory.call_indirect(&mut self.body.b, target, args, results.clone());
         self.after_call(None);
-        Ok(Value::from_vars(&results, result))
+        Ok(Value::from_vars(&results, ty))
     }
 
-    pub(super) fn call_symbol(
-        &mut self,
-        id: SymbolId,
-        args: Vec<Value>,
-        result: &CType,
-    ) -> Result<Value> {
+    pub fn call_symbol(&mut self, id: SymbolId, args: Vec<Value>, result: &CType) -> Result<Value> {
         let name = self.symbols[id].name;
         let value = match self.symbols[id].resolve()? {
             _ if name == REACH_ERROR => {
@@ -170,7 +150,7 @@ impl<'a> Lowerer<'a> {
             None if name.starts_with(NONDET_PREFIX) => self.arbitrary(result),
             None => self.call_opaque(id, &args, result)?,
             Some(Definition { user_span: None, content: Content::Function(model), .. }) => {
-                self.inline(id, model, args)?
+                self.in_function(id, model, |this| this.inline(id, model, args))?
             }
             Some(_) => self.call_procedure(id, args)?,
         };
@@ -185,7 +165,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Calls the function of this name that the user or the library defines.
-    pub(super) fn call_named(&mut self, name: &'a str, args: Vec<Value>) -> Result<Value> {
+    pub fn call_named(&mut self, name: &'a str, args: Vec<Value>) -> Result<Value> {
         let Some(&id) = self.symbols.external.get(name) else {
             return invalid(format!("`{name}` is not defined"));
         };
@@ -197,8 +177,7 @@ impl<'a> Lowerer<'a> {
         let (signature, proc) = (self.symbols[id].signature()?, self.procedure(id)?);
         let mut args = args.into_iter();
         let params = signature.params.iter().flatten();
-        let args: Vec<Value> =
-            params.map(|ty| self.argument(args.next(), ty)).collect::<Result<_>>()?;
+        let args: Vec<Value> = params.map(|ty| self.argument(args.next(), ty)).try_collect()?;
         let name = format!("{}_result", self.symbols[id].name);
         let (args, results) =
             (self.all_leaves(&args)?, self.temporaries(&name, &signature.result)?);
@@ -208,7 +187,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn all_leaves(&mut self, values: &[Value]) -> Result<Vec<Expr>> {
-        Ok(values.iter().map(|value| self.leaves(value)).collect::<Result<Vec<_>>>()?.concat())
+        values.iter().map(|value| self.leaves(value)).flatten_ok().collect()
     }
 
     fn after_call(&mut self, callee: Option<ProcId>) {
@@ -246,7 +225,7 @@ impl<'a> Lowerer<'a> {
 #[derive(Clone, Copy)]
 pub struct RawCall<'a> {
     pub name: &'a str,
-    pub operands: &'a [Node<Expression>],
+    pub operands: Operands<'a>,
     pub syntax: Syntax,
 }
 

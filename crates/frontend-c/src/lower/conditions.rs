@@ -13,17 +13,12 @@ use crate::name_uses::as_name;
 use crate::types::{CType, Kind};
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn condition(&mut self, expression: Operand<'a>) -> Result<Expr> {
+    pub fn condition(&mut self, expression: Operand<'a>) -> Result<Expr> {
         let value = self.value(expression)?;
         self.truth(&value).map_err(|failure| failure.at(self.span(expression.span)))
     }
 
-    pub(super) fn logical(
-        &mut self,
-        op: BinOp,
-        left: Operand<'a>,
-        right: Operand<'a>,
-    ) -> Result<Expr> {
+    pub fn logical(&mut self, op: BinOp, left: Operand<'a>, right: Operand<'a>) -> Result<Expr> {
         let is_and = op == BinOp::And;
         let left = self.condition(left)?;
         match left.as_bool() {
@@ -48,7 +43,7 @@ impl<'a> Lowerer<'a> {
         Ok(result.get())
     }
 
-    pub(super) fn conditional(&mut self, it: &'a ConditionalExpression) -> Result<Value> {
+    pub fn conditional(&mut self, it: &'a ConditionalExpression) -> Result<Value> {
         let is_omitted = as_name(&it.then_expression) == Some(OMITTED_OPERAND);
         let mut tested = self.value(&it.condition)?;
         if is_omitted {

@@ -23,7 +23,7 @@ pub fn as_float(value: &Value) -> Option<f64> {
 
 impl<'a> Lowerer<'a> {
     /// As a cast does. Like gcc without `-Werror`, it takes integers for pointers and the reverse.
-    pub(super) fn convert(&mut self, value: Value, to: &CType) -> Result<Value> {
+    pub fn convert(&mut self, value: Value, to: &CType) -> Result<Value> {
         let to = to.decayed();
         match (&value.ty.kind, &to.kind) {
             (_, Kind::Void) => {
@@ -40,27 +40,19 @@ impl<'a> Lowerer<'a> {
                 invalid("a struct or union cannot be converted to or from another type")
             }
             (Kind::Float(_) | Kind::Opaque(..), _) if value.ty.is_compatible(&to) => Ok(value),
-            (Kind::Opaque(_, what), _) | (_, Kind::Opaque(_, what)) => {
-                self.cut(what);
-                Ok(self.placeholder(&to))
-            }
+            (Kind::Opaque(_, what), _) | (_, Kind::Opaque(_, what)) => Ok(self.cut_as(what, &to)),
             (_, Kind::Float(extent)) => {
                 let constant = as_float(&value).or(value.as_const().map(|int| int as f64));
                 self.checked(value);
                 Ok(float(constant, *extent))
             }
             _ if to.is_bool() => Ok(Value::int(self.truth(&value)?, Int::BOOL)),
-            (Kind::Float(_), _) => {
-                match (as_float(&value).filter(|it| it.is_finite()), to.as_int()) {
-                    (Some(float), Some(int)) if int.holds(float as i128) => {
-                        Ok(Value::number(float as i128, int))
-                    }
-                    _ => {
-                        self.cut("converting a floating-point number to an integer");
-                        Ok(self.placeholder(&to))
-                    }
+            (Kind::Float(_), _) => Ok(match (as_float(&value), to.as_int()) {
+                (Some(float), Some(int)) if float.is_finite() && int.holds(float as i128) => {
+                    Value::number(float as i128, int)
                 }
-            }
+                _ => self.cut_as("converting a floating-point number to an integer", &to),
+            }),
             (Kind::Int(_), Kind::Int(int)) if is_flag(&value) => Ok(Value::new(*int, value.repr)),
             _ => {
                 let mut word = self.word(&value)?;
@@ -71,6 +63,12 @@ impl<'a> Lowerer<'a> {
                 Ok(Value::word(fold::cast(&word, &self.word_type(&to)), &to))
             }
         }
+    }
+
+    /// Cuts the executions that need this value of type `ty`.
+    pub fn cut_as(&mut self, what: &str, ty: &CType) -> Value {
+        self.cut(what);
+        self.placeholder(ty)
     }
 
     /// Each unit has its own types, so those with the same leaves count as one.
@@ -93,12 +91,11 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Whether a scalar is not zero.
-    pub(super) fn truth(&mut self, value: &Value) -> Result<Expr> {
+    pub fn truth(&mut self, value: &Value) -> Result<Expr> {
         Ok(match (&value.repr, &value.ty.kind) {
             (Repr::Int(int), _) => fold::truth(int),
             (Repr::Float(float), _) => (*float != 0.0).into(),
-            (Repr::Text(_), _) => true.into(),
-            (Repr::Function(_), _) => true.into(),
+            (Repr::Text(_) | Repr::Function(_), _) => true.into(),
             (Repr::Pointer(address), _) if self.objects.sizes.contains_key(&address.base) => {
                 true.into()
             }
@@ -111,7 +108,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The integer promotions.
-    pub(super) fn promote(&mut self, value: Value) -> Result<Value> {
+    pub fn promote(&mut self, value: Value) -> Result<Value> {
         match value.ty.as_int() {
             Some(int) => self.convert(value, &int.promoted().into()),
             None => Ok(value),
@@ -119,7 +116,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The usual arithmetic conversions, on types.
-    pub(super) fn common_type(&self, a: &CType, b: &CType) -> Result<CType> {
+    pub fn common_type(&self, a: &CType, b: &CType) -> Result<CType> {
         match (&a.kind, &b.kind) {
             (Kind::Int(a), Kind::Int(b)) => Ok(a.common(*b).into()),
             (Kind::Opaque(..), _) => Ok(a.clone()),
@@ -131,12 +128,12 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The bits of `value`, converted to the integer or pointer type `to`.
-    pub(super) fn word_as(&mut self, value: Value, to: impl Into<CType>) -> Result<Expr> {
+    pub fn word_as(&mut self, value: Value, to: impl Into<CType>) -> Result<Expr> {
         let converted = self.convert(value, &to.into())?;
         self.word(&converted)
     }
 
-    pub(super) fn operand_as(&mut self, it: Operand<'a>, to: impl Into<CType>) -> Result<Expr> {
+    pub fn operand_as(&mut self, it: Operand<'a>, to: impl Into<CType>) -> Result<Expr> {
         let value = self.value(it)?;
         self.word_as(value, to)
     }

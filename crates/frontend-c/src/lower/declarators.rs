@@ -15,6 +15,7 @@ use super::specifiers::{Specifiers, qualify};
 use crate::failure::{Result, invalid};
 use crate::types::{CType, Int, Kind, Length, Qualifiers};
 
+#[derive(Default)]
 pub struct Declared<'a> {
     pub name: Option<&'a str>,
     pub ty: CType,
@@ -23,23 +24,19 @@ pub struct Declared<'a> {
 }
 
 /// Gives a parameter its place, so that the types of later ones can mention it.
-pub type Binder<'f, 'a> = dyn FnMut(&mut Lowerer<'a>, Option<&'a str>, CType) -> Result<()> + 'f;
+pub type Binder<'f, 'a> = dyn FnMut(&mut Lowerer<'a>, Declared<'a>) -> Result<()> + 'f;
 
 pub fn identifier(declarator: &Node<Declarator>) -> Option<&Node<Identifier>> {
-    match &declarator.node.kind.node {
-        DeclaratorKind::Abstract => None,
-        DeclaratorKind::Identifier(name) => Some(name),
-        DeclaratorKind::Declarator(inner) => identifier(inner),
-    }
+    let innermost = &levels(Some(declarator)).last()?.kind.node;
+    if let DeclaratorKind::Identifier(name) = innermost { Some(name) } else { None }
 }
 
-/// The step that is applied last, and so says what the name is.
-fn outermost(declarator: &Node<Declarator>) -> Option<&DerivedDeclarator> {
-    let inner = match &declarator.node.kind.node {
-        DeclaratorKind::Declarator(inner) => outermost(inner),
+/// A declarator, and those in parentheses within it.
+fn levels(whole: Option<&Node<Declarator>>) -> impl Iterator<Item = &Declarator> {
+    std::iter::successors(whole.map(|it| &it.node), |level| match &level.kind.node {
+        DeclaratorKind::Declarator(inner) => Some(&inner.node),
         _ => None,
-    };
-    inner.or_else(|| steps(&declarator.node).last())
+    })
 }
 
 /// The steps of one level of a declarator, in the order in which they apply.
@@ -52,27 +49,23 @@ fn steps(declarator: &Declarator) -> impl Iterator<Item = &DerivedDeclarator> {
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn type_name(&mut self, name: &'a Node<TypeName>) -> Result<CType> {
+    pub fn type_name(&mut self, name: &'a Node<TypeName>) -> Result<CType> {
         let specifiers = Specifiers::of_type(&name.node.specifiers);
         let base = self.base_type(&specifiers)?;
         Ok(self.declarator(&specifiers, base, name.node.declarator.as_ref())?.ty)
     }
 
     /// It evaluates the lengths of variable arrays.
-    pub(super) fn declarator(
+    pub fn declarator(
         &mut self,
         specifiers: &Specifiers<'a>,
         mut ty: CType,
         declarator: Option<&'a Node<Declarator>>,
     ) -> Result<Declared<'a>> {
         let mut attributes = specifiers.attributes.clone();
-        let levels = std::iter::successors(declarator, |level| match &level.node.kind.node {
-            DeclaratorKind::Declarator(inner) => Some(inner),
-            _ => None,
-        });
-        levels.clone().for_each(|level| attributes.add(&level.node.extensions));
+        levels(declarator).for_each(|level| attributes.add(&level.extensions));
         ty = self.resized(ty, &attributes)?;
-        for step in levels.flat_map(|level| steps(&level.node)) {
+        for step in levels(declarator).flat_map(steps) {
             ty = self.derive(ty, step, &mut attributes)?;
         }
         let name = declarator.and_then(identifier).map(|name| name.name());
@@ -125,12 +118,12 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The types of the parameters that `read` goes through.
-    pub(super) fn parameter_types(
+    pub fn parameter_types(
         &mut self,
         read: impl FnOnce(&mut Self, &mut Binder<'_, 'a>) -> Result<()>,
     ) -> Result<Vec<CType>> {
         let mut types = Vec::new();
-        let mut note = |this: &mut Self, name: Option<&'a str>, ty: CType| {
+        let mut note = |this: &mut Self, Declared { name, ty, .. }| {
             if let Some(name) = name {
                 let location = this.dummy_address();
                 this.bind(name, Entity::Local(ty.clone(), Location::Memory(location)));
@@ -142,18 +135,19 @@ impl<'a> Lowerer<'a> {
         Ok(types)
     }
 
-    pub(super) fn definition_parameters(
+    pub fn definition_parameters(
         &mut self,
         function: &'a FunctionDefinition,
         bind: &mut Binder<'_, 'a>,
     ) -> Result<()> {
-        match outermost(&function.declarator) {
+        // The step that is applied last says what the name is.
+        match levels(Some(&function.declarator)).flat_map(steps).last() {
             Some(DerivedDeclarator::Function(list)) => {
                 self.prototype_parameters(&list.node.parameters, bind)
             }
             Some(DerivedDeclarator::KRFunction(names)) => names.iter().try_for_each(|name| {
                 let ty = self.old_style_parameter(name.name(), &function.declarations)?;
-                bind(self, Some(name.name()), ty)
+                bind(self, Declared { name: Some(name.name()), ty, ..Declared::default() })
             }),
             _ => invalid("only a function can have a body"),
         }
@@ -170,7 +164,7 @@ impl<'a> Lowerer<'a> {
             let base = self.base_type(&specifiers)?;
             let declared = self.declarator(&specifiers, base, parameter.declarator.as_ref())?;
             if !declared.ty.is_void() {
-                bind(self, declared.name, adjusted(declared.ty))?;
+                bind(self, Declared { ty: adjusted(declared.ty), ..declared })?;
             }
         }
         Ok(())
@@ -187,13 +181,6 @@ impl<'a> Lowerer<'a> {
             }
         }
         Ok(Int::INT.into())
-    }
-
-    /// Gives a declared type the alignment that its declaration asks for.
-    pub(super) fn aligned(&mut self, declared: &mut Declared<'a>) -> Result<()> {
-        let asked = self.packing(&declared.attributes)?.aligned;
-        declared.ty.align = asked.or(declared.ty.align);
-        Ok(())
     }
 }
 

@@ -18,7 +18,7 @@ use crate::types::{CType, Kind, Length, RecordId};
 const MAX_RANGE: u64 = 1 << 16;
 
 /// An object, or a member or element within it.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Part {
     pub ty: CType,
     pub offset: u64,
@@ -73,37 +73,33 @@ impl Part {
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn plan(&mut self, ty: &CType, contents: Contents<'a>) -> Result<Plan<'a>> {
-        let whole =
-            Part { ty: ty.clone(), offset: 0, bit_field: None, path: String::new(), holder: 0 };
-        let mut plan = Plan::default();
-        self.plan_whole(&mut plan, &whole, contents)?;
-        Ok(plan)
+    pub fn plan(&mut self, ty: &CType, contents: Contents<'a>) -> Result<Plan<'a>> {
+        let mut planner = Planner { lowerer: self, plan: Plan::default() };
+        planner.whole(&Part { ty: ty.clone(), ..Part::default() }, contents)?;
+        Ok(planner.plan)
     }
+}
 
-    fn plan_whole(
-        &mut self,
-        plan: &mut Plan<'a>,
-        part: &Part,
-        contents: Contents<'a>,
-    ) -> Result<()> {
-        self.forget(plan, part);
+struct Planner<'l, 'a> {
+    lowerer: &'l mut Lowerer<'a>,
+    plan: Plan<'a>,
+}
+
+impl<'a> Planner<'_, 'a> {
+    fn whole(&mut self, part: &Part, contents: Contents<'a>) -> Result<()> {
+        self.forget(part);
         match (contents, &part.ty.kind) {
             (Contents::Expression(expression), Kind::Array(..)) => {
                 let Some(text) = self.text_for(part, expression) else {
                     return invalid("an array needs a list or a string as its initialiser");
                 };
                 for (&unit, index) in text.units.iter().chain(&[0]).zip(0..) {
-                    if let Some(element) = self.part_of(plan, part, index)? {
-                        plan.entries
-                            .insert(element.first_bit(), (element, Source::Character(unit)));
+                    if let Some(element) = self.part_of(part, index)? {
+                        self.give(element, Source::Character(unit));
                     }
                 }
             }
-            (Contents::Expression(expression), _) => {
-                plan.entries
-                    .insert(part.first_bit(), (part.clone(), Source::Expression(expression)));
-            }
+            (Contents::Expression(it), _) => self.give(part.clone(), Source::Expression(it)),
             (Contents::List(_), Kind::Opaque(_, what)) => return unmodelled(*what),
             (Contents::List([]), _) => {}
             (Contents::List(items @ [first, ..]), _) => {
@@ -111,52 +107,46 @@ impl<'a> Lowerer<'a> {
                 let is_text =
                     matches!(first, Contents::Expression(it) if self.text_for(part, it).is_some());
                 if is_text || !part.ty.is_aggregate() {
-                    return self.plan_whole(plan, part, first);
+                    return self.whole(part, first);
                 }
-                self.plan_list(plan, part, items)?;
+                self.list(part, items)?;
             }
         }
         Ok(())
     }
 
-    fn plan_list(
-        &mut self,
-        plan: &mut Plan<'a>,
-        aggregate: &Part,
-        items: &'a [Node<InitializerListItem>],
-    ) -> Result<()> {
+    fn give(&mut self, part: Part, source: Source<'a>) {
+        self.plan.entries.insert(part.first_bit(), (part, source));
+    }
+
+    fn list(&mut self, aggregate: &Part, items: &'a [Node<InitializerListItem>]) -> Result<()> {
         let mut cursor = vec![(aggregate.clone(), 0)];
         for Node { node: item, .. } in items {
             let contents = Contents::from(&*item.initializer);
             if item.designation.is_empty() {
-                self.plan_next(plan, &mut cursor, contents)?;
+                self.advance(&mut cursor, contents)?;
                 continue;
             }
-            for start in self.designated(plan, aggregate, &item.designation)? {
+            for start in self.designated(aggregate, &item.designation)? {
                 cursor = start;
-                self.plan_next(plan, &mut cursor, contents)?;
+                self.advance(&mut cursor, contents)?;
             }
         }
         Ok(())
     }
 
     /// Gives `contents` to the next part, or the first one within it that takes them. Like gcc, it drops an excess.
-    fn plan_next(
-        &mut self,
-        plan: &mut Plan<'a>,
-        cursor: &mut Cursor,
-        contents: Contents<'a>,
-    ) -> Result<()> {
+    fn advance(&mut self, cursor: &mut Cursor, contents: Contents<'a>) -> Result<()> {
         while let Some((aggregate, index)) = cursor.last_mut() {
-            let Some(part) = self.part_of(plan, aggregate, *index)? else {
+            let Some(part) = self.part_of(aggregate, *index)? else {
                 cursor.pop();
                 continue;
             };
             *index = self.following(aggregate, *index)?;
             if self.takes(&part, contents)? {
-                return self.plan_whole(plan, &part, contents);
+                return self.whole(&part, contents);
             }
-            if self.target.size(&part.ty).is_ok_and(|size| size == 0) {
+            if self.lowerer.target.size(&part.ty).is_ok_and(|size| size == 0) {
                 break;
             }
             cursor.push((part, 0));
@@ -169,27 +159,22 @@ impl<'a> Lowerer<'a> {
         Ok(match (contents, &part.ty.kind) {
             (Contents::Expression(it), Kind::Array(..)) => self.text_for(part, it).is_some(),
             (Contents::Expression(it), Kind::Record(_)) => {
-                self.type_of(it)?.is_compatible(&part.ty)
+                self.lowerer.type_of(it)?.is_compatible(&part.ty)
             }
             _ => true,
         })
     }
 
     /// A cursor for each part that the designators name.
-    fn designated(
-        &mut self,
-        plan: &mut Plan<'a>,
-        aggregate: &Part,
-        designators: &'a [Node<Designator>],
-    ) -> Result<Vec<Cursor>> {
-        let mut ty = aggregate.ty.clone();
+    fn designated(&mut self, whole: &Part, list: &'a [Node<Designator>]) -> Result<Vec<Cursor>> {
+        let mut ty = whole.ty.clone();
         let mut steps = Vec::new();
-        for designator in designators {
+        for designator in list {
             ty = match (&designator.node, &ty.kind) {
                 (Designator::Member(name), Kind::Record(id)) => {
-                    let path = self.target.member_path(*id, name.name())?;
+                    let path = self.lowerer.target.member_path(*id, name.name())?;
                     steps.extend(path.iter().map(|(index, _)| *index as u64..*index as u64 + 1));
-                    self.target.member(&ty, name.name())?.ty
+                    self.lowerer.target.member(&ty, name.name())?.ty
                 }
                 (Designator::Index(index), Kind::Array(element, _)) => {
                     steps.push(self.index(index).map(|index| index..index + 1)?);
@@ -211,9 +196,9 @@ impl<'a> Lowerer<'a> {
             let mut deeper = Vec::new();
             for mut cursor in cursors {
                 let inner = match cursor.last_mut() {
-                    None => Some(aggregate.clone()),
+                    None => Some(whole.clone()),
                     Some((outer, index)) => {
-                        let inner = self.part_of(plan, outer, *index)?;
+                        let inner = self.part_of(outer, *index)?;
                         *index = self.following(outer, *index)?;
                         inner
                     }
@@ -231,38 +216,38 @@ impl<'a> Lowerer<'a> {
     }
 
     fn index(&mut self, index: Operand<'a>) -> Result<u64> {
-        let index = u32::try_from(self.constant(index)?);
+        let index = u32::try_from(self.lowerer.constant(index)?);
         index.map_or_else(|_| invalid("this index is outside the array"), |index| Ok(index.into()))
     }
 
     /// The index after `index`. A union takes only one initialiser.
     fn following(&self, aggregate: &Part, index: u64) -> Result<u64> {
-        let is_union =
-            matches!(aggregate.ty.kind, Kind::Record(id) if self.target.layout(id)?.is_union);
+        let is_union = matches!(aggregate.ty.kind, Kind::Record(id) if self.lowerer.target.layout(id)?.is_union);
         Ok(if is_union { u64::MAX } else { index + 1 })
     }
 
     /// The member or element at `index`, which is about to be initialised.
-    fn part_of(&self, plan: &mut Plan<'a>, aggregate: &Part, index: u64) -> Result<Option<Part>> {
+    fn part_of(&mut self, aggregate: &Part, index: u64) -> Result<Option<Part>> {
         checkpoint();
         let (ty, offset, bit_field, step) = match &aggregate.ty.kind {
             Kind::Array(_, Length::Fixed(length)) if index >= *length => return Ok(None),
             Kind::Array(element, length) => {
                 let element = (**element).clone();
-                let end = self.target.size(&element.clone().array(Length::Fixed(index + 1)))?;
+                let end =
+                    self.lowerer.target.size(&element.clone().array(Length::Fixed(index + 1)))?;
                 if matches!(length, Length::Unknown) {
-                    plan.open_length = plan.open_length.max(index + 1);
-                    plan.open_end = plan.open_end.max(aggregate.offset + end);
+                    self.plan.open_length = self.plan.open_length.max(index + 1);
+                    self.plan.open_end = self.plan.open_end.max(aggregate.offset + end);
                 }
                 (element, end / (index + 1) * index, None, format!("[{index}]"))
             }
             Kind::Record(id) => {
-                let layout = self.target.layout(*id)?;
+                let layout = self.lowerer.target.layout(*id)?;
                 let Some(member) = layout.members.get(index as usize) else { return Ok(None) };
                 let key = (aggregate.offset, *id);
-                if layout.is_union && plan.chosen.insert(key, index).is_some_and(|old| old != index)
-                {
-                    self.forget(plan, aggregate);
+                let chosen = layout.is_union.then(|| self.plan.chosen.insert(key, index)).flatten();
+                if chosen.is_some_and(|old| old != index) {
+                    self.forget(aggregate);
                 }
                 let step = member.name.as_ref().map(|name| format!(".{name}")).unwrap_or_default();
                 (member.ty.clone(), member.offset, member.bit_field.clone(), step)
@@ -274,22 +259,19 @@ impl<'a> Lowerer<'a> {
     }
 
     /// A later initialiser replaces all earlier ones within its part.
-    fn forget(&self, plan: &mut Plan<'a>, part: &Part) {
+    fn forget(&mut self, part: &Part) {
         if part.ty.is_aggregate() {
-            let bits =
-                part.first_bit()..part.first_bit() + 8 * self.target.size(&part.ty).unwrap_or(0);
-            plan.entries.extract_if(bits, |_, _| true).for_each(drop);
+            let (first, size) = (part.first_bit(), self.lowerer.target.size(&part.ty).unwrap_or(0));
+            self.plan.entries.extract_if(first..first + 8 * size, |_, _| true).for_each(drop);
         }
     }
 
     /// The string, if `expression` is one and `part` is an array of characters.
     fn text_for(&self, part: &Part, expression: Operand<'a>) -> Option<Text> {
-        let (Kind::Array(element, _), Expression::StringLiteral(literal)) =
-            (&part.ty.kind, &expression.node)
-        else {
-            return None;
-        };
+        let Kind::Array(element, _) = &part.ty.kind else { return None };
+        let Expression::StringLiteral(literal) = &expression.node else { return None };
         let bits = element.as_int()?.bits;
-        Some(Text::parse(&literal.node, &self.target)).filter(|text| text.element.bits == bits)
+        Some(Text::parse(&literal.node, &self.lowerer.target))
+            .filter(|text| text.element.bits == bits)
     }
 }

@@ -4,16 +4,18 @@ use std::mem;
 
 use rustc_hash::FxHashSet;
 use seqc_ir::{
-    Block, Builder, Claim, CutKind, Diagnostic, Expr, ExprKind, Label, ProcId, Span, Stmt,
-    StmtKind, Var, fold,
+    Block, Builder, Claim, CutKind, Diagnostic, Expr, ExprKind, Label, Origin, Proc, ProcId, Span,
+    Stmt, StmtKind, Var, fold,
 };
 
 use super::{Lowerer, Mode};
 use crate::failure::{Failure, Result};
-use crate::finish::is_marker;
+use crate::finish::{Draft, is_marker};
 
 #[derive(Default)]
 pub struct Body {
+    pub params: Vec<Var>,
+    pub results: Vec<Var>,
     /// The innermost block.
     pub b: Builder,
     /// Whether control may get to the end of `b`. Statements that it cannot reach are not translated.
@@ -22,7 +24,7 @@ pub struct Body {
     pub prologue: Builder,
     /// Releases the automatic objects.
     pub epilogue: Builder,
-    /// See [`Draft`](crate::finish::Draft) for these three.
+    /// See [`Draft`] for these three.
     pub first_values: Block,
     pub callees: Vec<Option<ProcId>>,
     pub exits_thread: bool,
@@ -52,9 +54,32 @@ impl Body {
         }
     }
 
+    pub fn into_draft(self, name: &str, origin: Origin) -> Draft {
+        let Body { params, results, first_values, callees, exits_thread, .. } = self;
+        let (name, span) = (name.to_owned(), self.b.span);
+        let [prologue, body, epilogue] =
+            [self.prologue, self.b, self.epilogue].map(Builder::finish);
+        let locals = [prologue.1, body.1, epilogue.1].concat();
+        let proc = Proc { name, origin, span, params, results, locals, body: body.0 };
+        let (prologue, epilogue) = (prologue.0, epilogue.0);
+        Draft {
+            proc,
+            prologue,
+            epilogue,
+            first_values,
+            callees,
+            exits_thread,
+            starts_thread: false,
+        }
+    }
+
     pub fn splice(&mut self, branch: Branch) {
         self.b.keep_all(branch.block);
         self.reachable = branch.reachable;
+    }
+
+    fn empty_branch(&self) -> Branch {
+        Branch { block: Vec::new(), reachable: self.reachable }
     }
 
     pub fn goto(&mut self, label: &Label) {
@@ -89,10 +114,8 @@ impl Body {
 
     /// Has `var` start as `value`, or else arbitrary, if it may be read before it is assigned.
     pub fn start_as(&mut self, var: &Var, value: Option<Expr>) -> Stmt {
-        let kind = match value {
-            Some(value) => StmtKind::Assign(var.into(), value),
-            None => StmtKind::Havoc(var.clone(), None),
-        };
+        let havoc = StmtKind::Havoc(var.clone(), None);
+        let kind = value.map_or(havoc, |value| StmtKind::Assign(var.into(), value));
         let first = Stmt { kind, span: self.b.span };
         self.first_values.push(first.clone());
         first
@@ -106,36 +129,32 @@ pub fn builder_at(span: Option<Span>) -> Builder {
 }
 
 impl Lowerer<'_> {
-    pub(super) fn b(&mut self) -> &mut Builder {
+    pub fn b(&mut self) -> &mut Builder {
         &mut self.body.b
     }
 
     /// Runs `build` with another span for its statements.
-    pub(super) fn at<T>(&mut self, span: Span, build: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn at<T>(&mut self, span: Span, build: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.b().span.replace(span);
         let result = build(self);
         self.b().span = outer;
         result
     }
 
-    /// Runs `build` on a body of its own.
-    pub(super) fn in_new_body<T>(
-        &mut self,
-        span: Option<Span>,
-        build: impl FnOnce(&mut Self) -> T,
-    ) -> (Body, T) {
-        let outer = mem::replace(&mut self.body, Body::new(span));
-        let result = build(self);
-        (mem::replace(&mut self.body, outer), result)
+    /// The body that `build` makes. A failure is reported within it.
+    pub fn body_of(&mut self, span: Span, build: impl FnOnce(&mut Self) -> Result<()>) -> Body {
+        let outer = mem::replace(&mut self.body, Body::new(Some(span)));
+        self.attempt(build);
+        mem::replace(&mut self.body, outer)
     }
 
     /// What `build` emits, as a block that starts at the current point.
-    pub(super) fn nested<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> (Branch, T) {
-        self.extended(Branch { block: Vec::new(), reachable: self.body.reachable }, build)
+    pub fn nested<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> (Branch, T) {
+        self.extended(self.body.empty_branch(), build)
     }
 
     /// `branch`, followed by what `build` emits.
-    pub(super) fn extended<T>(
+    pub fn extended<T>(
         &mut self,
         mut branch: Branch,
         build: impl FnOnce(&mut Self) -> T,
@@ -151,7 +170,7 @@ impl Lowerer<'_> {
         (branch, result)
     }
 
-    pub(super) fn branch(&mut self, cond: Expr, mut then: Branch, mut otherwise: Branch) {
+    pub fn branch(&mut self, cond: Expr, mut then: Branch, mut otherwise: Branch) {
         self.body.reachable = then.reachable || otherwise.reachable;
         // Markers alone must not keep a branch, and with it the choices that its condition reads.
         for side in [&mut then.block, &mut otherwise.block] {
@@ -159,7 +178,7 @@ impl Lowerer<'_> {
                 self.b().keep_all(mem::take(side));
             }
         }
-        let (cond, mut then, otherwise) = match (then.block, otherwise.block) {
+        let (mut cond, mut then, otherwise) = match (then.block, otherwise.block) {
             (then, otherwise) if then.is_empty() => (fold::not(cond), otherwise, then),
             (then, otherwise) => (cond, then, otherwise),
         };
@@ -172,30 +191,26 @@ impl Lowerer<'_> {
             && let StmtKind::Assert(claimed, Claim::Assertion) = &then[0].kind
             && claimed.as_bool() == Some(false)
         {
-            let cond = self.force_checks(cond);
+            cond = self.force_checks(cond);
             let holds = StmtKind::Assert(fold::not(cond.clone()), Claim::Assertion);
             self.b().keep(Stmt { kind: holds, span: then.remove(0).span });
-            return self.b().push(StmtKind::If(cond, then, otherwise));
         }
         self.b().push(StmtKind::If(cond, then, otherwise));
     }
 
     /// `if cond { build }`.
-    pub(super) fn when<T>(&mut self, cond: Expr, build: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn when<T>(&mut self, cond: Expr, build: impl FnOnce(&mut Self) -> T) -> T {
         let (then, result) = self.nested(build);
         match cond.as_bool() {
             Some(true) => self.body.splice(then),
             Some(false) => {}
-            None => {
-                let (otherwise, ()) = self.nested(|_| {});
-                self.branch(cond, then, otherwise);
-            }
+            None => self.branch(cond, then, self.body.empty_branch()),
         }
         result
     }
 
     /// Cuts the executions that get here. `what` names the thing that is not modelled.
-    pub(super) fn cut(&mut self, what: &str) {
+    pub fn cut(&mut self, what: &str) {
         let claim = Claim::Uncut(CutKind::unmodelled(what));
         let cut = Stmt { kind: StmtKind::Assert(false.into(), claim), span: self.b().span };
         if self.mode == Mode::Static {
@@ -207,11 +222,11 @@ impl Lowerer<'_> {
     }
 
     /// Runs `build`, and turns its failure into a cut or an error.
-    pub(super) fn attempt<T>(&mut self, build: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
+    pub fn attempt<T>(&mut self, build: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
         build(self).map_err(|failure| self.report(failure)).ok()
     }
 
-    pub(super) fn report(&mut self, failure: Failure) {
+    pub fn report(&mut self, failure: Failure) {
         match failure.span.or(self.b().span) {
             Some(span) if failure.is_cut => self.at(span, |this| this.cut(&failure.message)),
             span => self.findings.diagnostics.push(Diagnostic::error(failure.message).at(span)),
@@ -219,17 +234,17 @@ impl Lowerer<'_> {
     }
 
     /// Makes the run-time checks of `value` now, so that it may be used any number of times.
-    pub(super) fn force_checks(&mut self, value: Expr) -> Expr {
+    pub fn force_checks(&mut self, value: Expr) -> Expr {
         if value.may_fail() { self.materialize("checked", value) } else { value }
     }
 
     /// `value` as a constant or a variable.
-    pub(super) fn materialize(&mut self, name: &str, value: Expr) -> Expr {
+    pub fn materialize(&mut self, name: &str, value: Expr) -> Expr {
         if value.as_var().is_some() { value } else { self.snapshot(name, value) }
     }
 
     /// The value that `value` has now, whatever is assigned later.
-    pub(super) fn snapshot(&mut self, name: &str, value: Expr) -> Expr {
+    pub fn snapshot(&mut self, name: &str, value: Expr) -> Expr {
         let stays = matches!(value.kind(), ExprKind::Const(_)) || self.mode == Mode::Await;
         if stays { value } else { self.b().save(name, value).get() }
     }

@@ -7,7 +7,7 @@ use seqc_frontend::Compiled;
 use seqc_ir::{Builder, Diagnostic, Origin, Preemption, Source, Sources, Span};
 
 use super::emit::builder_at;
-use super::functions::{Interface, Returns, draft};
+use super::functions::Returns;
 use super::symbols::SymbolId;
 use super::units::Units;
 use super::values::{Repr, Value};
@@ -47,19 +47,15 @@ impl<'a> Lowerer<'a> {
             return None;
         };
         self.procs.reserve();
-        let frame = self.function_frame(name, unit, function, None);
-        let (mut body, end) = self.in_new_body(Some(span), |this| {
-            this.in_frame(frame, |this| {
-                this.attempt(|this| this.main(id, function, span));
-                this.closing_brace(function)
-            })
+        let mut body = self.body_of(span, |this| {
+            this.in_function(id, function, |this| this.main(id, function, span))
         });
         // Its objects outlive it, since the process ends or the other threads may still use them.
         body.epilogue = Builder::default();
-        let main = draft(name, Origin::Source, span, Interface::default(), body);
+        let main = body.into_draft(name, Origin::Source);
         self.procs.define(MAIN, Draft { starts_thread: true, ..main });
         self.run_jobs();
-        self.end_main(end);
+        self.end_main(self.closing_brace(unit, function));
         Some(id)
     }
 
@@ -76,17 +72,16 @@ impl<'a> Lowerer<'a> {
         self.run_constructors()?;
         let is_main = self.symbols[id].name == "main";
         let mut position = 0..;
-        self.definition_parameters(function, &mut |this, name, ty| {
+        self.definition_parameters(function, &mut |this, param| {
             let arg = match position.next() {
                 Some(0) if is_main => Value::number(1, Int::INT),
                 Some(1) if is_main => this.string_list("argv", Some("program"), span),
                 Some(2) if is_main => this.string_list("envp", None, span),
-                _ => this.arbitrary(&ty),
+                _ => this.arbitrary(&param.ty),
             };
-            this.hold_parameter(name, &ty, arg, function)
+            this.hold_parameter(param, arg, function.declarator.span)
         })?;
-        let ty = CType::void();
-        self.frame.returns = Some(Returns { ty, vars: Vec::new(), end: None, values: Vec::new() });
+        self.frame.returns = Some(Returns::default());
         self.function_body(function);
         Ok(())
     }
@@ -102,9 +97,8 @@ impl<'a> Lowerer<'a> {
             }
         }
         constructors.sort_by_key(|(priority, _)| *priority);
-        constructors
-            .into_iter()
-            .try_for_each(|(_, id)| self.call_symbol(id, Vec::new(), &CType::void()).map(drop))
+        let run = |(_, id)| self.call_symbol(id, Vec::new(), &CType::void()).map(drop);
+        constructors.into_iter().try_for_each(run)
     }
 
     /// An array of pointers to strings that ends in null.
@@ -133,15 +127,12 @@ impl<'a> Lowerer<'a> {
     fn end_main(&mut self, span: Span) {
         let mut b = builder_at(Some(span));
         if self.procs.may_exit_thread(MAIN) {
-            let (body, _) = self.in_new_body(Some(span), |this| {
+            let body = self.body_of(span, |this| {
                 this.body.b.assign(&this.procs.thread_exit.exiting, false);
                 let result = this.procs.thread_exit.result.get();
-                this.in_frame(this.library_frame(span), |this| {
-                    this.attempt(|this| this.end_thread(result))
-                })
+                this.in_frame(this.library_frame(span), |this| this.end_thread(result))
             });
-            let exit = draft("main_exit", Origin::Generated, span, Interface::default(), body);
-            let proc = self.procs.add(exit);
+            let proc = self.procs.add(body.into_draft("main_exit", Origin::Generated));
             self.run_jobs();
             let exiting = &self.procs.thread_exit.exiting;
             b.branch(exiting, |b| b.call(proc, Vec::new()), |b| b.assume(false));

@@ -18,7 +18,7 @@ use crate::name_uses::as_name;
 use crate::types::{CType, Kind};
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn value(&mut self, expression: Operand<'a>) -> Result<Value> {
+    pub fn value(&mut self, expression: Operand<'a>) -> Result<Value> {
         if let Some(constant) = as_name(expression).and_then(|name| self.constant_variable(name)) {
             return Ok(constant);
         }
@@ -27,7 +27,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Evaluates an expression whose value is not needed.
-    pub(super) fn effect(&mut self, expression: Operand<'a>) -> Result<()> {
+    pub fn effect(&mut self, expression: Operand<'a>) -> Result<()> {
         use UnaryOperator::{PostDecrement, PostIncrement};
         match &expression.node {
             Expression::Comma(list) => list.iter().try_for_each(|item| self.effect(item)),
@@ -41,7 +41,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The value of an expression that designates nothing.
-    pub(super) fn compute(&mut self, expression: Operand<'a>) -> Result<Value> {
+    pub fn compute(&mut self, expression: Operand<'a>) -> Result<Value> {
         match &expression.node {
             Expression::Constant(constant) => self.literal(constant),
             Expression::Call(call) => self.call(&call.node, expression.span),
@@ -69,8 +69,8 @@ impl<'a> Lowerer<'a> {
             Expression::OffsetOf(it) => self.offset_of(&it.node),
             Expression::VaArg(it) => {
                 let ty = self.type_name(&it.node.type_name)?;
-                self.at(self.span(expression.span), |this| this.cut("`va_arg`"));
-                Ok(self.placeholder(&ty.decayed()))
+                Ok(self
+                    .at(self.span(expression.span), |this| this.cut_as("`va_arg`", &ty.decayed())))
             }
             Expression::Statement(statement) => self.statement_expression(statement),
             Expression::Identifier(_)
@@ -102,7 +102,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The type that a `sizeof` is about. The parser also wraps one around the operand of `typeof`.
-    pub(super) fn sizeof_operand(&mut self, sizeof: Operand<'a>) -> Result<CType> {
+    pub fn sizeof_operand(&mut self, sizeof: Operand<'a>) -> Result<CType> {
         match &sizeof.node {
             Expression::SizeOfTy(it) => self.type_name(&it.node.0),
             Expression::SizeOfVal(it) => self.type_of(&it.node.0),
@@ -133,7 +133,7 @@ impl<'a> Lowerer<'a> {
         Ok(Value::int(self.pointer(&address), self.target.size_t()))
     }
 
-    pub(super) fn select_generic(&mut self, it: &'a GenericSelection) -> Result<Operand<'a>> {
+    pub fn select_generic(&mut self, it: &'a GenericSelection) -> Result<Operand<'a>> {
         let ty = self.type_of(&it.expression)?.decayed();
         let mut default = None;
         for association in &it.associations {

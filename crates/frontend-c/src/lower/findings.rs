@@ -1,6 +1,7 @@
 //! What the user is told beside the program: errors, warnings, and what the translation takes for granted.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use seqc_ir::{Assumptions, Diagnostic, Severity, Span};
 
 /// Reported in one run.
@@ -24,7 +25,7 @@ impl Findings<'_> {
 
     /// Everything in the order of the source, and once.
     pub fn finish(self) -> (Vec<Diagnostic>, Assumptions) {
-        let Findings { mut diagnostics, opaque, mut weak_orders, ignored_order } = self;
+        let Findings { mut diagnostics, opaque, weak_orders, ignored_order } = self;
         diagnostics.extend(ignored_order.map(|span| {
             Diagnostic::warning("weaker memory orders are treated as `seq_cst`")
                 .help("a bug that needs the processor or the compiler to reorder accesses is not found; see --memory-model")
@@ -33,11 +34,8 @@ impl Findings<'_> {
         diagnostics.sort_by_key(|diagnostic| diagnostic.labels.first().map(|(span, _)| *span));
         diagnostics.dedup();
         diagnostics.truncate(MAX_ERRORS);
-        let mut opaque: Vec<_> =
-            opaque.into_iter().map(|(name, span)| (span, name.to_owned())).collect();
-        opaque.sort();
-        weak_orders.sort();
-        weak_orders.dedup();
+        let opaque = opaque.into_iter().map(|(name, span)| (span, name.into())).sorted().collect();
+        let weak_orders = weak_orders.into_iter().sorted().dedup().collect();
         (diagnostics, Assumptions { opaque, weak_orders })
     }
 }

@@ -2,23 +2,22 @@
 
 use lang_c::ast::FunctionDefinition;
 use seqc_c_memory::Address;
-use seqc_ir::{Expr, Label, Origin, Proc, ProcId, Span, StmtKind, Var};
+use seqc_ir::{Expr, Label, Origin, ProcId, Span, StmtKind, Var};
 
-use super::emit::Body;
+use super::declarators::Declared;
 use super::lvalues::Location;
 use super::scopes::{Entity, Frame, Scope};
 use super::symbols::SymbolId;
 use super::values::Value;
-use super::{Job, Lowerer, Operand};
+use super::{Job, Lowerer, Operand, Syntax};
 use crate::failure::{Result, invalid};
-use crate::finish::Draft;
-
 use crate::types::CType;
 
 /// Functions whose names start so run in one step.
 const ATOMIC_PREFIX: &str = "__VERIFIER_atomic_";
 
 /// What `return` does.
+#[derive(Default)]
 pub struct Returns {
     pub ty: CType,
     /// One for each leaf of the result.
@@ -29,15 +28,8 @@ pub struct Returns {
     pub values: Vec<Value>,
 }
 
-/// The variables through which a procedure is called.
-#[derive(Default)]
-pub struct Interface {
-    pub params: Vec<Var>,
-    pub results: Vec<Var>,
-}
-
 impl<'a> Lowerer<'a> {
-    pub(super) fn procedure(&mut self, id: SymbolId) -> Result<ProcId> {
+    pub fn procedure(&mut self, id: SymbolId) -> Result<ProcId> {
         if let Some(proc) = self.symbols[id].proc {
             return Ok(proc);
         }
@@ -55,7 +47,7 @@ impl<'a> Lowerer<'a> {
         Ok(proc)
     }
 
-    pub(super) fn function_address(&mut self, id: SymbolId) -> Result<Address> {
+    pub fn function_address(&mut self, id: SymbolId) -> Result<Address> {
         if self.is_unevaluated() {
             return Ok(self.dummy_address());
         }
@@ -68,85 +60,73 @@ impl<'a> Lowerer<'a> {
         Ok(self.symbols[id].address.insert(address).clone().into())
     }
 
-    pub(super) fn function_job(&mut self, id: SymbolId, proc: ProcId, span: Span) {
-        let name = self.symbols[id].name;
-        let mut interface = Interface::default();
-        let (body, _) = self.in_new_body(Some(span), |this| {
-            this.attempt(|this| match this.symbols[id].user_body() {
-                Some((unit, function)) => {
-                    let frame = this.function_frame(name, unit, function, None);
-                    this.in_frame(frame, |this| this.user_function(id, function, &mut interface))
-                }
-                None => {
-                    this.in_frame(this.library_frame(span), |this| this.forward(id, &mut interface))
-                }
-            })
+    pub fn function_job(&mut self, id: SymbolId, proc: ProcId, span: Span) {
+        let user_body = self.symbols[id].user_body();
+        let body = self.body_of(span, |this| match user_body {
+            Some((_, it)) => this.in_function(id, it, |this| this.user_function(id, it)),
+            None => this.in_frame(this.library_frame(span), |this| this.forward(id)),
         });
-        let origin =
-            if self.symbols[id].user_body().is_some() { Origin::Source } else { Origin::Generated };
-        self.procs.define(proc, draft(name, origin, span, interface, body));
+        let origin = if user_body.is_some() { Origin::Source } else { Origin::Generated };
+        self.procs.define(proc, body.into_draft(self.symbols[id].name, origin));
     }
 
     /// For code that stands for the library at `span`, and has no text.
-    pub(super) fn library_frame(&self, span: Span) -> Frame<'a> {
+    pub fn library_frame(&self, span: Span) -> Frame<'a> {
         self.file_frame(self.units.library(), Some(span))
     }
 
-    pub(super) fn function_frame(
-        &mut self,
-        name: &'a str,
-        unit: usize,
-        function: &'a FunctionDefinition,
-        call_site: Option<Span>,
-    ) -> Frame<'a> {
-        let (uses, scopes) = (self.units.name_uses(unit, function), vec![Scope::default()]);
-        Frame { function: name, uses, scopes, ..self.file_frame(unit, call_site) }
-    }
-
-    fn user_function(
+    /// Runs `read` within the definition of `id`. That of a model is at the current span.
+    pub fn in_function<T>(
         &mut self,
         id: SymbolId,
         function: &'a FunctionDefinition,
-        interface: &mut Interface,
-    ) -> Result<()> {
+        read: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let unit = self.symbols[id].user_body().map_or(self.units.library(), |(unit, _)| unit);
+        let (uses, scopes) = (self.units.name_uses(unit, function), vec![Scope::default()]);
+        let file = self.file_frame(unit, self.body.b.span);
+        self.in_frame(Frame { function: self.symbols[id].name, uses, scopes, ..file }, read)
+    }
+
+    fn user_function(&mut self, id: SymbolId, function: &'a FunctionDefinition) -> Result<()> {
         let ty = self.symbols[id].signature()?.result.clone();
-        interface.results = self.vars_for("result", &ty)?;
-        for result in &interface.results {
+        let vars = self.vars_for("result", &ty)?;
+        for result in &vars {
             // Thread functions often lack their `return`, and an arbitrary pointer may point anywhere.
             self.body.start_as(result, ty.is_pointer().then(|| Expr::zero(result.ty())));
         }
-        let vars = interface.results.clone();
-        self.frame.returns = Some(Returns { ty, vars, end: None, values: Vec::new() });
-        self.definition_parameters(function, &mut |this, name, ty| {
-            if let Some(name) = name.filter(|name| this.fits_register(name, &ty)) {
-                let var = this.named_var(name, this.word_type(&ty));
-                interface.params.push(var.clone());
-                this.bind(name, Entity::Local(ty, Location::Register(var)));
+        self.body.results = vars.clone();
+        self.frame.returns = Some(Returns { ty, vars, ..Returns::default() });
+        self.definition_parameters(function, &mut |this, param| {
+            if let Some(name) = param.name.filter(|name| this.fits_register(name, &param.ty)) {
+                let var = this.named_var(name, this.word_type(&param.ty));
+                this.body.params.push(var.clone());
+                this.bind(name, Entity::Local(param.ty, Location::Register(var)));
                 return Ok(());
             }
-            let vars = this.vars_for(name.unwrap_or("unused"), &ty)?;
-            interface.params.extend(vars.clone());
-            this.hold_parameter(name, &ty, Value::from_vars(&vars, &ty), function)
+            let arg = this.add_parameter(param.name.unwrap_or("unused"), &param.ty)?;
+            this.hold_parameter(param, arg, function.declarator.span)
         })?;
-        self.body.epilogue.span = Some(self.closing_brace(function));
+        self.body.epilogue.span = Some(self.closing_brace(self.frame.unit, function));
         self.function_body(function);
         Ok(())
     }
 
-    /// Copies an argument to a variable of its own.
-    pub(super) fn hold_parameter(
-        &mut self,
-        name: Option<&'a str>,
-        ty: &CType,
-        value: Value,
-        function: &'a FunctionDefinition,
-    ) -> Result<()> {
-        let Some(name) = name else { return Ok(()) };
-        let variable = self.automatic(name, ty.clone(), function.declarator.span)?;
-        self.write(&variable, value).map(drop)
+    /// Gives the value that the procedure receives in it.
+    fn add_parameter(&mut self, name: &str, ty: &CType) -> Result<Value> {
+        let vars = self.vars_for(name, ty)?;
+        self.body.params.extend_from_slice(&vars);
+        Ok(Value::from_vars(&vars, ty))
     }
 
-    pub(super) fn function_body(&mut self, function: &'a FunctionDefinition) {
+    /// Copies an argument to a variable of its own.
+    pub fn hold_parameter(&mut self, param: Declared<'a>, arg: Value, at: Syntax) -> Result<()> {
+        let Some(name) = param.name else { return Ok(()) };
+        let variable = self.automatic(name, param.ty, at)?;
+        self.write(&variable, arg).map(drop)
+    }
+
+    pub fn function_body(&mut self, function: &'a FunctionDefinition) {
         let suffix = self.frame.function.strip_prefix(ATOMIC_PREFIX);
         if suffix.is_none_or(|suffix| ["begin", "end"].contains(&suffix)) {
             self.statement(&function.statement);
@@ -157,28 +137,24 @@ impl<'a> Lowerer<'a> {
         self.report_missing_labels();
     }
 
-    pub(super) fn closing_brace(&self, function: &FunctionDefinition) -> Span {
-        let body = self.span(function.statement.span);
+    pub fn closing_brace(&self, unit: usize, function: &FunctionDefinition) -> Span {
+        let body = self.units.get(unit).span(function.statement.span);
         let last = self.sources.text(body).chars().next_back().map_or(0, char::len_utf8);
         Span { start: body.end - last as u32, ..body }
     }
 
     /// The body of a procedure that stands for a function which is otherwise inlined.
-    fn forward(&mut self, id: SymbolId, interface: &mut Interface) -> Result<()> {
+    fn forward(&mut self, id: SymbolId) -> Result<()> {
         let declared = self.symbols[id].ty.as_function().filter(|it| it.params.is_some()).cloned();
         let signature = declared.map_or_else(|| self.symbols[id].signature(), Ok)?;
-        let mut args = Vec::new();
-        for ty in signature.params.iter().flatten() {
-            let vars = self.vars_for("argument", ty)?;
-            args.push(Value::from_vars(&vars, ty));
-            interface.params.extend(vars);
-        }
-        interface.results = self.vars_for("result", &signature.result)?;
+        let params = signature.params.iter().flatten();
+        let args = params.map(|ty| self.add_parameter("argument", ty)).collect::<Result<_>>()?;
+        self.body.results = self.vars_for("result", &signature.result)?;
         let result = self.call_symbol(id, args, &signature.result)?;
-        self.assign_leaves(&interface.results, &result)
+        self.assign_leaves(&self.body.results.clone(), &result)
     }
 
-    pub(super) fn return_statement(&mut self, value: Option<Operand<'a>>) -> Result<()> {
+    pub fn return_statement(&mut self, value: Option<Operand<'a>>) -> Result<()> {
         let value = value.map(|value| self.value(value)).transpose()?;
         let Some(Returns { ty, vars, end, .. }) = &self.frame.returns else {
             return invalid("`return` is outside any function");
@@ -205,20 +181,4 @@ impl<'a> Lowerer<'a> {
         }
         Ok(())
     }
-}
-
-pub fn draft(name: &str, origin: Origin, span: Span, interface: Interface, body: Body) -> Draft {
-    let Body { b, prologue, epilogue, first_values, callees, exits_thread, .. } = body;
-    let (prologue, body, epilogue) = (prologue.finish(), b.finish(), epilogue.finish());
-    let proc = Proc {
-        name: name.to_owned(),
-        origin,
-        span: Some(span),
-        params: interface.params,
-        results: interface.results,
-        locals: [prologue.1, body.1, epilogue.1].concat(),
-        body: body.0,
-    };
-    let (prologue, epilogue) = (prologue.0, epilogue.0);
-    Draft { proc, prologue, epilogue, first_values, callees, exits_thread, starts_thread: false }
 }

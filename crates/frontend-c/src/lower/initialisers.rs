@@ -1,5 +1,7 @@
 //! Gives variables and compound literals their first values.
 
+use std::collections::hash_map::Entry;
+
 use lang_c::ast::CompoundLiteral;
 use rustc_hash::FxHashMap;
 use seqc_c_memory::{Address, Storage};
@@ -19,11 +21,7 @@ const MUTEX_KIND_PATH: &str = ".__data.__kind";
 
 impl<'a> Lowerer<'a> {
     /// The type and the size of an object, once its initialiser has fixed any open length.
-    pub(super) fn sized(
-        &mut self,
-        ty: &CType,
-        contents: impl Into<Contents<'a>>,
-    ) -> Result<(CType, u64)> {
+    pub fn sized(&mut self, ty: &CType, contents: impl Into<Contents<'a>>) -> Result<(CType, u64)> {
         match &ty.kind {
             Kind::Array(element, Length::Unknown) => {
                 let plan = self.plan(ty, contents.into())?;
@@ -38,11 +36,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub(super) fn initialise(
-        &mut self,
-        object: &Lvalue,
-        contents: impl Into<Contents<'a>>,
-    ) -> Result<()> {
+    pub fn initialise(&mut self, object: &Lvalue, contents: impl Into<Contents<'a>>) -> Result<()> {
         let values = self.planned_values(&object.ty, contents.into())?;
         let (Location::Memory(address), true) = (&object.location, object.ty.is_aggregate()) else {
             let value = values.into_iter().next().map(|(_, value)| value);
@@ -74,22 +68,18 @@ impl<'a> Lowerer<'a> {
     fn planned_values(&mut self, ty: &CType, contents: Contents<'a>) -> Result<Vec<(Part, Value)>> {
         // That of a range is evaluated once.
         let mut evaluated: FxHashMap<usize, Value> = FxHashMap::default();
-        let entries = self.plan(ty, contents)?.entries.into_values();
-        entries
-            .map(|(part, source)| {
-                let value = match source {
-                    Source::Character(unit) => Value::number(unit, Int::INT),
-                    Source::Expression(it) => match evaluated.get(&it.span.start) {
-                        Some(value) => value.clone(),
-                        None => {
-                            let value = self.value(it)?;
-                            evaluated.entry(it.span.start).or_insert(value).clone()
-                        }
-                    },
-                };
-                Ok((part, value))
-            })
-            .collect()
+        let mut values = Vec::new();
+        for (part, source) in self.plan(ty, contents)?.entries.into_values() {
+            let value = match source {
+                Source::Character(unit) => Value::number(unit, Int::INT),
+                Source::Expression(it) => match evaluated.entry(it.span.start) {
+                    Entry::Occupied(known) => known.get().clone(),
+                    Entry::Vacant(slot) => slot.insert(self.value(it)?).clone(),
+                },
+            };
+            values.push((part, value));
+        }
+        Ok(values)
     }
 
     /// Whether the stores leave no byte of an object of type `ty` out.
@@ -124,11 +114,7 @@ impl<'a> Lowerer<'a> {
         self.write(&Lvalue::new(part.ty, location, name, object.syntax), value).map(drop)
     }
 
-    pub(super) fn compound_literal(
-        &mut self,
-        it: &'a CompoundLiteral,
-        syntax: Syntax,
-    ) -> Result<Lvalue> {
+    pub fn compound_literal(&mut self, it: &'a CompoundLiteral, syntax: Syntax) -> Result<Lvalue> {
         const NAME: &str = "literal";
         let contents = Contents::List(&it.initializer_list);
         let ty = self.type_name(&it.type_name)?;

@@ -8,7 +8,6 @@ use super::names::Name;
 use super::values::{Repr, Value};
 use super::{Lowerer, Mode, Syntax};
 use crate::failure::{Result, invalid};
-
 use crate::types::{CType, Int};
 
 /// The ghost cells of type `Task`, which are apart from the models' own.
@@ -20,15 +19,14 @@ const SYNCHRONISING: [&str; 7] =
     ["fence", "yield", "atomic_begin", "await", "lock", "reset", "spawn"];
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn intrinsic(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
+    pub fn intrinsic(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
         let size_t = self.target.size_t();
         Ok(Some(match name {
             "malloc_may_fail" => Value::flag(self.options.malloc_may_fail.into()),
             "may_be_spurious" => Value::flag(self.options.has_spurious_events.into()),
-            "uses" => {
-                let name = self.text_operand(call, 0)?;
-                Value::flag(self.units.user_mentions(&name).into())
-            }
+            "uses" => Value::flag(
+                self.text_operand(call, 0).map(|it| self.units.user_mentions(&it))?.into(),
+            ),
             "choose" => {
                 let Ok(width @ 1..=64) = u8::try_from(self.constant(call.operand(0)?)?) else {
                     return invalid("a choice has 1 to 64 bits");
@@ -126,7 +124,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// A pointer to a new object, which is named after its line.
-    pub(super) fn allocate(&mut self, size: Expr, storage: Storage, syntax: Syntax) -> Value {
+    pub fn allocate(&mut self, size: Expr, storage: Storage, syntax: Syntax) -> Value {
         let ty = CType::void().pointer();
         if self.is_unevaluated() {
             return self.unknown_result(&ty);
@@ -138,7 +136,7 @@ impl<'a> Lowerer<'a> {
         Value::word(self.memory.allocate(&mut self.body.b, object, size), &ty)
     }
 
-    pub(super) fn pointer_operand(&mut self, call: RawCall<'a>, index: usize) -> Result<Expr> {
+    pub fn pointer_operand(&mut self, call: RawCall<'a>, index: usize) -> Result<Expr> {
         self.operand_as(call.operand(index)?, CType::void().pointer())
     }
 

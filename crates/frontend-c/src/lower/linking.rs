@@ -1,14 +1,15 @@
 //! Reads the file scopes, and links their functions and variables by name.
 
-use lang_c::ast::{Declarator, ExternalDeclaration, FunctionDefinition, Initializer};
+use lang_c::ast::{Declarator, ExternalDeclaration, FunctionDefinition};
 use lang_c::span::Node;
 use seqc_c_syntax::Named;
 
+use super::Lowerer;
 use super::declarators::{Declared, identifier};
+use super::locals::Item;
 use super::scopes::Entity;
 use super::specifiers::Specifiers;
 use super::symbols::{Content, Definition, Strength, SymbolId};
-use super::{Lowerer, Syntax};
 use crate::failure::{Failure, Result, invalid};
 use crate::types::CType;
 
@@ -16,7 +17,7 @@ use crate::types::CType;
 const LAST_PRIORITY: i128 = 65536;
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn read_file_scopes(&mut self) {
+    pub fn read_file_scopes(&mut self) {
         for index in 0..=self.units.library() {
             let unit = self.units.get(index);
             self.frame = self.file_frame(index, None);
@@ -45,9 +46,9 @@ impl<'a> Lowerer<'a> {
         function: &'a FunctionDefinition,
     ) -> Result<()> {
         let base = self.base_type(specifiers)?;
-        let declared = self.declarator(specifiers, base, Some(&function.declarator))?;
-        let (Some(name), Some(signature)) =
-            (identifier(&function.declarator), declared.ty.as_function())
+        let Declared { ty, attributes, .. } =
+            self.declarator(specifiers, base, Some(&function.declarator))?;
+        let (Some(name), Some(signature)) = (identifier(&function.declarator), ty.as_function())
         else {
             return invalid("only a function can have a body");
         };
@@ -57,48 +58,28 @@ impl<'a> Lowerer<'a> {
                 self.parameter_types(|this, bind| this.definition_parameters(function, bind))?
             }
         };
-        let ty = CType::function(signature.result.clone(), Some(params));
-        let strength = match (specifiers.is_inline, specifiers.is_extern) {
-            _ if declared.attributes.has("weak") => Strength::Weak,
-            (true, true) => Strength::ExternInline,
-            (true, false) => Strength::Inline,
-            _ => Strength::Strong,
-        };
-        let (symbol, _) = self.declare_symbol(name.name(), specifiers, &declared)?;
-        self.define(symbol, name.span, ty, strength, Content::Function(function));
+        let defined = CType::function(signature.result.clone(), Some(params));
+        let (name, syntax) = (name.name(), name.span);
+        let item = Item { name, syntax, specifiers, ty, attributes, initialiser: None };
+        let (symbol, _) = self.declare_symbol(&item)?;
+        self.define(symbol, Item { ty: defined, ..item }, Content::Function(function));
         Ok(())
     }
 
     /// Declares a name that has linkage, and defines it if it is a variable at file scope.
-    pub(super) fn declare_linked(
-        &mut self,
-        (name, syntax): (&'a str, Syntax),
-        specifiers: &Specifiers<'a>,
-        declared: &Declared<'a>,
-        initialiser: Option<&'a Node<Initializer>>,
-    ) -> Result<()> {
-        let (symbol, ty) = self.declare_symbol(name, specifiers, declared)?;
-        if ty.as_function().is_none() && (initialiser.is_some() || !specifiers.is_extern) {
-            let strength = match initialiser {
-                _ if declared.attributes.has("weak") => Strength::Weak,
-                None => Strength::Tentative,
-                Some(_) => Strength::Strong,
-            };
-            self.define(symbol, syntax, ty, strength, Content::Variable(initialiser));
+    pub fn declare_linked(&mut self, item @ Item { initialiser, .. }: Item<'_, 'a>) -> Result<()> {
+        let (symbol, ty) = self.declare_symbol(&item)?;
+        if ty.as_function().is_none() && (initialiser.is_some() || !item.specifiers.is_extern) {
+            self.define(symbol, Item { ty, ..item }, Content::Variable(initialiser));
             self.note_constant(symbol);
         }
         Ok(())
     }
 
-    fn declare_symbol(
-        &mut self,
-        name: &'a str,
-        specifiers: &Specifiers<'a>,
-        declared: &Declared<'a>,
-    ) -> Result<(SymbolId, CType)> {
-        let attributes = &declared.attributes;
+    fn declare_symbol(&mut self, item: &Item<'_, 'a>) -> Result<(SymbolId, CType)> {
+        let Item { name, specifiers, attributes, .. } = item;
         attributes.refuse(&["alias", "weakref", "ifunc"])?;
-        let (id, ty) = self.link(name, specifiers.is_static, declared.ty.clone());
+        let (id, ty) = self.link(name, specifiers.is_static, item.ty.clone());
         let priority =
             attributes.argument("constructor").map(|it| self.constant(it)).transpose()?;
         let constructor = attributes.has("constructor").then(|| priority.unwrap_or(LAST_PRIORITY));
@@ -118,7 +99,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The symbol that a declaration of `name` stands for, and all that this unit knows of its type.
-    pub(super) fn link(&mut self, name: &'a str, is_static: bool, ty: CType) -> (SymbolId, CType) {
+    pub fn link(&mut self, name: &'a str, is_static: bool, ty: CType) -> (SymbolId, CType) {
         if let Some(Entity::Symbol(earlier, id)) =
             self.units.file_scopes[self.frame.unit].names.get(name)
         {
@@ -133,21 +114,22 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Defines a symbol in the current unit.
-    pub(super) fn define(
-        &mut self,
-        id: SymbolId,
-        syntax: Syntax,
-        ty: CType,
-        strength: Strength,
-        content: Content<'a>,
-    ) {
+    pub fn define(&mut self, id: SymbolId, item: Item<'_, 'a>, content: Content<'a>) {
+        let Item { syntax, specifiers, ty, attributes, .. } = item;
         let (unit, user_span) = (self.frame.unit, (!self.in_model()).then(|| self.span(syntax)));
-        let strength = if self.in_model() { Strength::Library } else { strength };
+        let strength = match (content, specifiers.is_inline, specifiers.is_extern) {
+            _ if self.in_model() => Strength::Library,
+            _ if attributes.has("weak") => Strength::Weak,
+            (Content::Function(_), true, true) => Strength::ExternInline,
+            (Content::Function(_), true, false) => Strength::Inline,
+            (Content::Variable(None), ..) => Strength::Tentative,
+            _ => Strength::Strong,
+        };
         self.symbols[id].define(Definition { unit, syntax, user_span, ty, strength, content });
     }
 
     /// Makes every use of what `declarator` declares fail.
-    pub(super) fn poison(
+    pub fn poison(
         &mut self,
         specifiers: &Specifiers<'a>,
         declarator: &'a Node<Declarator>,

@@ -6,7 +6,8 @@ use seqc_c_memory::{Address, Storage};
 use seqc_c_syntax::Named;
 use seqc_ir::{Origin, Scope, Type, Var, fold};
 
-use super::declarators::identifier;
+use super::attributes::Attributes;
+use super::declarators::{Declared, identifier};
 use super::lvalues::{Location, Lvalue};
 use super::names::Name;
 use super::scopes::Entity;
@@ -15,9 +16,19 @@ use super::{Lowerer, Syntax};
 use crate::failure::{Result, invalid};
 use crate::types::CType;
 
+/// One name of a declaration, with all that is said of it.
+pub struct Item<'s, 'a> {
+    pub name: &'a str,
+    pub syntax: Syntax,
+    pub specifiers: &'s Specifiers<'a>,
+    pub ty: CType,
+    pub attributes: Attributes<'a>,
+    pub initialiser: Option<&'a Node<Initializer>>,
+}
+
 impl<'a> Lowerer<'a> {
     /// At file scope, a fault is reported only where the name is used.
-    pub(super) fn declaration(&mut self, declaration: &'a Declaration) {
+    pub fn declaration(&mut self, declaration: &'a Declaration) {
         let specifiers = Specifiers::of_declaration(&declaration.specifiers);
         if let Some(record) = specifiers.as_struct()
             && let (Some(tag), None, []) =
@@ -53,31 +64,26 @@ impl<'a> Lowerer<'a> {
         InitDeclarator { declarator, initializer }: &'a InitDeclarator,
     ) -> Result<()> {
         let Some(name) = identifier(declarator) else { return Ok(()) };
-        let (name, initialiser) = ((name.name(), name.span), initializer.as_ref());
-        let mut declared = self.declarator(specifiers, base, Some(declarator))?;
-        self.aligned(&mut declared)?;
+        let (name, syntax, initialiser) = (name.name(), name.span, initializer.as_ref());
+        let Declared { mut ty, attributes, .. } =
+            self.declarator(specifiers, base, Some(declarator))?;
+        ty.align = self.packing(&attributes)?.aligned.or(ty.align);
+        let item = Item { name, syntax, specifiers, ty, attributes, initialiser };
         if specifiers.is_typedef {
-            self.bind(name.0, Entity::Typedef(declared.ty));
+            self.bind(name, Entity::Typedef(item.ty));
             Ok(())
-        } else if self.at_file_scope()
-            || specifiers.is_extern
-            || declared.ty.as_function().is_some()
-        {
-            self.declare_linked(name, specifiers, &declared, initialiser)
+        } else if self.at_file_scope() || specifiers.is_extern || item.ty.as_function().is_some() {
+            self.declare_linked(item)
         } else if specifiers.is_static {
-            self.declare_static_local(name, declared.ty, specifiers.is_thread_local, initialiser)
+            self.declare_static_local(item)
         } else {
-            declared.attributes.refuse(&["cleanup"])?;
-            self.declare_automatic(name, declared.ty, initialiser)
+            self.declare_automatic(item)
         }
     }
 
-    fn declare_automatic(
-        &mut self,
-        (name, syntax): (&'a str, Syntax),
-        mut ty: CType,
-        initialiser: Option<&'a Node<Initializer>>,
-    ) -> Result<()> {
+    fn declare_automatic(&mut self, item: Item<'_, 'a>) -> Result<()> {
+        let Item { name, syntax, mut ty, attributes, initialiser, .. } = item;
+        attributes.refuse(&["cleanup"])?;
         if let Some(initialiser) = initialiser.filter(|_| ty.is_unsized_array()) {
             self.bind(name, Entity::Local(ty.clone(), Location::Memory(self.dummy_address())));
             ty = self.sized(&ty, initialiser)?.0;
@@ -95,7 +101,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Binds `name` to a new automatic variable.
-    pub(super) fn automatic(&mut self, name: &'a str, ty: CType, syntax: Syntax) -> Result<Lvalue> {
+    pub fn automatic(&mut self, name: &'a str, ty: CType, syntax: Syntax) -> Result<Lvalue> {
         let location = if self.fits_register(name, &ty) {
             let ir = if ty.is_bool() { Type::Bool } else { self.word_type(&ty) };
             let var = self.named_var(name, ir);
@@ -107,23 +113,18 @@ impl<'a> Lowerer<'a> {
         Ok(Lvalue::new(ty, location, Some(Name::of(name)), syntax))
     }
 
-    pub(super) fn fits_register(&self, name: &str, ty: &CType) -> bool {
+    pub fn fits_register(&self, name: &str, ty: &CType) -> bool {
         ty.is_word() && !self.frame.uses.addressed.contains(name)
     }
 
     /// An undeclared local for a variable of the current function.
-    pub(super) fn named_var(&self, name: &str, ty: Type) -> Var {
+    pub fn named_var(&self, name: &str, ty: Type) -> Var {
         let origin = if self.in_model() { Origin::Generated } else { Origin::Named };
         Var::new(name, ty, Scope::Local, origin)
     }
 
     /// An object that lives until the procedure returns.
-    pub(super) fn automatic_object(
-        &mut self,
-        name: &str,
-        ty: &CType,
-        syntax: Syntax,
-    ) -> Result<Address> {
+    pub fn automatic_object(&mut self, name: &str, ty: &CType, syntax: Syntax) -> Result<Address> {
         if self.is_unevaluated() {
             return Ok(self.dummy_address());
         }

@@ -8,7 +8,7 @@ use seqc_ir::{Block, Expr, Label, Loop, LoopBound, Proc, StmtKind};
 use super::{Lowerer, Operand};
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn for_loop(&mut self, it: &'a ForStatement) {
+    pub fn for_loop(&mut self, it: &'a ForStatement) {
         match &it.initializer.node {
             ForInitializer::Expression(start) => _ = self.attempt(|this| this.effect(start)),
             ForInitializer::Declaration(start) => self.declaration(&start.node),
@@ -17,7 +17,7 @@ impl<'a> Lowerer<'a> {
         self.repeat(it.condition.as_deref(), &it.statement, it.step.as_deref());
     }
 
-    pub(super) fn repeat(
+    pub fn repeat(
         &mut self,
         test: Option<Operand<'a>>,
         body: &'a Node<Statement>,
@@ -45,7 +45,7 @@ impl<'a> Lowerer<'a> {
         self.body.place_if_used(&end);
     }
 
-    pub(super) fn do_while(&mut self, it: &'a DoWhileStatement) {
+    pub fn do_while(&mut self, it: &'a DoWhileStatement) {
         let end = Label::new("break");
         match self.try_constant(&it.expression) {
             Ok(Some(0)) => self.loop_body(&it.statement, &end),

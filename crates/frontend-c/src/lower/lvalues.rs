@@ -65,7 +65,7 @@ pub fn displaced(address: &Address, bytes: u64) -> Address {
 
 impl<'a> Lowerer<'a> {
     /// Evaluates any expression, short of reading what it designates.
-    pub(super) fn lvalue(&mut self, expression: Operand<'a>) -> Result<Lvalue> {
+    pub fn lvalue(&mut self, expression: Operand<'a>) -> Result<Lvalue> {
         self.designate(expression).map_err(|failure| failure.at(self.span(expression.span)))
     }
 
@@ -119,13 +119,13 @@ impl<'a> Lowerer<'a> {
     }
 
     /// `*operand`.
-    fn follow(&mut self, operand: Operand<'a>, syntax: Syntax) -> Result<Lvalue> {
+    pub fn follow(&mut self, operand: Operand<'a>, syntax: Syntax) -> Result<Lvalue> {
         let mut pointer = self.value(operand)?;
         pointer.name = self.name_or_quote(pointer.name, operand.span);
         self.pointee(pointer, syntax)
     }
 
-    pub(super) fn pointee(&mut self, pointer: Value, syntax: Syntax) -> Result<Lvalue> {
+    pub fn pointee(&mut self, pointer: Value, syntax: Syntax) -> Result<Lvalue> {
         let Some(ty) = pointer.ty.pointee().cloned() else {
             return invalid("only a pointer can be followed");
         };
@@ -161,12 +161,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// `pointer + index`, within an array of `length` elements if there is one.
-    pub(super) fn advance(
-        &mut self,
-        pointer: Value,
-        index: Value,
-        length: Option<u64>,
-    ) -> Result<Value> {
+    pub fn advance(&mut self, pointer: Value, index: Value, length: Option<u64>) -> Result<Value> {
         let Some(element) = pointer.ty.pointee() else {
             return invalid("only an array or a pointer can be indexed");
         };
@@ -211,7 +206,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// `&lvalue`.
-    pub(super) fn address_of(&mut self, lvalue: &Lvalue) -> Result<Value> {
+    pub fn address_of(&mut self, lvalue: &Lvalue) -> Result<Value> {
         let repr = match &lvalue.location {
             Location::Memory(address) => Repr::Pointer(address.clone()),
             Location::Function(symbol) => Repr::Function(*symbol),

@@ -60,6 +60,7 @@ use crate::layout::Target;
 
 type Syntax = lang_c::span::Span;
 type Operand<'a> = &'a Node<Expression>;
+type Operands<'a> = &'a [Node<Expression>];
 
 /// What becomes of the code that is being translated.
 #[derive(Clone, Copy, PartialEq, Eq)]

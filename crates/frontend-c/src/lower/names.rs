@@ -83,13 +83,13 @@ pub fn abridged(text: &str) -> String {
 
 impl Lowerer<'_> {
     /// A piece of the current unit, short and on one line.
-    pub(super) fn quote(&self, syntax: Syntax) -> String {
+    pub fn quote(&self, syntax: Syntax) -> String {
         let words = self.text(syntax).split_whitespace().take(MAX_QUOTED);
         abridged(&words.collect::<Vec<_>>().join(" ")).replace("{}", "{ }")
     }
 
     /// `name`, or else the operand's text. The user has never seen the text of a model.
-    pub(super) fn name_or_quote(&self, name: Option<Name>, syntax: Syntax) -> Option<Name> {
+    pub fn name_or_quote(&self, name: Option<Name>, syntax: Syntax) -> Option<Name> {
         name.or_else(|| (!self.in_model()).then(|| Name::of(&format!("({})", self.quote(syntax)))))
     }
 }

@@ -40,7 +40,7 @@ fn ir_operator(operator: &BinaryOperator) -> Option<BinOp> {
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn unary(&mut self, it: &'a UnaryOperatorExpression) -> Result<Value> {
+    pub fn unary(&mut self, it: &'a UnaryOperatorExpression) -> Result<Value> {
         use UnaryOperator::*;
         let op = match it.operator.node {
             PreIncrement | PreDecrement => return self.step(it, false),
@@ -65,11 +65,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// `++` or `--`.
-    pub(super) fn step(
-        &mut self,
-        it: &'a UnaryOperatorExpression,
-        gives_old: bool,
-    ) -> Result<Value> {
+    pub fn step(&mut self, it: &'a UnaryOperatorExpression, gives_old: bool) -> Result<Value> {
         use UnaryOperator::{PostIncrement, PreIncrement};
         let is_up = matches!(it.operator.node, PreIncrement | PostIncrement);
         let target = self.lvalue(&it.operand)?;
@@ -77,11 +73,7 @@ impl<'a> Lowerer<'a> {
         self.update(&target, op, Value::number(1, Int::INT), gives_old, it.operand.span)
     }
 
-    pub(super) fn binary(
-        &mut self,
-        it: &'a BinaryOperatorExpression,
-        syntax: Syntax,
-    ) -> Result<Value> {
+    pub fn binary(&mut self, it: &'a BinaryOperatorExpression, syntax: Syntax) -> Result<Value> {
         let op = ir_operator(&it.operator.node);
         match op.filter(|_| !is_assignment(&it.operator.node)) {
             Some(op) if op.is_logical() => self.logical(op, &it.lhs, &it.rhs).map(Value::flag),
@@ -151,9 +143,8 @@ impl<'a> Lowerer<'a> {
 
     fn arithmetic(&mut self, op: BinOp, a: Value, b: Value, syntax: Syntax) -> Result<Value> {
         let ty = self.common_type(&a.ty, &b.ty)?;
-        if let (BinOp::Shl | BinOp::Shr, Some(left), Some(right)) =
-            (op, a.ty.as_int(), b.ty.as_int())
-        {
+        let integers = a.ty.as_int().zip(b.ty.as_int());
+        if let (BinOp::Shl | BinOp::Shr, Some((left, right))) = (op, integers) {
             let int = left.promoted();
             let (a, count) = (self.word_as(a, int)?, self.word_as(b, right.promoted())?);
             let within = Guard::Within(0, i128::from(int.bits) - 1);
@@ -163,7 +154,13 @@ impl<'a> Lowerer<'a> {
         let (a, b) = (self.convert(a, &ty)?, self.convert(b, &ty)?);
         let int = match ty.kind {
             Kind::Int(int) => int,
-            Kind::Float(extent) => return self.float_arithmetic(op, &a, &b, extent, syntax),
+            Kind::Float(extent) => {
+                let operands = as_float(&a).zip(as_float(&b));
+                if operands.is_none() && op.is_comparison() {
+                    self.at(self.span(syntax), |this| this.cut("comparing floating-point numbers"));
+                }
+                return on_floats(op, operands, extent);
+            }
             _ => return self.word(&a).and(invalid("both operands must be numbers")),
         };
         if let (Repr::Int(x), Repr::Int(y), true) = (&a.repr, &b.repr, is_flag(&a) && is_flag(&b))
@@ -176,35 +173,6 @@ impl<'a> Lowerer<'a> {
             b = fold::checked(b, Guard::NonZero, self.span(syntax));
         }
         Ok(Value::int(fold::binary(op, &a, &b), if op.is_comparison() { Int::INT } else { int }))
-    }
-
-    fn float_arithmetic(
-        &mut self,
-        op: BinOp,
-        a: &Value,
-        b: &Value,
-        extent: Extent,
-        syntax: Syntax,
-    ) -> Result<Value> {
-        let operands = as_float(a).zip(as_float(b));
-        let number = |apply: fn(f64, f64) -> f64| float(operands.map(|(a, b)| apply(a, b)), extent);
-        let test: fn(&f64, &f64) -> bool = match op {
-            BinOp::Add => return Ok(number(|a, b| a + b)),
-            BinOp::Sub => return Ok(number(|a, b| a - b)),
-            BinOp::Mul => return Ok(number(|a, b| a * b)),
-            BinOp::Div => return Ok(number(|a, b| a / b)),
-            BinOp::Eq => f64::eq,
-            BinOp::Ne => f64::ne,
-            BinOp::Lt => f64::lt,
-            BinOp::Le => f64::le,
-            BinOp::Gt => f64::gt,
-            BinOp::Ge => f64::ge,
-            _ => return invalid("this operator takes only integers"),
-        };
-        if operands.is_none() {
-            self.at(self.span(syntax), |this| this.cut("comparing floating-point numbers"));
-        }
-        Ok(Value::flag(operands.is_some_and(|(a, b)| test(&a, &b)).into()))
     }
 
     /// `a - b`, in elements.
@@ -220,6 +188,25 @@ impl<'a> Lowerer<'a> {
         };
         Ok(Value::int(elements, int))
     }
+}
+
+/// An operator on two floating-point numbers, which may be unknown.
+fn on_floats(op: BinOp, operands: Option<(f64, f64)>, extent: Extent) -> Result<Value> {
+    let number = |apply: fn(f64, f64) -> f64| float(operands.map(|(a, b)| apply(a, b)), extent);
+    let test: fn(&f64, &f64) -> bool = match op {
+        BinOp::Add => return Ok(number(|a, b| a + b)),
+        BinOp::Sub => return Ok(number(|a, b| a - b)),
+        BinOp::Mul => return Ok(number(|a, b| a * b)),
+        BinOp::Div => return Ok(number(|a, b| a / b)),
+        BinOp::Eq => f64::eq,
+        BinOp::Ne => f64::ne,
+        BinOp::Lt => f64::lt,
+        BinOp::Le => f64::le,
+        BinOp::Gt => f64::gt,
+        BinOp::Ge => f64::ge,
+        _ => return invalid("this operator takes only integers"),
+    };
+    Ok(Value::flag(operands.is_some_and(|(a, b)| test(&a, &b)).into()))
 }
 
 /// An operator on two integers that are each 0 or 1, if that has a Boolean form.

@@ -18,28 +18,23 @@ use crate::types::{CType, Int, Kind, Length, RecordId};
 
 impl<'a> Lowerer<'a> {
     /// A fault in the definition counts only once the layout is needed.
-    pub(super) fn record_type(
-        &mut self,
-        record: &'a StructType,
-        attributes: &Attributes<'a>,
-    ) -> Result<CType> {
+    pub fn record_type(&mut self, record: &'a StructType, attributes: &Attributes<'a>) -> CType {
         let tag = record.identifier.as_ref().map(|tag| tag.name());
-        let Some(members) = &record.declarations else {
+        if record.declarations.is_none() {
             let known = tag.and_then(|tag| self.lookup_tag(tag)).cloned();
-            return Ok(known.unwrap_or_else(|| Kind::Record(self.declare_record(record)).into()));
-        };
-        let id = match tag.and_then(|tag| self.innermost().tags.get(tag)).map(|ty| ty.kind.clone())
-        {
+            return known.unwrap_or_else(|| Kind::Record(self.declare_record(record)).into());
+        }
+        let earlier = tag.and_then(|tag| self.innermost().tags.get(tag));
+        let id = match earlier.map(|ty| ty.kind.clone()) {
             Some(Kind::Record(id)) if self.target.record(id).layout.is_none() => id,
             _ => self.declare_record(record),
         };
-        let layout = self.record_layout(members, record.kind.node == StructKind::Union, attributes);
-        self.target.record(id).layout = Some(layout.map(Rc::new));
-        Ok(Kind::Record(id).into())
+        self.target.record(id).layout = Some(self.record_layout(record, attributes).map(Rc::new));
+        Kind::Record(id).into()
     }
 
     /// A new incomplete type, in the innermost scope.
-    pub(super) fn declare_record(&mut self, record: &'a StructType) -> RecordId {
+    pub fn declare_record(&mut self, record: &'a StructType) -> RecordId {
         let tag = record.identifier.as_ref().map(|tag| tag.name());
         let keyword = if record.kind.node == StructKind::Union { "union" } else { "struct" };
         let id = self.target.add_record(format!("{keyword} {}", tag.unwrap_or("{...}")));
@@ -47,14 +42,9 @@ impl<'a> Lowerer<'a> {
         id
     }
 
-    fn record_layout(
-        &mut self,
-        members: &'a [Node<StructDeclaration>],
-        is_union: bool,
-        attributes: &Attributes<'a>,
-    ) -> Result<Layout> {
+    fn record_layout(&mut self, it: &'a StructType, attributes: &Attributes<'a>) -> Result<Layout> {
         let mut fields = Vec::new();
-        for member in members {
+        for member in it.declarations.iter().flatten() {
             if let StructDeclaration::Field(field) = &member.node {
                 self.add_fields(&field.node, &mut fields)
                     .map_err(|failure| failure.at(self.span(member.span)))?;
@@ -62,7 +52,7 @@ impl<'a> Lowerer<'a> {
         }
         attributes.refuse(&["scalar_storage_order", "ms_struct"])?;
         let packing = self.packing(attributes)?;
-        self.target.lay_out(fields, is_union, packing)
+        self.target.lay_out(fields, it.kind.node == StructKind::Union, packing)
     }
 
     fn add_fields(&mut self, field: &'a StructField, fields: &mut Vec<Field>) -> Result<()> {
@@ -98,29 +88,21 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub(super) fn enum_type(
-        &mut self,
-        enumeration: &'a EnumType,
-        attributes: &Attributes<'a>,
-    ) -> Result<CType> {
-        let tag = enumeration.identifier.as_ref().map(|tag| tag.name());
-        if enumeration.enumerators.is_empty() {
+    pub fn enum_type(&mut self, it: &'a EnumType, attributes: &Attributes<'a>) -> Result<CType> {
+        let tag = it.identifier.as_ref().map(|tag| tag.name());
+        if it.enumerators.is_empty() {
             let known = tag.and_then(|tag| self.lookup_tag(tag)).cloned();
             return Ok(known.unwrap_or(Int::INT.with_sign(false).into()));
         }
         let mut values: Vec<(&str, Result<i128>)> = Vec::new();
-        for Node { node: enumerator, .. } in &enumeration.enumerators {
+        for Node { node: enumerator, .. } in &it.enumerators {
             let value = match (&enumerator.expression, values.last()) {
                 (Some(value), _) => self.constant(value),
                 (None, Some((_, last))) => last.clone().map(|last| last + 1),
                 (None, None) => Ok(0),
             };
             let name = enumerator.identifier.name();
-            self.bind_enumerator(
-                name,
-                &value,
-                self.underlying_type(&value.iter().collect::<Vec<_>>(), 4),
-            );
+            self.bind_enumerator(name, &value, self.underlying_type(&Vec::from_iter(&value), 4));
             values.push((name, value));
         }
         let known: Vec<&i128> = values.iter().flat_map(|(_, value)| value).collect();

@@ -3,7 +3,6 @@
 //! A model in C cannot reach a variable list of arguments. With any other format they have no model.
 
 use lang_c::ast::Expression;
-
 use seqc_ir::{BinOp, Type, fold};
 
 use super::Lowerer;
@@ -15,7 +14,7 @@ use crate::types::{CType, Int};
 
 impl<'a> Lowerer<'a> {
     /// The result of the call, if it is one of these.
-    pub(super) fn scan(&mut self, call: RawCall<'a>) -> Result<Option<Value>> {
+    pub fn scan(&mut self, call: RawCall<'a>) -> Result<Option<Value>> {
         let RawCall { name, operands, syntax } = call;
         let (stream, format, targets) = match (name.trim_start_matches("__isoc99_"), operands) {
             ("scanf", [format, targets @ ..]) => (None, format, targets),
@@ -43,8 +42,8 @@ impl<'a> Lowerer<'a> {
         }
         self.at(self.span(syntax), |this| {
             // How many conversions succeed, or `EOF`.
-            let width = (places.len() + 1).ilog2() as u8 + 1;
-            let count = this.b().choose("choice", Type::Bits { width, signed: false }).get();
+            let count =
+                this.b().choose("choice", Type::unsigned((places.len() + 1).ilog2() + 1)).get();
             let outcomes = places.len() as u64 + 2;
             let count = fold::with(BinOp::Rem, &fold::cast(&count, &Int::INT.ir()), outcomes);
             let count = this.snapshot("scanned", fold::with(BinOp::Sub, &count, 1));
@@ -64,10 +63,9 @@ impl<'a> Lowerer<'a> {
         let long = self.target.size(&self.target.long().into()).ok()?;
         let lengths = [("hh", 1), ("h", 2), ("ll", 8), ("j", 8), ("l", long), ("z", long), ("", 4)];
         let size = |conversion: &str| {
-            let (rest, size) = lengths
-                .iter()
-                .find_map(|(length, size)| Some((conversion.strip_prefix(length)?, *size)))?;
-            rest.starts_with(['d', 'i', 'u', 'o', 'x', 'X']).then_some(size)
+            let (length, size) =
+                lengths.iter().find(|(length, _)| conversion.starts_with(length))?;
+            conversion[length.len()..].starts_with(['d', 'i', 'u', 'o', 'x', 'X']).then_some(*size)
         };
         let sizes: Vec<u64> = format.split('%').skip(1).map(size).collect::<Option<_>>()?;
         (!sizes.is_empty()).then_some(sizes)

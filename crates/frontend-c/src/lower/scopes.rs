@@ -53,7 +53,7 @@ pub struct Frame<'a> {
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn in_frame<T>(&mut self, frame: Frame<'a>, read: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn in_frame<T>(&mut self, frame: Frame<'a>, read: impl FnOnce(&mut Self) -> T) -> T {
         let outer = mem::replace(&mut self.frame, frame);
         let result = read(self);
         self.frame = outer;
@@ -61,38 +61,38 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The file scope of `unit`. If that is the library's, everything in it is at `user`.
-    pub(super) fn file_frame(&self, unit: usize, user: Option<Span>) -> Frame<'a> {
+    pub fn file_frame(&self, unit: usize, user: Option<Span>) -> Frame<'a> {
         Frame { unit, call_site: user.filter(|_| unit == self.units.library()), ..Frame::default() }
     }
 
-    pub(super) fn in_model(&self) -> bool {
+    pub fn in_model(&self) -> bool {
         self.frame.unit == self.units.library()
     }
 
-    pub(super) fn at_file_scope(&self) -> bool {
+    pub fn at_file_scope(&self) -> bool {
         self.frame.scopes.is_empty()
     }
 
-    pub(super) fn scoped<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn scoped<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
         self.frame.scopes.push(Scope::default());
         let result = read(self);
         self.frame.scopes.pop();
         result
     }
 
-    pub(super) fn innermost(&mut self) -> &mut Scope<'a> {
+    pub fn innermost(&mut self) -> &mut Scope<'a> {
         self.frame.scopes.last_mut().unwrap_or(&mut self.units.file_scopes[self.frame.unit])
     }
 
-    pub(super) fn bind(&mut self, name: &'a str, entity: Entity) {
+    pub fn bind(&mut self, name: &'a str, entity: Entity) {
         self.innermost().names.insert(name, entity);
     }
 
-    pub(super) fn lookup(&self, name: &str) -> Option<&Entity> {
+    pub fn lookup(&self, name: &str) -> Option<&Entity> {
         self.visible().find_map(|scope| scope.names.get(name))
     }
 
-    pub(super) fn lookup_tag(&self, tag: &str) -> Option<&CType> {
+    pub fn lookup_tag(&self, tag: &str) -> Option<&CType> {
         self.visible().find_map(|scope| scope.tags.get(tag))
     }
 

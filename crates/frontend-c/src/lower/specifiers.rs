@@ -109,12 +109,10 @@ pub fn qualify(qualifiers: &mut Qualifiers, qualifier: &TypeQualifier) {
 
 impl<'a> Lowerer<'a> {
     /// The type that the specifiers name. It declares the tags and enumerators in them.
-    pub(super) fn base_type(&mut self, specifiers: &Specifiers<'a>) -> Result<CType> {
+    pub fn base_type(&mut self, specifiers: &Specifiers<'a>) -> Result<CType> {
         checkpoint();
         let ty = match specifiers.types[..] {
-            [TypeSpecifier::Struct(it)] => {
-                self.record_type(&it.node, &specifiers.tag_attributes)?
-            }
+            [TypeSpecifier::Struct(it)] => self.record_type(&it.node, &specifiers.tag_attributes),
             [TypeSpecifier::Enum(it)] => self.enum_type(&it.node, &specifiers.tag_attributes)?,
             [TypeSpecifier::Atomic(name)] => self.type_name(name)?.atomic(),
             [TypeSpecifier::TypedefName(name)] => self.typedef(name.name())?,
@@ -175,7 +173,7 @@ impl<'a> Lowerer<'a> {
         Ok(Kind::Opaque(pair, "complex numbers"))
     }
 
-    pub(super) fn float_extent(&self, float: &TS18661FloatType) -> Extent {
+    pub fn float_extent(&self, float: &TS18661FloatType) -> Extent {
         match (&float.format, float.width) {
             (TS18661FloatFormat::BinaryExtended, 32) => self.target.natural(8),
             (TS18661FloatFormat::BinaryExtended, _) => self.target.long_double(),

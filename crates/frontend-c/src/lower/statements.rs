@@ -7,7 +7,6 @@ use lang_c::span::Node;
 use seqc_c_syntax::Named;
 use seqc_ir::{BinOp, Expr, Label, Span, checkpoint, fold};
 
-use super::emit::Branch;
 use super::{Lowerer, Operand, Syntax};
 use crate::failure::{Failure, Result, invalid};
 
@@ -31,7 +30,7 @@ pub fn header(statement: Syntax, body: &Node<Statement>) -> Syntax {
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn block_item(&mut self, item: &'a Node<BlockItem>) {
+    pub fn block_item(&mut self, item: &'a Node<BlockItem>) {
         match &item.node {
             BlockItem::Declaration(it) => {
                 self.at(self.span(it.span), |this| this.declaration(&it.node))
@@ -41,7 +40,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub(super) fn statement(&mut self, statement: &'a Node<Statement>) {
+    pub fn statement(&mut self, statement: &'a Node<Statement>) {
         checkpoint();
         if self.is_unevaluated() {
             return self.note_effect();
@@ -94,7 +93,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The condition of a statement. If it has no translation, the execution does not go on.
-    pub(super) fn test(&mut self, expression: Operand<'a>) -> Expr {
+    pub fn test(&mut self, expression: Operand<'a>) -> Expr {
         self.attempt(|this| this.condition(expression)).unwrap_or(false.into())
     }
 
@@ -104,15 +103,14 @@ impl<'a> Lowerer<'a> {
             if holds { it.else_statement.as_deref() } else { Some(&it.then_statement) }
         });
         self.mark_if(skipped.is_some_and(|it| self.frame.uses.statement_fails(it)));
-        let mut side = |taken_if: bool, statement: Option<&'a Node<Statement>>| -> Branch {
-            let lower = |this: &mut Self| {
+        let mut side = |taken_if: bool, statement: Option<&'a Node<Statement>>| {
+            self.nested(|this| {
                 this.body.reachable &= cond.as_bool() != Some(!taken_if);
                 statement.into_iter().for_each(|statement| this.statement(statement));
-            };
-            self.nested(lower).0
+            })
         };
-        let then = side(true, Some(&it.then_statement));
-        let otherwise = side(false, it.else_statement.as_deref());
+        let (then, ()) = side(true, Some(&it.then_statement));
+        let (otherwise, ()) = side(false, it.else_statement.as_deref());
         match cond.as_bool() {
             Some(true) if otherwise.block.is_empty() => self.body.splice(then),
             Some(false) if then.block.is_empty() => self.body.splice(otherwise),
@@ -151,10 +149,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Places the labels with which `statement` starts, and gives the rest.
-    pub(super) fn place_labels(
-        &mut self,
-        mut statement: &'a Node<Statement>,
-    ) -> &'a Node<Statement> {
+    pub fn place_labels(&mut self, mut statement: &'a Node<Statement>) -> &'a Node<Statement> {
         while let Statement::Labeled(Node { node: labeled, .. }) = &statement.node {
             if !self.is_unevaluated() {
                 let place = |this: &mut Self| this.attempt(|this| this.label(&labeled.label.node));
@@ -204,12 +199,11 @@ impl<'a> Lowerer<'a> {
         self.frame.labels.entry(name).or_insert_with(new)
     }
 
-    pub(super) fn report_missing_labels(&mut self) {
+    pub fn report_missing_labels(&mut self) {
         for (name, label) in mem::take(&mut self.frame.labels) {
             if !label.is_placed {
-                self.report(
-                    Failure::invalid(format!("there is no label `{name}`")).at(label.first_use),
-                );
+                let failure = Failure::invalid(format!("there is no label `{name}`"));
+                self.report(failure.at(label.first_use));
             }
         }
     }

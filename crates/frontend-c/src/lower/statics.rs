@@ -1,19 +1,19 @@
 //! Variables of static and thread-local storage, and string literals. Each exists from its first use on.
 
 use lang_c::ast::Initializer;
-use lang_c::span::Node;
 use rustc_hash::FxHashMap;
 use seqc_c_memory::{AccessInfo, Address, Order, Storage};
 use seqc_ir::{Expr, Span, fold};
 
+use super::locals::Item;
 use super::lvalues::{Location, Lvalue};
 use super::names::{Name, abridged};
 use super::scopes::Entity;
-use super::symbols::{Content, Definition, Strength, SymbolId};
+use super::symbols::{Content, Definition, SymbolId};
 use super::values::Value;
 use super::{Job, Lowerer, Mode, Syntax};
 use crate::failure::{Result, invalid};
-use crate::finish::append;
+use crate::finish::{Startup, append};
 use crate::literals::Text;
 use crate::types::{CType, Kind, Length};
 
@@ -28,7 +28,7 @@ pub struct Objects {
 
 impl<'a> Lowerer<'a> {
     /// The type of a variable that is `declared` so here, with the length that its definition gives it.
-    pub(super) fn variable_type(&mut self, id: SymbolId, declared: CType) -> Result<CType> {
+    pub fn variable_type(&mut self, id: SymbolId, declared: CType) -> Result<CType> {
         if !declared.is_unsized_array() {
             return Ok(declared);
         }
@@ -63,7 +63,7 @@ impl<'a> Lowerer<'a> {
         Ok(Some(definition))
     }
 
-    pub(super) fn variable_address(&mut self, id: SymbolId, used_at: Syntax) -> Result<Address> {
+    pub fn variable_address(&mut self, id: SymbolId, used_at: Syntax) -> Result<Address> {
         if self.is_unevaluated() {
             return Ok(self.dummy_address());
         }
@@ -73,12 +73,10 @@ impl<'a> Lowerer<'a> {
         let span = self.symbols[id].defined_at().unwrap_or_else(|| self.span(used_at));
         let size = match self.completed_definition(id)? {
             None => self.target.size(&self.symbols[id].ty).ok(),
-            Some(Definition { content: Content::Variable(None), ty, .. }) => {
-                Some(self.target.size(&ty)?)
-            }
-            Some(Definition {
-                content: Content::Variable(Some(initialiser)), ty, unit, ..
-            }) => {
+            Some(Definition { content: Content::Variable(initialiser), ty, unit, .. }) => {
+                let Some(initialiser) = initialiser else {
+                    return Ok(self.place_symbol(id, Some(self.target.size(&ty)?), span).into());
+                };
                 let frame = self.file_frame(unit, Some(span));
                 let (_, size) = self.in_frame(frame, |this| this.sized(&ty, initialiser))?;
                 let address = self.place_symbol(id, Some(size), span);
@@ -106,7 +104,7 @@ impl<'a> Lowerer<'a> {
         self.symbols[id].address.insert(address).clone()
     }
 
-    pub(super) fn static_object(
+    pub fn static_object(
         &mut self,
         name: &str,
         storage: Storage,
@@ -120,7 +118,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Initialises a variable at file scope.
-    pub(super) fn initialiser_job(&mut self, id: SymbolId, span: Span) {
+    pub fn initialiser_job(&mut self, id: SymbolId, span: Span) {
         if let Some(definition) = &self.symbols[id].definition {
             let frame = self.file_frame(definition.unit, Some(span));
             self.in_frame(frame, |this| this.initialise_symbol(id, span));
@@ -129,35 +127,25 @@ impl<'a> Lowerer<'a> {
 
     fn initialise_symbol(&mut self, id: SymbolId, span: Span) {
         let symbol = &self.symbols[id];
-        let (Some(definition), Some(address)) = (&symbol.definition, &symbol.address) else {
-            return;
-        };
+        let Some(definition) = &symbol.definition else { return };
+        let Some(address) = &symbol.address else { return };
         let Content::Variable(Some(initialiser)) = definition.content else { return };
         let (location, name) = (Location::Memory(address.clone().into()), Name::of(symbol.name));
         let variable = Lvalue::new(definition.ty.clone(), location, Some(name), definition.syntax);
         let is_thread_local = symbol.is_thread_local;
-        let (body, _) = self.in_new_body(Some(span), |this| {
-            this.in_mode(Mode::Static, |this| {
-                this.attempt(|this| this.initialise(&variable, initialiser))
-            })
+        // A failure is reported in this mode too.
+        let body = self.in_mode(Mode::Static, |this| {
+            this.body_of(span, |this| this.initialise(&variable, initialiser))
         });
-        let setup = if is_thread_local {
-            &mut self.startup.thread_locals
-        } else {
-            &mut self.startup.statics
-        };
+        let Startup { statics, thread_locals, .. } = &mut self.startup;
+        let setup = if is_thread_local { thread_locals } else { statics };
         append(setup, body.prologue);
         append(setup, body.b);
     }
 
     /// Declares a `static` within a function. It is initialised now, while its scope is at hand.
-    pub(super) fn declare_static_local(
-        &mut self,
-        (name, syntax): (&'a str, Syntax),
-        ty: CType,
-        is_thread_local: bool,
-        initialiser: Option<&'a Node<Initializer>>,
-    ) -> Result<()> {
+    pub fn declare_static_local(&mut self, item: Item<'_, 'a>) -> Result<()> {
+        let Item { name, syntax, specifiers, ty, initialiser, .. } = item;
         let unit = self.frame.unit;
         if let Some(&id) = self.symbols.static_locals.get(&(unit, syntax.start)) {
             self.bind(name, Entity::Symbol(self.symbols[id].ty.clone(), id));
@@ -170,8 +158,8 @@ impl<'a> Lowerer<'a> {
         };
         let id = self.symbols.add(name, ty.clone());
         self.bind(name, Entity::Symbol(ty.clone(), id));
-        self.define(id, syntax, ty, Strength::Strong, Content::Variable(initialiser));
-        self.symbols[id].is_thread_local = is_thread_local;
+        self.define(id, Item { ty, ..item }, Content::Variable(initialiser));
+        self.symbols[id].is_thread_local = specifiers.is_thread_local;
         self.note_constant(id);
         if !self.is_unevaluated() {
             self.symbols.static_locals.insert((unit, syntax.start), id);
@@ -183,7 +171,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Lets reads of a `const` integer fold, if the current scope has just defined it.
-    pub(super) fn note_constant(&mut self, id: SymbolId) {
+    pub fn note_constant(&mut self, id: SymbolId) {
         let Some(Definition { ty, content: Content::Variable(initialiser), unit, .. }) =
             self.symbols[id].definition.clone()
         else {
@@ -201,12 +189,12 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The value of `name`, if it is a `const` integer of static storage.
-    pub(super) fn constant_variable(&self, name: &str) -> Option<Value> {
+    pub fn constant_variable(&self, name: &str) -> Option<Value> {
         let Entity::Symbol(ty, id) = self.lookup(name)? else { return None };
         Some(Value::number(self.symbols[*id].constant?, ty.as_int()?))
     }
 
-    pub(super) fn text_address(&mut self, text: &Text) -> Address {
+    pub fn text_address(&mut self, text: &Text) -> Address {
         let (false, Some(span)) = (self.is_unevaluated(), self.body.b.span) else {
             return self.dummy_address();
         };
@@ -220,13 +208,7 @@ impl<'a> Lowerer<'a> {
         base.into()
     }
 
-    pub(super) fn text_object(
-        &mut self,
-        name: &str,
-        text: &Text,
-        storage: Storage,
-        span: Span,
-    ) -> Expr {
+    pub fn text_object(&mut self, name: &str, text: &Text, storage: Storage, span: Span) -> Expr {
         let stride = usize::from(text.element.bits / 8);
         let size = (text.units.len() + 1) * stride;
         let base = self.static_object(name, storage, Some(size as u64), span);

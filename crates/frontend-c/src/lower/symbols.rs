@@ -129,14 +129,9 @@ impl<'a> Symbol<'a> {
 
     /// Its unit and body, if it is a function whose body counts.
     pub fn body(&self) -> Option<(usize, &'a FunctionDefinition)> {
-        match *self.definition.as_ref()? {
-            Definition { unit, content: Content::Function(body), .. }
-                if self.name != REACH_ERROR =>
-            {
-                Some((unit, body))
-            }
-            _ => None,
-        }
+        let Definition { unit, content, .. } = *self.definition.as_ref()?;
+        let Content::Function(body) = content else { return None };
+        (self.name != REACH_ERROR).then_some((unit, body))
     }
 
     pub fn user_body(&self) -> Option<(usize, &'a FunctionDefinition)> {

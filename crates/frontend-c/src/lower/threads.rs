@@ -6,7 +6,6 @@ use seqc_ir::{Expr, Label, Origin, StmtKind, Type, Var};
 
 use super::Lowerer;
 use super::calls::RawCall;
-use super::functions::{Interface, draft};
 use super::intrinsics::THREAD_SLOT;
 use super::values::{Repr, Value};
 use crate::failure::Result;
@@ -15,7 +14,7 @@ use crate::types::CType;
 
 impl<'a> Lowerer<'a> {
     /// Posts a procedure made for this call.
-    pub(super) fn spawn(&mut self, call: RawCall<'a>) -> Result<()> {
+    pub fn spawn(&mut self, call: RawCall<'a>) -> Result<()> {
         let descriptor = self.pointer_operand(call, 0)?;
         let start = self.value(call.operand(1)?)?;
         let mut args = vec![descriptor.clone(), self.pointer_operand(call, 2)?];
@@ -30,11 +29,9 @@ impl<'a> Lowerer<'a> {
             }
         };
         let span = self.span(call.syntax);
-        let (body, _) = self.in_new_body(Some(span), |this| {
-            this.attempt(|this| this.run_thread(&params[0], &start, &params[1]))
-        });
-        let interface = Interface { params, results: Vec::new() };
-        let thread = draft(name, Origin::Generated, span, interface, body);
+        let mut body = self.body_of(span, |this| this.run_thread(&params[0], &start, &params[1]));
+        body.params = params;
+        let thread = body.into_draft(name, Origin::Generated);
         let proc = self.procs.add(Draft { starts_thread: true, ..thread });
         let handle = self.b().local("thread", Type::Task);
         self.b().push(StmtKind::Post { proc, args, handle: Some(handle.clone()) });
@@ -62,12 +59,12 @@ impl<'a> Lowerer<'a> {
         self.end_thread(result.get())
     }
 
-    pub(super) fn end_thread(&mut self, result: Expr) -> Result<()> {
+    pub fn end_thread(&mut self, result: Expr) -> Result<()> {
         let result = Value::word(result, &CType::void().pointer());
         self.call_named("__seqc_thread_end", vec![result]).map(drop)
     }
 
-    pub(super) fn exit_thread(&mut self, result: Expr) {
+    pub fn exit_thread(&mut self, result: Expr) {
         self.body.exits_thread = true;
         self.body.b.assign(&self.procs.thread_exit.result, result);
         self.body.b.assign(&self.procs.thread_exit.exiting, true);

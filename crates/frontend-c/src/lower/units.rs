@@ -25,11 +25,8 @@ pub struct Units<'a> {
 impl<'a> Units<'a> {
     pub fn new(user: &'a [Unit], library: &'a Unit) -> Units<'a> {
         let all: Vec<&Unit> = user.iter().chain([library]).collect();
-        Units {
-            file_scopes: all.iter().map(|_| Scope::default()).collect(),
-            all,
-            ..Units::default()
-        }
+        let file_scopes = all.iter().map(|_| Scope::default()).collect();
+        Units { all, file_scopes, ..Units::default() }
     }
 
     pub fn get(&self, unit: usize) -> &'a Unit {

@@ -96,12 +96,12 @@ impl Value {
 
 impl Lowerer<'_> {
     /// The IR type of an integer or pointer.
-    pub(super) fn word_type(&self, ty: &CType) -> Type {
+    pub fn word_type(&self, ty: &CType) -> Type {
         ty.as_int().unwrap_or(self.target.size_t()).ir()
     }
 
     /// The bits of an integer or pointer.
-    pub(super) fn word(&mut self, value: &Value) -> Result<Expr> {
+    pub fn word(&mut self, value: &Value) -> Result<Expr> {
         match (&value.repr, &value.ty.kind) {
             (Repr::Int(int), _) => Ok(fold::cast(int, &self.word_type(&value.ty))),
             (_, Kind::Pointer(_)) => self.address(value).map(|address| self.pointer(&address)),
@@ -112,7 +112,7 @@ impl Lowerer<'_> {
     }
 
     /// What a pointer points to.
-    pub(super) fn address(&mut self, pointer: &Value) -> Result<Address> {
+    pub fn address(&mut self, pointer: &Value) -> Result<Address> {
         match (&pointer.repr, &pointer.ty.kind) {
             (Repr::Pointer(address), _) => Ok(address.clone()),
             (Repr::Function(symbol), _) => self.function_address(*symbol),
@@ -122,7 +122,7 @@ impl Lowerer<'_> {
         }
     }
 
-    pub(super) fn pointer(&mut self, address: &Address) -> Expr {
+    pub fn pointer(&mut self, address: &Address) -> Expr {
         if address.base.as_const().is_some() && address.indexes.is_empty() {
             fold::with(BinOp::Add, &address.base, address.offset)
         } else if self.is_unevaluated() {
@@ -132,9 +132,8 @@ impl Lowerer<'_> {
         }
     }
 
-    pub(super) fn leaves(&mut self, value: &Value) -> Result<Vec<Expr>> {
-        let bits =
-            |bits: u64, width| vec![fold::number(bits, &Type::Bits { width, signed: false })];
+    pub fn leaves(&mut self, value: &Value) -> Result<Vec<Expr>> {
+        let bits = |bits: u64, width| vec![fold::number(bits, &Type::unsigned(width))];
         Ok(match &value.repr {
             Repr::Leaves(leaves) => leaves.clone(),
             Repr::Float(float) if self.target.size(&value.ty)? == 4 => {
@@ -151,35 +150,34 @@ impl Lowerer<'_> {
     }
 
     /// A new local for each leaf of `ty`, not yet declared.
-    pub(super) fn vars_for(&self, name: &str, ty: &CType) -> Result<Vec<Var>> {
+    pub fn vars_for(&self, name: &str, ty: &CType) -> Result<Vec<Var>> {
         Ok(self.target.leaves(ty)?.into_iter().map(|leaf| Var::local(name, leaf.ty)).collect())
     }
 
-    pub(super) fn temporaries(&mut self, name: &str, ty: &CType) -> Result<Vec<Var>> {
+    pub fn temporaries(&mut self, name: &str, ty: &CType) -> Result<Vec<Var>> {
         Ok(self.vars_for(name, ty)?.into_iter().map(|var| self.b().declare(var)).collect())
     }
 
-    pub(super) fn assign_leaves(&mut self, vars: &[Var], value: &Value) -> Result<()> {
+    pub fn assign_leaves(&mut self, vars: &[Var], value: &Value) -> Result<()> {
         let leaves = self.leaves(value)?;
         vars.iter().zip(leaves).for_each(|(var, leaf)| self.b().assign(var, leaf));
         Ok(())
     }
 
-    pub(super) fn arbitrary(&mut self, ty: &CType) -> Value {
+    pub fn arbitrary(&mut self, ty: &CType) -> Value {
         match ty.kind {
             Kind::Int(int) if ty.is_bool() => {
                 Value::int(self.b().choose("choice", Type::Bool).get(), int)
             }
             Kind::Int(_) | Kind::Pointer(_) => {
-                let ir = self.word_type(ty);
-                Value::word(self.b().choose("choice", ir).get(), ty)
+                Value::word(self.body.b.choose("choice", self.word_type(ty)).get(), ty)
             }
             _ => Value::new(ty.decayed(), Repr::Unknown),
         }
     }
 
     /// A value of `ty` for where any will do, since none is ever used.
-    pub(super) fn placeholder(&self, ty: &CType) -> Value {
+    pub fn placeholder(&self, ty: &CType) -> Value {
         if ty.is_word() {
             Value::word(Expr::zero(&self.word_type(ty)), ty)
         } else {
@@ -188,7 +186,7 @@ impl Lowerer<'_> {
     }
 
     /// Makes the run-time checks of `value` now, so that it may be used any number of times, or not at all.
-    pub(super) fn checked(&mut self, mut value: Value) -> Value {
+    pub fn checked(&mut self, mut value: Value) -> Value {
         if let Repr::Int(expr) | Repr::Pointer(Address { base: expr, .. }) = &mut value.repr {
             *expr = self.force_checks(expr.clone());
         }
