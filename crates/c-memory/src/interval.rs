@@ -88,10 +88,6 @@ impl Interval {
             .unwrap_or(Interval::ANY)
     }
 
-    pub fn shifted(self, by: i128) -> Interval {
-        self.plus(Interval::one(by))
-    }
-
     pub fn times(self, factor: i128) -> Interval {
         let (a, b) = (self.low.saturating_mul(factor), self.high.saturating_mul(factor));
         if a.min(b) < -INFINITY || a.max(b) > INFINITY {

@@ -44,7 +44,7 @@ pub enum Effect {
     SizeOf(Var),
     /// With [`Intent::Compare`], the last operand is the expected value.
     Load(Load),
-    /// The last operand is the value. With no information, it ends the step that a load of the same address began.
+    /// The last operand is the value. Without an [`AccessInfo`], it ends the step that a load of its address began.
     Store(Path, Option<AccessInfo>),
     Fill {
         arbitrary: bool,

@@ -43,7 +43,7 @@ impl Slice {
     /// The low and the high half of each cell.
     pub fn halves(self) -> [Slice; 2] {
         let width = self.width / 2;
-        [0, width].map(|by| Slice { starts: self.starts.shifted(by), width })
+        [0, width].map(|by| Slice { starts: self.starts.plus(Interval::one(by)), width })
     }
 
     /// How far after one of its cells an overlapping one of `other` may start.
@@ -76,8 +76,7 @@ impl<T> SliceMap<T> {
         let at = |start| Slice { starts: Interval::one(start), width: 0 };
         let near = at(slice.starts.low - WIDEST)..at(slice.starts.high + slice.width);
         let candidates = self.strided.iter().chain(self.single.range(near));
-        candidates
-            .map(|(other, value)| (*other, value))
-            .filter(move |(other, _)| slice.overlaps(*other))
+        let candidates = candidates.map(|(other, value)| (*other, value));
+        candidates.filter(move |(other, _)| slice.overlaps(*other))
     }
 }

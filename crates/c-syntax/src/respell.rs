@@ -151,7 +151,7 @@ impl Writer<'_> {
     fn word(&mut self, at: usize) -> usize {
         let code = self.code;
         let (word, next) = (code.at(at), code.at(at + 1));
-        let is_sign = |word| matches!(word, "unsigned" | "signed" | "__signed" | "__signed__");
+        let is_beside = |other| code.before(at) == other || next == other;
         match word {
             "__extension__" | "_Nullable" | "_Nonnull" | "_Null_unspecified" => {}
             "__thread" => self.put(at, "_Thread_local"),
@@ -159,11 +159,9 @@ impl Writer<'_> {
             "__float80" => self.put(at, "long double"),
             "__float128" => self.put(at, "_Float128"),
             "__fp16" | "__bf16" => self.put(at, "_Float16"),
-            "__int128" if [code.before(at), next].contains(&"unsigned") => {
-                self.put(at, "__uint128_t");
-            }
+            "__int128" if is_beside("unsigned") => self.put(at, "__uint128_t"),
             "__int128" => self.put(at, "__int128_t"),
-            _ if is_sign(word) && [code.before(at), next].contains(&"__int128") => {}
+            "unsigned" | "signed" | "__signed" | "__signed__" if is_beside("__int128") => {}
             "__label__" if code.is_name(at + 1) => {
                 let in_list = |&name: &usize| code.is_name(name) || code.at(name) == ",";
                 let end = at + 1 + (at + 1..).take_while(in_list).count();

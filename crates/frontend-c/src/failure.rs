@@ -18,11 +18,6 @@ impl Failure {
         Failure { is_cut: false, message: message.into(), span: None }
     }
 
-    /// `what` names the thing that is not modelled.
-    pub fn unmodelled(what: impl Into<String>) -> Failure {
-        Failure { is_cut: true, message: what.into(), span: None }
-    }
-
     /// Gives it a place, unless it has a more exact one already.
     pub fn at(self, span: Span) -> Failure {
         Failure { span: self.span.or(Some(span)), ..self }
@@ -33,6 +28,7 @@ pub fn invalid<T>(message: impl Into<String>) -> Result<T> {
     Err(Failure::invalid(message))
 }
 
+/// `what` names the thing that is not modelled.
 pub fn unmodelled<T>(what: impl Into<String>) -> Result<T> {
-    Err(Failure::unmodelled(what))
+    Err(Failure { is_cut: true, message: what.into(), span: None })
 }

@@ -3,7 +3,7 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-use lang_c::ast::{Float, FloatBase, Integer, IntegerBase, IntegerSize};
+use lang_c::ast::{Float, FloatBase, Integer, IntegerBase};
 
 use crate::failure::{Failure, Result, invalid, unmodelled};
 use crate::layout::Target;
@@ -52,13 +52,8 @@ pub fn integer(literal: &Integer, target: &Target) -> Result<(i128, Int)> {
         .map_err(|_| Failure::invalid("this number does not fit 64 bits"))?
         .into();
     let sizes = [Int::INT, target.long(), Int::LONG_LONG];
-    let least = match literal.suffix.size {
-        IntegerSize::Int => 0,
-        IntegerSize::Long => 1,
-        IntegerSize::LongLong => 2,
-    };
     let unsigned = literal.suffix.unsigned;
-    let ty = sizes[least..]
+    let ty = sizes[literal.suffix.size as usize..]
         .iter()
         .flat_map(|int| [*int, int.with_sign(false)])
         .filter(|int| if int.signed { !unsigned } else { unsigned || radix != 10 })

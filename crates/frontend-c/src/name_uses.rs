@@ -1,8 +1,7 @@
 //! What has to be known of a piece of syntax before it is translated. Variables count by name alone.
 
 use lang_c::ast::{
-    BinaryOperator, BinaryOperatorExpression, BlockItem, Constant, Expression, Label, Statement,
-    UnaryOperator, UnaryOperatorExpression,
+    BinaryOperator, BlockItem, Constant, Expression, Label, Statement, UnaryOperator,
 };
 use lang_c::span::{Node, Span};
 use lang_c::visit::{self, Visit};
@@ -96,27 +95,22 @@ pub fn is_assignment(operator: &BinaryOperator) -> bool {
 }
 
 impl<'a> Visit<'a> for NameUses<'a> {
-    fn visit_unary_operator_expression(&mut self, it: &'a UnaryOperatorExpression, span: &'a Span) {
+    fn visit_expression(&mut self, expression: &'a Expression, span: &'a Span) {
         use UnaryOperator::*;
-        match it.operator.node {
-            Address => self.addressed.extend(as_name(&it.operand)),
-            PreIncrement | PreDecrement | PostIncrement | PostDecrement => {
-                self.assigned.extend(as_name(&it.operand));
+        match expression {
+            Expression::UnaryOperator(it) => match it.node.operator.node {
+                Address => self.addressed.extend(as_name(&it.node.operand)),
+                PreIncrement | PreDecrement | PostIncrement | PostDecrement => {
+                    self.assigned.extend(as_name(&it.node.operand));
+                }
+                _ => {}
+            },
+            Expression::BinaryOperator(it) if is_assignment(&it.node.operator.node) => {
+                self.assigned.extend(as_name(&it.node.lhs));
             }
             _ => {}
         }
-        visit::visit_unary_operator_expression(self, it, span);
-    }
-
-    fn visit_binary_operator_expression(
-        &mut self,
-        it: &'a BinaryOperatorExpression,
-        span: &'a Span,
-    ) {
-        if is_assignment(&it.operator.node) {
-            self.assigned.extend(as_name(&it.lhs));
-        }
-        visit::visit_binary_operator_expression(self, it, span);
+        visit::visit_expression(self, expression, span);
     }
 
     fn visit_statement(&mut self, statement: &'a Statement, span: &'a Span) {

@@ -231,9 +231,7 @@ impl CType {
             (Kind::Float(a), Kind::Float(b)) | (Kind::Opaque(a, _), Kind::Opaque(b, _)) => a == b,
             (Kind::Record(a), Kind::Record(b)) => a == b,
             (Kind::Pointer(a), Kind::Pointer(b)) => exactly(a, b),
-            (Kind::Array(a, Length::Fixed(m)), Kind::Array(b, Length::Fixed(n))) => {
-                m == n && exactly(a, b)
-            }
+            (Kind::Array(_, Length::Fixed(m)), Kind::Array(_, Length::Fixed(n))) if m != n => false,
             (Kind::Array(a, _), Kind::Array(b, _)) => exactly(a, b),
             (Kind::Function(a), Kind::Function(b)) => {
                 a.result.is_compatible(&b.result)

@@ -3,10 +3,10 @@
 use seqc_ir::{Expr, Type, checkpoint};
 
 use super::{Base, Facts, Value};
+use crate::ObjectId;
 use crate::interval::{INFINITY, Interval, OFFSET};
 use crate::placeholder::Path;
 use crate::slice::Slice;
-use crate::{Index, ObjectId};
 
 /// An [`Address`](crate::Address), with what is known of its parts.
 #[derive(Clone, Debug)]
@@ -17,8 +17,17 @@ pub struct AbstractAddress {
     pub is_in_scope: bool,
     /// All that is constant in the displacement.
     pub offset: i128,
-    /// The rest, each with its values.
-    pub indexes: Vec<(Index, Interval)>,
+    /// The rest.
+    pub indexes: Vec<Subscript>,
+}
+
+/// An [`Index`](crate::Index), with the values that it may have.
+#[derive(Clone, Debug)]
+pub struct Subscript {
+    pub value: Expr,
+    pub stride: i128,
+    pub length: Option<u64>,
+    pub values: Interval,
 }
 
 /// Where an access lands if its base has one of these offsets into this object.
@@ -42,9 +51,10 @@ impl Facts<'_> {
                 addr.bases = Value::default();
                 continue;
             };
+            let (value, stride) = (value.clone(), stride.into());
             match values.single().filter(|_| !value.may_fail()) {
-                Some(index) => addr.offset += Interval::one(index).times(stride.into()).low,
-                None => addr.indexes.push((Index { value: value.clone(), stride, length }, values)),
+                Some(index) => addr.offset += Interval::one(index).times(stride).low,
+                None => addr.indexes.push(Subscript { value, stride, length, values }),
             }
         }
         addr
@@ -67,12 +77,12 @@ impl AbstractAddress {
 
     /// The displacements, if each subscript stops `short_by` elements before its array's length.
     pub fn displacements(&self, short_by: i128) -> Option<Interval> {
-        self.indexes.iter().try_fold(Interval::one(self.offset), |sum, (index, values)| {
+        self.indexes.iter().try_fold(Interval::one(self.offset), |sum, index| {
             let allowed = match index.length {
-                Some(length) => values.clip(0, i128::from(length) - short_by)?,
-                None => *values,
+                Some(length) => index.values.clip(0, i128::from(length) - short_by)?,
+                None => index.values,
             };
-            Some(sum.plus(allowed.times(index.stride.into())))
+            Some(sum.plus(allowed.times(index.stride)))
         })
     }
 
@@ -80,8 +90,8 @@ impl AbstractAddress {
     pub fn pointers(&self, ty: &Type) -> Value {
         let moved = self.displacements(0).map(|by| self.bases.map_offsets(|base| base.plus(by)));
         let mut pointers = moved.unwrap_or_default();
-        let overruns = |(index, values): &(Index, Interval)| {
-            index.length.is_some_and(|length| !values.lies_within(0, length.into()))
+        let overruns = |index: &Subscript| {
+            index.length.is_some_and(|length| !index.values.lies_within(0, length.into()))
         };
         pointers.numbers = if self.indexes.iter().any(overruns) && !self.bases.is_empty() {
             Some(Interval::of_type(ty))

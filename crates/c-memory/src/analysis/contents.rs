@@ -6,7 +6,6 @@ use rustc_hash::FxHashSet;
 use seqc_ir::Type;
 
 use super::Value;
-use crate::interval::Interval;
 use crate::slice::{Slice, SliceMap};
 
 #[derive(Debug, Default)]
@@ -39,9 +38,8 @@ impl Contents {
             is_pieced_together |= slice.straddles(other);
             for stored in by_type.values() {
                 // Cutting a wider number short might make it zero.
-                let convert =
-                    |n: Interval| if other.width > slice.width { n } else { n.wrapped(ty) };
-                let numbers = stored.numbers.map(convert);
+                let is_wider = other.width > slice.width;
+                let numbers = stored.numbers.map(|n| if is_wider { n } else { n.wrapped(ty) });
                 value = value.join(&Value { numbers, pointers: stored.pointers.clone() });
             }
         }

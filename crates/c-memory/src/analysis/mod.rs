@@ -11,7 +11,7 @@ mod value;
 use rustc_hash::{FxHashMap, FxHashSet};
 use seqc_ir::{BinOp, Expr, ExprKind, Label, ProcId, Scope, Type, UnOp, Var};
 
-pub use self::addr::{AbstractAddress, Target};
+pub use self::addr::{AbstractAddress, Subscript, Target};
 use self::contents::Contents;
 pub use self::flow::analyse;
 pub use self::prune::prune;
@@ -94,11 +94,6 @@ impl Facts<'_> {
         (value.may_be(1), value.may_be(0))
     }
 
-    /// The value of `expr`, unless it has to be evaluated anyway.
-    pub fn value_if_pure(&self, expr: &Expr) -> Option<Value> {
-        (expr.ty().is_scalar() && !expr.may_fail()).then(|| self.value(expr))
-    }
-
     pub fn held_by(&self, var: &Var) -> Value {
         let assigned = self.vars.get(var).cloned().unwrap_or_default();
         if var.scope() == Scope::Task { assigned.join(&Value::number(0)) } else { assigned }
@@ -129,10 +124,10 @@ impl Facts<'_> {
             let contents = self.cells.get(&(object, plane.clone()));
             if *plane == Plane::Bytes {
                 let shows_first = in_setup || !contents.is_some_and(|c| c.is_initialised(slice));
+                let starts_arbitrary = self.memory.objects[object].starts_arbitrary();
                 for arbitrary in [false, true] {
-                    if shows_first && self.memory.objects[object].starts_arbitrary() == arbitrary
-                        || self.fills.contains(&(object, arbitrary))
-                    {
+                    let is_first = shows_first && starts_arbitrary == arbitrary;
+                    if is_first || self.fills.contains(&(object, arbitrary)) {
                         value =
                             value.join(&if arbitrary { Value::any(ty) } else { Value::number(0) });
                     }

@@ -127,11 +127,6 @@ impl Value {
         Value { pointers: self.pointers, ..Value::any(ty) }
     }
 
-    /// Anything computed from these values.
-    pub fn with_any_offsets(&self, ty: &Type) -> Value {
-        self.map_offsets(|_| Interval::ANY).fragments(ty)
-    }
-
     pub fn cast(mut self, from: &Type, to: &Type, pointer_bits: u32) -> Value {
         if from == to {
             return self;
@@ -161,7 +156,7 @@ impl Value {
         };
         match pointers {
             Some(pointers) => pointers.join(&Value::numbers(numbers)),
-            None => self.clone().join(other).with_any_offsets(ty),
+            None => self.clone().join(other).map_offsets(|_| Interval::ANY).fragments(ty),
         }
     }
 

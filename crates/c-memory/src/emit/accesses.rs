@@ -11,19 +11,13 @@ use crate::plan::Request;
 use crate::slice::Plane;
 use crate::{AccessInfo, Order};
 
-/// An access to bytes.
-struct Step<'a> {
-    addr: &'a AbstractAddress,
-    bytes: i128,
-    dispatch: Dispatch,
-}
-
 impl Emitter<'_> {
-    fn step<'a>(&self, addr: &'a AbstractAddress, value: &Expr, writes: bool) -> Step<'a> {
+    /// Of an access to bytes.
+    fn dispatch<'a>(&self, addr: &'a AbstractAddress, value: &Expr, writes: bool) -> Dispatch<'a> {
         let bytes = cell_bytes(&Plane::Bytes, value.ty());
         let must_be_writable = writes && !self.in_setup;
         let request = Request { plane: Some(&Plane::Bytes), bytes, must_be_writable };
-        Step { addr, bytes, dispatch: Dispatch::new(self.plan, addr, request) }
+        Dispatch::new(self.plan, addr, request)
     }
 
     pub fn load(&self, b: &mut Builder, addr: &AbstractAddress, load: &Load, last_operand: &Expr) {
@@ -32,21 +26,20 @@ impl Emitter<'_> {
         if writes {
             self.fence(b);
         }
-        let step = self.step(addr, &result.get(), writes);
-        let value =
-            self.plan.constant(&result.get()).unwrap_or_else(|| step.dispatch.read(result.ty()));
-        let class = step.dispatch.cases.iter().find_map(Case::class);
+        let dispatch = self.dispatch(addr, &result.get(), writes);
+        let value = self.plan.constant(&result.get()).unwrap_or_else(|| dispatch.read(result.ty()));
+        let class = dispatch.cases.iter().find_map(Case::class);
         let has_plain_reads =
             class.is_some_and(|class| self.plan.layout.classes[class].has_plain_reads);
         // Only against a plain read does it matter that a comparison which fails writes nothing.
         if *intent == Intent::Compare && has_plain_reads {
             let succeeds = fold::binary(BinOp::Eq, &value, &self.expr(last_operand));
-            self.emit_access(b, &step, info, false, true.into());
-            self.emit_access(b, &step, info, true, succeeds);
+            self.emit_access(b, &dispatch, info, false, true.into());
+            self.emit_access(b, &dispatch, info, true, succeeds);
         } else {
-            self.emit_access(b, &step, info, writes, true.into());
+            self.emit_access(b, &dispatch, info, writes, true.into());
         }
-        self.validate(b, &step);
+        self.validate(b, &dispatch);
         b.assign(result, value);
     }
 
@@ -57,23 +50,22 @@ impl Emitter<'_> {
         info: Option<&AccessInfo>,
         value: &Expr,
     ) {
-        let step = self.step(addr, value, true);
+        let dispatch = self.dispatch(addr, value, true);
         let value = self.operand(b, value);
         let mut is_buffered = false;
         if let Some(info) = info {
-            is_buffered = self.order_store(b, &step, info.order);
-            self.emit_access(b, &step, info, true, true.into());
-            self.validate(b, &step);
+            is_buffered = self.order_store(b, &dispatch, info.order);
+            self.emit_access(b, &dispatch, info, true, true.into());
+            self.validate(b, &dispatch);
         }
-        let cases = step.dispatch.cases.iter();
         let mut arm = |case: &Case| match case.writes(&value).pop() {
             Some((place, part)) if is_buffered && case.class().is_some() => {
                 b.block(|b| b.push(StmtKind::Store(place, part)))
             }
             _ => writes(b, case, &value),
         };
-        let mut arms: Vec<(Expr, Block)> =
-            cases.map(|case| (case.applies.clone(), arm(case))).collect();
+        let mut arms: Vec<_> =
+            dispatch.cases.iter().map(|case| (case.applies.clone(), arm(case))).collect();
         if let Some((applies, _)) = arms.last_mut() {
             *applies = true.into();
         }
@@ -81,12 +73,12 @@ impl Emitter<'_> {
     }
 
     /// Emits what has to go before a store, and says whether that is then buffered.
-    fn order_store(&self, b: &mut Builder, step: &Step, order: Order) -> bool {
+    fn order_store(&self, b: &mut Builder, dispatch: &Dispatch, order: Order) -> bool {
         let is_wide = |case: &Case| case.class().is_some() && case.cells.len() > 1;
         match order {
             _ if !self.is_weak() => return false,
             Order::SeqCst => self.fence(b),
-            _ if step.dispatch.cases.iter().any(is_wide) => self.bypass_store_buffer(b),
+            _ if dispatch.cases.iter().any(is_wide) => self.bypass_store_buffer(b),
             Order::Release => {
                 b.push(StmtKind::StoreBarrier);
                 return true;
@@ -100,26 +92,26 @@ impl Emitter<'_> {
     fn emit_access(
         &self,
         b: &mut Builder,
-        step: &Step,
+        dispatch: &Dispatch,
         info: &AccessInfo,
         writes: bool,
         only_if: Expr,
     ) {
-        let cases = &step.dispatch.cases;
+        let Dispatch { addr, bytes, cases, .. } = dispatch;
         let Some(class) = cases.iter().find_map(Case::class).filter(|_| !self.in_setup) else {
             return;
         };
         // Private objects have the same addresses in all tasks.
         let shared = cases.iter().filter(|case| case.class().is_some());
         let is_shared = match shared.clone().count() == cases.len() {
-            true => step.dispatch.is_valid(),
+            true => dispatch.is_valid(),
             false => fold::any(shared.map(Case::succeeds)),
         };
         let (keys, extent) = if self.plan.layout.classes[class].is_one_cell {
             (Vec::new(), 1)
         } else {
-            let displacement = Offset::displacement(step.addr).as_type(step.addr.base.ty());
-            (vec![fold::binary(BinOp::Add, &step.addr.base, &displacement)], step.bytes as u32)
+            let displacement = Offset::displacement(addr).as_type(addr.base.ty());
+            (vec![fold::binary(BinOp::Add, &addr.base, &displacement)], *bytes as u32)
         };
         b.push(StmtKind::Access(Box::new(Access {
             object: class as u32,
@@ -132,9 +124,9 @@ impl Emitter<'_> {
         })));
     }
 
-    fn validate(&self, b: &mut Builder, step: &Step) {
-        require(b, step.dispatch.is_valid(), Claim::ValidAccess);
-        let is_aligned = step.dispatch.always(|case| &case.is_aligned);
+    fn validate(&self, b: &mut Builder, dispatch: &Dispatch) {
+        require(b, dispatch.is_valid(), Claim::ValidAccess);
+        let is_aligned = dispatch.always(|case| &case.is_aligned);
         let what = format_args!("a misaligned access through a computed pointer");
         require_modelled(b, is_aligned, what);
     }
@@ -144,7 +136,7 @@ impl Emitter<'_> {
         require(b, Dispatch::new(self.plan, addr, request).is_valid(), Claim::ValidAccess);
     }
 
-    fn ghost(&self, slot: &Slot, addr: &AbstractAddress) -> Dispatch {
+    fn ghost<'a>(&self, slot: &Slot, addr: &'a AbstractAddress) -> Dispatch<'a> {
         let plane = Some(&Plane::Ghost(slot.clone()));
         Dispatch::new(self.plan, addr, Request { plane, bytes: 1, must_be_writable: false })
     }
@@ -159,7 +151,8 @@ impl Emitter<'_> {
 
     /// `kind` assigns to, locks or unlocks the cell.
     pub fn write_ghost(&self, b: &mut Builder, slot: &Slot, pointer: &Expr, kind: &StmtKind) {
-        let dispatch = self.ghost(slot, &self.evaluate_once(b, self.plan.facts.addr_of(pointer)));
+        let addr = self.evaluate_once(b, self.plan.facts.addr_of(pointer));
+        let dispatch = self.ghost(slot, &addr);
         let value =
             if let StmtKind::Assign(_, value) = kind { Some(self.operand(b, value)) } else { None };
         let arms = dispatch.guarded().into_iter().map(|(guard, case)| {

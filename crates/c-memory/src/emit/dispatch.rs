@@ -12,7 +12,9 @@ use crate::plan::{Placement, Plan, Region, Request};
 use crate::slice::Plane;
 
 /// All the ways in which an access can be valid.
-pub struct Dispatch {
+pub struct Dispatch<'a> {
+    pub addr: &'a AbstractAddress,
+    pub bytes: i128,
     pub cases: Vec<Case>,
     /// Whether one of the cases always applies.
     is_complete: bool,
@@ -36,11 +38,11 @@ pub struct Cell {
     pub class: Option<usize>,
 }
 
-impl Dispatch {
+impl<'a> Dispatch<'a> {
     /// The address's expressions must be free of placeholders.
-    pub fn new(plan: &Plan, addr: &AbstractAddress, request: Request) -> Dispatch {
-        let mut dispatch =
-            Dispatch { cases: Vec::new(), is_complete: addr.bases.numbers.is_none() };
+    pub fn new(plan: &Plan, addr: &'a AbstractAddress, request: Request) -> Dispatch<'a> {
+        let is_complete = addr.bases.numbers.is_none();
+        let mut dispatch = Dispatch { addr, bytes: request.bytes, cases: Vec::new(), is_complete };
         for same in addr.bases.pointers.chunk_by(|a, b| a.0 == b.0) {
             let (object, all) = (same[0].0, same.iter().map(|(_, offsets)| *offsets));
             let hull = all.clone().fold(same[0].1, Interval::hull);
@@ -207,8 +209,8 @@ pub fn cell(placed: &Placement, region: &Region, pointer: &Expr, offset: &Offset
 
 /// That each subscript stops `short_by` elements before its array's length.
 pub fn subscripts_fit(addr: &AbstractAddress, short_by: i128) -> Expr {
-    fold::all(addr.indexes.iter().filter_map(|(index, values)| {
-        Some(is_between(&index.value, *values, 0, i128::from(index.length?) - short_by))
+    fold::all(addr.indexes.iter().filter_map(|index| {
+        Some(is_between(&index.value, index.values, 0, i128::from(index.length?) - short_by))
     }))
 }
 

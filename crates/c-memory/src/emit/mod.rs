@@ -162,7 +162,7 @@ impl Emitter<'_> {
 
 fn map_addr(mut addr: AbstractAddress, mut f: impl FnMut(&Expr) -> Expr) -> AbstractAddress {
     addr.base = f(&addr.base);
-    addr.indexes.iter_mut().for_each(|(index, _)| index.value = f(&index.value));
+    addr.indexes.iter_mut().for_each(|index| index.value = f(&index.value));
     addr
 }
 

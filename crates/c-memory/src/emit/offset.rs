@@ -3,7 +3,7 @@
 use seqc_ir::fold::{self, cast, number, with};
 use seqc_ir::{BinOp, Expr, Type};
 
-use crate::analysis::AbstractAddress;
+use crate::analysis::{AbstractAddress, Subscript};
 use crate::interval::{Interval, OFFSET, bits_for};
 use crate::plan::Arena;
 
@@ -14,14 +14,7 @@ const MAX_TERM: i128 = 1 << 56;
 #[derive(Clone, Debug)]
 pub struct Offset {
     constant: i128,
-    terms: Vec<Term>,
-}
-
-#[derive(Clone, Debug)]
-struct Term {
-    value: Expr,
-    stride: i128,
-    values: Interval,
+    terms: Vec<Subscript>,
 }
 
 impl Offset {
@@ -31,12 +24,7 @@ impl Offset {
 
     /// From the address's base.
     pub fn displacement(addr: &AbstractAddress) -> Offset {
-        let indexes = addr.indexes.iter().filter(|(index, _)| index.stride > 0);
-        let terms = indexes.map(|(index, values)| Term {
-            value: index.value.clone(),
-            stride: index.stride.into(),
-            values: *values,
-        });
+        let terms = addr.indexes.iter().filter(|index| index.stride > 0).cloned();
         Offset { constant: addr.offset, terms: terms.collect() }
     }
 
@@ -48,7 +36,8 @@ impl Offset {
         }
         let low_bits = Type::unsigned(arena.slot_bits());
         let value = cast(&cast(&addr.base, &low_bits), &OFFSET);
-        offset.terms.push(Term { value, stride: 1, values: Interval::of_type(&low_bits) });
+        let values = Interval::of_type(&low_bits);
+        offset.terms.push(Subscript { value, stride: 1, length: None, values });
         offset.plus(-arena.before)
     }
 
@@ -72,11 +61,11 @@ impl Offset {
         let (low, high) = (low - self.constant, high - self.constant);
         match &self.terms[..] {
             [] => (low..=high).contains(&0).into(),
-            [Term { value, stride, values }] => {
+            [Subscript { value, stride, values, .. }] => {
                 is_between(value, *values, -(-low).div_euclid(*stride), high.div_euclid(*stride))
             }
             terms => {
-                let bounded = terms.iter().map(|Term { value, stride, values }| {
+                let bounded = terms.iter().map(|Subscript { value, stride, values, .. }| {
                     is_between(value, *values, -MAX_TERM / stride, MAX_TERM / stride)
                 });
                 let sum = self.plus(-self.constant).as_type(&OFFSET);

@@ -106,9 +106,8 @@ fn sites(facts: &Facts, program: &Program, runs: &[Multiplicity]) -> Vec<Sites> 
                 }
             }
             _ if matches!(stmt.kind, StmtKind::Post { .. }) => {
-                for arg in stmt.exprs() {
-                    facts.value(arg).objects().for_each(|object| sites[object.0].is_posted = true);
-                }
+                let args = stmt.exprs().flat_map(|arg| facts.value(arg).pointers);
+                args.for_each(|(object, _)| sites[object.0].is_posted = true);
             }
             _ => {}
         };

@@ -67,7 +67,8 @@ impl<'a> Plan<'a> {
 
     /// The only value that `expr` can have, be it a number or an address.
     pub fn constant(&self, expr: &Expr) -> Option<Expr> {
-        let value = self.facts.value_if_pure(expr)?;
+        // What may fail has to be evaluated anyway.
+        let value = (expr.ty().is_scalar() && !expr.may_fail()).then(|| self.facts.value(expr))?;
         let address = value.as_pointer().and_then(|(object, offset)| {
             let Placement { life, arena, .. } = &self[object];
             (!life.is_numbered && arena.holds(Interval::one(offset))).then(|| arena.address(offset))

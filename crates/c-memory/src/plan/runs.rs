@@ -70,8 +70,8 @@ pub fn walk_counting<'a>(block: &'a [Stmt], times: u8, f: &mut impl FnMut(&'a St
         f(stmt, times);
         let repeats =
             matches!(&stmt.kind, StmtKind::Loop(repeat) if !repeat.body.last().is_some_and(jumps));
-        stmt.blocks()
-            .for_each(|nested| walk_counting(nested, if repeats { MANY } else { times }, f));
+        let times = if repeats { MANY } else { times };
+        stmt.blocks().for_each(|nested| walk_counting(nested, times, f));
     }
 }
 

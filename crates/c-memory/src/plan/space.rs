@@ -109,7 +109,7 @@ fn add_margins(facts: &Facts, program: &Program, arenas: &mut [Arena]) {
     let mut widen = |_: &_, term: &Term, operands: &[_]| {
         let Term::Pointer(path) = term else { return };
         let addr = facts.addr(path, operands);
-        let stride: i128 = addr.indexes.iter().map(|(index, _)| i128::from(index.stride)).sum();
+        let stride: i128 = addr.indexes.iter().map(|index| index.stride).sum();
         let (back, forth) = (stride - addr.offset.min(0), stride + addr.offset.max(0));
         let back = (back.min(MAX_MARGIN) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
         for object in addr.bases.objects() {

@@ -67,8 +67,8 @@ impl Sections {
 
     fn paired(&self, proc: &Proc, across_calls: bool) -> Proc {
         let mut proc = proc.clone();
-        Pairing { sections: self, jumps: count_jumps(&proc.body), across_calls }
-            .block(&mut proc.body);
+        let pairing = Pairing { sections: self, jumps: count_jumps(&proc.body), across_calls };
+        pairing.block(&mut proc.body);
         proc
     }
 }

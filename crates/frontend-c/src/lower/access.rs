@@ -4,8 +4,7 @@ use seqc_c_memory::{AccessInfo, Address, Order};
 use seqc_ir::{BinOp, Expr, Show, StmtKind, Type, UnOp, fold};
 
 use super::lvalues::{Location, Lvalue, displaced};
-use super::values::{Repr, Value};
-use super::{Lowerer, Mode};
+use super::{Lowerer, Mode, Value};
 use crate::failure::{Result, invalid};
 use crate::layout::{BitField, Leaf};
 use crate::types::{Int, Kind};
@@ -66,7 +65,8 @@ impl Lowerer<'_> {
                 self.read(target)?
             }
             Location::BitField(address, field) => {
-                self.word(&value).map(|word| self.write_bits(target, address, field, word))?
+                let word = self.word(&value)?;
+                self.write_bits(target, address, field, word)
             }
             Location::Memory(_) => {
                 let (value, leaves) = (self.checked(value), self.target.leaves(&target.ty)?);
@@ -121,7 +121,7 @@ impl Lowerer<'_> {
                 return access(this, &info);
             }
             let (step, result) = this.nested(|this| access(this, &info));
-            this.fence();
+            this.fence(Order::SeqCst);
             this.b().push(StmtKind::Atomic(step.block));
             result
         })
@@ -196,8 +196,6 @@ fn field_value(lvalue: &Lvalue, field: &BitField, bits: &Expr) -> Value {
     let declared = declared_int(lvalue);
     let exact = fold::cast(bits, &Int { bits: field.width.max(1), ..declared }.ir());
     let int = declared.of_bit_field(field.width);
-    if lvalue.ty.is_bool() {
-        return Value::new(int, Repr::Int(fold::truth(&exact)));
-    }
-    Value::int(fold::cast(&exact, &int.ir()), int)
+    let is_flag = lvalue.ty.is_bool();
+    Value::int(if is_flag { fold::truth(&exact) } else { fold::cast(&exact, &int.ir()) }, int)
 }

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use lang_c::ast::{AsmStatement, GnuAsmOperand};
 use lang_c::span::Node;
+use seqc_c_memory::Order;
 
-use super::Lowerer;
-use super::lvalues::Lvalue;
+use super::{Lowerer, Lvalue};
 use crate::failure::{Result, unmodelled};
 use crate::literals::Text;
 
@@ -38,8 +38,8 @@ impl<'a> Lowerer<'a> {
         match (outputs, inputs, operands) {
             _ if IDLE.contains(&text.as_str()) => {
                 match mnemonic {
-                    "mfence" => self.fence(),
-                    "sfence" => self.store_barrier(),
+                    "mfence" => self.fence(Order::SeqCst),
+                    "sfence" => self.fence(Order::Release),
                     _ => {}
                 }
                 self.pass_operands(outputs, inputs)

@@ -3,9 +3,8 @@
 use lang_c::visit::Visit;
 use rustc_hash::FxHashSet;
 
-use super::scopes::Entity;
 use super::symbols::{REACH_ERROR, SymbolId};
-use super::{Lowerer, Mode};
+use super::{Entity, Lowerer, Mode};
 use crate::finish::marker;
 use crate::name_uses::Mentions;
 

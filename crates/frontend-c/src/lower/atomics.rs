@@ -3,10 +3,7 @@
 use seqc_c_memory::{Address, Order};
 use seqc_ir::{BinOp, Expr, StmtKind, Type, UnOp, Var, fold};
 
-use super::Lowerer;
-use super::calls::RawCall;
-use super::lvalues::Lvalue;
-use super::values::{Repr, Value};
+use super::{Lowerer, Lvalue, RawCall, Value};
 use crate::failure::{Result, unmodelled};
 use crate::types::{CType, Int};
 
@@ -42,12 +39,8 @@ impl<'a> Lowerer<'a> {
                 return Ok(Some(Value::int([1, 2, 4, 8].contains(&size).into(), Int::BOOL)));
             }
             "thread_fence" | "signal_fence" => {
-                match self.orders(call, 0)? {
-                    _ if name == "signal_fence" => {}
-                    Order::Relaxed => {}
-                    Order::Release => self.store_barrier(),
-                    Order::SeqCst => self.fence(),
-                }
+                let order = self.orders(call, 0)?;
+                self.fence(if name == "signal_fence" { Order::Relaxed } else { order });
                 return Ok(Some(Value::void()));
             }
             "load_n" | "test_and_set" | "clear" => 1,
@@ -98,7 +91,7 @@ impl<'a> Lowerer<'a> {
         }
         Ok(Some(match name {
             "synchronize" => {
-                self.fence();
+                self.fence(Order::SeqCst);
                 Value::void()
             }
             "lock_release" => {
@@ -127,16 +120,11 @@ impl<'a> Lowerer<'a> {
         self.write(&Lvalue { order, ..object }, value).map(|_| Value::void())
     }
 
-    /// Drains the thread's store buffer.
-    pub fn fence(&mut self) {
-        if self.options.has_weak_memory && !self.is_unevaluated() {
-            self.b().push(StmtKind::Fence);
-        }
-    }
-
-    pub fn store_barrier(&mut self) {
-        if self.options.has_weak_memory && !self.is_unevaluated() {
-            self.b().push(StmtKind::StoreBarrier);
+    /// `SeqCst` drains the thread's store buffer, and `Release` keeps later stores behind those in it.
+    pub fn fence(&mut self, order: Order) {
+        let kind = if order == Order::SeqCst { StmtKind::Fence } else { StmtKind::StoreBarrier };
+        if order != Order::Relaxed && self.options.has_weak_memory && !self.is_unevaluated() {
+            self.b().push(kind);
         }
     }
 
@@ -245,7 +233,7 @@ impl<'a> Lowerer<'a> {
         let expected = self.read(&slot)?;
         let (old, swapped) = self.compare_and_swap(object, expected, desired, is_weak)?;
         self.when(fold::not(swapped.clone()), |this| this.write(&slot, old))?;
-        Ok(Value::new(Int::BOOL, Repr::Int(swapped)))
+        Ok(Value::int(swapped, Int::BOOL))
     }
 
     /// Gives the old value, and whether it was replaced. A weak one may fail for no reason.

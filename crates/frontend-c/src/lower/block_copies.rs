@@ -5,11 +5,7 @@
 use lang_c::ast::Expression;
 use seqc_ir::{BinOp, Expr, fold};
 
-use super::calls::RawCall;
-use super::lvalues::Lvalue;
-use super::symbols::SymbolId;
-use super::values::{Repr, Value};
-use super::{Lowerer, Operand, Syntax};
+use super::{Lowerer, Lvalue, Operand, RawCall, Repr, SymbolId, Syntax, Value};
 use crate::failure::Result;
 use crate::layout::{Leaf, cover};
 use crate::types::{CType, Int, Kind, Length};

@@ -4,10 +4,8 @@ use lang_c::ast::Expression;
 use seqc_c_memory::Storage;
 use seqc_ir::{BinOp, Claim, Expr, fold};
 
-use super::Lowerer;
-use super::calls::RawCall;
 use super::conversions::float;
-use super::values::{Repr, Value};
+use super::{Lowerer, RawCall, Value};
 use crate::failure::{Result, invalid, unmodelled};
 use crate::types::{CType, Int};
 
@@ -20,9 +18,10 @@ impl<'a> Lowerer<'a> {
                 call.operands[1..].iter().try_for_each(|hint| self.effect(hint))?;
                 self.convert(value, &self.target.long().into())?
             }
-            "assume_aligned" => self
-                .value(call.operand(0)?)
-                .and_then(|it| self.convert(it, &CType::void().pointer()))?,
+            "assume_aligned" => {
+                let pointer = self.value(call.operand(0)?)?;
+                self.convert(pointer, &CType::void().pointer())?
+            }
             "constant_p" => Value::flag(self.try_constant(call.operand(0)?)?.is_some().into()),
             "choose_expr" => {
                 let is_first = self.constant(call.operand(0)?)? != 0;
@@ -124,7 +123,7 @@ impl<'a> Lowerer<'a> {
         let (a, b) = (operand(a)?, operand(b)?);
         let (result, overflows) = checked_operation(op, &a, &b, int)?;
         self.write(&target, Value::int(result, int))?;
-        Ok(Some(Value::new(Int::BOOL, Repr::Int(overflows))))
+        Ok(Some(Value::int(overflows, Int::BOOL)))
     }
 }
 

@@ -4,10 +4,8 @@ use itertools::Itertools;
 use lang_c::ast::CallExpression;
 use seqc_ir::{Claim, Expr, ProcId, Stmt, StmtKind};
 
-use super::scopes::Entity;
 use super::symbols::{Content, Definition, REACH_ERROR, SymbolId};
-use super::values::{Repr, Value};
-use super::{Lowerer, Mode, Operand, Operands, Syntax};
+use super::{Entity, Lowerer, Mode, Operand, Operands, Repr, Syntax, Value};
 use crate::failure::{Result, invalid, unmodelled};
 use crate::name_uses::as_name;
 use crate::types::{CType, Int, Signature};
@@ -48,8 +46,8 @@ impl<'a> Lowerer<'a> {
         }
         if let Repr::Function(id) = target.repr
             && self.symbols[id].user_body().is_none()
-            && let Some(value) =
-                self.library_call(id, RawCall { name: self.symbols[id].name, operands, syntax })?
+            && let call = (RawCall { name: self.symbols[id].name, operands, syntax })
+            && let Some(value) = self.library_call(id, call)?
         {
             return self.convert(value, &signature.result);
         }

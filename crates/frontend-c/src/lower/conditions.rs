@@ -6,8 +6,7 @@ use seqc_ir::{BinOp, Expr, fold};
 
 use super::conversions::is_flag;
 use super::emit::Branch;
-use super::values::{Repr, Value};
-use super::{Lowerer, Operand};
+use super::{Lowerer, Operand, Repr, Value};
 use crate::failure::Result;
 use crate::name_uses::as_name;
 use crate::types::{CType, Kind};

@@ -3,8 +3,7 @@
 use seqc_c_memory::Address;
 use seqc_ir::{BinOp, Expr, fold};
 
-use super::values::Repr;
-use super::{Body, Lowerer, Mode, Operand};
+use super::{Body, Lowerer, Mode, Operand, Repr};
 use crate::failure::{Failure, Result, unmodelled};
 use crate::types::{CType, Kind, Length};
 

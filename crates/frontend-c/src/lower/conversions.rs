@@ -2,8 +2,7 @@
 
 use seqc_ir::{Expr, Type, fold};
 
-use super::values::{Repr, Value};
-use super::{Lowerer, Operand};
+use super::{Lowerer, Operand, Repr, Value};
 use crate::failure::{Result, invalid, unmodelled};
 use crate::types::{CType, Extent, Int, Kind};
 

@@ -1,17 +1,13 @@
 //! Reads declarators, type names and parameter lists.
 
 use lang_c::ast::{
-    ArraySize, Declaration, Declarator, DeclaratorKind, DerivedDeclarator, FunctionDefinition,
-    Identifier, ParameterDeclaration, PointerQualifier, TypeName,
+    ArraySize, Declaration, Declarator, DeclaratorKind, DerivedDeclarator, FunctionDeclarator,
+    FunctionDefinition, Identifier, PointerQualifier, TypeName,
 };
 use lang_c::span::Node;
 use seqc_c_syntax::Named;
 
-use super::Lowerer;
-use super::attributes::Attributes;
-use super::lvalues::Location;
-use super::scopes::Entity;
-use super::specifiers::{Specifiers, qualify};
+use super::{Attributes, Entity, Location, Lowerer, Specifiers};
 use crate::failure::{Result, invalid};
 use crate::types::{CType, Int, Kind, Length, Qualifiers};
 
@@ -66,43 +62,33 @@ impl<'a> Lowerer<'a> {
         levels(declarator).for_each(|level| attributes.add(&level.extensions));
         ty = self.resized(ty, &attributes)?;
         for step in levels(declarator).flat_map(steps) {
-            ty = self.derive(ty, step, &mut attributes)?;
+            ty = match step {
+                DerivedDeclarator::Pointer(list) | DerivedDeclarator::Block(list) => {
+                    let mut qualifiers = Qualifiers::default();
+                    for item in list {
+                        match &item.node {
+                            PointerQualifier::TypeQualifier(it) => qualifiers.add(&it.node),
+                            PointerQualifier::Extension(extensions) => attributes.add(extensions),
+                        }
+                    }
+                    ty.pointer().qualified(qualifiers)
+                }
+                DerivedDeclarator::Array(array) => ty.array(self.array_length(&array.node.size)?),
+                DerivedDeclarator::KRFunction(_) => CType::function(ty.decayed(), None),
+                DerivedDeclarator::Function(it) => {
+                    let params =
+                        self.parameter_types(|this, bind| this.prototype(&it.node, bind))?;
+                    CType::function(ty.decayed(), Some(params))
+                }
+            };
         }
         let name = declarator.and_then(identifier).map(|name| name.name());
         Ok(Declared { name, ty, attributes })
     }
 
-    fn derive(
-        &mut self,
-        ty: CType,
-        step: &'a DerivedDeclarator,
-        attributes: &mut Attributes<'a>,
-    ) -> Result<CType> {
-        Ok(match step {
-            DerivedDeclarator::Pointer(list) | DerivedDeclarator::Block(list) => {
-                let mut qualifiers = Qualifiers::default();
-                for item in list {
-                    match &item.node {
-                        PointerQualifier::TypeQualifier(it) => qualify(&mut qualifiers, &it.node),
-                        PointerQualifier::Extension(extensions) => attributes.add(extensions),
-                    }
-                }
-                ty.pointer().qualified(qualifiers)
-            }
-            DerivedDeclarator::Array(array) => ty.array(self.array_length(&array.node.size)?),
-            DerivedDeclarator::KRFunction(_) => CType::function(ty.decayed(), None),
-            DerivedDeclarator::Function(function) => {
-                let params = self.parameter_types(|this, bind| {
-                    this.prototype_parameters(&function.node.parameters, bind)
-                })?;
-                CType::function(ty.decayed(), Some(params))
-            }
-        })
-    }
-
     fn array_length(&mut self, size: &'a ArraySize) -> Result<Length> {
-        let (ArraySize::VariableExpression(length) | ArraySize::StaticExpression(length)) = size
-        else {
+        use ArraySize::{StaticExpression, VariableExpression};
+        let (VariableExpression(length) | StaticExpression(length)) = size else {
             return Ok(Length::Unknown);
         };
         match self.try_constant(length)?.map(u64::try_from) {
@@ -142,9 +128,7 @@ impl<'a> Lowerer<'a> {
     ) -> Result<()> {
         // The step that is applied last says what the name is.
         match levels(Some(&function.declarator)).flat_map(steps).last() {
-            Some(DerivedDeclarator::Function(list)) => {
-                self.prototype_parameters(&list.node.parameters, bind)
-            }
+            Some(DerivedDeclarator::Function(it)) => self.prototype(&it.node, bind),
             Some(DerivedDeclarator::KRFunction(names)) => names.iter().try_for_each(|name| {
                 let ty = self.old_style_parameter(name.name(), &function.declarations)?;
                 bind(self, Declared { name: Some(name.name()), ty, ..Declared::default() })
@@ -153,12 +137,8 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn prototype_parameters(
-        &mut self,
-        list: &'a [Node<ParameterDeclaration>],
-        bind: &mut Binder<'_, 'a>,
-    ) -> Result<()> {
-        for Node { node: parameter, .. } in list {
+    fn prototype(&mut self, it: &'a FunctionDeclarator, bind: &mut Binder<'_, 'a>) -> Result<()> {
+        for Node { node: parameter, .. } in &it.parameters {
             let mut specifiers = Specifiers::of_declaration(&parameter.specifiers);
             specifiers.attributes.add(&parameter.extensions);
             let base = self.base_type(&specifiers)?;

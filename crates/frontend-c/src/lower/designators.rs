@@ -222,8 +222,8 @@ impl<'a> Planner<'_, 'a> {
 
     /// The index after `index`. A union takes only one initialiser.
     fn following(&self, aggregate: &Part, index: u64) -> Result<u64> {
-        let is_union = matches!(aggregate.ty.kind, Kind::Record(id) if self.lowerer.target.layout(id)?.is_union);
-        Ok(if is_union { u64::MAX } else { index + 1 })
+        let Kind::Record(id) = aggregate.ty.kind else { return Ok(index + 1) };
+        Ok(if self.lowerer.target.layout(id)?.is_union { u64::MAX } else { index + 1 })
     }
 
     /// The member or element at `index`, which is about to be initialised.
@@ -271,7 +271,7 @@ impl<'a> Planner<'_, 'a> {
         let Kind::Array(element, _) = &part.ty.kind else { return None };
         let Expression::StringLiteral(literal) = &expression.node else { return None };
         let bits = element.as_int()?.bits;
-        Some(Text::parse(&literal.node, &self.lowerer.target))
-            .filter(|text| text.element.bits == bits)
+        let text = Text::parse(&literal.node, &self.lowerer.target);
+        (text.element.bits == bits).then_some(text)
     }
 }

@@ -24,10 +24,11 @@ pub struct Body {
     pub prologue: Builder,
     /// Releases the automatic objects.
     pub epilogue: Builder,
-    /// See [`Draft`] for these three.
+    /// See [`Draft`] for these four.
     pub first_values: Block,
     pub callees: Vec<Option<ProcId>>,
     pub exits_thread: bool,
+    pub starts_thread: bool,
     /// The havocs of the variables without an initialiser that no loop has claimed yet.
     pub uninitialised: Block,
     /// What the procedure does once its thread is on the way out.
@@ -44,33 +45,19 @@ pub struct Branch {
 
 impl Body {
     pub fn new(span: Option<Span>) -> Body {
-        Body {
-            b: builder_at(span),
-            reachable: true,
-            prologue: builder_at(span),
-            epilogue: builder_at(span),
-            unwind: vec![StmtKind::Return],
-            ..Body::default()
-        }
+        let ([b, prologue, epilogue], unwind) = ([span; 3].map(builder_at), vec![StmtKind::Return]);
+        Body { b, reachable: true, prologue, epilogue, unwind, ..Body::default() }
     }
 
     pub fn into_draft(self, name: &str, origin: Origin) -> Draft {
-        let Body { params, results, first_values, callees, exits_thread, .. } = self;
+        let Body { params, results, first_values, callees, exits_thread, starts_thread, .. } = self;
         let (name, span) = (name.to_owned(), self.b.span);
-        let [prologue, body, epilogue] =
-            [self.prologue, self.b, self.epilogue].map(Builder::finish);
+        let (prologue, body, epilogue) =
+            (self.prologue.finish(), self.b.finish(), self.epilogue.finish());
         let locals = [prologue.1, body.1, epilogue.1].concat();
         let proc = Proc { name, origin, span, params, results, locals, body: body.0 };
         let (prologue, epilogue) = (prologue.0, epilogue.0);
-        Draft {
-            proc,
-            prologue,
-            epilogue,
-            first_values,
-            callees,
-            exits_thread,
-            starts_thread: false,
-        }
+        Draft { proc, prologue, epilogue, first_values, callees, exits_thread, starts_thread }
     }
 
     pub fn splice(&mut self, branch: Branch) {

@@ -8,13 +8,11 @@ use seqc_ir::{Builder, Diagnostic, Origin, Preemption, Source, Sources, Span};
 
 use super::emit::builder_at;
 use super::functions::Returns;
-use super::symbols::SymbolId;
 use super::units::Units;
-use super::values::{Repr, Value};
-use super::{Job, Lowerer};
+use super::{Job, Lowerer, Repr, SymbolId, Value};
 use crate::COptions;
 use crate::failure::Result;
-use crate::finish::{Draft, MAIN};
+use crate::finish::MAIN;
 use crate::literals::Text;
 use crate::types::{CType, Int};
 
@@ -52,8 +50,8 @@ impl<'a> Lowerer<'a> {
         });
         // Its objects outlive it, since the process ends or the other threads may still use them.
         body.epilogue = Builder::default();
-        let main = body.into_draft(name, Origin::Source);
-        self.procs.define(MAIN, Draft { starts_thread: true, ..main });
+        body.starts_thread = true;
+        self.procs.define(MAIN, body.into_draft(name, Origin::Source));
         self.run_jobs();
         self.end_main(self.closing_brace(unit, function));
         Some(id)

@@ -10,8 +10,7 @@ use seqc_ir::Expr;
 
 use super::conversions::float;
 use super::lvalues::displaced;
-use super::values::{Repr, Value};
-use super::{Lowerer, Mode, Operand};
+use super::{Lowerer, Mode, Operand, Repr, Value};
 use crate::failure::{Result, invalid, unmodelled};
 use crate::literals;
 use crate::name_uses::as_name;
@@ -69,8 +68,8 @@ impl<'a> Lowerer<'a> {
             Expression::OffsetOf(it) => self.offset_of(&it.node),
             Expression::VaArg(it) => {
                 let ty = self.type_name(&it.node.type_name)?;
-                Ok(self
-                    .at(self.span(expression.span), |this| this.cut_as("`va_arg`", &ty.decayed())))
+                let span = self.span(expression.span);
+                Ok(self.at(span, |this| this.cut_as("`va_arg`", &ty.decayed())))
             }
             Expression::Statement(statement) => self.statement_expression(statement),
             Expression::Identifier(_)

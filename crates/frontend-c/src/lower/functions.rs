@@ -5,11 +5,8 @@ use seqc_c_memory::Address;
 use seqc_ir::{Expr, Label, Origin, ProcId, Span, StmtKind, Var};
 
 use super::declarators::Declared;
-use super::lvalues::Location;
 use super::scopes::{Entity, Frame, Scope};
-use super::symbols::SymbolId;
-use super::values::Value;
-use super::{Job, Lowerer, Operand, Syntax};
+use super::{Job, Location, Lowerer, Operand, SymbolId, Syntax, Value};
 use crate::failure::{Result, invalid};
 use crate::types::CType;
 
@@ -112,7 +109,7 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    /// Gives the value that the procedure receives in it.
+    /// Adds a parameter to the procedure, and gives its value.
     fn add_parameter(&mut self, name: &str, ty: &CType) -> Result<Value> {
         let vars = self.vars_for(name, ty)?;
         self.body.params.extend_from_slice(&vars);
@@ -169,15 +166,12 @@ impl<'a> Lowerer<'a> {
             return Ok(());
         }
         self.assign_leaves(&vars, &value)?;
-        match (end, &mut self.frame.returns) {
-            (Some(end), Some(returns)) => {
-                returns.values.push(value);
-                self.body.goto(&end);
-            }
-            _ => {
-                self.b().leave();
-                self.body.reachable = false;
-            }
+        if let (Some(end), Some(returns)) = (end, &mut self.frame.returns) {
+            returns.values.push(value);
+            self.body.goto(&end);
+        } else {
+            self.b().leave();
+            self.body.reachable = false;
         }
         Ok(())
     }

@@ -8,8 +8,7 @@ use seqc_c_memory::{Address, Storage};
 
 use super::designators::{Contents, Part, Source};
 use super::lvalues::{Location, Lvalue, displaced};
-use super::values::Value;
-use super::{Lowerer, Mode, Syntax};
+use super::{Lowerer, Mode, Syntax, Value};
 use crate::failure::{Result, unmodelled};
 use crate::types::{CType, Int, Kind, Length};
 
@@ -60,9 +59,8 @@ impl<'a> Lowerer<'a> {
         if self.mode == Mode::Run && !self.covers(&stores, &object.ty) {
             self.memory.fill(&mut self.body.b, address.base.clone(), false);
         }
-        stores
-            .into_iter()
-            .try_for_each(|(part, value)| self.initialise_part(object, address, part, value))
+        let store = |(part, value)| self.store_part(object, address, part, value);
+        stores.into_iter().try_for_each(store)
     }
 
     fn planned_values(&mut self, ty: &CType, contents: Contents<'a>) -> Result<Vec<(Part, Value)>> {
@@ -91,27 +89,21 @@ impl<'a> Lowerer<'a> {
         end.is_some() && end == self.target.size(ty).ok()
     }
 
-    fn initialise_part(
-        &mut self,
-        object: &Lvalue,
-        address: &Address,
-        part: Part,
-        value: Value,
-    ) -> Result<()> {
+    fn store_part(&mut self, whole: &Lvalue, at: &Address, part: Part, value: Value) -> Result<()> {
         if part.path.ends_with(MUTEX_KIND_PATH) && !self.is_unevaluated() {
             // The kind belongs to the address, so it would not follow the literal to where that is copied.
-            if object.name.is_none() {
+            if whole.name.is_none() {
                 return unmodelled("a recursive or error-checking mutex in a compound literal");
             }
             let kind = self.word_as(value, self.target.size_t())?;
-            let mutex = self.pointer(&displaced(address, part.holder));
+            let mutex = self.pointer(&displaced(at, part.holder));
             let cell = self.memory.ghost(MUTEX_KIND_SLOT, kind.ty().clone(), mutex);
             self.b().assign(cell, kind);
             return Ok(());
         }
-        let location = Location::within(address, part.offset, part.bit_field);
-        let name = object.name.clone().map(|name| name.part(&part.path));
-        self.write(&Lvalue::new(part.ty, location, name, object.syntax), value).map(drop)
+        let location = Location::within(at, part.offset, part.bit_field);
+        let name = whole.name.clone().map(|name| name.part(&part.path));
+        self.write(&Lvalue::new(part.ty, location, name, whole.syntax), value).map(drop)
     }
 
     pub fn compound_literal(&mut self, it: &'a CompoundLiteral, syntax: Syntax) -> Result<Lvalue> {

@@ -7,11 +7,7 @@ use super::conversions::is_flag;
 use super::declarators::Declared;
 use super::emit::Branch;
 use super::functions::Returns;
-use super::lvalues::Location;
-use super::scopes::Entity;
-use super::symbols::SymbolId;
-use super::values::{Repr, Value};
-use super::{Lowerer, Syntax};
+use super::{Entity, Location, Lowerer, Repr, SymbolId, Syntax, Value};
 use crate::failure::Result;
 
 impl<'a> Lowerer<'a> {

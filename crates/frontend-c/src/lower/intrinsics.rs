@@ -1,12 +1,9 @@
 //! The `__seqc_*` functions, by which the models say what C cannot.
 
-use seqc_c_memory::Storage;
+use seqc_c_memory::{Order, Storage};
 use seqc_ir::{BinOp, Claim, Expr, ExprKind, Place, Show, StmtKind, Type, fold};
 
-use super::calls::RawCall;
-use super::names::Name;
-use super::values::{Repr, Value};
-use super::{Lowerer, Mode, Syntax};
+use super::{Lowerer, Mode, Name, RawCall, Repr, Syntax, Value};
 use crate::failure::{Result, invalid};
 use crate::types::{CType, Int};
 
@@ -24,9 +21,10 @@ impl<'a> Lowerer<'a> {
         Ok(Some(match name {
             "malloc_may_fail" => Value::flag(self.options.malloc_may_fail.into()),
             "may_be_spurious" => Value::flag(self.options.has_spurious_events.into()),
-            "uses" => Value::flag(
-                self.text_operand(call, 0).map(|it| self.units.user_mentions(&it))?.into(),
-            ),
+            "uses" => {
+                let name = self.text_operand(call, 0)?;
+                Value::flag(self.units.user_mentions(&name).into())
+            }
             "choose" => {
                 let Ok(width @ 1..=64) = u8::try_from(self.constant(call.operand(0)?)?) else {
                     return invalid("a choice has 1 to 64 bits");
@@ -63,7 +61,7 @@ impl<'a> Lowerer<'a> {
     /// Gives whether `name` is one.
     fn intrinsic_statement(&mut self, name: &str, call: RawCall<'a>) -> Result<bool> {
         if SYNCHRONISING.contains(&name) {
-            self.fence();
+            self.fence(Order::SeqCst);
         }
         let kind = match name {
             "fence" => return Ok(true),

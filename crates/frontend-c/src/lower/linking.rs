@@ -4,12 +4,10 @@ use lang_c::ast::{Declarator, ExternalDeclaration, FunctionDefinition};
 use lang_c::span::Node;
 use seqc_c_syntax::Named;
 
-use super::Lowerer;
 use super::declarators::{Declared, identifier};
 use super::locals::Item;
-use super::scopes::Entity;
-use super::specifiers::Specifiers;
 use super::symbols::{Content, Definition, Strength, SymbolId};
+use super::{Entity, Lowerer, Specifiers};
 use crate::failure::{Failure, Result, invalid};
 use crate::types::CType;
 

@@ -6,13 +6,8 @@ use seqc_c_memory::{Address, Storage};
 use seqc_c_syntax::Named;
 use seqc_ir::{Origin, Scope, Type, Var, fold};
 
-use super::attributes::Attributes;
 use super::declarators::{Declared, identifier};
-use super::lvalues::{Location, Lvalue};
-use super::names::Name;
-use super::scopes::Entity;
-use super::specifiers::Specifiers;
-use super::{Lowerer, Syntax};
+use super::{Attributes, Entity, Location, Lowerer, Lvalue, Name, Specifiers, Syntax};
 use crate::failure::{Result, invalid};
 use crate::types::CType;
 

@@ -7,11 +7,7 @@ use seqc_c_memory::{Address, Index, Order};
 use seqc_c_syntax::Named;
 use seqc_ir::{BinOp, Expr, Var, fold};
 
-use super::names::Name;
-use super::scopes::Entity;
-use super::symbols::SymbolId;
-use super::values::{Repr, Value};
-use super::{Lowerer, Operand, Syntax};
+use super::{Entity, Lowerer, Name, Operand, Repr, SymbolId, Syntax, Value};
 use crate::failure::{Result, invalid, unmodelled};
 use crate::layout::BitField;
 use crate::literals::Text;

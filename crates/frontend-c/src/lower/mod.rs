@@ -1,6 +1,7 @@
 //! Translates syntax to IR in one pass, working out types and folding constants on the way.
 //!
-//! This file holds the state. Each module adds the methods for one part of the language.
+//! This file holds the state, and names the types that all parts share. Each module adds the methods for one part
+//! of the language.
 
 mod access;
 mod assembly;
@@ -47,13 +48,19 @@ use lang_c::span::Node;
 use seqc_c_memory::Memory;
 use seqc_ir::{ProcId, Sources, Span, Var};
 
+use self::attributes::Attributes;
+use self::calls::RawCall;
 use self::emit::Body;
 pub use self::entry::program;
 use self::findings::Findings;
-use self::scopes::Frame;
+use self::lvalues::{Location, Lvalue};
+use self::names::Name;
+use self::scopes::{Entity, Frame};
+use self::specifiers::Specifiers;
 use self::statics::Objects;
 use self::symbols::{SymbolId, Symbols};
 use self::units::Units;
+use self::values::{Repr, Value};
 use crate::COptions;
 use crate::finish::{Procedures, Startup};
 use crate::layout::Target;

@@ -6,9 +6,7 @@ use lang_c::ast::{
 use seqc_ir::{BinOp, Expr, Guard, UnOp, fold};
 
 use super::conversions::{as_float, float, is_flag};
-use super::lvalues::{Location, Lvalue};
-use super::values::{Repr, Value};
-use super::{Lowerer, Syntax};
+use super::{Location, Lowerer, Lvalue, Repr, Syntax, Value};
 use crate::failure::{Result, invalid};
 use crate::name_uses::is_assignment;
 use crate::types::{CType, Extent, Int, Kind};

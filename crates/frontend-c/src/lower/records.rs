@@ -6,12 +6,7 @@ use lang_c::ast::{EnumType, StructDeclaration, StructField, StructKind, StructTy
 use lang_c::span::Node;
 use seqc_c_syntax::Named;
 
-use super::attributes::Attributes;
-use super::lvalues::Location;
-use super::scopes::Entity;
-use super::specifiers::Specifiers;
-use super::values::Value;
-use super::{Lowerer, Operand};
+use super::{Attributes, Entity, Location, Lowerer, Operand, Specifiers, Value};
 use crate::failure::{Result, invalid, unmodelled};
 use crate::layout::{Field, Layout, Packing};
 use crate::types::{CType, Int, Kind, Length, RecordId};

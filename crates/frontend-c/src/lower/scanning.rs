@@ -5,9 +5,7 @@
 use lang_c::ast::Expression;
 use seqc_ir::{BinOp, Type, fold};
 
-use super::Lowerer;
-use super::calls::RawCall;
-use super::values::Value;
+use super::{Lowerer, RawCall, Value};
 use crate::failure::Result;
 use crate::literals::Text;
 use crate::types::{CType, Int};
@@ -36,14 +34,12 @@ impl<'a> Lowerer<'a> {
         }
 
         stream.map(|stream| self.value(stream)).transpose()?;
-        let mut places = Vec::new();
-        for target in targets {
-            places.push(self.value(target).and_then(|it| self.pointee(it, target.span))?);
-        }
+        let place = |it: &'a _| self.value(it).and_then(|pointer| self.pointee(pointer, it.span));
+        let places = targets.iter().map(place).collect::<Result<Vec<_>>>()?;
         self.at(self.span(syntax), |this| {
             // How many conversions succeed, or `EOF`.
-            let count =
-                this.b().choose("choice", Type::unsigned((places.len() + 1).ilog2() + 1)).get();
+            let width = (places.len() + 1).ilog2() + 1;
+            let count = this.b().choose("choice", Type::unsigned(width)).get();
             let outcomes = places.len() as u64 + 2;
             let count = fold::with(BinOp::Rem, &fold::cast(&count, &Int::INT.ir()), outcomes);
             let count = this.snapshot("scanned", fold::with(BinOp::Sub, &count, 1));

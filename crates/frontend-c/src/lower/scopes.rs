@@ -7,11 +7,9 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use seqc_ir::{Label, Span};
 
-use super::Lowerer;
 use super::functions::Returns;
-use super::lvalues::Location;
 use super::statements::{Cases, UserLabel};
-use super::symbols::SymbolId;
+use super::{Location, Lowerer, SymbolId};
 use crate::failure::Failure;
 use crate::name_uses::NameUses;
 use crate::types::CType;

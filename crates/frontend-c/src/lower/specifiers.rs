@@ -8,9 +8,7 @@ use lang_c::span::Node;
 use seqc_c_syntax::Named;
 use seqc_ir::checkpoint;
 
-use super::Lowerer;
-use super::attributes::Attributes;
-use super::scopes::Entity;
+use super::{Attributes, Entity, Lowerer};
 use crate::failure::{Result, invalid};
 use crate::types::{CType, Extent, Int, Kind, Length, Qualifiers, Rank};
 
@@ -51,7 +49,7 @@ impl<'a> Specifiers<'a> {
                     FunctionSpecifier::Noreturn => all.is_noreturn = true,
                 },
                 DeclarationSpecifier::TypeSpecifier(ty) => all.add_type(&ty.node),
-                DeclarationSpecifier::TypeQualifier(it) => qualify(&mut all.qualifiers, &it.node),
+                DeclarationSpecifier::TypeQualifier(it) => all.qualifiers.add(&it.node),
                 // The parser gives an attribute instead.
                 DeclarationSpecifier::Alignment(_) => {}
                 DeclarationSpecifier::Extension(extensions) => all.add_attributes(extensions),
@@ -65,7 +63,7 @@ impl<'a> Specifiers<'a> {
         for specifier in list {
             match &specifier.node {
                 SpecifierQualifier::TypeSpecifier(ty) => all.add_type(&ty.node),
-                SpecifierQualifier::TypeQualifier(it) => qualify(&mut all.qualifiers, &it.node),
+                SpecifierQualifier::TypeQualifier(it) => all.qualifiers.add(&it.node),
                 SpecifierQualifier::Extension(extensions) => all.add_attributes(extensions),
             }
         }
@@ -98,12 +96,11 @@ impl<'a> Specifiers<'a> {
     }
 }
 
-pub fn qualify(qualifiers: &mut Qualifiers, qualifier: &TypeQualifier) {
-    match qualifier {
-        TypeQualifier::Const => qualifiers.constant = true,
-        TypeQualifier::Volatile => qualifiers.volatile = true,
-        TypeQualifier::Atomic => qualifiers.atomic = true,
-        _ => {}
+impl Qualifiers {
+    pub fn add(&mut self, qualifier: &TypeQualifier) {
+        self.constant |= *qualifier == TypeQualifier::Const;
+        self.volatile |= *qualifier == TypeQualifier::Volatile;
+        self.atomic |= *qualifier == TypeQualifier::Atomic;
     }
 }
 

@@ -24,9 +24,17 @@ pub struct Cases {
     default: Option<Label>,
 }
 
-/// The text from the start of `statement` to that of its `body`.
-pub fn header(statement: Syntax, body: &Node<Statement>) -> Syntax {
-    Syntax::span(statement.start, body.span.start)
+/// The text of `statement`, up to its body if it has one.
+fn header(statement: &Node<Statement>) -> Syntax {
+    let body = match &statement.node {
+        Statement::If(it) => &it.node.then_statement,
+        Statement::Switch(it) => &it.node.statement,
+        Statement::While(it) => &it.node.statement,
+        Statement::DoWhile(it) => &it.node.statement,
+        Statement::For(it) => &it.node.statement,
+        _ => return statement.span,
+    };
+    Syntax::span(statement.span.start, body.span.start)
 }
 
 impl<'a> Lowerer<'a> {
@@ -49,14 +57,7 @@ impl<'a> Lowerer<'a> {
         if !self.body.reachable && !self.frame.uses.may_enter(statement) {
             return;
         }
-        let syntax = match &statement.node {
-            Statement::If(it) => header(statement.span, &it.node.then_statement),
-            Statement::Switch(it) => header(statement.span, &it.node.statement),
-            Statement::While(it) => header(statement.span, &it.node.statement),
-            Statement::DoWhile(it) => header(statement.span, &it.node.statement),
-            Statement::For(it) => header(statement.span, &it.node.statement),
-            _ => statement.span,
-        };
+        let syntax = header(statement);
         self.at(self.span(syntax), |this| this.attempt(|this| this.unlabelled(statement)));
     }
 

@@ -6,12 +6,9 @@ use seqc_c_memory::{AccessInfo, Address, Order, Storage};
 use seqc_ir::{Expr, Span, fold};
 
 use super::locals::Item;
-use super::lvalues::{Location, Lvalue};
 use super::names::{Name, abridged};
-use super::scopes::Entity;
 use super::symbols::{Content, Definition, SymbolId};
-use super::values::Value;
-use super::{Job, Lowerer, Mode, Syntax};
+use super::{Entity, Job, Location, Lowerer, Lvalue, Mode, Syntax, Value};
 use crate::failure::{Result, invalid};
 use crate::finish::{Startup, append};
 use crate::literals::Text;

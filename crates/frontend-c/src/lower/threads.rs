@@ -4,12 +4,9 @@ use std::mem;
 
 use seqc_ir::{Expr, Label, Origin, StmtKind, Type, Var};
 
-use super::Lowerer;
-use super::calls::RawCall;
 use super::intrinsics::THREAD_SLOT;
-use super::values::{Repr, Value};
+use super::{Lowerer, RawCall, Repr, Value};
 use crate::failure::Result;
-use crate::finish::Draft;
 use crate::types::CType;
 
 impl<'a> Lowerer<'a> {
@@ -30,9 +27,8 @@ impl<'a> Lowerer<'a> {
         };
         let span = self.span(call.syntax);
         let mut body = self.body_of(span, |this| this.run_thread(&params[0], &start, &params[1]));
-        body.params = params;
-        let thread = body.into_draft(name, Origin::Generated);
-        let proc = self.procs.add(Draft { starts_thread: true, ..thread });
+        (body.params, body.starts_thread) = (params, true);
+        let proc = self.procs.add(body.into_draft(name, Origin::Generated));
         let handle = self.b().local("thread", Type::Task);
         self.b().push(StmtKind::Post { proc, args, handle: Some(handle.clone()) });
         let cell = self.memory.ghost(THREAD_SLOT, Type::Task, descriptor);

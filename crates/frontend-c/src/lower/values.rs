@@ -5,9 +5,7 @@ use std::rc::Rc;
 use seqc_c_memory::Address;
 use seqc_ir::{BinOp, Expr, Type, Var, fold};
 
-use super::Lowerer;
-use super::names::Name;
-use super::symbols::SymbolId;
+use super::{Lowerer, Name, SymbolId};
 use crate::failure::{Result, invalid, unmodelled};
 use crate::literals::Text;
 use crate::types::{CType, Int, Kind};
