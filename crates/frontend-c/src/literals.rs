@@ -3,7 +3,7 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-use lang_c::ast::{Float, FloatBase, Integer, IntegerBase, IntegerSize};
+use lang_c::ast::{Float, FloatBase, Integer, IntegerBase};
 
 use crate::failure::{Failure, Result, invalid, unmodelled};
 use crate::layout::Target;
@@ -52,13 +52,8 @@ pub fn integer(literal: &Integer, target: &Target) -> Result<(i128, Int)> {
         .map_err(|_| Failure::invalid("this number does not fit 64 bits"))?
         .into();
     let sizes = [Int::INT, target.long(), Int::LONG_LONG];
-    let least = match literal.suffix.size {
-        IntegerSize::Int => 0,
-        IntegerSize::Long => 1,
-        IntegerSize::LongLong => 2,
-    };
     let unsigned = literal.suffix.unsigned;
-    let ty = sizes[least..]
+    let ty = sizes[literal.suffix.size as usize..]
         .iter()
         .flat_map(|int| [*int, int.with_sign(false)])
         .filter(|int| if int.signed { !unsigned } else { unsigned || radix != 10 })
@@ -124,13 +119,7 @@ fn escape(chars: &mut Peekable<Chars>) -> u32 {
     match chars.next_if(|char| !char.is_digit(8)) {
         None => digits(chars, 8, 3),
         Some('x') => digits(chars, 16, usize::MAX),
-        Some('a') => 7,
-        Some('b') => 8,
-        Some('t') => 9,
-        Some('n') => 10,
-        Some('v') => 11,
-        Some('f') => 12,
-        Some('r') => 13,
-        Some(other) => other.into(),
+        // These letters stand for the codes from 7 on.
+        Some(other) => "abtnvfr".find(other).map_or(other.into(), |at| 7 + at as u32),
     }
 }

@@ -2,11 +2,11 @@
 
 use seqc_ir::{Expr, Type, checkpoint};
 
-use super::{Facts, Value};
+use super::{Base, Facts, Value};
+use crate::ObjectId;
 use crate::interval::{INFINITY, Interval, OFFSET};
 use crate::placeholder::Path;
 use crate::slice::Slice;
-use crate::{Index, ObjectId};
 
 /// An [`Address`](crate::Address), with what is known of its parts.
 #[derive(Clone, Debug)]
@@ -17,8 +17,17 @@ pub struct AbstractAddress {
     pub is_in_scope: bool,
     /// All that is constant in the displacement.
     pub offset: i128,
-    /// The rest, each with its values.
-    pub indexes: Vec<(Index, Interval)>,
+    /// The rest.
+    pub indexes: Vec<Subscript>,
+}
+
+/// An [`Index`](crate::Index), with the values that it may have.
+#[derive(Clone, Debug)]
+pub struct Subscript {
+    pub value: Expr,
+    pub stride: i128,
+    pub length: Option<u64>,
+    pub values: Interval,
 }
 
 /// Where an access lands if its base has one of these offsets into this object.
@@ -42,9 +51,10 @@ impl Facts<'_> {
                 addr.bases = Value::default();
                 continue;
             };
+            let (value, stride) = (value.clone(), stride.into());
             match values.single().filter(|_| !value.may_fail()) {
-                Some(index) => addr.offset += Interval::one(index).times(stride.into()).low,
-                None => addr.indexes.push((Index { value: value.clone(), stride, length }, values)),
+                Some(index) => addr.offset += Interval::one(index).times(stride).low,
+                None => addr.indexes.push(Subscript { value, stride, length, values }),
             }
         }
         addr
@@ -53,11 +63,8 @@ impl Facts<'_> {
     pub fn addr_of(&self, pointer: &Expr) -> AbstractAddress {
         let is_in_scope =
             pointer.as_var().is_some_and(|var| self.memory.frame_pointers.contains(var));
-        AbstractAddress {
-            bases: self.value(pointer),
-            is_in_scope,
-            ..AbstractAddress::bare(pointer)
-        }
+        let bases = self.value(pointer);
+        AbstractAddress { bases, is_in_scope, ..AbstractAddress::bare(pointer) }
     }
 }
 
@@ -70,12 +77,12 @@ impl AbstractAddress {
 
     /// The displacements, if each subscript stops `short_by` elements before its array's length.
     pub fn displacements(&self, short_by: i128) -> Option<Interval> {
-        self.indexes.iter().try_fold(Interval::one(self.offset), |sum, (index, values)| {
+        self.indexes.iter().try_fold(Interval::one(self.offset), |sum, index| {
             let allowed = match index.length {
-                Some(length) => values.clip(0, i128::from(length) - short_by)?,
-                None => *values,
+                Some(length) => index.values.clip(0, i128::from(length) - short_by)?,
+                None => index.values,
             };
-            Some(sum.plus(allowed.times(index.stride.into())))
+            Some(sum.plus(allowed.times(index.stride)))
         })
     }
 
@@ -83,8 +90,8 @@ impl AbstractAddress {
     pub fn pointers(&self, ty: &Type) -> Value {
         let moved = self.displacements(0).map(|by| self.bases.map_offsets(|base| base.plus(by)));
         let mut pointers = moved.unwrap_or_default();
-        let overruns = |(index, values): &(Index, Interval)| {
-            index.length.is_some_and(|length| !values.lies_within(0, length.into()))
+        let overruns = |index: &Subscript| {
+            index.length.is_some_and(|length| !index.values.lies_within(0, length.into()))
         };
         pointers.numbers = if self.indexes.iter().any(overruns) && !self.bases.is_empty() {
             Some(Interval::of_type(ty))
@@ -95,12 +102,7 @@ impl AbstractAddress {
     }
 
     /// Where `bytes` bytes at this address lie in an object of at most `size`, if they can.
-    pub fn target(
-        &self,
-        (object, bases): (ObjectId, Interval),
-        bytes: i128,
-        size: Option<i128>,
-    ) -> Option<Target> {
+    pub fn target(&self, (object, bases): Base, bytes: i128, size: Option<i128>) -> Option<Target> {
         checkpoint();
         let mut starts = bases.plus(self.displacements(1)?);
         let mut alignment = 1;

@@ -11,13 +11,13 @@ mod value;
 use rustc_hash::{FxHashMap, FxHashSet};
 use seqc_ir::{BinOp, Expr, ExprKind, Label, ProcId, Scope, Type, UnOp, Var};
 
-pub use self::addr::{AbstractAddress, Target};
+pub use self::addr::{AbstractAddress, Subscript, Target};
 use self::contents::Contents;
 pub use self::flow::analyse;
 pub use self::prune::prune;
-pub use self::value::{ALIGNMENT, Value};
+pub use self::value::{ALIGNMENT, Base, Value};
 use crate::interval::Interval;
-use crate::memory::Kind;
+use crate::memory::{Kind, Object};
 use crate::placeholder::Term;
 use crate::slice::Plane;
 use crate::{Memory, ObjectId, Storage};
@@ -94,11 +94,6 @@ impl Facts<'_> {
         (value.may_be(1), value.may_be(0))
     }
 
-    /// The value of `expr`, unless it has to be evaluated anyway.
-    pub fn value_if_pure(&self, expr: &Expr) -> Option<Value> {
-        (expr.ty().is_scalar() && !expr.may_fail()).then(|| self.value(expr))
-    }
-
     pub fn held_by(&self, var: &Var) -> Value {
         let assigned = self.vars.get(var).cloned().unwrap_or_default();
         if var.scope() == Scope::Task { assigned.join(&Value::number(0)) } else { assigned }
@@ -117,12 +112,10 @@ impl Facts<'_> {
 
     /// The targets of an access, in objects of the sizes that were declared.
     fn targets(&self, addr: &AbstractAddress, bytes: i128) -> Vec<Target> {
-        let data =
-            addr.bases.pointers.iter().filter(|(object, _)| self.memory.objects[*object].is_data());
-        data.filter_map(|&base| {
-            addr.target(base, bytes, self.memory.objects[base.0].size.map(Into::into))
-        })
-        .collect()
+        let objects = &self.memory.objects;
+        let data = addr.bases.pointers.iter().filter(|(object, _)| objects[*object].is_data());
+        data.filter_map(|&base| addr.target(base, bytes, objects[base.0].size.map(Into::into)))
+            .collect()
     }
 
     fn load(&self, addr: &AbstractAddress, plane: &Plane, ty: &Type, in_setup: bool) -> Value {
@@ -131,10 +124,10 @@ impl Facts<'_> {
             let contents = self.cells.get(&(object, plane.clone()));
             if *plane == Plane::Bytes {
                 let shows_first = in_setup || !contents.is_some_and(|c| c.is_initialised(slice));
+                let starts_arbitrary = self.memory.objects[object].starts_arbitrary();
                 for arbitrary in [false, true] {
-                    if shows_first && self.memory.objects[object].starts_arbitrary() == arbitrary
-                        || self.fills.contains(&(object, arbitrary))
-                    {
+                    let is_first = shows_first && starts_arbitrary == arbitrary;
+                    if is_first || self.fills.contains(&(object, arbitrary)) {
                         value =
                             value.join(&if arbitrary { Value::any(ty) } else { Value::number(0) });
                     }
@@ -176,11 +169,8 @@ impl Facts<'_> {
 
     /// The objects that a fill at `pointer` may change.
     pub fn fillable(&self, pointer: &Value) -> Vec<ObjectId> {
-        let writable = |object: &ObjectId| {
-            self.memory.objects[*object].is_data()
-                && !self.memory.objects[*object].is(Storage::ReadOnly)
-        };
-        pointer.objects().filter(writable).collect()
+        let writable = |object: &Object| object.is_data() && !object.is(Storage::ReadOnly);
+        pointer.objects().filter(|&id| writable(&self.memory.objects[id])).collect()
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::cmp::Reverse;
 
-use seqc_ir::Program;
+use seqc_ir::{Program, Stmt};
 
 use super::lifetimes::Lifetime;
 use crate::analysis::{ALIGNMENT, Facts};
@@ -88,9 +88,8 @@ pub fn arenas(facts: &Facts, program: &Program, lifetimes: &[Lifetime]) -> Vec<A
 
     loop {
         let widest = arenas.iter().map(Arena::bits).max().unwrap_or(0);
-        if 1 << widest <= lowest_address
-            && arenas.iter().map(|arena| 1 << arena.bits()).sum::<i128>() <= 3 * lowest_address
-        {
+        let total = || arenas.iter().map(|arena| 1 << arena.bits()).sum::<i128>();
+        if 1 << widest <= lowest_address && total() <= 3 * lowest_address {
             break;
         }
         arenas.iter_mut().filter(|arena| arena.bits() == widest).for_each(Arena::shrink);
@@ -110,7 +109,7 @@ fn add_margins(facts: &Facts, program: &Program, arenas: &mut [Arena]) {
     let mut widen = |_: &_, term: &Term, operands: &[_]| {
         let Term::Pointer(path) = term else { return };
         let addr = facts.addr(path, operands);
-        let stride: i128 = addr.indexes.iter().map(|(index, _)| i128::from(index.stride)).sum();
+        let stride: i128 = addr.indexes.iter().map(|index| index.stride).sum();
         let (back, forth) = (stride - addr.offset.min(0), stride + addr.offset.max(0));
         let back = (back.min(MAX_MARGIN) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
         for object in addr.bases.objects() {
@@ -119,7 +118,6 @@ fn add_margins(facts: &Facts, program: &Program, arenas: &mut [Arena]) {
                 (arena.before.max(back), arena.after.max(forth.min(MAX_MARGIN)));
         }
     };
-    program.walk(&mut |stmt| {
-        stmt.exprs().for_each(|expr| facts.memory.placeholders.visit_terms(expr, &mut widen));
-    });
+    let exprs = program.stmts().flat_map(Stmt::exprs);
+    exprs.for_each(|expr| facts.memory.placeholders.visit_terms(expr, &mut widen));
 }

@@ -3,15 +3,14 @@
 use lang_c::visit::Visit;
 use rustc_hash::FxHashSet;
 
-use super::scopes::Entity;
 use super::symbols::{REACH_ERROR, SymbolId};
-use super::{Lowerer, Mode};
+use super::{Entity, Lowerer, Mode};
 use crate::finish::marker;
 use crate::name_uses::Mentions;
 
 impl Lowerer<'_> {
     /// Whether the text of `entry` or of a translated function has an assertion, or names a function that has one.
-    pub(super) fn may_assert(&self, entry: SymbolId) -> bool {
+    pub fn may_assert(&self, entry: SymbolId) -> bool {
         let translated = self.symbols.ids().filter(|&id| self.symbols[id].proc.is_some());
         let mut pending: Vec<SymbolId> = translated.chain([entry]).collect();
         let mut seen = FxHashSet::default();
@@ -36,7 +35,7 @@ impl Lowerer<'_> {
     }
 
     /// A constant condition has ruled out some code. If that `fails`, the condition is an assertion that holds.
-    pub(super) fn mark_if(&mut self, fails: bool) {
+    pub fn mark_if(&mut self, fails: bool) {
         if fails && self.mode == Mode::Run && self.body.reachable {
             self.b().keep(marker());
         }

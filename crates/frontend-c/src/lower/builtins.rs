@@ -4,15 +4,13 @@ use lang_c::ast::Expression;
 use seqc_c_memory::Storage;
 use seqc_ir::{BinOp, Claim, Expr, fold};
 
-use super::Lowerer;
-use super::calls::RawCall;
 use super::conversions::float;
-use super::values::{Repr, Value};
+use super::{Lowerer, RawCall, Value};
 use crate::failure::{Result, invalid, unmodelled};
 use crate::types::{CType, Int};
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn builtin(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
+    pub fn builtin(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
         let size_t = self.target.size_t();
         Ok(Some(match name {
             "expect" | "expect_with_probability" => {
@@ -125,7 +123,7 @@ impl<'a> Lowerer<'a> {
         let (a, b) = (operand(a)?, operand(b)?);
         let (result, overflows) = checked_operation(op, &a, &b, int)?;
         self.write(&target, Value::int(result, int))?;
-        Ok(Some(Value::new(Int::BOOL, Repr::Int(overflows))))
+        Ok(Some(Value::int(overflows, Int::BOOL)))
     }
 }
 

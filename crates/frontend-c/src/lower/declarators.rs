@@ -1,20 +1,17 @@
 //! Reads declarators, type names and parameter lists.
 
 use lang_c::ast::{
-    ArraySize, Declaration, Declarator, DeclaratorKind, DerivedDeclarator, FunctionDefinition,
-    Identifier, ParameterDeclaration, PointerQualifier, TypeName,
+    ArraySize, Declaration, Declarator, DeclaratorKind, DerivedDeclarator, FunctionDeclarator,
+    FunctionDefinition, Identifier, PointerQualifier, TypeName,
 };
 use lang_c::span::Node;
 use seqc_c_syntax::Named;
 
-use super::Lowerer;
-use super::attributes::Attributes;
-use super::lvalues::Location;
-use super::scopes::Entity;
-use super::specifiers::{Specifiers, qualify};
+use super::{Attributes, Entity, Location, Lowerer, Specifiers};
 use crate::failure::{Result, invalid};
 use crate::types::{CType, Int, Kind, Length, Qualifiers};
 
+#[derive(Default)]
 pub struct Declared<'a> {
     pub name: Option<&'a str>,
     pub ty: CType,
@@ -23,23 +20,19 @@ pub struct Declared<'a> {
 }
 
 /// Gives a parameter its place, so that the types of later ones can mention it.
-pub type Binder<'f, 'a> = dyn FnMut(&mut Lowerer<'a>, Option<&'a str>, CType) -> Result<()> + 'f;
+pub type Binder<'f, 'a> = dyn FnMut(&mut Lowerer<'a>, Declared<'a>) -> Result<()> + 'f;
 
 pub fn identifier(declarator: &Node<Declarator>) -> Option<&Node<Identifier>> {
-    match &declarator.node.kind.node {
-        DeclaratorKind::Abstract => None,
-        DeclaratorKind::Identifier(name) => Some(name),
-        DeclaratorKind::Declarator(inner) => identifier(inner),
-    }
+    let innermost = &levels(Some(declarator)).last()?.kind.node;
+    if let DeclaratorKind::Identifier(name) = innermost { Some(name) } else { None }
 }
 
-/// The step that is applied last, and so says what the name is.
-fn outermost(declarator: &Node<Declarator>) -> Option<&DerivedDeclarator> {
-    let inner = match &declarator.node.kind.node {
-        DeclaratorKind::Declarator(inner) => outermost(inner),
+/// A declarator, and those in parentheses within it.
+fn levels(whole: Option<&Node<Declarator>>) -> impl Iterator<Item = &Declarator> {
+    std::iter::successors(whole.map(|it| &it.node), |level| match &level.kind.node {
+        DeclaratorKind::Declarator(inner) => Some(&inner.node),
         _ => None,
-    };
-    inner.or_else(|| steps(&declarator.node).last())
+    })
 }
 
 /// The steps of one level of a declarator, in the order in which they apply.
@@ -52,64 +45,50 @@ fn steps(declarator: &Declarator) -> impl Iterator<Item = &DerivedDeclarator> {
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn type_name(&mut self, name: &'a Node<TypeName>) -> Result<CType> {
+    pub fn type_name(&mut self, name: &'a Node<TypeName>) -> Result<CType> {
         let specifiers = Specifiers::of_type(&name.node.specifiers);
         let base = self.base_type(&specifiers)?;
         Ok(self.declarator(&specifiers, base, name.node.declarator.as_ref())?.ty)
     }
 
     /// It evaluates the lengths of variable arrays.
-    pub(super) fn declarator(
+    pub fn declarator(
         &mut self,
         specifiers: &Specifiers<'a>,
         mut ty: CType,
         declarator: Option<&'a Node<Declarator>>,
     ) -> Result<Declared<'a>> {
         let mut attributes = specifiers.attributes.clone();
-        let levels = std::iter::successors(declarator, |level| match &level.node.kind.node {
-            DeclaratorKind::Declarator(inner) => Some(inner),
-            _ => None,
-        });
-        levels.clone().for_each(|level| attributes.add(&level.node.extensions));
+        levels(declarator).for_each(|level| attributes.add(&level.extensions));
         ty = self.resized(ty, &attributes)?;
-        for step in levels.flat_map(|level| steps(&level.node)) {
-            ty = self.derive(ty, step, &mut attributes)?;
+        for step in levels(declarator).flat_map(steps) {
+            ty = match step {
+                DerivedDeclarator::Pointer(list) | DerivedDeclarator::Block(list) => {
+                    let mut qualifiers = Qualifiers::default();
+                    for item in list {
+                        match &item.node {
+                            PointerQualifier::TypeQualifier(it) => qualifiers.add(&it.node),
+                            PointerQualifier::Extension(extensions) => attributes.add(extensions),
+                        }
+                    }
+                    ty.pointer().qualified(qualifiers)
+                }
+                DerivedDeclarator::Array(array) => ty.array(self.array_length(&array.node.size)?),
+                DerivedDeclarator::KRFunction(_) => CType::function(ty.decayed(), None),
+                DerivedDeclarator::Function(it) => {
+                    let params =
+                        self.parameter_types(|this, bind| this.prototype(&it.node, bind))?;
+                    CType::function(ty.decayed(), Some(params))
+                }
+            };
         }
         let name = declarator.and_then(identifier).map(|name| name.name());
         Ok(Declared { name, ty, attributes })
     }
 
-    fn derive(
-        &mut self,
-        ty: CType,
-        step: &'a DerivedDeclarator,
-        attributes: &mut Attributes<'a>,
-    ) -> Result<CType> {
-        Ok(match step {
-            DerivedDeclarator::Pointer(list) | DerivedDeclarator::Block(list) => {
-                let mut qualifiers = Qualifiers::default();
-                for item in list {
-                    match &item.node {
-                        PointerQualifier::TypeQualifier(it) => qualify(&mut qualifiers, &it.node),
-                        PointerQualifier::Extension(extensions) => attributes.add(extensions),
-                    }
-                }
-                ty.pointer().qualified(qualifiers)
-            }
-            DerivedDeclarator::Array(array) => ty.array(self.array_length(&array.node.size)?),
-            DerivedDeclarator::KRFunction(_) => CType::function(ty.decayed(), None),
-            DerivedDeclarator::Function(function) => {
-                let params = self.parameter_types(|this, bind| {
-                    this.prototype_parameters(&function.node.parameters, bind)
-                })?;
-                CType::function(ty.decayed(), Some(params))
-            }
-        })
-    }
-
     fn array_length(&mut self, size: &'a ArraySize) -> Result<Length> {
-        let (ArraySize::VariableExpression(length) | ArraySize::StaticExpression(length)) = size
-        else {
+        use ArraySize::{StaticExpression, VariableExpression};
+        let (VariableExpression(length) | StaticExpression(length)) = size else {
             return Ok(Length::Unknown);
         };
         match self.try_constant(length)?.map(u64::try_from) {
@@ -125,12 +104,12 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The types of the parameters that `read` goes through.
-    pub(super) fn parameter_types(
+    pub fn parameter_types(
         &mut self,
         read: impl FnOnce(&mut Self, &mut Binder<'_, 'a>) -> Result<()>,
     ) -> Result<Vec<CType>> {
         let mut types = Vec::new();
-        let mut note = |this: &mut Self, name: Option<&'a str>, ty: CType| {
+        let mut note = |this: &mut Self, Declared { name, ty, .. }| {
             if let Some(name) = name {
                 let location = this.dummy_address();
                 this.bind(name, Entity::Local(ty.clone(), Location::Memory(location)));
@@ -142,35 +121,30 @@ impl<'a> Lowerer<'a> {
         Ok(types)
     }
 
-    pub(super) fn definition_parameters(
+    pub fn definition_parameters(
         &mut self,
         function: &'a FunctionDefinition,
         bind: &mut Binder<'_, 'a>,
     ) -> Result<()> {
-        match outermost(&function.declarator) {
-            Some(DerivedDeclarator::Function(list)) => {
-                self.prototype_parameters(&list.node.parameters, bind)
-            }
+        // The step that is applied last says what the name is.
+        match levels(Some(&function.declarator)).flat_map(steps).last() {
+            Some(DerivedDeclarator::Function(it)) => self.prototype(&it.node, bind),
             Some(DerivedDeclarator::KRFunction(names)) => names.iter().try_for_each(|name| {
                 let ty = self.old_style_parameter(name.name(), &function.declarations)?;
-                bind(self, Some(name.name()), ty)
+                bind(self, Declared { name: Some(name.name()), ty, ..Declared::default() })
             }),
             _ => invalid("only a function can have a body"),
         }
     }
 
-    fn prototype_parameters(
-        &mut self,
-        list: &'a [Node<ParameterDeclaration>],
-        bind: &mut Binder<'_, 'a>,
-    ) -> Result<()> {
-        for Node { node: parameter, .. } in list {
+    fn prototype(&mut self, it: &'a FunctionDeclarator, bind: &mut Binder<'_, 'a>) -> Result<()> {
+        for Node { node: parameter, .. } in &it.parameters {
             let mut specifiers = Specifiers::of_declaration(&parameter.specifiers);
             specifiers.attributes.add(&parameter.extensions);
             let base = self.base_type(&specifiers)?;
             let declared = self.declarator(&specifiers, base, parameter.declarator.as_ref())?;
             if !declared.ty.is_void() {
-                bind(self, declared.name, adjusted(declared.ty))?;
+                bind(self, Declared { ty: adjusted(declared.ty), ..declared })?;
             }
         }
         Ok(())
@@ -187,13 +161,6 @@ impl<'a> Lowerer<'a> {
             }
         }
         Ok(Int::INT.into())
-    }
-
-    /// Gives a declared type the alignment that its declaration asks for.
-    pub(super) fn aligned(&mut self, declared: &mut Declared<'a>) -> Result<()> {
-        let asked = self.packing(&declared.attributes)?.aligned;
-        declared.ty.align = asked.or(declared.ty.align);
-        Ok(())
     }
 }
 

@@ -1,13 +1,14 @@
 //! Gives variables and compound literals their first values.
 
+use std::collections::hash_map::Entry;
+
 use lang_c::ast::CompoundLiteral;
 use rustc_hash::FxHashMap;
 use seqc_c_memory::{Address, Storage};
 
 use super::designators::{Contents, Part, Source};
 use super::lvalues::{Location, Lvalue, displaced};
-use super::values::Value;
-use super::{Lowerer, Mode, Syntax};
+use super::{Lowerer, Mode, Syntax, Value};
 use crate::failure::{Result, unmodelled};
 use crate::types::{CType, Int, Kind, Length};
 
@@ -19,11 +20,7 @@ const MUTEX_KIND_PATH: &str = ".__data.__kind";
 
 impl<'a> Lowerer<'a> {
     /// The type and the size of an object, once its initialiser has fixed any open length.
-    pub(super) fn sized(
-        &mut self,
-        ty: &CType,
-        contents: impl Into<Contents<'a>>,
-    ) -> Result<(CType, u64)> {
+    pub fn sized(&mut self, ty: &CType, contents: impl Into<Contents<'a>>) -> Result<(CType, u64)> {
         match &ty.kind {
             Kind::Array(element, Length::Unknown) => {
                 let plan = self.plan(ty, contents.into())?;
@@ -38,11 +35,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub(super) fn initialise(
-        &mut self,
-        object: &Lvalue,
-        contents: impl Into<Contents<'a>>,
-    ) -> Result<()> {
+    pub fn initialise(&mut self, object: &Lvalue, contents: impl Into<Contents<'a>>) -> Result<()> {
         let values = self.planned_values(&object.ty, contents.into())?;
         let (Location::Memory(address), true) = (&object.location, object.ty.is_aggregate()) else {
             let value = values.into_iter().next().map(|(_, value)| value);
@@ -66,30 +59,25 @@ impl<'a> Lowerer<'a> {
         if self.mode == Mode::Run && !self.covers(&stores, &object.ty) {
             self.memory.fill(&mut self.body.b, address.base.clone(), false);
         }
-        stores
-            .into_iter()
-            .try_for_each(|(part, value)| self.initialise_part(object, address, part, value))
+        let store = |(part, value)| self.store_part(object, address, part, value);
+        stores.into_iter().try_for_each(store)
     }
 
     fn planned_values(&mut self, ty: &CType, contents: Contents<'a>) -> Result<Vec<(Part, Value)>> {
         // That of a range is evaluated once.
         let mut evaluated: FxHashMap<usize, Value> = FxHashMap::default();
-        let entries = self.plan(ty, contents)?.entries.into_values();
-        entries
-            .map(|(part, source)| {
-                let value = match source {
-                    Source::Character(unit) => Value::number(unit, Int::INT),
-                    Source::Expression(it) => match evaluated.get(&it.span.start) {
-                        Some(value) => value.clone(),
-                        None => {
-                            let value = self.value(it)?;
-                            evaluated.entry(it.span.start).or_insert(value).clone()
-                        }
-                    },
-                };
-                Ok((part, value))
-            })
-            .collect()
+        let mut values = Vec::new();
+        for (part, source) in self.plan(ty, contents)?.entries.into_values() {
+            let value = match source {
+                Source::Character(unit) => Value::number(unit, Int::INT),
+                Source::Expression(it) => match evaluated.entry(it.span.start) {
+                    Entry::Occupied(known) => known.get().clone(),
+                    Entry::Vacant(slot) => slot.insert(self.value(it)?).clone(),
+                },
+            };
+            values.push((part, value));
+        }
+        Ok(values)
     }
 
     /// Whether the stores leave no byte of an object of type `ty` out.
@@ -101,34 +89,24 @@ impl<'a> Lowerer<'a> {
         end.is_some() && end == self.target.size(ty).ok()
     }
 
-    fn initialise_part(
-        &mut self,
-        object: &Lvalue,
-        address: &Address,
-        part: Part,
-        value: Value,
-    ) -> Result<()> {
+    fn store_part(&mut self, whole: &Lvalue, at: &Address, part: Part, value: Value) -> Result<()> {
         if part.path.ends_with(MUTEX_KIND_PATH) && !self.is_unevaluated() {
             // The kind belongs to the address, so it would not follow the literal to where that is copied.
-            if object.name.is_none() {
+            if whole.name.is_none() {
                 return unmodelled("a recursive or error-checking mutex in a compound literal");
             }
             let kind = self.word_as(value, self.target.size_t())?;
-            let mutex = self.pointer(&displaced(address, part.holder));
+            let mutex = self.pointer(&displaced(at, part.holder));
             let cell = self.memory.ghost(MUTEX_KIND_SLOT, kind.ty().clone(), mutex);
             self.b().assign(cell, kind);
             return Ok(());
         }
-        let location = Location::within(address, part.offset, part.bit_field);
-        let name = object.name.clone().map(|name| name.part(&part.path));
-        self.write(&Lvalue::new(part.ty, location, name, object.syntax), value).map(drop)
+        let location = Location::within(at, part.offset, part.bit_field);
+        let name = whole.name.clone().map(|name| name.part(&part.path));
+        self.write(&Lvalue::new(part.ty, location, name, whole.syntax), value).map(drop)
     }
 
-    pub(super) fn compound_literal(
-        &mut self,
-        it: &'a CompoundLiteral,
-        syntax: Syntax,
-    ) -> Result<Lvalue> {
+    pub fn compound_literal(&mut self, it: &'a CompoundLiteral, syntax: Syntax) -> Result<Lvalue> {
         const NAME: &str = "literal";
         let contents = Contents::List(&it.initializer_list);
         let ty = self.type_name(&it.type_name)?;

@@ -1,14 +1,10 @@
 //! The `__seqc_*` functions, by which the models say what C cannot.
 
-use seqc_c_memory::Storage;
+use seqc_c_memory::{Order, Storage};
 use seqc_ir::{BinOp, Claim, Expr, ExprKind, Place, Show, StmtKind, Type, fold};
 
-use super::calls::RawCall;
-use super::names::Name;
-use super::values::{Repr, Value};
-use super::{Lowerer, Mode, Syntax};
+use super::{Lowerer, Mode, Name, RawCall, Repr, Syntax, Value};
 use crate::failure::{Result, invalid};
-
 use crate::types::{CType, Int};
 
 /// The ghost cells of type `Task`, which are apart from the models' own.
@@ -20,7 +16,7 @@ const SYNCHRONISING: [&str; 7] =
     ["fence", "yield", "atomic_begin", "await", "lock", "reset", "spawn"];
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn intrinsic(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
+    pub fn intrinsic(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
         let size_t = self.target.size_t();
         Ok(Some(match name {
             "malloc_may_fail" => Value::flag(self.options.malloc_may_fail.into()),
@@ -65,7 +61,7 @@ impl<'a> Lowerer<'a> {
     /// Gives whether `name` is one.
     fn intrinsic_statement(&mut self, name: &str, call: RawCall<'a>) -> Result<bool> {
         if SYNCHRONISING.contains(&name) {
-            self.fence();
+            self.fence(Order::SeqCst);
         }
         let kind = match name {
             "fence" => return Ok(true),
@@ -126,7 +122,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// A pointer to a new object, which is named after its line.
-    pub(super) fn allocate(&mut self, size: Expr, storage: Storage, syntax: Syntax) -> Value {
+    pub fn allocate(&mut self, size: Expr, storage: Storage, syntax: Syntax) -> Value {
         let ty = CType::void().pointer();
         if self.is_unevaluated() {
             return self.unknown_result(&ty);
@@ -138,7 +134,7 @@ impl<'a> Lowerer<'a> {
         Value::word(self.memory.allocate(&mut self.body.b, object, size), &ty)
     }
 
-    pub(super) fn pointer_operand(&mut self, call: RawCall<'a>, index: usize) -> Result<Expr> {
+    pub fn pointer_operand(&mut self, call: RawCall<'a>, index: usize) -> Result<Expr> {
         self.operand_as(call.operand(index)?, CType::void().pointer())
     }
 

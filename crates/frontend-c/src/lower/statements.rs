@@ -7,7 +7,6 @@ use lang_c::span::Node;
 use seqc_c_syntax::Named;
 use seqc_ir::{BinOp, Expr, Label, Span, checkpoint, fold};
 
-use super::emit::Branch;
 use super::{Lowerer, Operand, Syntax};
 use crate::failure::{Failure, Result, invalid};
 
@@ -25,13 +24,21 @@ pub struct Cases {
     default: Option<Label>,
 }
 
-/// The text from the start of `statement` to that of its `body`.
-pub fn header(statement: Syntax, body: &Node<Statement>) -> Syntax {
-    Syntax::span(statement.start, body.span.start)
+/// The text of `statement`, up to its body if it has one.
+fn header(statement: &Node<Statement>) -> Syntax {
+    let body = match &statement.node {
+        Statement::If(it) => &it.node.then_statement,
+        Statement::Switch(it) => &it.node.statement,
+        Statement::While(it) => &it.node.statement,
+        Statement::DoWhile(it) => &it.node.statement,
+        Statement::For(it) => &it.node.statement,
+        _ => return statement.span,
+    };
+    Syntax::span(statement.span.start, body.span.start)
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn block_item(&mut self, item: &'a Node<BlockItem>) {
+    pub fn block_item(&mut self, item: &'a Node<BlockItem>) {
         match &item.node {
             BlockItem::Declaration(it) => {
                 self.at(self.span(it.span), |this| this.declaration(&it.node))
@@ -41,7 +48,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub(super) fn statement(&mut self, statement: &'a Node<Statement>) {
+    pub fn statement(&mut self, statement: &'a Node<Statement>) {
         checkpoint();
         if self.is_unevaluated() {
             return self.note_effect();
@@ -50,14 +57,7 @@ impl<'a> Lowerer<'a> {
         if !self.body.reachable && !self.frame.uses.may_enter(statement) {
             return;
         }
-        let syntax = match &statement.node {
-            Statement::If(it) => header(statement.span, &it.node.then_statement),
-            Statement::Switch(it) => header(statement.span, &it.node.statement),
-            Statement::While(it) => header(statement.span, &it.node.statement),
-            Statement::DoWhile(it) => header(statement.span, &it.node.statement),
-            Statement::For(it) => header(statement.span, &it.node.statement),
-            _ => statement.span,
-        };
+        let syntax = header(statement);
         self.at(self.span(syntax), |this| this.attempt(|this| this.unlabelled(statement)));
     }
 
@@ -94,7 +94,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The condition of a statement. If it has no translation, the execution does not go on.
-    pub(super) fn test(&mut self, expression: Operand<'a>) -> Expr {
+    pub fn test(&mut self, expression: Operand<'a>) -> Expr {
         self.attempt(|this| this.condition(expression)).unwrap_or(false.into())
     }
 
@@ -104,15 +104,14 @@ impl<'a> Lowerer<'a> {
             if holds { it.else_statement.as_deref() } else { Some(&it.then_statement) }
         });
         self.mark_if(skipped.is_some_and(|it| self.frame.uses.statement_fails(it)));
-        let mut side = |taken_if: bool, statement: Option<&'a Node<Statement>>| -> Branch {
-            let lower = |this: &mut Self| {
+        let mut side = |taken_if: bool, statement: Option<&'a Node<Statement>>| {
+            self.nested(|this| {
                 this.body.reachable &= cond.as_bool() != Some(!taken_if);
                 statement.into_iter().for_each(|statement| this.statement(statement));
-            };
-            self.nested(lower).0
+            })
         };
-        let then = side(true, Some(&it.then_statement));
-        let otherwise = side(false, it.else_statement.as_deref());
+        let (then, ()) = side(true, Some(&it.then_statement));
+        let (otherwise, ()) = side(false, it.else_statement.as_deref());
         match cond.as_bool() {
             Some(true) if otherwise.block.is_empty() => self.body.splice(then),
             Some(false) if then.block.is_empty() => self.body.splice(otherwise),
@@ -151,10 +150,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Places the labels with which `statement` starts, and gives the rest.
-    pub(super) fn place_labels(
-        &mut self,
-        mut statement: &'a Node<Statement>,
-    ) -> &'a Node<Statement> {
+    pub fn place_labels(&mut self, mut statement: &'a Node<Statement>) -> &'a Node<Statement> {
         while let Statement::Labeled(Node { node: labeled, .. }) = &statement.node {
             if !self.is_unevaluated() {
                 let place = |this: &mut Self| this.attempt(|this| this.label(&labeled.label.node));
@@ -204,12 +200,11 @@ impl<'a> Lowerer<'a> {
         self.frame.labels.entry(name).or_insert_with(new)
     }
 
-    pub(super) fn report_missing_labels(&mut self) {
+    pub fn report_missing_labels(&mut self) {
         for (name, label) in mem::take(&mut self.frame.labels) {
             if !label.is_placed {
-                self.report(
-                    Failure::invalid(format!("there is no label `{name}`")).at(label.first_use),
-                );
+                let failure = Failure::invalid(format!("there is no label `{name}`"));
+                self.report(failure.at(label.first_use));
             }
         }
     }
