@@ -1,6 +1,6 @@
 //! How far a verifier must inline and unroll, so that it cuts nothing that the program allows.
 
-use seqc_ir::{CallGraph, Edges, Loop, LoopBound, ProcId, Program, Stmt, StmtKind, walk};
+use seqc_ir::{CallGraph, Edges, Loop, LoopBound, ProcId, Program, Stmt, StmtKind};
 
 /// Counts stop growing here, the largest number that Boogie's flags take. No run with it ever finishes.
 const LIMIT: u64 = i32::MAX as u64;
@@ -17,11 +17,8 @@ impl<'p> Bounds<'p> {
     pub(crate) fn new(program: &'p Program) -> Bounds<'p> {
         let graph = CallGraph::new(program, Edges::Calls);
         let is_reached = graph.reachable([program.main]);
-        Bounds {
-            program,
-            graph,
-            reached: program.proc_ids().filter(|id| is_reached[id.0]).collect(),
-        }
+        let reached = program.proc_ids().filter(|id| is_reached[id.0]).collect();
+        Bounds { program, graph, reached }
     }
 
     /// For `{:inline}`, which counts each procedure's own activations along a chain of calls.
@@ -32,16 +29,12 @@ impl<'p> Bounds<'p> {
 
     /// For Corral's `/recursionBound`, which applies to each loop and each procedure by itself.
     pub(crate) fn recursion_bound(&self) -> u64 {
-        let mut bound = 1;
-        for &proc in &self.reached {
-            bound = bound.max(self.inline_depth(proc));
-            walk(&self.program[proc].body, &mut |stmt| {
-                if let StmtKind::Loop(repeat) = &stmt.kind {
-                    bound = bound.max(one_more(trips(repeat)));
-                }
-            });
-        }
-        bound
+        let stmts = self.reached.iter().flat_map(|&proc| self.program[proc].stmts());
+        let for_loops = stmts.filter_map(|stmt| match &stmt.kind {
+            StmtKind::Loop(repeat) => Some(one_more(trips(repeat))),
+            _ => None,
+        });
+        self.reached.iter().map(|&proc| self.inline_depth(proc)).chain(for_loops).fold(1, u64::max)
     }
 
     /// For Boogie's `/loopUnroll`. It unrolls after inlining, and gives an outermost loop one budget for
@@ -49,12 +42,9 @@ impl<'p> Bounds<'p> {
     pub(crate) fn loop_unroll(&self) -> u64 {
         let mut per_call = vec![0; self.program.procs.len()];
         for members in self.graph.components() {
-            let of_call = |callee: ProcId| {
-                if self.graph.same_component(members[0], callee) {
-                    Work { own: 0, recursive_calls: 1 }
-                } else {
-                    Work { own: per_call[callee.0], recursive_calls: 0 }
-                }
+            let of_call = |callee: ProcId| match self.graph.same_component(members[0], callee) {
+                true => Work { own: 0, recursive_calls: 1 },
+                false => Work { own: per_call[callee.0], recursive_calls: 0 },
             };
             let activations =
                 members.iter().map(|&proc| work(&self.program[proc].body, &of_call, &mut 0));
@@ -91,10 +81,9 @@ struct Work {
 
 impl Work {
     fn combine(self, other: Work, f: impl Fn(u64, u64) -> u64) -> Work {
-        Work {
-            own: LIMIT.min(f(self.own, other.own)),
-            recursive_calls: LIMIT.min(f(self.recursive_calls, other.recursive_calls)),
-        }
+        let capped = |a, b| LIMIT.min(f(a, b));
+        let recursive_calls = capped(self.recursive_calls, other.recursive_calls);
+        Work { own: capped(self.own, other.own), recursive_calls }
     }
 }
 

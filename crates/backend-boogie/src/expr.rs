@@ -1,9 +1,10 @@
 //! Prints expressions.
 
 use pretty::DocAllocator;
-use seqc_ir::{BinOp, Expr, ExprKind, Type, UnOp, Var};
+use seqc_ir::{BinOp, Expr, ExprKind, Type, UnOp, Var, conjunction};
+use seqc_verifier::spelling;
 
-use crate::finite::in_range;
+use crate::finite::{SPELLED_OUT_CELLS, in_range};
 use crate::layout::{CONTINUATION, Doc, Docs, Printer, commas};
 
 /// How tightly a form binds in Boogie, from the loosest.
@@ -32,10 +33,8 @@ impl Printer<'_> {
 
     fn form<'a>(&mut self, d: Docs<'a>, expr: &Expr) -> (Level, Doc<'a>) {
         use ExprKind::*;
-        if let Some(symbol) = self.symbol(d, expr) {
-            return (Level::Atom, symbol);
-        }
         let atom = match (expr.kind(), expr.ty()) {
+            _ if let Some(symbol) = self.symbol(d, expr) => symbol,
             (Const(value), Type::Bool) => d.as_string(*value != 0),
             (Const(value), &Type::Bits { width, .. }) => {
                 let bits = Type::Bits { width, signed: false }.wrap(*value);
@@ -43,28 +42,22 @@ impl Printer<'_> {
             }
             (Const(value), _) => return (Level::Prefix, d.as_string(value)),
             (Var(var), _) => self.var(d, var),
-            (Unary(op, _), &Type::Bits { width, .. }) => {
-                let op = if *op == UnOp::Neg { "neg" } else { "not" };
-                let function = self.helpers.bit_operation(op, width, 1, expr.ty());
-                self.apply(d, function, expr)
-            }
+            (Unary(UnOp::Neg, _), Type::Bits { .. }) => self.on_bits(d, "neg", expr),
+            (Unary(..), Type::Bits { .. }) => self.on_bits(d, "not", expr),
             (Unary(op, a), _) => {
                 let symbol = if *op == UnOp::Neg { "-" } else { "!" };
                 return (Level::Prefix, d.text(symbol) + self.operand(d, a, Level::Atom));
             }
             (Binary(op, a, b), _) => match (a.ty(), op) {
-                (&Type::Bits { width, signed }, _) if let Some(op) = bit_operation(*op, signed) => {
-                    let function = self.helpers.bit_operation(op, width, 2, expr.ty());
-                    self.apply(d, function, expr)
+                (&Type::Bits { signed, .. }, _) if let Some(op) = bit_operation(*op, signed) => {
+                    self.on_bits(d, op, expr)
                 }
                 (ty, BinOp::Eq) if !self.map_equality.is_exact(ty) => {
-                    return self.form(d, &self.map_equality.by_keys(a, b));
+                    return self.form(d, &self.map_equality.equal(a, b, SPELLED_OUT_CELLS));
                 }
                 (_, BinOp::And | BinOp::Or) => {
-                    return (
-                        Level::Junction,
-                        self.junction(d, *op, expr).nest(CONTINUATION).group(),
-                    );
+                    let chain = self.junction(d, *op, expr);
+                    return (Level::Junction, chain.nest(CONTINUATION).group());
                 }
                 _ => return self.infix(d, *op, a, b),
             },
@@ -75,9 +68,7 @@ impl Printer<'_> {
                 return (Level::Conditional, doc.group());
             }
             (Cast(a), _) => return self.cast(d, a, expr),
-            (Select(map, key), _) => {
-                self.operand(d, map, Level::Atom) + self.expr(d, key).brackets()
-            }
+            (Select(map, at), _) => self.operand(d, map, Level::Atom) + self.expr(d, at).brackets(),
             (Store(map, key, value), _) => {
                 let map = self.operand(d, map, Level::Atom);
                 map + (self.expr(d, key) + " := " + self.expr(d, value)).brackets()
@@ -86,7 +77,8 @@ impl Printer<'_> {
                 let function = self.helpers.fill(ty, value.ty());
                 self.apply(d, function, expr)
             }
-            (Forall(vars, body), _) => return self.forall(d, vars, body),
+            (Forall(vars, body), _) if vars.is_empty() => return self.form(d, body),
+            (Forall(vars, body), _) => self.forall(d, vars, body),
             (SelfTask | Checked(..), _) => unreachable!("the program was validated as sequential"),
         };
         (Level::Atom, atom)
@@ -95,6 +87,12 @@ impl Printer<'_> {
     /// `function`, applied to the operands of `expr`.
     fn apply<'a>(&mut self, d: Docs<'a>, function: String, expr: &Expr) -> Doc<'a> {
         d.text(function) + commas(d, expr.operands().map(|operand| self.expr(d, operand))).parens()
+    }
+
+    /// The SMT-LIB operation `bv{op}`, applied to the operands of `expr`.
+    fn on_bits<'a>(&mut self, d: Docs<'a>, op: &str, expr: &Expr) -> Doc<'a> {
+        let function = self.helpers.bit_operation(op, expr);
+        self.apply(d, function, expr)
     }
 
     /// A whole chain of `&&`, or of `||`.
@@ -110,28 +108,19 @@ impl Printer<'_> {
 
     fn infix<'a>(&mut self, d: Docs<'a>, op: BinOp, a: &Expr, b: &Expr) -> (Level, Doc<'a>) {
         use Level::*;
-        let (symbol, level) = match op {
-            BinOp::Implies => (" ==> ", Implication),
-            BinOp::Eq => (" == ", Comparison),
-            BinOp::Ne => (" != ", Comparison),
-            BinOp::Lt => (" < ", Comparison),
-            BinOp::Le => (" <= ", Comparison),
-            BinOp::Gt => (" > ", Comparison),
-            BinOp::Ge => (" >= ", Comparison),
-            BinOp::Add => (" + ", Sum),
-            BinOp::Sub => (" - ", Sum),
-            BinOp::Mul => (" * ", Product),
-            BinOp::Div => (" div ", Product),
-            BinOp::Rem => (" mod ", Product),
+        let (level, left, right) = match op {
+            BinOp::Implies => (Implication, Junction, Implication),
+            _ if op.is_comparison() => (Comparison, Sum, Sum),
+            BinOp::Add | BinOp::Sub => (Sum, Sum, Product),
+            BinOp::Mul | BinOp::Div | BinOp::Rem => (Product, Product, Prefix),
             _ => unreachable!("{op:?} is a junction or takes bit-vectors"),
         };
-        let (left, right) = match level {
-            Implication => (Junction, Implication),
-            Comparison => (Sum, Sum),
-            Sum => (Sum, Product),
-            _ => (Product, Prefix),
+        let symbol = match op {
+            BinOp::Div => "div",
+            BinOp::Rem => "mod",
+            _ => spelling::symbol(op),
         };
-        (level, self.operand(d, a, left) + symbol + self.operand(d, b, right))
+        (level, self.operand(d, a, left) + " " + symbol + " " + self.operand(d, b, right))
     }
 
     fn cast<'a>(&mut self, d: Docs<'a>, operand: &Expr, cast: &Expr) -> (Level, Doc<'a>) {
@@ -147,14 +136,11 @@ impl Printer<'_> {
         }
     }
 
-    fn forall<'a>(&mut self, d: Docs<'a>, vars: &[Var], body: &Expr) -> (Level, Doc<'a>) {
-        if vars.is_empty() {
-            return self.form(d, body);
-        }
-        let guard = vars.iter().fold(Expr::from(true), |all, var| all.and(in_range(&var.get())));
+    fn forall<'a>(&mut self, d: Docs<'a>, vars: &[Var], body: &Expr) -> Doc<'a> {
+        let guard = conjunction(vars.iter().map(|var| in_range(&var.get())));
         let bindings = commas(d, vars.iter().map(|var| self.binding(d, var)));
         let body = (d.line() + self.expr(d, &guard.implies(body))).nest(CONTINUATION);
-        (Level::Atom, (d.text("forall ") + bindings + " ::" + body).parens().group())
+        (d.text("forall ") + bindings + " ::" + body).parens().group()
     }
 }
 

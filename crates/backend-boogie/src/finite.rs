@@ -1,10 +1,10 @@
 //! Keeps index types finite, although Boogie has to treat them as `int`.
 
 use rustc_hash::FxHashSet;
-use seqc_ir::{Expr, ExprKind, Program, Type, Var};
+use seqc_ir::{Expr, ExprKind, Program, Type, Var, conjunction};
 
 /// A statement about up to this many cells of a map is spelled out, since solvers are bad at quantifiers.
-const SPELLED_OUT_CELLS: i128 = 256;
+pub(crate) const SPELLED_OUT_CELLS: i128 = 256;
 
 /// `low <= value && value <= high`.
 pub(crate) fn between(value: &Expr, low: i128, high: i128) -> Expr {
@@ -15,12 +15,10 @@ pub(crate) fn between(value: &Expr, low: i128, high: i128) -> Expr {
 /// That an index, or every index in a map, is below its type's size. Plain `true` for other types.
 pub(crate) fn in_range(value: &Expr) -> Expr {
     fn cells_in_range(value: &Expr, size: u32, cells: i128) -> Expr {
-        match value.ty().as_map() {
-            Some((key, _)) => {
-                for_all(key, cells, |key, cells| cells_in_range(&value.at(key), size, cells))
-            }
-            None => between(value, 0, i128::from(size) - 1),
-        }
+        let Some((key, _)) = value.ty().as_map() else {
+            return between(value, 0, i128::from(size) - 1);
+        };
+        for_all(key, cells, |key, cells| cells_in_range(&value.at(key), size, cells))
     }
     match *value.ty().cell() {
         Type::Index(size) => cells_in_range(value, size, SPELLED_OUT_CELLS),
@@ -31,9 +29,9 @@ pub(crate) fn in_range(value: &Expr) -> Expr {
 /// Says `claim` of every key. Both this and `claim` are told how many `cells` they may spell out.
 fn for_all(key: &Type, cells: i128, claim: impl Fn(Expr, i128) -> Expr) -> Expr {
     match key.range().map(|keys| (keys.end() - keys.start() + 1, keys)) {
-        Some((count, keys)) if count <= cells => keys.fold(true.into(), |all: Expr, value| {
-            all.and(claim(Expr::constant(value, key), cells / count))
-        }),
+        Some((count, keys)) if count <= cells => {
+            conjunction(keys.map(|value| claim(Expr::constant(value, key), cells / count)))
+        }
         _ => {
             let bound = Var::local("key", key.clone());
             let body = claim(bound.get(), cells);
@@ -54,8 +52,8 @@ impl MapEquality {
     pub(crate) fn new(program: &Program) -> MapEquality {
         let mut filled_with_nonzero = FxHashSet::default();
         let mut note = |part: &Expr| {
-            if let (ExprKind::Fill(_), Some((Type::Index(_), _))) =
-                (part.kind(), part.ty().as_map())
+            if let (ExprKind::Fill(_), Type::Map(key, _)) = (part.kind(), part.ty())
+                && matches!(**key, Type::Index(_))
                 && *part != Expr::zero(part.ty())
             {
                 filled_with_nonzero.insert(part.ty().clone());
@@ -71,17 +69,10 @@ impl MapEquality {
             .is_none_or(|(_, value)| !self.filled_with_nonzero.contains(ty) && self.is_exact(value))
     }
 
-    /// `a == b`, in terms of comparisons that are exact.
-    pub(crate) fn by_keys(&self, a: &Expr, b: &Expr) -> Expr {
-        self.equal(a, b, SPELLED_OUT_CELLS)
-    }
-
-    fn equal(&self, a: &Expr, b: &Expr, cells: i128) -> Expr {
-        match a.ty().as_map().filter(|_| !self.is_exact(a.ty())) {
-            Some((key, _)) => {
-                for_all(key, cells, |key, cells| self.equal(&a.at(&key), &b.at(&key), cells))
-            }
-            None => a.equals(b),
-        }
+    /// `a == b`, in terms of comparisons that are exact. It spells out at most so many `cells`.
+    pub(crate) fn equal(&self, a: &Expr, b: &Expr, cells: i128) -> Expr {
+        let inexact = a.ty().as_map().filter(|_| !self.is_exact(a.ty()));
+        let Some((key, _)) = inexact else { return a.equals(b) };
+        for_all(key, cells, |key, cells| self.equal(&a.at(&key), &b.at(&key), cells))
     }
 }

@@ -7,7 +7,7 @@
 
 use std::collections::BTreeMap;
 
-use seqc_ir::Type;
+use seqc_ir::{Expr, Type};
 
 use crate::names::type_name;
 
@@ -34,14 +34,10 @@ pub(crate) struct Helpers {
 }
 
 impl Helpers {
-    /// The SMT-LIB operation `bv{op}`, on `arity` operands of `width` bits.
-    pub(crate) fn bit_operation(
-        &mut self,
-        op: &str,
-        width: u8,
-        arity: usize,
-        result: &Type,
-    ) -> String {
+    /// The SMT-LIB operation `bv{op}`, of the type that the operator of `expr` has.
+    pub(crate) fn bit_operation(&mut self, op: &str, expr: &Expr) -> String {
+        let widths = Vec::from_iter(expr.operands().map(|operand| operand.ty().width()));
+        let (width, arity, result) = (widths[0], widths.len(), expr.ty());
         self.function(format!("bv{width}.{op}"), |name| {
             let params = vec![format!("bv{width}"); arity].join(", ");
             format!("{{:bvbuiltin \"bv{op}\"}} {name}({params}) returns ({})", type_name(result))
@@ -77,10 +73,9 @@ impl Helpers {
         let name = format!("{RECORD}{kind}");
         if !self.recorders.contains_key(&name) {
             // z3 shows a Boolean function as a formula, and any other as a table.
-            let (listed, listed_ty) = match ty {
-                Type::Bool => ("(if value then 1 else 0)", type_name(&Type::Int)),
-                _ => ("value", type_name(ty)),
-            };
+            let is_bool = *ty == Type::Bool;
+            let listed = if is_bool { "(if value then 1 else 0)" } else { "value" };
+            let listed_ty = type_name(if is_bool { &Type::Int } else { ty });
             let ty = type_name(ty);
             let for_corral = format!("boogie_si_record_{ty}");
             self.functions

@@ -1,7 +1,7 @@
 //! The state that printing carries along, and the layouts that all of it shares.
 
 use pretty::{Arena, DocAllocator, DocBuilder};
-use seqc_ir::{FileId, Program, Sources, Span, Theory, Var, comment_text};
+use seqc_ir::{FileId, Program, Sources, Span, Var, comment_text};
 
 use crate::finite::MapEquality;
 use crate::helpers::Helpers;
@@ -15,6 +15,7 @@ pub(crate) const CONTINUATION: isize = 4;
 const WIDTH: usize = 100;
 
 pub(crate) struct Printer<'s> {
+    pub(crate) program: &'s Program,
     pub(crate) sources: &'s Sources,
     /// The names of the files, fit for comments.
     file_names: Vec<String>,
@@ -23,29 +24,21 @@ pub(crate) struct Printer<'s> {
     pub(crate) map_equality: MapEquality,
     /// The source line that the last comment gave.
     line: Option<(FileId, usize)>,
-    pub(crate) theory: &'s Theory,
     /// That of the last statement that had one.
     pub(crate) span: Option<Span>,
 }
 
 impl<'s> Printer<'s> {
     pub(crate) fn new(program: &'s Program, sources: &'s Sources) -> Printer<'s> {
-        Printer {
-            sources,
-            file_names: sources.files().iter().map(|file| comment_text(file.name())).collect(),
-            names: Names::new(program),
-            helpers: Helpers::default(),
-            map_equality: MapEquality::new(program),
-            line: None,
-            theory: &program.theory,
-            span: None,
-        }
+        let file_names = sources.files().iter().map(|file| comment_text(file.name())).collect();
+        let (names, map_equality) = (Names::new(program), MapEquality::new(program));
+        let (helpers, line, span) = Default::default();
+        Printer { program, sources, file_names, names, helpers, map_equality, line, span }
     }
 
     /// Forgets the previous procedure.
     pub(crate) fn enter_proc(&mut self) {
-        self.names.enter_proc();
-        self.line = None;
+        (self.names.scope, self.line) = Default::default();
     }
 
     pub(crate) fn var<'a>(&mut self, d: Docs<'a>, var: &Var) -> Doc<'a> {

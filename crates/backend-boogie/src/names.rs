@@ -3,25 +3,22 @@
 //! Each has a prefix, so none is a keyword, and none has a dot, so none is a helper's.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use seqc_ir::{Label, Namer, Origin, ProcId, Program, Type, Var};
+use seqc_ir::{Label, Namer, ProcId, Program, Type, Var};
+use seqc_verifier::spelling::{local_name, prefix};
 
 pub(crate) struct Names {
     procs: Vec<String>,
     globals: FxHashMap<Var, String>,
     /// A local with one of these names would hide a global.
     global_names: FxHashSet<String>,
-    scope: ProcScope,
+    pub(crate) scope: ProcScope,
 }
 
 #[derive(Default)]
-struct ProcScope {
+pub(crate) struct ProcScope {
     namer: Namer,
     locals: FxHashMap<Var, String>,
     labels: FxHashMap<Label, String>,
-}
-
-fn prefix(origin: Origin, of_source: &'static str) -> &'static str {
-    if origin == Origin::Generated { "seqc_" } else { of_source }
 }
 
 impl Names {
@@ -36,11 +33,6 @@ impl Names {
         Names { procs: procs.collect(), globals, global_names, scope: ProcScope::default() }
     }
 
-    /// Forgets the locals and labels of the previous procedure.
-    pub(crate) fn enter_proc(&mut self) {
-        self.scope = ProcScope::default();
-    }
-
     pub(crate) fn proc(&self, id: ProcId) -> &str {
         &self.procs[id.0]
     }
@@ -49,14 +41,8 @@ impl Names {
         if var.is_global() {
             return &self.globals[var];
         }
-        self.scope.locals.entry(var.clone()).or_insert_with(|| {
-            loop {
-                let name = self.scope.namer.fresh(prefix(var.origin(), "l_"), var.name());
-                if !self.global_names.contains(&name) {
-                    break name;
-                }
-            }
-        })
+        let ProcScope { namer, locals, .. } = &mut self.scope;
+        locals.entry(var.clone()).or_insert_with(|| local_name(namer, var, &self.global_names))
     }
 
     /// A new name under which the argument for `param` arrives.

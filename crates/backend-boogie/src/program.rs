@@ -2,8 +2,7 @@
 
 use pretty::{Arena, DocAllocator};
 use seqc_ir::{
-    Diagnostic, Expr, Proc, ProcId, Program, Sources, Stage, Stmt, StmtKind, Type, Var, VarSet,
-    validate, walk,
+    Diagnostic, Expr, ProcId, Program, Sources, Stage, Stmt, StmtKind, Type, Var, VarSet, validate,
 };
 use seqc_verifier::header_comment;
 
@@ -42,45 +41,27 @@ pub fn emit(program: &Program, sources: &Sources, header: &[String]) -> Result<S
         .graph
         .union(|id| program[id].globals_written().iter().filter(is_variable).cloned().collect());
     let is_record = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Record(..));
-    let records =
-        bounds.graph.reaches(|id| program[id].body.iter().any(|stmt| stmt.any(&is_record)));
+    let records = bounds.graph.reaches(|id| program[id].any(is_record));
     for &id in &bounds.reached {
-        let effects = Effects { written: &written[id.0], records: records[id.0] };
-        printer.proc(id, &program[id], bounds.inline_depth(id), effects, &mut out);
+        let d = &Arena::new();
+        let modifies = printer.modifies(d, &written[id.0], records[id.0]);
+        render(printer.opening(id, bounds.inline_depth(id), modifies), &mut out);
+        for statements in program[id].body.chunks(STATEMENTS_PER_LAYOUT) {
+            render(printer.block(&Arena::new(), statements), &mut out);
+        }
+        out.push_str("\n}\n");
     }
-    let effects = Effects { written: &written[program.main.0], records: true };
-    render(printer.entry(&Arena::new(), program, effects), &mut out);
+    render(printer.entry(&Arena::new(), &written[program.main.0]), &mut out);
     printer.helpers.declare(&mut out);
     Ok(out)
 }
 
-/// What a procedure changes, through its callees too.
-struct Effects<'a> {
-    written: &'a VarSet,
-    records: bool,
-}
-
 impl Printer<'_> {
-    fn proc(&mut self, id: ProcId, proc: &Proc, depth: u64, effects: Effects, out: &mut String) {
-        self.enter_proc();
-        render(self.opening(&Arena::new(), id, proc, depth, effects), out);
-        for statements in proc.body.chunks(STATEMENTS_PER_LAYOUT) {
-            render(self.block(&Arena::new(), statements), out);
-        }
-        out.push_str("\n}\n");
-    }
-
     /// All of a procedure up to its first statement.
-    fn opening<'a>(
-        &mut self,
-        d: Docs<'a>,
-        id: ProcId,
-        proc: &Proc,
-        depth: u64,
-        effects: Effects,
-    ) -> Doc<'a> {
-        let mut assigned = VarSet::new();
-        walk(&proc.body, &mut |stmt| assigned.extend(stmt.written().iter().cloned()));
+    fn opening<'a>(&mut self, id: ProcId, depth: u64, modifies: Doc<'a>) -> Doc<'a> {
+        self.enter_proc();
+        let (d, proc) = (modifies.0, &self.program[id]);
+        let assigned: VarSet = proc.stmts().flat_map(Stmt::written).cloned().collect();
 
         // Boogie's parameters are constants, so one that is assigned becomes a local with a copy.
         let (mut params, mut copied, mut copies) = (Vec::new(), Vec::new(), d.nil());
@@ -103,24 +84,21 @@ impl Printer<'_> {
             let results = commas(d, proc.results.iter().map(|result| self.binding(d, result)));
             signature += d.text(" returns ") + results.parens();
         }
-        signature += self.source_line(d, proc.span) + self.modifies(d, effects);
+        signature += self.source_line(d, proc.span) + modifies;
         let locals = self.locals(d, copied.into_iter().chain(&proc.locals));
         d.hardline() + signature + d.hardline() + "{" + (locals + copies).nest(INDENT)
     }
 
     /// The one procedure that is verified. `main` cannot be it, since it may be called and so be inlined.
-    fn entry<'a>(&mut self, d: Docs<'a>, program: &Program, effects: Effects) -> Doc<'a> {
+    fn entry<'a>(&mut self, d: Docs<'a>, written: &VarSet) -> Doc<'a> {
         self.enter_proc();
-        let results = &program[program.main].results;
-        let call =
-            StmtKind::Call { proc: program.main, args: Vec::new(), results: results.clone() };
-        let start = self.locals(d, results)
-            + d.hardline()
-            + format!("{CURSOR} := {FIRST};")
-            + d.hardline()
-            + self.record(d, START_TAG, &Expr::zero(&Type::Int));
+        let (proc, results) = (self.program.main, &self.program[self.program.main].results);
+        let call = StmtKind::Call { proc, args: Vec::new(), results: results.clone() };
+        let start = self.locals(d, results) + d.hardline() + format!("{CURSOR} := {FIRST};");
+        let start = start + d.hardline() + self.record(d, START_TAG, &Expr::zero(&Type::Int));
         let body = start.nest(INDENT) + self.block(d, &[Stmt { kind: call, span: None }]);
-        let signature = d.text("procedure {:entrypoint} seqc.entry()") + self.modifies(d, effects);
+        let signature =
+            d.text("procedure {:entrypoint} seqc.entry()") + self.modifies(d, written, true);
         d.hardline() + signature + d.hardline() + "{" + body + d.hardline() + "}" + d.hardline()
     }
 
@@ -128,12 +106,13 @@ impl Printer<'_> {
         d.concat(vars.into_iter().map(|var| d.hardline() + "var " + self.binding(d, var) + ";"))
     }
 
-    fn modifies<'a>(&mut self, d: Docs<'a>, effects: Effects) -> Doc<'a> {
-        if effects.written.is_empty() && !effects.records {
+    /// What a procedure changes, through its callees too.
+    fn modifies<'a>(&mut self, d: Docs<'a>, written: &VarSet, records: bool) -> Doc<'a> {
+        if written.is_empty() && !records {
             return d.nil();
         }
-        let written = effects.written.iter().map(|global| self.var(d, global));
-        let list = commas(d, written.chain(effects.records.then(|| d.text(CURSOR))));
+        let written = written.iter().map(|global| self.var(d, global));
+        let list = commas(d, written.chain(records.then(|| d.text(CURSOR))));
         (d.hardline() + "modifies " + list + ";").nest(INDENT)
     }
 }

@@ -52,18 +52,16 @@ impl Printer<'_> {
             args.push(key);
             expr = map;
         }
-        let symbol = self.theory.symbols.get(expr.as_var()?);
+        let symbol = self.program.theory.symbols.get(expr.as_var()?);
         let symbol = symbol.filter(|symbol| symbol.arity.unwrap_or(0) == args.len())?;
         let name = d.text(output_name(self.sources.text(symbol.name)));
-        Some(match symbol.arity {
-            Some(_) => name + commas(d, args.iter().rev().map(|arg| self.expr(d, arg))).parens(),
-            None => name,
-        })
+        let args = args.iter().rev().map(|arg| self.expr(d, arg));
+        Some(name + symbol.arity.map(|_| commas(d, args).parens()))
     }
 
     /// The attributes of the statement or procedure at `span`, each with a blank behind it.
     pub(crate) fn attributes(&self, span: Option<Span>) -> String {
-        let attributes = span.and_then(|span| self.theory.attributes.get(&span));
+        let attributes = span.and_then(|span| self.program.theory.attributes.get(&span));
         attributes.into_iter().flatten().flat_map(|&it| [self.sources.text(it), " "]).collect()
     }
 

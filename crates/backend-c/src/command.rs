@@ -1,6 +1,7 @@
 //! CBMC's command line.
 
-use seqc_ir::{CallGraph, Edges, LoopBound, Program, StmtKind, walk};
+use itertools::Itertools;
+use seqc_ir::{CallGraph, Edges, LoopBound, Program, StmtKind};
 use seqc_verifier::FILE;
 
 use crate::names::Names;
@@ -31,22 +32,16 @@ fn unwinding(program: &Program) -> Vec<String> {
     let procs = || program.proc_ids().filter(|id| reachable[id.0]);
 
     // CBMC counts arrivals at a loop's head: one more than the runs of its body.
-    let mut for_loops = None;
-    for id in procs() {
-        walk(&program[id].body, &mut |stmt| {
-            if let StmtKind::Loop(repeat) = &stmt.kind
-                && let LoopBound::Proven(runs) = repeat.bound
-            {
-                for_loops = for_loops.max(Some(u64::from(runs) + 1));
-            }
-        });
-    }
+    let arrivals = procs().flat_map(|id| program[id].stmts()).filter_map(|stmt| match &stmt.kind {
+        StmtKind::Loop(it) if let LoopBound::Proven(runs) = it.bound => Some(u64::from(runs) + 1),
+        _ => None,
+    });
 
     // A limit of n lets a procedure be active n + 1 times. The last is where the program cuts itself.
     let recursive: Vec<_> = procs().filter(|&id| calls.is_recursive(id)).collect();
     let for_calls = program.max_active.filter(|_| !recursive.is_empty()).map(u64::from);
 
-    let Some(limit) = for_loops.max(for_calls) else { return Vec::new() };
+    let Some(limit) = arrivals.max().max(for_calls) else { return Vec::new() };
     let mut flags = vec!["--unwind".to_owned(), limit.max(1).to_string()];
     // Where CBMC cannot evaluate the program's own depth counter, it would recurse as deep as the
     // longest loop, at exponential cost.
@@ -54,9 +49,8 @@ fn unwinding(program: &Program) -> Vec<String> {
         && recursive.len() <= MAX_LISTED_PROCS
     {
         let names = Names::new(program);
-        let limits: Vec<_> =
-            recursive.iter().map(|&id| format!("{}:{depth}", names.proc(id))).collect();
-        flags.extend(["--unwindset".to_owned(), limits.join(",")]);
+        let limits = recursive.iter().map(|&id| format!("{}:{depth}", names.proc(id))).join(",");
+        flags.extend(["--unwindset".to_owned(), limits]);
     }
     flags
 }

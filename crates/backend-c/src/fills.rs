@@ -38,8 +38,5 @@ impl MixedFills {
 
 /// The map from the last key to the cells, which a map has in common with its rows.
 fn innermost(map: &Type) -> &Type {
-    match map.as_map() {
-        Some((_, row)) if !row.is_scalar() => innermost(row),
-        _ => map,
-    }
+    map.as_map().filter(|(_, row)| !row.is_scalar()).map_or(map, |(_, row)| innermost(row))
 }

@@ -69,6 +69,9 @@ pub fn first_keys(map: &Type) -> impl Iterator<Item = Expr> {
     key_types(map).take(1).flat_map(each)
 }
 
+/// The integers from one to another.
+type Interval = RangeInclusive<i128>;
+
 /// One of C's integer types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Word {
@@ -88,8 +91,8 @@ impl Word {
         Word { bits: self.bits.max(32), signed: false }
     }
 
-    pub fn range(self) -> RangeInclusive<i128> {
-        bits_range(self.bits, self.signed)
+    pub fn range(self) -> Interval {
+        Type::Bits { width: self.bits, signed: self.signed }.range().expect("it is finite")
     }
 
     /// `value` as a literal of the type that this one is promoted to.
@@ -109,12 +112,7 @@ impl Word {
     }
 
     /// A condition that `value`, known to lie in `known`, lies in `wanted`; or `None` if it must.
-    pub fn confine(
-        self,
-        value: &str,
-        known: &RangeInclusive<i128>,
-        wanted: &RangeInclusive<i128>,
-    ) -> Option<String> {
+    pub fn confine(self, value: &str, known: &Interval, wanted: &Interval) -> Option<String> {
         let (low, high) = (*wanted.start(), *wanted.end());
         if low > *known.end() || high < *known.start() || low > high {
             return Some("0".to_owned());
@@ -148,7 +146,7 @@ pub struct Scalar {
     pub word: Word,
     /// How many bits of that matter.
     pub width: u8,
-    pub range: RangeInclusive<i128>,
+    pub range: Interval,
 }
 
 impl Scalar {
@@ -161,7 +159,7 @@ impl Scalar {
             Type::Task | Type::Map(..) => unreachable!("`{ty}` is not a scalar of sequential IR"),
         };
         let bits = if *ty == Type::Bool { 1 } else { width.max(8).next_power_of_two() };
-        let range = ty.range().unwrap_or_else(|| bits_range(width, signed));
+        let range = ty.range().unwrap_or_else(|| Word { bits: width, signed }.range());
         Scalar { word: Word { bits, signed }, width, range }
     }
 
@@ -173,9 +171,4 @@ impl Scalar {
     pub fn mask(&self) -> i128 {
         (1 << self.width) - 1
     }
-}
-
-fn bits_range(width: u8, signed: bool) -> RangeInclusive<i128> {
-    let low = if signed { -(1 << (width - 1)) } else { 0 };
-    low..=low + (1 << width) - 1
 }

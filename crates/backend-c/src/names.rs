@@ -3,7 +3,8 @@
 //! Each starts with `g_`, `l_`, `p_`, `to_` or `seqc_`, as no keyword, built-in or helper does.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use seqc_ir::{Label, Namer, Origin, ProcId, Program, Var};
+use seqc_ir::{Label, Namer, ProcId, Program, Var};
+use seqc_verifier::spelling::{local_name, prefix};
 
 use crate::layout::is_table;
 
@@ -30,33 +31,21 @@ impl Names {
 
     /// Forgets the last function, and names what the next one uses.
     pub fn enter<'a>(&mut self, vars: &[&Var], labels: impl Iterator<Item = &'a Label>) {
-        let mut locals = FxHashMap::default();
-        let mut plain = Vec::new();
+        self.locals = FxHashMap::default();
         for &var in vars {
-            if var.is_global() {
-                if !self.globals.contains_key(var) {
-                    let name = self.at_file_scope(prefix(var.origin(), "g_"), var.name());
-                    self.globals.insert(var.clone(), name);
-                }
-            } else if is_table(var.ty()) {
+            if var.is_global() && !self.globals.contains_key(var) {
+                let name = self.at_file_scope(prefix(var.origin(), "g_"), var.name());
+                self.globals.insert(var.clone(), name);
+            } else if !var.is_global() && is_table(var.ty()) {
                 // To a C compiler, a local table is `extern`.
                 let name = self.at_file_scope(prefix(var.origin(), "l_"), var.name());
-                locals.insert(var.clone(), name);
-            } else {
-                plain.push(var);
+                self.locals.insert(var.clone(), name);
             }
         }
         let mut namer = Namer::default();
-        for var in plain {
-            let name = loop {
-                let name = namer.fresh(prefix(var.origin(), "l_"), var.name());
-                if !self.file_names.contains(&name) {
-                    break name;
-                }
-            };
-            locals.insert(var.clone(), name);
+        for &var in vars.iter().filter(|var| !var.is_global() && !is_table(var.ty())) {
+            self.locals.insert(var.clone(), local_name(&mut namer, var, &self.file_names));
         }
-        self.locals = locals;
         self.labels =
             labels.map(|label| (label.clone(), namer.fresh("to_", label.name()))).collect();
     }
@@ -78,12 +67,5 @@ impl Names {
     /// `None` for a label that nothing jumps to.
     pub fn label(&self, label: &Label) -> Option<&str> {
         self.labels.get(label).map(String::as_str)
-    }
-}
-
-fn prefix(origin: Origin, for_source: &str) -> &str {
-    match origin {
-        Origin::Source | Origin::Named => for_source,
-        Origin::Generated => "seqc_",
     }
 }

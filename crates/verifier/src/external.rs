@@ -16,6 +16,9 @@ pub const FILE: &str = "{}";
 
 type Probe = fn(should_stop: &dyn Fn() -> bool) -> Tool;
 
+/// The error says why a verifier cannot be run.
+type Run = Result<Result<Finished, Halted>, String>;
+
 /// How to find and run a verifier.
 pub struct External {
     /// Its name on `PATH`.
@@ -84,14 +87,8 @@ impl External {
         env::var_os(self.variable).filter(|name| !name.is_empty()).unwrap_or(self.name.into())
     }
 
-    /// Runs it on `text`, which may be in a `kept` file already. The error says why that cannot be done.
-    fn run(
-        &self,
-        text: String,
-        kept: Option<&Path>,
-        args: &[String],
-        query: &Query,
-    ) -> Result<Result<Finished, Halted>, String> {
+    /// Runs it on `text`, which may be in a `kept` file already.
+    fn run(&self, text: String, kept: Option<&Path>, args: &[String], query: &Query) -> Run {
         let unwritable = |error| format!("cannot write a temporary file: {error}");
         let scratch = seqc_process::scratch().map_err(unwritable)?;
         let own_name = Path::new("sequential").with_extension(self.language.ending);
@@ -117,14 +114,12 @@ impl External {
         // Its output has to be read into memory.
         let limits =
             Limits { should_stop, memory_bytes, output_bytes: memory_bytes, grace: Duration::ZERO };
-        let (External { name, variable, .. }, shown) = (self, executable.display());
-        seqc_process::run(command, Stdio::null(), scratch.path(), limits).map_err(|error| {
-            match error.kind() {
-                io::ErrorKind::NotFound => {
-                    format!("`{shown}` was not found; put {name} on PATH, or set {variable} to it")
-                }
-                _ => format!("cannot run `{shown}`: {error}"),
-            }
+        let remedy = format!("put {} on PATH, or set {}", self.name, self.variable);
+        let shown = executable.display();
+        let finished = seqc_process::run(command, Stdio::null(), scratch.path(), limits);
+        finished.map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => format!("`{shown}` was not found; {remedy} to it"),
+            _ => format!("cannot run `{shown}`: {error}"),
         })
     }
 

@@ -4,10 +4,11 @@
 
 mod external;
 mod language;
+pub mod spelling;
 mod tool;
 
+use std::fs;
 use std::path::{self, Path, PathBuf};
-use std::{fs, io};
 
 use seqc_ir::{Diagnostic, Expr, Outcome, Program, Sequential, Sources, Type};
 
@@ -87,12 +88,10 @@ impl Query<'_> {
         let Some(file) = self.keep.map(|stem| stem.with_added_extension(ending)) else {
             return Ok(None);
         };
-        let write = || -> io::Result<PathBuf> {
-            file.parent().map(fs::create_dir_all).transpose()?;
-            fs::write(&file, text()).and_then(|()| path::absolute(&file))
-        };
+        let folder = file.parent().map_or(Ok(()), fs::create_dir_all);
+        let written = folder.and_then(|()| fs::write(&file, text()));
         let failed = |why| Diagnostic::error(format!("cannot write `{}`: {why}", file.display()));
-        write().map(Some).map_err(failed)
+        written.and_then(|()| path::absolute(&file)).map(Some).map_err(failed)
     }
 }
 

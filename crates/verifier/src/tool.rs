@@ -1,9 +1,10 @@
 //! Whether the programs that seqc can use are installed.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
+use std::fmt;
+use std::io::{self, ErrorKind::NotFound};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
-use std::{fmt, io};
 
 use seqc_process::Limits;
 use serde::Serialize;
@@ -40,25 +41,19 @@ pub fn probe(
 ) -> Tool {
     let (started, shown) = (Instant::now(), program.display());
     let should_stop = || should_stop() || started.elapsed() > PROBE_TIMEOUT;
-    let (found, status) = match first_line(&program, flag, &should_stop) {
+    let mut command = Command::new(&program);
+    command.arg(flag);
+    let (found, status) = match first_line(command, &should_stop) {
         Ok(Some(line)) => (true, line.split(", Copyright").next().unwrap_or_default().to_owned()),
         Ok(None) => (false, format!("`{shown}` does not answer")),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            (false, format!("`{shown}` was not found"))
-        }
+        Err(error) if error.kind() == NotFound => (false, format!("`{shown}` was not found")),
         Err(error) => (false, format!("cannot run `{shown}`: {error}")),
     };
     Tool { name, purpose, found, status, remedy: (!found).then_some(remedy) }
 }
 
-/// The first line that a program prints when given `flag`. `None` if it is halted.
-fn first_line(
-    program: &OsStr,
-    flag: &str,
-    should_stop: &dyn Fn() -> bool,
-) -> io::Result<Option<String>> {
-    let mut command = Command::new(program);
-    command.arg(flag);
+/// The first line that a command prints. `None` if it is halted.
+fn first_line(command: Command, should_stop: &dyn Fn() -> bool) -> io::Result<Option<String>> {
     let limits =
         Limits { should_stop, memory_bytes: 1 << 30, output_bytes: 1 << 20, grace: Duration::ZERO };
     let run = seqc_process::run(command, Stdio::null(), seqc_process::scratch()?.path(), limits)?;

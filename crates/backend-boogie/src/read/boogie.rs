@@ -32,10 +32,7 @@ pub(super) fn outcome(lines: &[&str]) -> Result<Outcome, String> {
         [VERIFIED] => Ok(Outcome::Holds),
         [summary] if counts_only_errors(summary) => counterexample(lines),
         [summary] => Err(format!("Boogie finished with {summary}")),
-        [] => {
-            let last = lines.iter().rfind(|line| !line.is_empty()).unwrap_or(&"");
-            Err(format!("Boogie's output ends without a verdict, at: {last}"))
-        }
+        [] => Err(super::no_verdict("Boogie", lines)),
         _ => Err("the output is that of several runs of Boogie".to_owned()),
     }
 }
@@ -80,7 +77,7 @@ fn modelled_trace<'t>(lines: &[&'t str], model: &Model<'t>) -> Option<Vec<Printe
             line.rsplit_once("): inline$")?.1.strip_prefix(RECORD)?.split_once('$')?;
         block.contains("$anon0").then_some(kind)
     });
-    let mut next = model.constant(FIRST);
+    let mut next = model.constants.get(FIRST).copied();
     let trace = kinds.map(|kind| {
         let node = next?;
         next = model.apply(NEXT, node);

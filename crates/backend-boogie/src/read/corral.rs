@@ -12,9 +12,8 @@ const TRUE_BUG: &str = "Program has a potential bug: True bug";
 const FAILING_STEP: &str = "(ASSERTION FAILS";
 
 pub(super) fn is_own(line: &str) -> bool {
-    ["Single threaded program detected", "Verifying program while tracking", NO_BUGS, TRUE_BUG]
-        .iter()
-        .any(|start| line.starts_with(start))
+    let starts = ["Single threaded program detected", "Verifying program while tracking"];
+    starts.iter().chain(&[NO_BUGS, TRUE_BUG]).any(|start| line.starts_with(start))
 }
 
 pub(super) fn tells_of_failure(line: &str) -> bool {
@@ -29,18 +28,15 @@ pub(super) fn outcome(lines: &[&str]) -> Result<Outcome, String> {
     } else if lines.contains(&NO_BUGS) {
         Ok(Outcome::Holds)
     } else {
-        let last = lines.iter().rfind(|line| !line.is_empty()).unwrap_or(&"");
-        Err(format!("Corral's output ends without a verdict, at: {last}"))
+        Err(super::no_verdict("Corral", lines))
     }
 }
 
 /// Reads steps that end in `(seqc.tag = 3)`, each followed by one that ends in `(seqc.value.int = -5)`.
 fn trace<'t>(lines: &[&'t str]) -> Vec<Printed<'t>> {
-    let remarks = lines
-        .iter()
-        .filter_map(|line| line.rsplit_once("  (")?.1.strip_suffix(')')?.split_once(" = "));
+    let remark = |line: &&'t str| line.rsplit_once("  (")?.1.strip_suffix(')')?.split_once(" = ");
     let mut trace: Vec<Printed> = Vec::new();
-    for (name, text) in remarks {
+    for (name, text) in lines.iter().filter_map(remark) {
         if name == TAG {
             trace.push(Printed { kind: "", tag: text, value: "" });
         } else if let Some(kind) = name.strip_prefix(VALUE) {

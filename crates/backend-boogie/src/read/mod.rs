@@ -53,6 +53,11 @@ pub fn is_from_corral(stdout: &str) -> bool {
     stdout.lines().map(str::trim).any(corral::is_own)
 }
 
+fn no_verdict(tool: &str, lines: &[&str]) -> String {
+    let last = lines.iter().rfind(|line| !line.is_empty()).unwrap_or(&"");
+    format!("{tool}'s output ends without a verdict, at: {last}")
+}
+
 fn malfunction(lines: &[&str]) -> Option<String> {
     let find = |phrases: &[&str]| {
         let mut lines = lines.iter().filter(|line| !line.contains(HARMLESS_COMPLAINT));

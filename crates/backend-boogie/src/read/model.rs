@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 /// Constants, and the tables of functions.
 #[derive(Default)]
 pub(super) struct Model<'t> {
-    constants: FxHashMap<&'t str, &'t str>,
+    pub(super) constants: FxHashMap<&'t str, &'t str>,
     tables: FxHashMap<&'t str, FxHashMap<&'t str, &'t str>>,
 }
 
@@ -25,10 +25,6 @@ impl<'t> Model<'t> {
             }
         }
         Some(model)
-    }
-
-    pub(super) fn constant(&self, name: &str) -> Option<&'t str> {
-        self.constants.get(name).copied()
     }
 
     /// The value of a function of one argument.

@@ -15,9 +15,8 @@ pub(super) struct Printed<'t> {
 
 /// The failure with this trace, which is empty unless the verifier was run with `flag`.
 pub(super) fn failure(trace: &[Printed], flag: &str) -> Result<Outcome, String> {
-    let Some((_, trace)) =
-        trace.split_first().filter(|(start, _)| integer(start.tag) == Some(START_TAG))
-    else {
+    let has_started = |(start, _): &(&Printed, _)| integer(start.tag) == Some(START_TAG);
+    let Some((_, trace)) = trace.split_first().filter(has_started) else {
         return Err(format!(
             "the verifier reports a failure without the recorded values; \
              run it as the file's `// run:` line says, with {flag}"

@@ -24,9 +24,7 @@ impl Lowering<'_> {
                 self.refuse(b, "C cannot express a quantifier");
                 true.into()
             }
-            ExprKind::Binary(op, left, right) if op.is_logical() => {
-                self.logical(b, *op, left, right)
-            }
+            ExprKind::Binary(op @ (And | Or | Implies), lhs, rhs) => self.logical(b, *op, lhs, rhs),
             ExprKind::Ite(cond, then, otherwise) => self.choice(b, cond, then, otherwise),
             ExprKind::Binary(Eq, left, right) if !is_value(left.ty()) => {
                 let (left, right) = (self.settle(b, left), self.settle(b, right));
@@ -41,9 +39,7 @@ impl Lowering<'_> {
                 let operand = self.expr(b, operand);
                 if operand.any(&is_int_arithmetic) { b.save("t", operand).get() } else { operand }
             }),
-            ExprKind::Binary(op @ (Div | Rem | Shl | Shr), left, right) => {
-                self.partial(b, *op, left, right)
-            }
+            ExprKind::Binary(op @ (Div | Rem | Shl | Shr), it, by) => self.partial(b, *op, it, by),
             _ => expr.map_operands(|operand| self.expr(b, operand)),
         }
     }
@@ -66,10 +62,8 @@ impl Lowering<'_> {
     }
 
     fn table_cell(&mut self, b: &mut Builder, expr: &Expr) -> Expr {
-        match expr.kind() {
-            ExprKind::Select(map, key) => self.table_cell(b, map).at(self.expr(b, key)),
-            _ => expr.clone(),
-        }
+        let ExprKind::Select(map, key) = expr.kind() else { return expr.clone() };
+        self.table_cell(b, map).at(self.expr(b, key))
     }
 
     fn logical(&mut self, b: &mut Builder, op: BinOp, left: &Expr, right: &Expr) -> Expr {

@@ -120,8 +120,7 @@ impl Lowering<'_> {
 
     /// The table variables that a settled `source` may be.
     fn tables(&mut self, b: &mut Builder, source: &Expr) -> Cases<Var> {
-        let places = source.as_place().map(|place| self.locate(&place));
-        match places {
+        match source.as_place().map(|place| self.locate(&place)) {
             Some(places) if places[0].1.keys.is_empty() => {
                 return places.into_iter().map(|(cond, place)| (cond, place.var)).collect();
             }
@@ -167,10 +166,7 @@ impl Lowering<'_> {
 
 /// `map[key]`, which is settled if `map` is settled and `key` is an atom.
 fn row(map: &Expr, key: &Expr) -> Expr {
-    match map.kind() {
-        ExprKind::Fill(value) => value.clone(),
-        _ => map.at(key),
-    }
+    if let ExprKind::Fill(value) = map.kind() { value.clone() } else { map.at(key) }
 }
 
 /// Whether `expr` is a row or cell, at any depth, of a map that is not a C value.
@@ -185,10 +181,7 @@ fn is_table_row(place: &Place) -> bool {
 
 /// Whether `expr` spells one scalar for all its cells.
 fn is_uniform(expr: &Expr) -> bool {
-    match expr.kind() {
-        ExprKind::Fill(value) => is_uniform(value),
-        _ => expr.ty().is_scalar(),
-    }
+    expr.ty().is_scalar() || matches!(expr.kind(), ExprKind::Fill(value) if is_uniform(value))
 }
 
 fn can_exhaust_keys(map: &Type) -> bool {

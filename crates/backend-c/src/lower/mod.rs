@@ -13,8 +13,8 @@ mod maps;
 
 use rustc_hash::FxHashMap;
 use seqc_ir::{
-    Block, Builder, Diagnostic, Expr, ExprKind, Loop, Origin, Place, Proc, ProcId, Program, Scope,
-    Stmt, StmtKind, Type, Var,
+    Block, Builder, Diagnostic, Expr, ExprKind, Origin, Place, Proc, ProcId, Program, Scope, Stmt,
+    StmtKind, Type, Var,
 };
 
 use crate::fills::MixedFills;
@@ -96,7 +96,13 @@ impl<'a> Lowering<'a> {
                 b.block(|b| self.block(b, proc, then)),
                 b.block(|b| self.block(b, proc, otherwise)),
             ),
-            Loop(repeat) => Loop(Box::new(self.repeat(b, proc, repeat))),
+            Loop(repeat) => {
+                let mut head = b.block(|b| self.block(b, proc, &repeat.head));
+                let (prepare, cond) = self.expr_with_prefix(b, &repeat.cond);
+                head.extend(prepare);
+                let body = b.block(|b| self.block(b, proc, &repeat.body));
+                Loop(Box::new(seqc_ir::Loop { head, cond, body, bound: repeat.bound }))
+            }
             Return => {
                 self.hand_over_results(b, proc);
                 Return
@@ -104,14 +110,6 @@ impl<'a> Lowering<'a> {
             other => other.clone(),
         };
         b.push(lowered);
-    }
-
-    fn repeat(&mut self, b: &mut Builder, proc: &Proc, repeat: &Loop) -> Loop {
-        let mut head = b.block(|b| self.block(b, proc, &repeat.head));
-        let (prepare, cond) = self.expr_with_prefix(b, &repeat.cond);
-        head.extend(prepare);
-        let body = b.block(|b| self.block(b, proc, &repeat.body));
-        Loop { head, cond, body, bound: repeat.bound }
     }
 
     fn assign(&mut self, b: &mut Builder, place: &Place, value: &Expr) {
@@ -162,11 +160,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn hand_over_results(&mut self, b: &mut Builder, proc: &Proc) {
-        if returned(proc).is_none() {
-            for result in &proc.results {
-                let carrier = self.carrier(proc, result);
-                self.copy(b, &Place::from(&carrier), &result.get());
-            }
+        for result in proc.results.iter().filter(|_| returned(proc).is_none()) {
+            let carrier = self.carrier(proc, result);
+            self.copy(b, &Place::from(&carrier), &result.get());
         }
     }
 
@@ -182,8 +178,5 @@ impl<'a> Lowering<'a> {
 
 /// The result that a procedure gives by C's `return`. If there is none, all go through carriers.
 fn returned(proc: &Proc) -> Option<&Var> {
-    match proc.results.as_slice() {
-        [result] if is_value(result.ty()) => Some(result),
-        _ => None,
-    }
+    proc.results.first().filter(|result| proc.results.len() == 1 && is_value(result.ty()))
 }

@@ -49,15 +49,11 @@ impl<'a> Code<'a> {
         Code { binding: Binding::Not, ..self.prefixed("!".to_owned()) }
     }
 
-    pub fn complement(self) -> Self {
-        self.prefixed("~".to_owned())
-    }
-
     pub fn cast(self, word: Word) -> Self {
         self.prefixed(format!("({word})"))
     }
 
-    fn prefixed(self, prefix: String) -> Self {
+    pub fn prefixed(self, prefix: String) -> Self {
         let doc = self.doc.0.text(prefix) + self.at_least(Binding::Prefix);
         Code { doc, binding: Binding::Prefix }
     }
@@ -94,9 +90,7 @@ impl<'a> Code<'a> {
 
 pub fn call<'a>(callee: Doc<'a>, args: impl IntoIterator<Item = Doc<'a>>) -> Code<'a> {
     let arena = callee.0;
-    let later = |(at, arg): (usize, Doc<'a>)| match at {
-        0 => arg,
-        _ => arena.text(",") + (arena.softline() + arg).nest(2 * INDENT),
-    };
-    Code::atom(callee + arena.concat(args.into_iter().enumerate().map(later)).parens())
+    let mut args = args.into_iter();
+    let later = |list, arg| list + "," + (arena.softline() + arg).nest(2 * INDENT);
+    Code::atom(callee + args.next().map_or(arena.nil(), |first| args.fold(first, later)).parens())
 }

@@ -5,6 +5,7 @@
 
 use pretty::{Arena, DocAllocator};
 use seqc_ir::{BinOp, Expr, ExprKind, Place, Type, UnOp};
+use seqc_verifier::spelling::symbol;
 
 use super::code::{self, Code};
 use super::prelude::Prelude;
@@ -25,14 +26,10 @@ impl<'a> Printer<'a, '_> {
             ExprKind::Const(value) => self.constant(*value, ty),
             ExprKind::Var(var) => Code::atom(self.arena.text(self.names.var(var))),
             ExprKind::Unary(UnOp::Not, operand) => self.expr(operand).not(),
-            ExprKind::Unary(UnOp::Neg, operand) => {
-                self.binary(BinOp::Sub, &Expr::zero(ty), operand)
-            }
+            ExprKind::Unary(UnOp::Neg, value) => self.binary(BinOp::Sub, &Expr::zero(ty), value),
             ExprKind::Unary(UnOp::BitNot, operand) => self.complement(operand),
             ExprKind::Binary(op, left, right) => self.binary(*op, left, right),
-            ExprKind::Ite(cond, then, otherwise) => {
-                self.expr(cond).choice(self.expr(then), self.expr(otherwise))
-            }
+            ExprKind::Ite(cond, a, b) => self.expr(cond).choice(self.expr(a), self.expr(b)),
             ExprKind::Cast(operand) => self.convert(operand, ty),
             ExprKind::Select(map, key) => match expr.as_place() {
                 Some(place) if is_table(place.var.ty()) => self.read_table(&place),
@@ -41,27 +38,21 @@ impl<'a> Printer<'a, '_> {
             ExprKind::Store(map, key, value) => {
                 let args = [self.expr(map), self.position(key), self.expr(value)];
                 let store = self.prelude.store(ty);
-                self.call(store, args)
+                self.call(&store, args)
             }
             ExprKind::Fill(value) => {
                 let fill = self.prelude.fill(ty);
-                self.apply(fill, [value])
+                self.apply(&fill, [value])
             }
-            ExprKind::SelfTask | ExprKind::Forall(..) | ExprKind::Checked(..) => {
-                unreachable!("not in lowered sequential IR")
-            }
+            _ => unreachable!("not in lowered sequential IR"),
         }
     }
 
-    pub(super) fn call(&self, name: String, args: impl IntoIterator<Item = Code<'a>>) -> Code<'a> {
-        code::call(self.arena.text(name), args.into_iter().map(|arg| arg.doc))
+    pub fn call(&self, name: &str, args: impl IntoIterator<Item = Code<'a>>) -> Code<'a> {
+        code::call(self.arena.text(name.to_owned()), args.into_iter().map(|arg| arg.doc))
     }
 
-    pub(super) fn apply<'e>(
-        &mut self,
-        name: String,
-        args: impl IntoIterator<Item = &'e Expr>,
-    ) -> Code<'a> {
+    pub fn apply<'e>(&mut self, name: &str, args: impl IntoIterator<Item = &'e Expr>) -> Code<'a> {
         let args: Vec<_> = args.into_iter().map(|arg| self.expr(arg)).collect();
         self.call(name, args)
     }
@@ -83,12 +74,13 @@ impl<'a> Printer<'a, '_> {
     fn binary(&mut self, op: BinOp, left: &Expr, right: &Expr) -> Code<'a> {
         use BinOp::*;
         let helper = match (left.ty(), op) {
-            (Type::Map(..), _) => self.prelude.equal(left.ty()),
+            (ty, _) if is_table(ty) => self.prelude.equal_tables(ty),
+            (ty @ Type::Map(..), _) => self.prelude.equal_arrays(ty),
             (Type::Int, Add | Sub | Mul | Div | Rem) => self.prelude.int_operator(op),
             (Type::Bits { .. }, Add | Sub | Mul | Shl) => return self.wrapping(op, left, right),
             _ => return self.expr(left).infix(symbol(op), self.expr(right)),
         };
-        self.apply(helper, [left, right])
+        self.apply(&helper, [left, right])
     }
 
     /// An operator that may overflow, in a C type where that is defined.
@@ -104,7 +96,7 @@ impl<'a> Printer<'a, '_> {
 
     fn complement(&mut self, operand: &Expr) -> Code<'a> {
         let scalar = self.prelude.scalar(operand.ty());
-        let result = self.expr(operand).complement();
+        let result = self.expr(operand).prefixed("~".to_owned());
         if scalar.word.signed { result } else { self.wrap(result, scalar.word.bits >= 32, &scalar) }
     }
 
@@ -149,7 +141,7 @@ impl<'a> Printer<'a, '_> {
             return self.expr(&place.get());
         }
         let index = match self.prelude.table_index(place.var.ty()) {
-            Some(combine) => self.apply(combine, &place.keys),
+            Some(combine) => self.apply(&combine, &place.keys),
             None => {
                 // CBMC's bounds check rejects a negative index.
                 let word = self.prelude.scalar(place.keys[0].ty()).word;
@@ -165,34 +157,8 @@ impl<'a> Printer<'a, '_> {
         let cell = self.target(place);
         match place.var.ty().cell() {
             Type::Bool => cell.infix("!=", self.number(0)),
-            ty => match self.prelude.range_assumer(ty) {
-                Some(confine) => self.call(confine, [cell]),
-                None => cell,
-            },
+            ty if let Some(confine) = self.prelude.range_assumer(ty) => self.call(&confine, [cell]),
+            _ => cell,
         }
-    }
-}
-
-fn symbol(op: BinOp) -> &'static str {
-    match op {
-        BinOp::And => "&&",
-        BinOp::Or => "||",
-        BinOp::Implies => unreachable!("lowered to `||`"),
-        BinOp::Eq => "==",
-        BinOp::Ne => "!=",
-        BinOp::Lt => "<",
-        BinOp::Le => "<=",
-        BinOp::Gt => ">",
-        BinOp::Ge => ">=",
-        BinOp::Add => "+",
-        BinOp::Sub => "-",
-        BinOp::Mul => "*",
-        BinOp::Div => "/",
-        BinOp::Rem => "%",
-        BinOp::BitAnd => "&",
-        BinOp::BitOr => "|",
-        BinOp::BitXor => "^",
-        BinOp::Shl => "<<",
-        BinOp::Shr => ">>",
     }
 }

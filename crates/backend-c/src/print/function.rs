@@ -3,7 +3,7 @@
 //! A document takes some thirty times the room of its text, so each is rendered and dropped at once.
 
 use pretty::{Arena, DocAllocator};
-use seqc_ir::{Expr, FileId, Loop, ProcId, Sources, Span, Stmt, StmtKind, Var};
+use seqc_ir::{Block, Expr, FileId, Loop, ProcId, Sources, Span, Stmt, StmtKind, Var};
 
 use super::code::{self, Doc, INDENT, WIDTH};
 use super::expr::Printer;
@@ -36,22 +36,17 @@ pub struct Cursor {
 }
 
 impl Writer<'_, '_> {
-    /// Appends the function's prototype to one text, and its definition to the other.
-    pub fn write(
-        mut self,
-        id: ProcId,
-        locals: &[&Var],
-        prototypes: &mut String,
-        definitions: &mut String,
-    ) {
+    /// Appends the function's prototype to `prototypes`, and gives its definition.
+    pub fn write(mut self, id: ProcId, locals: &[&Var], prototypes: &mut String) -> String {
         self.signature(id);
-        prototypes.extend([self.cursor.text.trim_start(), ";\n"]);
+        self.cursor.text = self.cursor.text.trim_start().to_owned();
+        prototypes.extend([&self.cursor.text, ";\n"]);
         self.cursor.text += " {";
         self.indented(|writer| {
             locals.iter().for_each(|var| writer.local(var));
             writer.block(&writer.function.body);
         });
-        definitions.extend([self.cursor.text.trim_start(), "\n}\n\n"]);
+        self.cursor.text + "\n}\n\n"
     }
 
     /// Writes a line, and names its source line unless the last comment did.
@@ -122,15 +117,13 @@ impl Writer<'_, '_> {
     fn stmt(&mut self, stmt: &Stmt) {
         let (span, names) = (stmt.span, self.names);
         match &stmt.kind {
-            StmtKind::If(cond, then, otherwise) => self.branch("if (", span, cond, then, otherwise),
+            StmtKind::If(cond, then, other) => self.branch("if (", span, cond, [then, other]),
             StmtKind::Loop(repeat) => self.repeat(span, repeat),
             StmtKind::Havoc(var, limits) => self.havoc(span, var, *limits),
-            StmtKind::Label(label) => {
-                names
-                    .label(label)
-                    .into_iter()
-                    .for_each(|name| self.plain(span, format!("{name}:;")));
+            StmtKind::Label(label) if let Some(name) = names.label(label) => {
+                self.plain(span, format!("{name}:;"))
             }
+            StmtKind::Label(_) => {}
             StmtKind::Return => match &self.function.result {
                 Some(result) => self.plain(span, format!("return {};", names.var(result))),
                 None => self.plain(span, "return;"),
@@ -143,18 +136,12 @@ impl Writer<'_, '_> {
         self.line(span, |printer| printer.arena.text(before) + printer.expr(cond).doc + after);
     }
 
-    fn branch(
-        &mut self,
-        opening: &'static str,
-        span: Option<Span>,
-        cond: &Expr,
-        then: &[Stmt],
-        otherwise: &[Stmt],
-    ) {
-        self.test(span, opening, cond, ") {");
+    fn branch(&mut self, start: &'static str, span: Option<Span>, cond: &Expr, sides: [&Block; 2]) {
+        let [then, otherwise] = sides.map(Block::as_slice);
+        self.test(span, start, cond, ") {");
         self.indented(|writer| writer.block(then));
         if let [Stmt { kind: StmtKind::If(cond, then, otherwise), span }] = otherwise {
-            return self.branch("} else if (", *span, cond, then, otherwise);
+            return self.branch("} else if (", *span, cond, [then, otherwise]);
         }
         if !otherwise.is_empty() {
             self.plain(None, "} else {");
@@ -180,7 +167,7 @@ impl Writer<'_, '_> {
     fn havoc(&mut self, span: Option<Span>, var: &Var, limits: Option<(i128, i128)>) {
         let (ty, name) = (var.ty(), self.names.var(var));
         let choose = if is_table(ty) {
-            self.prelude.havoc_table(ty, name)
+            format!("HAVOC_{}", self.prelude.table(ty, name))
         } else {
             format!("{name} = {}", self.prelude.arbitrary(ty))
         };

@@ -8,6 +8,7 @@ mod stmt;
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use seqc_ir::{CallGraph, Diagnostic, Edges, Program, Sources, StmtKind, Var, comment_text, walk};
 use seqc_verifier::header_comment;
@@ -54,7 +55,7 @@ pub fn emit(
 
         let (names, prelude, cursor) = (&names, &mut prelude, Cursor::default());
         let writer = Writer { names, prelude, sources, files: &files, function: &function, cursor };
-        writer.write(id, &locals, &mut prototypes, &mut definitions);
+        definitions += &writer.write(id, &locals, &mut prototypes);
     }
 
     let globals: String =
@@ -76,8 +77,7 @@ fn name_function<'f>(names: &mut Names, function: &'f Function) -> (Vec<&'f Var>
             targets.insert(label);
         }
     });
-    let mut vars: Vec<&Var> = mentioned.into_iter().collect();
-    vars.sort_unstable();
+    let vars = mentioned.into_iter().sorted_unstable().collect_vec();
     names.enter(&vars, targets.into_iter());
     let params: FxHashSet<&Var> = function.params.iter().collect();
     vars.into_iter().filter(|var| !params.contains(var)).partition(|var| var.is_global())

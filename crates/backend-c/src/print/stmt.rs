@@ -14,10 +14,10 @@ impl<'a> Printer<'a, '_> {
         let (arena, names) = (self.arena, self.names);
         match kind {
             StmtKind::Assign(place, value) => self.assign(place, value),
-            StmtKind::Assume(cond) => self.apply("__CPROVER_assume".to_owned(), [cond]).doc,
+            StmtKind::Assume(cond) => self.apply("__CPROVER_assume", [cond]).doc,
             StmtKind::Assert(cond, claim) => {
                 let args = [self.expr(cond), self.string(ASSERTION_MARK, &describe(*claim))];
-                self.call("__CPROVER_assert".to_owned(), args).doc
+                self.call("__CPROVER_assert", args).doc
             }
             StmtKind::Record(tag, value) => {
                 // CBMC would print a byte as a character.
@@ -25,12 +25,12 @@ impl<'a> Printer<'a, '_> {
                 let value = self.expr(value);
                 let value = if is_byte { value.cast(Word::I32) } else { value };
                 let args = [self.string(RECORD_MARK, &tag.0.to_string()), value];
-                self.call("__CPROVER_output".to_owned(), args).doc
+                self.call("__CPROVER_output", args).doc
             }
             StmtKind::Goto(label) => arena.text("goto ") + names.label(label),
             StmtKind::Call { proc, args, results } => {
                 let target = results.first().map(|var| arena.text(names.var(var)) + " = ");
-                arena.nil() + target + self.apply(names.proc(*proc).to_owned(), args).doc
+                arena.nil() + target + self.apply(names.proc(*proc), args).doc
             }
             _ => unreachable!("not a simple statement of sequential IR"),
         }
@@ -51,9 +51,9 @@ impl<'a> Printer<'a, '_> {
         let (table, code) = (self.expr(&place.get()), self.expr(source));
         if source.ty().is_scalar() {
             let cell = code.cast(self.prelude.table_cell(value.ty()));
-            self.call("__CPROVER_array_set".to_owned(), [table, cell]).doc
+            self.call("__CPROVER_array_set", [table, cell]).doc
         } else {
-            self.call("__CPROVER_array_copy".to_owned(), [table, code]).doc
+            self.call("__CPROVER_array_copy", [table, code]).doc
         }
     }
 }

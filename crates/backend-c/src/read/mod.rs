@@ -42,18 +42,13 @@ fn tells_of_failure(line: &str) -> bool {
 /// What either form of output says.
 #[derive(Default)]
 struct Report {
-    verdict: Option<Verdict>,
+    /// The verdict, if there is one.
+    is_successful: Option<bool>,
     /// The first line of each message outside a trace.
     messages: Vec<String>,
     /// The description of each property that is listed as failed.
     failed: Vec<String>,
     traces: Vec<Trace>,
-}
-
-#[derive(Clone, Copy)]
-enum Verdict {
-    Successful,
-    Failed,
 }
 
 /// A trace up to its first failure, where the execution ends though CBMC may go on.
@@ -69,8 +64,8 @@ struct Trace {
 impl Report {
     fn note(&mut self, message: &str) {
         match message {
-            "VERIFICATION SUCCESSFUL" => self.verdict = Some(Verdict::Successful),
-            "VERIFICATION FAILED" => self.verdict = Some(Verdict::Failed),
+            "VERIFICATION SUCCESSFUL" => self.is_successful = Some(true),
+            "VERIFICATION FAILED" => self.is_successful = Some(false),
             "" => {}
             _ => self.messages.push(message.to_owned()),
         }
@@ -80,18 +75,16 @@ impl Report {
         let find = |parts: &[&str]| {
             self.messages.iter().find(|message| parts.iter().any(|part| message.contains(part)))
         };
-        let reason = match self.verdict {
-            Some(Verdict::Failed) => return self.failure(),
-            Some(Verdict::Successful) => match find(&UNSOUND) {
+        let errors = ["ERROR", "error:", "Out of memory", "Invariant check failed"];
+        Outcome::Unknown(match self.is_successful {
+            Some(false) => return self.failure(),
+            Some(true) => match find(&UNSOUND) {
                 Some(warning) => format!("CBMC found no bug, but warned: {warning}"),
                 None => return Outcome::Holds,
             },
-            None => match find(&["ERROR", "error:", "Out of memory", "Invariant check failed"]) {
-                Some(error) => format!("CBMC failed: {error}"),
-                None => "CBMC's output ends before its verdict".to_owned(),
-            },
-        };
-        Outcome::Unknown(reason)
+            None if let Some(error) = find(&errors) => format!("CBMC failed: {error}"),
+            None => "CBMC's output ends before its verdict".to_owned(),
+        })
     }
 
     fn failure(mut self) -> Outcome {

@@ -18,15 +18,12 @@ impl Prelude<'_> {
     pub(super) fn arbitrary_array(&mut self, ty: &Type) -> String {
         self.define(format!("any_{}", spell(ty)), |prelude, name| {
             let (map, any) = (prelude.c_type(ty), prelude.arbitrary(row(ty)));
-            let rows =
-                flow(&format!("{map} m = {{{{"), positions(ty).map(|_| any.clone()), ",", "}};");
+            let rows = positions(ty).map(|_| any.clone());
+            let rows = flow(&format!("{map} m = {{{{"), rows, ",", "}};");
             let restrict = |at| prelude.restriction(row(ty), &format!("m.at[{at}]"), None);
-            let assume = match restrict(0) {
-                Some(_) => {
-                    flow("__CPROVER_assume(", positions(ty).filter_map(restrict), " &&", ");")
-                }
-                None => String::new(),
-            };
+            let assume =
+                |_| flow("__CPROVER_assume(", positions(ty).filter_map(restrict), " &&", ");");
+            let assume = restrict(0).map(assume).unwrap_or_default();
             format!("static {map} {name}(void) {{{rows}{assume}\n  return m;\n}}")
         })
     }
@@ -47,16 +44,12 @@ impl Prelude<'_> {
         })
     }
 
-    pub(super) fn equal_arrays(&mut self, ty: &Type) -> String {
+    pub fn equal_arrays(&mut self, ty: &Type) -> String {
         self.define(format!("equal_{}", spell(ty)), |prelude, name| {
             let map = prelude.c_type(ty);
             let body = if row(ty).is_scalar() {
-                flow(
-                    "return ",
-                    positions(ty).map(|at| format!("a.at[{at}] == b.at[{at}]")),
-                    " &&",
-                    ";",
-                )
+                let cells = positions(ty).map(|at| format!("a.at[{at}] == b.at[{at}]"));
+                flow("return ", cells, " &&", ";")
             } else {
                 // After `&&`, each call would be a branch to CBMC.
                 let equal = prelude.equal_arrays(row(ty));

@@ -42,14 +42,10 @@ impl<'a> Prelude<'a> {
         format!("#ifndef __CPROVER__\n{}#endif\n{gap}{}", self.for_compilers, self.definitions)
     }
 
-    /// Gives `name`, after adding what `definition` makes of it unless that was done before.
-    fn define(
-        &mut self,
-        name: String,
-        definition: impl FnOnce(&mut Self, &str) -> String,
-    ) -> String {
+    /// Gives `name`, after adding what `make` makes of it unless that was done before.
+    fn define(&mut self, name: String, make: impl FnOnce(&mut Self, &str) -> String) -> String {
         if !self.defined.contains(&name) {
-            let text = definition(self, &name);
+            let text = make(self, &name);
             self.definitions.extend([&text, "\n"]);
             self.defined.insert(name.clone());
         }
@@ -73,11 +69,6 @@ impl<'a> Prelude<'a> {
     /// An expression for any C value of type `ty`, once its [`Prelude::restriction`] is assumed.
     pub fn arbitrary(&mut self, ty: &Type) -> String {
         if ty.is_scalar() { self.arbitrary_scalar(ty) } else { self.arbitrary_array(ty) + "()" }
-    }
-
-    /// What compares two maps.
-    pub fn equal(&mut self, ty: &Type) -> String {
-        if is_table(ty) { self.equal_tables(ty) } else { self.equal_arrays(ty) }
     }
 }
 

@@ -5,6 +5,9 @@ use seqc_ir::{BinOp, Type};
 use super::{Prelude, spell};
 use crate::layout::{Scalar, Word};
 
+/// The least and the greatest value of a `Havoc`, if it states them.
+type Limits = Option<(i128, i128)>;
+
 impl Prelude<'_> {
     /// The mask lets CBMC drop the unused bits before the solver sees them.
     pub(super) fn arbitrary_scalar(&mut self, ty: &Type) -> String {
@@ -13,20 +16,12 @@ impl Prelude<'_> {
         let spelled = word.to_string().replace(' ', "_").replace("_Bool", "bool");
         let nondet =
             self.define(format!("nondet_{spelled}"), |_, name| format!("{word} {name}(void);"));
-        if word.signed || scalar.fills_word() {
-            format!("{nondet}()")
-        } else {
-            format!("{nondet}() & {}", word.literal(scalar.mask()))
-        }
+        let mask = format!(" & {}", word.literal(scalar.mask()));
+        nondet + "()" + if word.signed || scalar.fills_word() { "" } else { &mask }
     }
 
     /// What makes `value`, fresh from [`Prelude::arbitrary`], one of its type and within `limits`.
-    pub fn restriction(
-        &self,
-        ty: &Type,
-        value: &str,
-        limits: Option<(i128, i128)>,
-    ) -> Option<String> {
+    pub fn restriction(&self, ty: &Type, value: &str, limits: Limits) -> Option<String> {
         let scalar = ty.is_scalar().then(|| self.scalar(ty))?;
         let known = if scalar.word.signed { scalar.word.range() } else { 0..=scalar.mask() };
         let (low, high) = limits.unwrap_or((i128::MIN, i128::MAX));
@@ -46,9 +41,8 @@ impl Prelude<'_> {
     /// Stands for an `int` constant that does not fit.
     pub fn int_too_large(&mut self) -> String {
         let zero = self.scalar(&Type::Int).word.literal(0);
-        self.define("INT_TOO_LARGE".to_owned(), |_, name| {
-            format!("#define {name} (__CPROVER_assume(0), {zero})")
-        })
+        let body = format!("(__CPROVER_assume(0), {zero})");
+        self.define("INT_TOO_LARGE".to_owned(), |_, name| format!("#define {name} {body}"))
     }
 
     /// What computes `op` on `int`, and cuts the execution if the result does not fit.

@@ -1,5 +1,6 @@
 //! Maps that are tables: CBMC's unbounded arrays, which take one index of at most 64 bits.
 
+use itertools::Itertools;
 use seqc_ir::Type;
 
 use super::{Prelude, spell};
@@ -26,22 +27,15 @@ impl Prelude<'_> {
         if *ty.cell() == Type::Bool { Word::U8 } else { self.scalar(ty.cell()).word }
     }
 
-    pub(super) fn table(&mut self, ty: &Type, name: &str) -> String {
-        format!("{}({}, {name})", self.table_macro(), self.table_cell(ty))
-    }
-
-    pub fn havoc_table(&mut self, ty: &Type, name: &str) -> String {
-        format!("HAVOC_{}", self.table(ty, name))
-    }
-
-    fn table_macro(&mut self) -> String {
-        self.define("TABLE".to_owned(), |prelude, _| {
+    pub fn table(&mut self, ty: &Type, name: &str) -> String {
+        let table = self.define("TABLE".to_owned(), |prelude, _| {
             prelude.for_compilers += FOR_COMPILERS;
             FOR_CBMC.to_owned()
-        })
+        });
+        format!("{table}({}, {name})", self.table_cell(ty))
     }
 
-    pub(super) fn equal_tables(&mut self, ty: &Type) -> String {
+    pub fn equal_tables(&mut self, ty: &Type) -> String {
         if !self.fills.need_spare_index(ty) {
             return "__CPROVER_array_equal".to_owned();
         }
@@ -68,16 +62,12 @@ impl Prelude<'_> {
     /// The keys side by side.
     fn packed_index(&mut self, ty: &Type, words: &[Word]) -> String {
         self.define(format!("INDEX_{}", spell(ty)), |_, name| {
-            let keys: Vec<String> = (0..words.len()).map(|at| format!("k{at}")).collect();
-            let index = words.iter().zip(&keys).fold(String::new(), |earlier, (word, key)| {
-                let key = format!("({})({key})", Word { signed: false, ..*word });
-                if earlier.is_empty() {
-                    format!("({}){key}", Word::U64)
-                } else {
-                    format!("({earlier} << {} | {key})", word.bits)
-                }
-            });
-            format!("#define {name}({}) {index}", keys.join(", "))
+            let key = |at: usize| format!("({})(k{at})", Word { signed: false, ..words[at] });
+            let append =
+                |earlier, at: usize| format!("({earlier} << {} | {})", words[at].bits, key(at));
+            let index = (1..words.len()).fold(format!("({}){}", Word::U64, key(0)), append);
+            let params = (0..words.len()).map(|at| format!("k{at}")).join(", ");
+            format!("#define {name}({params}) {index}")
         })
     }
 
@@ -86,17 +76,13 @@ impl Prelude<'_> {
         self.define(format!("index_{}", spell(ty)), |_, name| {
             let (number, function) = (Word::U32, format!("__CPROVER_uninterpreted_{name}"));
             let each = |f: &dyn Fn(usize, Word) -> String, separator| {
-                let items: Vec<_> =
-                    words.iter().enumerate().map(|(at, word)| f(at, *word)).collect();
-                items.join(separator)
+                words.iter().enumerate().map(|(at, word)| f(at, *word)).join(separator)
             };
             let params = each(&|at, word| format!("{word} k{at}"), ", ");
             let args = each(&|at, _| format!("k{at}"), ", ");
             let inverses = each(&|at, word| format!("{word} {function}_k{at}({number});"), "\n");
-            let invert = each(
-                &|at, _| format!("  __CPROVER_assume({function}_k{at}(index) == k{at});"),
-                "\n",
-            );
+            let invert = |at, _| format!("  __CPROVER_assume({function}_k{at}(index) == k{at});");
+            let invert = each(&invert, "\n");
             format!(
                 "{number} {function}({params});
 {inverses}
