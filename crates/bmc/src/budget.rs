@@ -32,6 +32,8 @@ pub enum Halt {
     WrongModel,
 }
 
+pub type Result<T = (), E = Halt> = std::result::Result<T, E>;
+
 pub struct Budget<'a> {
     should_stop: &'a dyn Fn() -> bool,
     mib: u64,
@@ -51,7 +53,7 @@ impl<'a> Budget<'a> {
     }
 
     /// Notes work that takes time but no memory.
-    pub fn poll(&self, work: usize) -> Result<(), Halt> {
+    pub fn poll(&self, work: usize) -> Result {
         match self.until_poll.get().checked_sub(work) {
             Some(left) => self.until_poll.set(left),
             None if self.should_stop() => return Err(Halt::Stopped),
@@ -61,26 +63,26 @@ impl<'a> Budget<'a> {
     }
 
     /// Notes more steps of unrolling, and how many terms there are by now.
-    pub fn spend(&self, steps: usize, terms: usize) -> Result<(), Halt> {
+    pub fn spend(&self, steps: usize, terms: usize) -> Result {
         let work = steps + terms - self.terms.replace(terms);
         self.steps.set(self.steps.get() + work);
         self.within(self.steps.get(), MAX_STEPS, "statements and terms after unrolling")?;
         self.poll(work)
     }
 
-    pub fn check_nesting(depth: usize) -> Result<(), Halt> {
+    pub fn check_nesting(depth: usize) -> Result {
         if depth <= MAX_NESTING { Ok(()) } else { Err(Halt::TooDeep) }
     }
 
-    pub fn check_gates(&self, gates: usize) -> Result<(), Halt> {
+    pub fn check_gates(&self, gates: usize) -> Result {
         self.within(gates, MAX_GATES, "gates")
     }
 
-    pub fn check_clauses(&self, clauses: usize) -> Result<(), Halt> {
+    pub fn check_clauses(&self, clauses: usize) -> Result {
         self.within(clauses, MAX_CLAUSES, "clauses")
     }
 
-    fn within(&self, size: usize, usual: u64, unit: &'static str) -> Result<(), Halt> {
+    fn within(&self, size: usize, usual: u64, unit: &'static str) -> Result {
         let most = usual * self.mib / (USUAL_MEMORY >> 20);
         if size as u64 <= most { Ok(()) } else { Err(Halt::TooLarge { most, unit, mib: self.mib }) }
     }

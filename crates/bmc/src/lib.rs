@@ -6,6 +6,7 @@
 
 mod budget;
 mod execute;
+mod literal;
 mod maps;
 mod sat;
 mod sharded;
@@ -15,7 +16,7 @@ use seqc_ir::{Diagnostic, Expr, ExprKind, Outcome, Program, Sequential, text};
 pub use seqc_verifier::FormulaSize;
 use seqc_verifier::{Answer, Query, Tool, Verifier};
 
-use crate::budget::{Budget, Halt, USUAL_MEMORY};
+use crate::budget::{Budget, Halt, Result, USUAL_MEMORY};
 use crate::execute::Executor;
 use crate::maps::Purpose;
 
@@ -100,7 +101,8 @@ fn verify_within(
     refuse_quantifiers(program)?;
     let mut executor = Executor::new(program, int_bits, budget);
     let mut size = FormulaSize::default();
-    let decided = executor.run().and_then(|()| decide(&mut executor, budget, &mut size));
+    let unrolled = executor.call(program.main, &[], &[]);
+    let decided = unrolled.and_then(|()| decide(&mut executor, budget, &mut size));
     Ok(Verification {
         int_bits_mattered: executor.int_bits_mattered || decided.is_err(),
         too_large: matches!(decided, Err(Halt::TooLarge { .. } | Halt::TooDeep)),
@@ -111,24 +113,13 @@ fn verify_within(
 
 fn refuse_quantifiers(program: &Program) -> Result<(), Diagnostic> {
     let is_quantifier = |expr: &Expr| matches!(expr.kind(), ExprKind::Forall(..));
-    let mut first = None;
-    program.walk(&mut |stmt| {
-        if first.is_none() && stmt.exprs().any(|expr| expr.any(&is_quantifier)) {
-            first = Some(stmt);
-        }
-    });
-    first.map_or(Ok(()), |stmt| {
-        Err(Diagnostic::error("the built-in verifier cannot decide a quantifier")
-            .at(stmt.span)
-            .help("use `--verifier boogie`"))
-    })
+    let first = program.stmts().find(|stmt| stmt.exprs().any(|expr| expr.any(&is_quantifier)));
+    let Some(stmt) = first else { return Ok(()) };
+    let error = Diagnostic::error("the built-in verifier cannot decide a quantifier");
+    Err(error.at(stmt.span).help("use `--verifier boogie`"))
 }
 
-fn decide(
-    executor: &mut Executor,
-    budget: &Budget,
-    size: &mut FormulaSize,
-) -> Result<Outcome, Halt> {
+fn decide(executor: &mut Executor, budget: &Budget, size: &mut FormulaSize) -> Result<Outcome> {
     let formula = executor.failure(Purpose::Verdict)?;
     let Some(mut model) = sat::solve(&mut executor.terms, formula, budget, size)? else {
         return Ok(Outcome::Holds);
@@ -136,10 +127,9 @@ fn decide(
     // Maps that were assumed equal must also agree at the keys that only records read.
     let refined = executor.failure(Purpose::Record)?;
     if refined != formula {
-        match sat::solve(&mut executor.terms, refined, budget, size)? {
-            Some(better) => model = better,
-            None => return Ok(Outcome::Holds),
-        }
+        let better = sat::solve(&mut executor.terms, refined, budget, size)?;
+        let Some(better) = better else { return Ok(Outcome::Holds) };
+        model = better;
     }
     Ok(Outcome::Fails(executor.records(&model)))
 }

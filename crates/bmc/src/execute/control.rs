@@ -7,7 +7,7 @@ use seqc_ir::{Expr, Label, Loop, LoopBound, ProcId, Scope, Stmt, StmtKind, Var};
 
 use super::Executor;
 use super::path::Path;
-use crate::budget::{Budget, Halt};
+use crate::budget::{Budget, Result};
 use crate::term::Term;
 
 /// What a path that is set aside costs, in steps of the budget.
@@ -32,7 +32,10 @@ struct Checksum(u64, u64);
 impl<'a> Executor<'a> {
     /// Whenever the same jumps are under way as earlier in the block, the same executions are here, so
     /// the guard is put back to what it was, however the branches in between were tangled.
-    fn block(&mut self, block: &'a [Stmt]) -> Result<(), Halt> {
+    fn block(&mut self, block: &'a [Stmt]) -> Result {
+        if !self.path.is_live() {
+            return Ok(());
+        }
         self.nesting += 1;
         Budget::check_nesting(self.nesting)?;
         let mut earlier_guards = FxHashMap::default();
@@ -57,36 +60,27 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    fn block_if_live(&mut self, block: &'a [Stmt]) -> Result<(), Halt> {
-        if self.path.is_live() { self.block(block) } else { Ok(()) }
-    }
-
-    pub(super) fn branch(
-        &mut self,
-        cond: &Expr,
-        then: &'a [Stmt],
-        otherwise: &'a [Stmt],
-    ) -> Result<(), Halt> {
-        let cond = self.evaluate(cond)?.scalar();
+    pub fn branch(&mut self, cond: &Expr, then: &'a [Stmt], otherwise: &'a [Stmt]) -> Result {
+        let cond = self.evaluate(cond)?.unwrap_scalar();
         let others = self.split(cond);
-        self.block_if_live(then)?;
+        self.block(then)?;
         let after_then = mem::replace(&mut self.path, others);
-        self.block_if_live(otherwise)?;
+        self.block(otherwise)?;
         self.join_branch(cond, after_then)
     }
 
-    pub(super) fn unroll(&mut self, repeat: &'a Loop) -> Result<(), Halt> {
+    pub(super) fn unroll(&mut self, repeat: &'a Loop) -> Result {
         let LoopBound::Proven(bound) = repeat.bound else {
             unreachable!("the loops of sequential IR have proven bounds")
         };
         let mut exits = Vec::new();
         for runs in 0..=bound {
             self.spend(1)?;
-            self.block_if_live(&repeat.head)?;
+            self.block(&repeat.head)?;
             if !self.path.is_live() {
                 break;
             }
-            let cond = self.evaluate(&repeat.cond)?.scalar();
+            let cond = self.evaluate(&repeat.cond)?.unwrap_scalar();
             if runs == bound {
                 self.assume(!cond);
                 break;
@@ -96,12 +90,12 @@ impl<'a> Executor<'a> {
                 self.spend(PARKED_PATH_STEPS)?;
                 exits.push(exit);
             }
-            self.block_if_live(&repeat.body)?;
+            self.block(&repeat.body)?;
         }
         self.join(exits)
     }
 
-    pub(super) fn jump(&mut self, target: Target<'a>) -> Result<(), Halt> {
+    pub(super) fn jump(&mut self, target: Target<'a>) -> Result {
         let jumps = &mut self.jumps;
         let (paths, checksum) = jumps.parked.entry(target).or_default();
         paths.push(self.path.take());
@@ -113,14 +107,14 @@ impl<'a> Executor<'a> {
         self.spend(if needs_merge { PARKED_PATH_STEPS } else { 0 })
     }
 
-    pub(super) fn land(&mut self, target: Target<'a>) -> Result<(), Halt> {
+    pub(super) fn land(&mut self, target: Target<'a>) -> Result {
         let (paths, Checksum(count, sum)) = self.jumps.parked.remove(&target).unwrap_or_default();
         let under_way = &mut self.jumps.under_way;
         *under_way = Checksum(under_way.0 - count, under_way.1 - sum);
         self.join(paths)
     }
 
-    pub(super) fn call(&mut self, id: ProcId, args: &[Expr], results: &[Var]) -> Result<(), Halt> {
+    pub fn call(&mut self, id: ProcId, args: &[Expr], results: &[Var]) -> Result {
         let proc = &self.program[id];
         let args = args.iter().map(|arg| self.evaluate(arg)).collect::<Result<Vec<_>, _>>()?;
         if self.program.max_active.is_some_and(|most| self.active[id.0] >= most.max(1)) {

@@ -5,13 +5,13 @@ use std::mem;
 use seqc_ir::{BinOp, Expr, ExprKind, Type, Var};
 
 use super::Executor;
-use crate::budget::Halt;
+use crate::budget::Result;
 use crate::maps::Value;
 use crate::term::{Interval, Term};
 
 impl Executor<'_> {
     /// The value of a statement's operand. Executions in which an `int` outgrows its bits are cut.
-    pub(super) fn evaluate(&mut self, expr: &Expr) -> Result<Value, Halt> {
+    pub(super) fn evaluate(&mut self, expr: &Expr) -> Result<Value> {
         let value = self.value(expr)?;
         let fits = mem::replace(&mut self.ints_fit, Term::TRUE);
         if fits != Term::TRUE {
@@ -30,45 +30,41 @@ impl Executor<'_> {
     }
 
     /// The value of a variable. For one that is unset, any will do.
-    pub(super) fn variable(&mut self, var: &Var) -> Result<Value, Halt> {
+    pub(super) fn variable(&mut self, var: &Var) -> Result<Value> {
         self.load(var).map_or_else(|| self.value(&Expr::zero(var.ty())), Ok)
     }
 
     pub(super) fn havoc(&mut self, var: &Var, range: Option<(i128, i128)>) {
         let ty = var.ty();
-        let Some(interval) = self.arbitrary_values(ty.cell(), range) else {
-            return self.assume(Term::FALSE);
-        };
-        let value = if ty.is_scalar() {
-            Value::Scalar(self.terms.input(interval))
-        } else {
-            Value::Map(self.maps.arbitrary(ty, interval))
+        let interval = ty.cell().range().map(Interval::from).or_else(|| self.ints_within(range));
+        let Some(interval) = interval else { return self.assume(Term::FALSE) };
+        let value = match ty {
+            Type::Map(..) => Value::Map(self.maps.arbitrary(ty, interval)),
+            _ => Value::Scalar(self.terms.input(interval)),
         };
         self.assign(var, Some(value));
     }
 
-    fn arbitrary_values(&mut self, ty: &Type, range: Option<(i128, i128)>) -> Option<Interval> {
-        if let Some(all) = ty.range() {
-            return Some(all.into());
-        }
+    /// The `int` values in `range` that fit their bits, if there are any.
+    fn ints_within(&mut self, range: Option<(i128, i128)>) -> Option<Interval> {
         let ints = Interval::of_width(self.int_bits, true);
         let wanted = range.map(|(low, high)| Interval { low, high });
         self.int_bits_mattered |= !wanted.is_some_and(|wanted| ints.covers(wanted));
         wanted.unwrap_or(ints).intersection(ints)
     }
 
-    fn scalar(&mut self, expr: &Expr) -> Result<Term, Halt> {
-        Ok(self.value(expr)?.scalar())
+    fn scalar(&mut self, expr: &Expr) -> Result<Term> {
+        Ok(self.value(expr)?.unwrap_scalar())
     }
 
-    fn value(&mut self, expr: &Expr) -> Result<Value, Halt> {
+    fn value(&mut self, expr: &Expr) -> Result<Value> {
         self.budget.poll(1)?;
         let value = match expr.kind() {
             ExprKind::Var(var) => self.variable(var)?,
             ExprKind::Select(..) => self.select(expr)?,
             ExprKind::Store(map, key, value) => {
                 let (map, key, value) = (self.value(map)?, self.scalar(key)?, self.value(value)?);
-                Value::Map(self.maps.store(&mut self.terms, map.map(), &[key], value)?)
+                Value::Map(self.maps.store(&mut self.terms, map.unwrap_map(), &[key], value)?)
             }
             ExprKind::Fill(value) => {
                 self.spend(1)?;
@@ -80,13 +76,11 @@ impl Executor<'_> {
                 Value::Scalar(if *expr.ty() == Type::Int { self.fit(exact) } else { exact })
             }
         };
-        Ok(match value {
-            Value::Scalar(term) => Value::Scalar(self.path.facts.simplify(&self.terms, term)),
-            Value::Map(_) => value,
-        })
+        let Value::Scalar(term) = value else { return Ok(value) };
+        Ok(Value::Scalar(self.path.facts.simplify(&self.terms, term)))
     }
 
-    fn compute(&mut self, expr: &Expr) -> Result<Term, Halt> {
+    fn compute(&mut self, expr: &Expr) -> Result<Term> {
         Ok(match expr.kind() {
             // Any constant this far out is cut, and a nearer one keeps intervals within `i128`.
             ExprKind::Const(value) => self.terms.constant((*value).clamp(-1 << 64, 1 << 64)),
@@ -95,7 +89,7 @@ impl Executor<'_> {
                 self.terms.apply_unary(*op, a.ty(), operand)
             }
             ExprKind::Binary(BinOp::Eq, a, b) if !a.ty().is_scalar() => {
-                let sides = [self.value(a)?.map(), self.value(b)?.map()];
+                let sides = [self.value(a)?.unwrap_map(), self.value(b)?.unwrap_map()];
                 self.maps.equal(&mut self.terms, sides, a.ty())?
             }
             ExprKind::Binary(op, a, b) => {
@@ -121,7 +115,7 @@ impl Executor<'_> {
     }
 
     /// The value of an operand that is evaluated only if `cond` holds.
-    fn scalar_if(&mut self, cond: Term, expr: &Expr) -> Result<Term, Halt> {
+    fn scalar_if(&mut self, cond: Term, expr: &Expr) -> Result<Term> {
         if cond == Term::FALSE {
             return Ok(Term::ZERO);
         }
@@ -143,15 +137,15 @@ impl Executor<'_> {
     }
 
     /// Reads `map[k1][k2]..` with all its keys at once.
-    fn select(&mut self, mut expr: &Expr) -> Result<Value, Halt> {
+    fn select(&mut self, mut expr: &Expr) -> Result<Value> {
         let mut keys = Vec::new();
         while let ExprKind::Select(map, key) = expr.kind() {
             keys.push(key);
             expr = map;
         }
         self.spend(keys.len())?;
-        let map = self.value(expr)?.map();
+        let map = self.value(expr)?.unwrap_map();
         let keys = keys.iter().rev().map(|key| self.scalar(key)).collect::<Result<Vec<_>, _>>()?;
-        self.maps.select(&mut self.terms, map, &keys, self.purpose)
+        self.maps.select(&mut self.terms, map, &keys)
     }
 }

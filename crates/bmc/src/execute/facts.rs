@@ -42,19 +42,17 @@ impl Facts {
             if let Some(constant) = self.get(terms, term) {
                 return constant;
             }
-            let simpler = match terms.as_ite(term) {
+            term = match terms.as_ite(term) {
                 Some([cond, a, b]) => {
-                    let cond = self.get(terms, cond).or_else(|| self.reduce(terms, cond));
-                    match cond {
-                        Some(Term::TRUE) => Some(a),
-                        Some(Term::FALSE) => Some(b),
-                        _ => None,
+                    match self.get(terms, cond).or_else(|| self.reduce(terms, cond)) {
+                        Some(Term::TRUE) => a,
+                        Some(Term::FALSE) => b,
+                        _ => break,
                     }
                 }
-                None => self.reduce(terms, term),
+                None if let Some(rest) = self.reduce(terms, term) => rest,
+                None => break,
             };
-            let Some(simpler) = simpler else { break };
-            term = simpler;
         }
         term
     }

@@ -10,7 +10,7 @@ use seqc_ir::{Expr, Place, Program, Record, Stmt, StmtKind, Tag, Var};
 
 use self::control::Jumps;
 use self::path::Path;
-use crate::budget::{Budget, Halt};
+use crate::budget::{Budget, Result};
 use crate::maps::{Maps, Purpose, Value};
 use crate::sat::Model;
 use crate::term::{Term, Terms};
@@ -21,11 +21,8 @@ enum Event {
     Assume(Term),
     /// An execution in which this holds fails here.
     Fail(Term),
-    Record {
-        guard: Term,
-        tag: Tag,
-        value: Term,
-    },
+    /// An execution in which the first term holds records the second.
+    Record(Term, Tag, Term),
 }
 
 pub struct Executor<'a> {
@@ -46,8 +43,6 @@ pub struct Executor<'a> {
     nesting: usize,
     /// Whether the `int` values of the expression in hand have fitted so far.
     ints_fit: Term,
-    /// What the expression in hand is for.
-    purpose: Purpose,
 }
 
 impl<'a> Executor<'a> {
@@ -71,16 +66,11 @@ impl<'a> Executor<'a> {
             active: vec![0; program.procs.len()],
             nesting: 0,
             ints_fit: Term::TRUE,
-            purpose: Purpose::Verdict,
         }
     }
 
-    pub fn run(&mut self) -> Result<(), Halt> {
-        self.call(self.program.main, &[], &[])
-    }
-
     /// The condition that some assertion fails, with all assumptions before it met.
-    pub fn failure(&mut self, purpose: Purpose) -> Result<Term, Halt> {
+    pub fn failure(&mut self, purpose: Purpose) -> Result<Term> {
         let mut fails_later = Term::FALSE;
         for event in self.events.iter().rev() {
             self.budget.spend(0, self.terms.size())?;
@@ -88,7 +78,7 @@ impl<'a> Executor<'a> {
             fails_later = match *event {
                 Event::Assume(holds) => self.terms.and(holds, fails_later),
                 Event::Fail(fails) => self.terms.or(fails, fails_later),
-                Event::Record { .. } => fails_later,
+                Event::Record(..) => fails_later,
             };
         }
         if fails_later == Term::FALSE {
@@ -100,42 +90,37 @@ impl<'a> Executor<'a> {
 
     /// The records that a failing execution passes before its first failure.
     pub fn records(&self, model: &Model) -> Vec<Record> {
-        let mut records = Vec::new();
-        for event in &self.events {
-            match *event {
-                Event::Fail(fails) if model.holds(fails) => break,
-                Event::Record { guard, tag, value } if model.holds(guard) => {
-                    records.push(Record { tag, value: model.value(value) });
-                }
-                _ => {}
-            }
-        }
-        records
+        let fails = |event: &Event| matches!(*event, Event::Fail(fails) if model.holds(fails));
+        let record = |event: &Event| {
+            let Event::Record(guard, tag, value) = *event else { return None };
+            model.holds(guard).then(|| Record { tag, value: model.value(value) })
+        };
+        self.events.iter().take_while(|event| !fails(event)).filter_map(record).collect()
     }
 
-    fn spend(&self, steps: usize) -> Result<(), Halt> {
+    fn spend(&self, steps: usize) -> Result {
         self.budget.spend(steps, self.terms.size())
     }
 
-    fn stmt(&mut self, stmt: &'a Stmt) -> Result<(), Halt> {
+    fn stmt(&mut self, stmt: &'a Stmt) -> Result {
         self.spend(1)?;
         match &stmt.kind {
             StmtKind::Assign(place, value) => self.store(place, value)?,
             StmtKind::Havoc(var, range) => self.havoc(var, *range),
             StmtKind::Assume(cond) => {
-                let cond = self.evaluate(cond)?.scalar();
+                let cond = self.evaluate(cond)?.unwrap_scalar();
                 self.assume(cond);
             }
             StmtKind::Assert(cond, _) => {
-                let cond = self.evaluate(cond)?.scalar();
+                let cond = self.evaluate(cond)?.unwrap_scalar();
                 let fails = self.leave_unless(cond);
                 self.events.extend(fails.map(Event::Fail));
             }
             StmtKind::Record(tag, value) => {
-                self.purpose = Purpose::Record;
-                let value = self.evaluate(value)?.scalar();
-                self.purpose = Purpose::Verdict;
-                self.events.push(Event::Record { guard: self.path.guard, tag: *tag, value });
+                self.maps.purpose = Purpose::Record;
+                let value = self.evaluate(value)?.unwrap_scalar();
+                self.maps.purpose = Purpose::Verdict;
+                self.events.push(Event::Record(self.path.guard, *tag, value));
             }
             StmtKind::If(cond, then, otherwise) => self.branch(cond, then, otherwise)?,
             StmtKind::Loop(repeat) => self.unroll(repeat)?,
@@ -148,12 +133,12 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    fn store(&mut self, place: &Place, value: &Expr) -> Result<(), Halt> {
-        let keys = place.keys.iter().map(|key| Ok(self.evaluate(key)?.scalar()));
-        let keys = keys.collect::<Result<Vec<_>, Halt>>()?;
+    fn store(&mut self, place: &Place, value: &Expr) -> Result {
+        let keys = place.keys.iter().map(|key| Ok(self.evaluate(key)?.unwrap_scalar()));
+        let keys = keys.collect::<Result<Vec<_>>>()?;
         let mut value = self.evaluate(value)?;
         if !keys.is_empty() {
-            let map = self.variable(&place.var)?.map();
+            let map = self.variable(&place.var)?.unwrap_map();
             value = Value::Map(self.maps.store(&mut self.terms, map, &keys, value)?);
         }
         self.assign(&place.var, Some(value));

@@ -6,7 +6,7 @@ use seqc_ir::Trie;
 
 use super::Executor;
 use super::facts::Facts;
-use crate::budget::Halt;
+use crate::budget::Result;
 use crate::maps::Value;
 use crate::term::Term;
 
@@ -55,7 +55,7 @@ impl Executor<'_> {
     }
 
     /// Merges `earlier` into the current path. `cond` is true in the first and false in the second.
-    pub(super) fn join_branch(&mut self, cond: Term, earlier: Path) -> Result<(), Halt> {
+    pub(super) fn join_branch(&mut self, cond: Term, earlier: Path) -> Result {
         if earlier.is_live() && self.path.is_live() {
             let guard = self.terms.or(earlier.guard, self.path.guard);
             let paths = [earlier, self.path.take()];
@@ -67,7 +67,7 @@ impl Executor<'_> {
     }
 
     /// Merges the paths that were set aside, in this order, into the current one.
-    pub(super) fn join(&mut self, mut paths: Vec<Path>) -> Result<(), Halt> {
+    pub(super) fn join(&mut self, mut paths: Vec<Path>) -> Result {
         if paths.is_empty() {
             return Ok(());
         }
@@ -84,7 +84,7 @@ impl Executor<'_> {
     ///
     /// Each path is compared only with the one before it, so a variable gets one choice for each time
     /// that it changed, however many paths there are.
-    fn merge(&mut self, guard: Term, paths: &[Path], later: &[Term]) -> Result<(), Halt> {
+    fn merge(&mut self, guard: Term, paths: &[Path], later: &[Term]) -> Result {
         let Some(first) = paths.first() else { return Ok(()) };
         let mut merged = Path { guard, ..first.clone() };
         for (i, (pair, &later)) in paths.windows(2).zip(later).enumerate() {

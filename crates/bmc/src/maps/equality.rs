@@ -4,11 +4,13 @@
 //! that it does not: all other unused keys can copy that one. This is the instantiation of Bradley,
 //! Manna and Sipma for their array property fragment.
 
+use std::iter::successors;
+
 use seqc_ir::Type;
 
 use super::axes::UsedKeys;
 use super::{Map, Maps, Purpose, key_types};
-use crate::budget::Halt;
+use crate::budget::Result;
 use crate::term::{Interval, Term, Terms};
 
 /// Maps of at most this many cells are compared cell by cell, at once.
@@ -27,6 +29,9 @@ pub struct Equality {
     ty: Type,
 }
 
+/// The keys to compare at, for each axis.
+type Grid = Vec<Vec<Term>>;
+
 fn domain(key: &Type) -> Option<Interval> {
     key.range().map(Interval::from)
 }
@@ -37,7 +42,7 @@ fn all_keys(terms: &mut Terms, domain: Interval) -> Vec<Term> {
 
 impl Maps<'_> {
     /// A term that can be true exactly when the maps are equal, given [`Maps::equalities`].
-    pub fn equal(&mut self, terms: &mut Terms, sides: [Map; 2], ty: &Type) -> Result<Term, Halt> {
+    pub fn equal(&mut self, terms: &mut Terms, sides: [Map; 2], ty: &Type) -> Result<Term> {
         if sides[0] == sides[1] {
             return Ok(Term::TRUE);
         }
@@ -54,14 +59,14 @@ impl Maps<'_> {
     }
 
     /// What the terms from [`Maps::equal`] imply, at the keys used so far for `purpose`.
-    pub fn equalities(&mut self, terms: &mut Terms, purpose: Purpose) -> Result<Term, Halt> {
+    pub fn equalities(&mut self, terms: &mut Terms, purpose: Purpose) -> Result<Term> {
         let mut all = Term::TRUE;
         if self.equalities.is_empty() {
             return Ok(all);
         }
         let used = self.axes.used_keys(purpose);
-        for Equality { holds, sides, ty } in self.equalities.clone() {
-            let keys = self.relevant_keys(terms, sides[0], &ty, &used);
+        for equality @ Equality { holds, sides, .. } in self.equalities.clone() {
+            let keys = self.relevant_keys(terms, &equality, &used);
             let agree = self.agree(terms, sides, &keys, &mut Vec::new())?;
             let meaning = terms.implies(holds, agree);
             all = terms.and(all, meaning);
@@ -69,29 +74,18 @@ impl Maps<'_> {
         Ok(all)
     }
 
-    /// The keys to compare at, for each axis of `map`.
-    fn relevant_keys(
-        &mut self,
-        terms: &mut Terms,
-        map: Map,
-        ty: &Type,
-        used: &UsedKeys,
-    ) -> Vec<Vec<Term>> {
-        let axes: Vec<_> =
-            std::iter::successors(Some(self.axis(map)), |&axis| self.axes.inner(axis)).collect();
+    fn relevant_keys(&self, terms: &mut Terms, equality: &Equality, used: &UsedKeys) -> Grid {
+        let axes = successors(Some(self.axis(equality.sides[0])), |&axis| self.axes.inner[axis]);
         let on_axis = |(axis, key)| {
-            let used = used.get(&self.axes.representative(axis));
-            let mut keys: Vec<Term> = used.into_iter().flatten().copied().collect();
-            match domain(key) {
-                // The used keys might leave none over.
-                Some(domain) if domain.count() <= keys.len().max(MAX_LISTED_KEYS) => {
-                    keys = all_keys(terms, domain);
-                }
-                _ => keys.push(terms.constant(UNUSED_KEY)),
+            let used = used.get(&self.axes.classes.find(axis));
+            let keys = Vec::from_iter(used.into_iter().flatten().copied());
+            // The used keys might leave none over.
+            match domain(key).filter(|domain| domain.count() <= keys.len().max(MAX_LISTED_KEYS)) {
+                Some(domain) => all_keys(terms, domain),
+                None => [keys, vec![terms.constant(UNUSED_KEY)]].concat(),
             }
-            keys
         };
-        axes.into_iter().zip(key_types(ty)).map(on_axis).collect()
+        axes.zip(key_types(&equality.ty)).map(on_axis).collect()
     }
 
     /// Whether both sides agree at `chosen`, followed by each combination of `keys`.
@@ -101,7 +95,7 @@ impl Maps<'_> {
         sides: [Map; 2],
         keys: &[Vec<Term>],
         chosen: &mut Vec<Term>,
-    ) -> Result<Term, Halt> {
+    ) -> Result<Term> {
         let Some((outer, inner)) = keys.split_first() else {
             self.budget.spend(1, terms.size())?;
             let keys = terms.keys(chosen);

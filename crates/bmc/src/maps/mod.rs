@@ -9,7 +9,7 @@ use seqc_ir::{Trie, Type};
 
 use self::axes::{Axes, Axis};
 use self::equality::Equality;
-use crate::budget::{Budget, Halt};
+use crate::budget::{Budget, Result};
 use crate::term::{Interval, Keys, Term, Terms};
 
 /// What a new version of a trie costs, in steps of the budget.
@@ -19,7 +19,7 @@ const TRIE_UPDATE_STEPS: usize = 6;
 pub struct Map(u32);
 
 /// What a variable or expression of any type holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Unwrap)]
 pub enum Value {
     Scalar(Term),
     Map(Map),
@@ -50,26 +50,18 @@ pub struct Maps<'a> {
     budget: &'a Budget<'a>,
     nodes: Vec<(Node, Axis)>,
     cells: FxHashMap<(Map, Keys), Term>,
+    /// The reads that have to be done first. A history is too long for recursion.
+    pending: Vec<(Map, Keys)>,
     axes: Axes,
     equalities: Vec<Equality>,
-}
-
-impl Value {
-    pub fn scalar(self) -> Term {
-        let Value::Scalar(term) = self else { unreachable!("valid IR has a scalar here") };
-        term
-    }
-
-    pub fn map(self) -> Map {
-        let Value::Map(map) = self else { unreachable!("valid IR has a map here") };
-        map
-    }
+    /// What the cells that are now selected are for.
+    pub purpose: Purpose,
 }
 
 impl<'a> Maps<'a> {
     pub fn new(budget: &'a Budget<'a>) -> Self {
-        let (nodes, cells, axes, equalities) = Default::default();
-        Maps { budget, nodes, cells, axes, equalities }
+        let (nodes, cells, pending, axes, equalities) = Default::default();
+        Maps { budget, nodes, cells, pending, axes, equalities, purpose: Purpose::Verdict }
     }
 
     /// A new map of type `ty`, with arbitrary cells from the interval.
@@ -80,23 +72,14 @@ impl<'a> Maps<'a> {
     }
 
     pub fn fill(&mut self, value: Value) -> Map {
-        let inner = match value {
-            Value::Scalar(_) => None,
-            Value::Map(row) => Some(self.axis(row)),
-        };
+        let inner = if let Value::Map(row) = value { Some(self.axis(row)) } else { None };
         let axis = self.axes.add(inner);
         self.push(Node::Fill(value), axis)
     }
 
     /// `map[k1][k2]..`.
-    pub fn select(
-        &mut self,
-        terms: &mut Terms,
-        map: Map,
-        keys: &[Term],
-        purpose: Purpose,
-    ) -> Result<Value, Halt> {
-        let rest = self.axes.note_keys(self.axis(map), keys, purpose);
+    pub fn select(&mut self, terms: &mut Terms, map: Map, keys: &[Term]) -> Result<Value> {
+        let rest = self.axes.note_keys(self.axis(map), keys, self.purpose);
         let keys = terms.keys(keys);
         Ok(match rest {
             Some(axis) => Value::Map(self.push(Node::Row(map, keys), axis)),
@@ -104,36 +87,28 @@ impl<'a> Maps<'a> {
         })
     }
 
-    /// `map`, after `map[k1][k2].. := value`.
-    pub fn store(
-        &mut self,
-        terms: &mut Terms,
-        map: Map,
-        keys: &[Term],
-        value: Value,
-    ) -> Result<Map, Halt> {
+    /// `map`, after `map[k1][k2].. := new`.
+    pub fn store(&mut self, terms: &mut Terms, map: Map, keys: &[Term], new: Value) -> Result<Map> {
         self.budget.spend(TRIE_UPDATE_STEPS, terms.size())?;
         let axis = self.axis(map);
         if let Some(rest) = self.axes.note_keys(axis, keys, Purpose::Verdict) {
-            self.axes.union(rest, self.axis(value.map()));
+            self.axes.union(rest, self.axis(new.unwrap_map()));
         }
         let (is_constant, keys) = (terms.are_const(keys), terms.keys(keys));
-        let node = match (self.node(map), value) {
+        let node = match (self.node(map), new) {
             (_, Value::Scalar(term)) if is_constant => {
                 let (under, mut patch) = self.as_patch(map);
                 patch.set(keys.0, Some(term));
                 Node::Patch(under, patch)
             }
-            (&Node::Store(under, overwritten, _), _) if overwritten == keys => {
-                Node::Store(under, keys, value)
-            }
-            _ => Node::Store(map, keys, value),
+            (&Node::Store(under, latest, _), _) if latest == keys => Node::Store(under, keys, new),
+            _ => Node::Store(map, keys, new),
         };
         Ok(self.push(node, axis))
     }
 
     /// `if cond then a else b`.
-    pub fn ite(&mut self, terms: &mut Terms, cond: Term, a: Map, b: Map) -> Result<Map, Halt> {
+    pub fn ite(&mut self, terms: &mut Terms, cond: Term, a: Map, b: Map) -> Result<Map> {
         if cond == Term::TRUE || a == b {
             return Ok(a);
         }

@@ -1,7 +1,7 @@
 //! Reading a cell, by pushing its keys through the map's history.
 
 use super::{Map, Maps, Node, Value};
-use crate::budget::Halt;
+use crate::budget::Result;
 use crate::term::{Keys, Term, Terms};
 
 /// Keys with at most this many values in all are read by cases. Each case has constant keys, so its
@@ -10,17 +10,14 @@ const MAX_CASES: usize = 64;
 /// How far back to look for an access with the very same keys, which makes cases needless.
 const MAX_LOOK_BACK: usize = 5;
 
-/// The reads that have to be done first. A history is too long for recursion.
-type Pending = Vec<(Map, Keys)>;
-
 impl Maps<'_> {
     /// The scalar at `keys`.
-    pub(super) fn read(&mut self, terms: &mut Terms, map: Map, keys: Keys) -> Result<Term, Halt> {
-        let mut pending = vec![(map, keys)];
-        while let Some(&(map, keys)) = pending.last() {
+    pub(super) fn read(&mut self, terms: &mut Terms, map: Map, keys: Keys) -> Result<Term> {
+        self.pending.push((map, keys));
+        while let Some(&(map, keys)) = self.pending.last() {
             if self.cells.contains_key(&(map, keys)) {
-                pending.pop();
-            } else if let Some(term) = self.try_read(terms, map, keys, &mut pending) {
+                self.pending.pop();
+            } else if let Some(term) = self.try_read(terms, map, keys) {
                 self.cells.insert((map, keys), term);
                 self.budget.spend(1, terms.size())?;
             }
@@ -29,56 +26,47 @@ impl Maps<'_> {
     }
 
     /// The result of an earlier read. Without one, the read becomes pending.
-    fn cached_read(&self, map: Map, keys: Keys, pending: &mut Pending) -> Option<Term> {
+    fn cached_read(&mut self, map: Map, keys: Keys) -> Option<Term> {
         let known = self.cells.get(&(map, keys)).copied();
-        if known.is_none() {
-            pending.push((map, keys));
-        }
+        self.pending.extend(known.is_none().then_some((map, keys)));
         known
     }
 
-    fn try_read(
-        &self,
-        terms: &mut Terms,
-        map: Map,
-        keys: Keys,
-        pending: &mut Pending,
-    ) -> Option<Term> {
+    fn try_read(&mut self, terms: &mut Terms, map: Map, keys: Keys) -> Option<Term> {
         let list = terms[keys].to_vec();
         let cases =
             list.iter().map(|&key| terms.interval(key).count()).fold(1, usize::saturating_mul);
         if (2..=MAX_CASES).contains(&cases)
             && !self.was_just_accessed(terms, map, keys, MAX_LOOK_BACK)
         {
-            return self.read_by_cases(terms, map, list, pending);
+            return self.read_by_cases(terms, map, list);
         }
-        let within = |terms: &mut Terms, value, used: usize, pending: &mut Pending| match value {
+        let within = |maps: &mut Self, terms: &mut Terms, value, used: usize| match value {
             Value::Scalar(term) => Some(term),
-            Value::Map(row) => self.cached_read(row, terms.keys(&list[used..]), pending),
+            Value::Map(row) => maps.cached_read(row, terms.keys(&list[used..])),
         };
         match *self.node(map) {
             Node::Arbitrary(interval) => Some(terms.cell(map.0, keys, interval)),
-            Node::Fill(value) => within(terms, value, 1, pending),
+            Node::Fill(value) => within(self, terms, value, 1),
             Node::Row(whole, outer) => {
                 let all = [&terms[outer], &list].concat();
-                self.cached_read(whole, terms.keys(&all), pending)
+                self.cached_read(whole, terms.keys(&all))
             }
             Node::Store(under, stored, value) => {
                 let stored = terms[stored].to_vec();
                 let hit = terms.all_equal(&stored, &list);
                 if hit == Term::FALSE {
-                    return self.cached_read(under, keys, pending);
+                    return self.cached_read(under, keys);
                 }
-                let new = within(terms, value, stored.len(), pending);
-                let old =
-                    if hit == Term::TRUE { new } else { self.cached_read(under, keys, pending) };
+                let new = within(self, terms, value, stored.len());
+                let old = if hit == Term::TRUE { new } else { self.cached_read(under, keys) };
                 Some(terms.ite(hit, new?, old?))
             }
             Node::Patch(under, ref patch) if cases == 1 => {
-                patch.get(keys.0).or_else(|| self.cached_read(under, keys, pending))
+                patch.get(keys.0).or_else(|| self.cached_read(under, keys))
             }
             Node::Patch(under, ref patch) => {
-                let old = self.cached_read(under, keys, pending)?;
+                let (patch, old) = (patch.clone(), self.cached_read(under, keys)?);
                 Some(patch.entries().fold(old, |old, (stored, new)| {
                     let stored = terms[Keys(stored)].to_vec();
                     let hit = terms.all_equal(&stored, &list);
@@ -86,8 +74,7 @@ impl Maps<'_> {
                 }))
             }
             Node::Ite(cond, a, b) => {
-                let (a, b) =
-                    (self.cached_read(a, keys, pending), self.cached_read(b, keys, pending));
+                let (a, b) = (self.cached_read(a, keys), self.cached_read(b, keys));
                 Some(terms.ite(cond, a?, b?))
             }
         }
@@ -105,13 +92,7 @@ impl Maps<'_> {
     }
 
     /// Splits on the values of the first key that is not constant.
-    fn read_by_cases(
-        &self,
-        terms: &mut Terms,
-        map: Map,
-        mut list: Vec<Term>,
-        pending: &mut Pending,
-    ) -> Option<Term> {
+    fn read_by_cases(&mut self, terms: &mut Terms, map: Map, mut list: Vec<Term>) -> Option<Term> {
         let position = list.iter().take_while(|&&key| terms.as_const(key).is_some()).count();
         let key = list[position];
         let mut cases = Vec::new();
@@ -119,7 +100,7 @@ impl Maps<'_> {
             list[position] = terms.constant(value);
             let hit = terms.eq(key, list[position]);
             if hit != Term::FALSE {
-                cases.push((hit, self.cached_read(map, terms.keys(&list), pending)));
+                cases.push((hit, self.cached_read(map, terms.keys(&list))));
             }
         }
         let (_, last) = cases.pop().expect("a key has some value of its interval");

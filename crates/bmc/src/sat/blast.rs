@@ -1,13 +1,13 @@
 //! From terms to gates. Each term gets just the bits that its interval needs.
 
-use super::gates::{Bit, Circuit};
+use super::gates::{Bit, Circuit, Gate};
 use super::words::{self, Word};
-use crate::budget::{Budget, Halt};
+use crate::budget::{Budget, Result};
 use crate::term::{Interval, Node, Op, Term, Terms};
 
 /// A formula as a circuit.
 pub struct Blasted {
-    pub circuit: Circuit,
+    pub gates: Vec<Gate>,
     /// True if the formula holds and every input is in its interval.
     pub output: Bit,
     /// The bits of each input and cell.
@@ -23,25 +23,20 @@ struct Blaster<'a> {
 }
 
 /// `cone` is that of `formula`.
-pub fn blast(
-    terms: &Terms,
-    formula: Term,
-    cone: &[Term],
-    budget: &Budget,
-) -> Result<Blasted, Halt> {
+pub fn blast(terms: &Terms, formula: Term, cone: &[Term], budget: &Budget) -> Result<Blasted> {
     let starts = vec![0; formula.index() + 1];
     let mut blaster = Blaster { terms, circuit: Circuit::new(), starts, bits: Vec::new() };
     let mut inputs = Vec::new();
     let mut in_range = Bit::TRUE;
     for &term in cone {
-        let gates = blaster.circuit.size();
+        let before = blaster.circuit.gates.len();
         let mut word = blaster.node(term);
         word.resize(terms.interval(term).width() as usize, Bit::FALSE);
         blaster.starts[term.index()] = blaster.bits.len();
         blaster.bits.extend(&word);
-        budget.poll(1 + blaster.circuit.size() - gates)?;
-        budget.check_gates(blaster.circuit.size().max(blaster.bits.len() / 8))?;
-        if matches!(terms.node(term), Node::Input | Node::Cell { .. }) {
+        budget.poll(1 + blaster.circuit.gates.len() - before)?;
+        budget.check_gates(blaster.circuit.gates.len().max(blaster.bits.len() / 8))?;
+        if matches!(terms.node(term), Node::Input | Node::Cell(..)) {
             let is_within = blaster.is_within(&word, terms.interval(term));
             in_range = blaster.circuit.and(in_range, is_within);
             inputs.push((term, word));
@@ -49,24 +44,17 @@ pub fn blast(
     }
     let holds = blaster.bit(formula);
     let output = blaster.circuit.and(in_range, holds);
-    Ok(Blasted { circuit: blaster.circuit, output, inputs })
+    Ok(Blasted { gates: blaster.circuit.gates, output, inputs })
 }
 
 impl Blaster<'_> {
     /// The bits of a term that was done before, extended or truncated to `width`.
     fn word(&self, term: Term, width: u32) -> Word {
-        if term.is_negated() {
-            let mut word = words::constant(0, width as usize);
-            word.iter_mut().take(1).for_each(|lowest| *lowest = self.bit(term));
-            return word;
-        }
         let interval = self.terms.interval(term);
-        let own = &self.bits[self.starts[term.index()]..][..interval.width() as usize];
-        let mut word = own.to_vec();
-        word.resize(
-            width as usize,
-            if interval.is_signed() { own[own.len() - 1] } else { Bit::FALSE },
-        );
+        let own = || self.bits[self.starts[term.index()]..][..interval.width() as usize].to_vec();
+        let mut word = if term.is_negated() { vec![self.bit(term)] } else { own() };
+        let fill = if interval.is_signed() { word[word.len() - 1] } else { Bit::FALSE };
+        word.resize(width as usize, fill);
         word
     }
 
@@ -93,7 +81,7 @@ impl Blaster<'_> {
         let width = interval.width();
         match self.terms.node(term) {
             Node::Const => words::constant(interval.low, width as usize),
-            Node::Input | Node::Cell { .. } => (0..width).map(|_| self.circuit.input()).collect(),
+            Node::Input | Node::Cell(..) => (0..width).map(|_| self.circuit.input()).collect(),
             Node::And([a, b]) => vec![self.circuit.and(self.bit(a), self.bit(b))],
             Node::Ite([cond, a, b]) => {
                 self.circuit.choose(self.bit(cond), &self.word(a, width), &self.word(b, width))
@@ -126,14 +114,10 @@ impl Blaster<'_> {
             Op::BitAnd => self.circuit.bitwise(&x, &y, Circuit::and),
             Op::BitOr => self.circuit.bitwise(&x, &y, Circuit::or),
             Op::BitXor => self.circuit.bitwise(&x, &y, Circuit::xor),
-            Op::Shl => self.circuit.shift(x, &self.own_word(b), |word, i, distance| {
-                i.checked_sub(distance).map_or(Bit::FALSE, |from| word[from])
-            }),
+            Op::Shl => self.circuit.shift(x, &self.own_word(b), -1, Bit::FALSE),
             Op::Shr => {
                 let fill = if left.is_signed() { x[x.len() - 1] } else { Bit::FALSE };
-                self.circuit.shift(x, &self.own_word(b), |word, i, distance| {
-                    word.get(i + distance).copied().unwrap_or(fill)
-                })
+                self.circuit.shift(x, &self.own_word(b), 1, fill)
             }
             Op::Wrap { .. } => x,
         }

@@ -5,7 +5,7 @@
 //! about the inputs, but not about the other gates.
 
 use super::gates::{Bit, Gate};
-use crate::budget::{Budget, Halt};
+use crate::budget::{Budget, Result};
 
 /// The most literals that a gate inherits from the users that it is written into.
 const MAX_CONTEXT: usize = 4;
@@ -36,6 +36,7 @@ impl Context {
     }
 }
 
+#[derive(Default)]
 struct Encoder<'a> {
     gates: &'a [Gate],
     users: Vec<u8>,
@@ -49,21 +50,15 @@ struct Encoder<'a> {
 
 impl Clauses {
     /// Clauses that can be satisfied with exactly the inputs that make `output`, no constant, true.
-    pub fn encode(gates: &[Gate], output: Bit, budget: &Budget) -> Result<Clauses, Halt> {
-        let mut encoder = Encoder {
-            gates,
-            users: count_users(gates, output, budget)?,
-            occurs: vec![[false; 2]; gates.len()],
-            open: Vec::new(),
-            bits: Vec::new(),
-            count: 0,
-        };
+    pub fn encode(gates: &[Gate], output: Bit, budget: &Budget) -> Result<Clauses> {
+        let (users, occurs) = (count_users(gates, output, budget)?, vec![[false; 2]; gates.len()]);
+        let mut encoder = Encoder { gates, users, occurs, ..Encoder::default() };
         encoder.require(Context::EMPTY, output);
         encoder.drain(budget)?;
         for gate in (1..gates.len()).rev().filter(|&gate| gates[gate] != Gate::Input) {
             for negated in [false, true] {
                 if encoder.occurs[gate][usize::from(negated)] {
-                    let bit = Bit::of_gate(gate).negated_if(negated);
+                    let bit = Bit::at(gate).negated_if(negated);
                     encoder.open.push((Context::EMPTY.with(!bit), bit));
                 }
             }
@@ -80,7 +75,7 @@ impl Clauses {
 
     /// The solver's literal for a bit, or 0 if it is in no clause.
     pub fn literal(&self, bit: Bit) -> i32 {
-        if bit.is_negated() { -self.numbers[bit.gate()] } else { self.numbers[bit.gate()] }
+        if bit.is_negated() { -self.numbers[bit.index()] } else { self.numbers[bit.index()] }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = impl Iterator<Item = i32>> {
@@ -90,14 +85,14 @@ impl Clauses {
 }
 
 /// How many of the gates that `output` depends on use each gate.
-fn count_users(gates: &[Gate], output: Bit, budget: &Budget) -> Result<Vec<u8>, Halt> {
+fn count_users(gates: &[Gate], output: Bit, budget: &Budget) -> Result<Vec<u8>> {
     let mut users = vec![0_u8; gates.len()];
-    users[output.gate()] = 1;
+    users[output.index()] = 1;
     for (index, gate) in gates.iter().enumerate().rev() {
         if users[index] > 0 {
             budget.poll(1)?;
             for operand in gate.operands() {
-                users[operand.gate()] = users[operand.gate()].saturating_add(1);
+                users[operand.index()] = users[operand.index()].saturating_add(1);
             }
         }
     }
@@ -105,7 +100,7 @@ fn count_users(gates: &[Gate], output: Bit, budget: &Budget) -> Result<Vec<u8>, 
 }
 
 impl Encoder<'_> {
-    fn drain(&mut self, budget: &Budget) -> Result<(), Halt> {
+    fn drain(&mut self, budget: &Budget) -> Result {
         while let Some((context, bit)) = self.open.pop() {
             self.write_out(context, bit);
             budget.check_clauses(self.count)?;
@@ -115,7 +110,7 @@ impl Encoder<'_> {
     }
 
     fn is_private(&self, bit: Bit) -> bool {
-        self.users[bit.gate()] == 1 && self.gates[bit.gate()] != Gate::Input
+        self.users[bit.index()] == 1 && self.gates[bit.index()] != Gate::Input
     }
 
     /// Requires that `bit` or the context holds.
@@ -129,7 +124,7 @@ impl Encoder<'_> {
 
     fn write_out(&mut self, context: Context, bit: Bit) {
         let signed = |operand: Bit| operand.negated_if(bit.is_negated());
-        match self.gates[bit.gate()] {
+        match self.gates[bit.index()] {
             Gate::Input => unreachable!("an input has no definition"),
             Gate::And(_) if bit.is_negated() => self.disjunction(context, bit),
             Gate::And(parts) => parts.into_iter().for_each(|part| self.require(context, part)),
@@ -138,7 +133,7 @@ impl Encoder<'_> {
                 self.clause(context, &[!a, !signed(b)]);
             }
             Gate::Mux([cond, a, b]) => {
-                self.occurs[cond.gate()] = [true; 2];
+                self.occurs[cond.index()] = [true; 2];
                 self.require(context.with(!cond), signed(a));
                 self.require(context.with(cond), signed(b));
             }
@@ -153,7 +148,7 @@ impl Encoder<'_> {
     fn disjunction(&mut self, context: Context, bit: Bit) {
         let (mut cases, mut rest) = (Vec::new(), vec![bit]);
         while let Some(case) = rest.pop() {
-            match self.gates[case.gate()] {
+            match self.gates[case.index()] {
                 Gate::And(parts) if case.is_negated() && (case == bit || self.is_private(case)) => {
                     rest.extend(parts.map(|part| !part));
                 }
@@ -172,7 +167,7 @@ impl Encoder<'_> {
     }
 
     fn mark(&mut self, bit: Bit) {
-        self.occurs[bit.gate()][usize::from(bit.is_negated())] = true;
+        self.occurs[bit.index()][usize::from(bit.is_negated())] = true;
     }
 
     /// The context's literals were marked when they joined it, except for the gate being defined.

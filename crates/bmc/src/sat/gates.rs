@@ -1,14 +1,12 @@
 //! A Boolean circuit in which no gate occurs twice or has a constant operand.
 
-use std::ops;
-
+use crate::literal::Literal;
 use crate::sharded::ShardedMap;
 
 /// The output of a gate, or its negation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Bit(u32);
+pub type Bit = Literal<Gate>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Gate {
     Input,
     And([Bit; 2]),
@@ -20,41 +18,8 @@ pub enum Gate {
 
 pub struct Circuit {
     /// Operands come before their users. The first stands for the constant false.
-    gates: Vec<Gate>,
+    pub gates: Vec<Gate>,
     known: ShardedMap<Gate, Bit>,
-}
-
-impl Bit {
-    pub const FALSE: Bit = Bit(0);
-    pub const TRUE: Bit = Bit(1);
-
-    pub fn of_gate(index: usize) -> Bit {
-        Bit(index as u32 * 2)
-    }
-
-    pub fn gate(self) -> usize {
-        self.0 as usize / 2
-    }
-
-    pub fn is_negated(self) -> bool {
-        self.0 % 2 == 1
-    }
-
-    pub fn is_const(self) -> bool {
-        self.gate() == 0
-    }
-
-    pub fn negated_if(self, negate: bool) -> Bit {
-        Bit(self.0 ^ u32::from(negate))
-    }
-}
-
-impl ops::Not for Bit {
-    type Output = Bit;
-
-    fn not(self) -> Bit {
-        self.negated_if(true)
-    }
 }
 
 impl Gate {
@@ -72,17 +37,9 @@ impl Circuit {
         Circuit { gates: vec![Gate::Input], known: ShardedMap::new() }
     }
 
-    pub fn size(&self) -> usize {
-        self.gates.len()
-    }
-
-    pub fn into_gates(self) -> Vec<Gate> {
-        self.gates
-    }
-
     pub fn input(&mut self) -> Bit {
         self.gates.push(Gate::Input);
-        Bit::of_gate(self.gates.len() - 1)
+        Bit::at(self.gates.len() - 1)
     }
 
     pub fn and(&mut self, a: Bit, b: Bit) -> Bit {
@@ -101,7 +58,7 @@ impl Circuit {
     }
 
     pub fn xor(&mut self, a: Bit, b: Bit) -> Bit {
-        let [x, y] = [a.min(b), a.max(b)].map(|bit| Bit::of_gate(bit.gate()));
+        let [x, y] = [a.min(b), a.max(b)].map(|bit| Bit::at(bit.index()));
         let plain = match x {
             Bit::FALSE => y,
             _ if x == y => Bit::FALSE,
@@ -140,7 +97,7 @@ impl Circuit {
     fn intern(&mut self, gate: Gate) -> Bit {
         *self.known.get_or_insert_with(gate, || {
             self.gates.push(gate);
-            Bit::of_gate(self.gates.len() - 1)
+            Bit::at(self.gates.len() - 1)
         })
     }
 }

@@ -6,6 +6,7 @@ mod gates;
 mod model;
 mod words;
 
+use cadical::Solver;
 use rustc_hash::FxHashMap;
 use seqc_verifier::FormulaSize;
 
@@ -13,7 +14,7 @@ use self::blast::Blasted;
 use self::clauses::Clauses;
 use self::gates::Bit;
 pub use self::model::Model;
-use crate::budget::{Budget, Halt};
+use crate::budget::{Budget, Halt, Result};
 use crate::term::{Node, Term, Terms};
 
 /// A model in which `formula` holds, if there is one. It is checked against the terms themselves.
@@ -22,17 +23,18 @@ pub fn solve(
     formula: Term,
     budget: &Budget,
     size: &mut FormulaSize,
-) -> Result<Option<Model>, Halt> {
+) -> Result<Option<Model>> {
     let congruence = congruence(terms, formula, budget)?;
     let formula = terms.and(formula, congruence);
     let cone = terms.cone(formula, budget)?;
-    let Blasted { circuit, output, inputs } = blast::blast(terms, formula, &cone, budget)?;
+    let Blasted { gates, output, inputs } = blast::blast(terms, formula, &cone, budget)?;
     let mut chosen = FxHashMap::default();
     if output == Bit::FALSE {
         return Ok(None);
     }
-    if !output.is_const() {
-        let clauses = Clauses::encode(&circuit.into_gates(), output, budget)?;
+    if output != Bit::TRUE {
+        let clauses = Clauses::encode(&gates, output, budget)?;
+        drop(gates);
         *size = FormulaSize { variables: clauses.variables, clauses: clauses.count };
         let Some(solver) = satisfy(&clauses, budget)? else { return Ok(None) };
         for (term, word) in inputs {
@@ -51,13 +53,13 @@ pub fn solve(
 }
 
 /// That the cells in `formula` are equal where their maps and keys are (Ackermann's reduction).
-fn congruence(terms: &mut Terms, formula: Term, budget: &Budget) -> Result<Term, Halt> {
+fn congruence(terms: &mut Terms, formula: Term, budget: &Budget) -> Result<Term> {
     let mut all = Term::TRUE;
     // For each map: the cells with a symbolic key, and those without, which differ from each other.
     let mut seen: FxHashMap<u32, [Vec<Term>; 2]> = FxHashMap::default();
     for cell in terms.cone(formula, budget)? {
         budget.poll(1)?;
-        let Node::Cell { map, .. } = terms.node(cell) else { continue };
+        let Node::Cell(map, _) = terms.node(cell) else { continue };
         let keys = terms.operands(cell).to_vec();
         let is_constant = terms.are_const(&keys);
         let groups = seen.entry(map).or_default();
@@ -86,11 +88,8 @@ impl cadical::Callbacks for Interrupt<'_> {
 }
 
 /// The solver with its model, if the clauses have one.
-fn satisfy<'a>(
-    clauses: &Clauses,
-    budget: &'a Budget<'a>,
-) -> Result<Option<cadical::Solver<Interrupt<'a>>>, Halt> {
-    let mut solver = cadical::Solver::new();
+fn satisfy<'a>(clauses: &Clauses, budget: &'a Budget) -> Result<Option<Solver<Interrupt<'a>>>> {
+    let mut solver = Solver::new();
     solver.set_callbacks(Some(Interrupt(budget)));
     solver.reserve(clauses.variables as i32);
     for clause in clauses.iter() {

@@ -2,22 +2,18 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::budget::{Budget, Halt};
+use crate::budget::{Budget, Halt, Result};
 use crate::term::{Node, Term, Terms};
 
-pub struct Model {
-    values: Vec<i128>,
-}
+pub struct Model(Vec<i128>);
+
+/// A value for each input and cell of a cone.
+type Chosen = FxHashMap<Term, i128>;
 
 impl Model {
-    /// `chosen` has a value for each input and cell of `cone`. Any other takes the value nearest to 0.
-    pub fn new(
-        terms: &Terms,
-        cone: &[Term],
-        chosen: &FxHashMap<Term, i128>,
-        budget: &Budget,
-    ) -> Result<Model, Halt> {
-        let mut model = Model { values: vec![0; terms.all().len()] };
+    /// An input or cell outside `cone` takes the value nearest to 0.
+    pub fn new(terms: &Terms, cone: &[Term], chosen: &Chosen, budget: &Budget) -> Result<Model> {
+        let mut model = Model(vec![0; terms.all().len()]);
         let mut cells = FxHashMap::default();
         // The cone goes first, so that any other cell with the same keys follows the solver's choice.
         for term in cone.iter().copied().chain(terms.all()) {
@@ -28,7 +24,7 @@ impl Model {
             let value = match terms.node(term) {
                 Node::Const => interval.low,
                 Node::Input => free(),
-                Node::Cell { map, .. } => {
+                Node::Cell(map, _) => {
                     let keys = terms.operands(term).iter().map(|&key| model.value(key));
                     *cells.entry((map, keys.collect::<Vec<_>>())).or_insert_with(free)
                 }
@@ -39,13 +35,13 @@ impl Model {
             if !interval.values().contains(&value) {
                 return Err(Halt::WrongModel);
             }
-            model.values[term.index()] = value;
+            model.0[term.index()] = value;
         }
         Ok(model)
     }
 
     pub fn value(&self, term: Term) -> i128 {
-        self.values[term.index()] ^ i128::from(term.is_negated())
+        self.0[term.index()] ^ i128::from(term.is_negated())
     }
 
     pub fn holds(&self, term: Term) -> bool {

@@ -81,16 +81,12 @@ impl Circuit {
         (defined(quotient), defined(remainder))
     }
 
-    /// Shifts by the natural `count`, of any width. `source` says which bit moves to a position when a
-    /// word is shifted by a distance.
-    pub fn shift(
-        &mut self,
-        mut word: Word,
-        count: &[Bit],
-        source: impl Fn(&[Bit], usize, usize) -> Bit,
-    ) -> Word {
+    /// Shifts by the natural `count`, of any width. Each unit of it moves the bits down by `step`,
+    /// which is 1 or -1, and `fill` moves in.
+    pub fn shift(&mut self, mut word: Word, count: &[Bit], step: isize, fill: Bit) -> Word {
         for (stage, &bit) in count.iter().enumerate() {
-            let shifted: Word = (0..word.len()).map(|i| source(&word, i, 1 << stage)).collect();
+            let bit_at = |i: usize| word.get(i.wrapping_add_signed(step << stage)).copied();
+            let shifted: Word = (0..word.len()).map(|i| bit_at(i).unwrap_or(fill)).collect();
             word = self.choose(bit, &shifted, &word);
         }
         word

@@ -108,11 +108,8 @@ impl Terms {
         if !matches!(op, Op::Eq | Op::Lt) || self.choice_depth(choice) > MAX_CHOICE_DEPTH {
             return None;
         }
-        let [cond, x, y] = if self.is_bool(choice) {
-            [choice, Term::ONE, Term::ZERO]
-        } else {
-            self.as_ite(choice)?
-        };
+        let as_bool = self.is_bool(choice).then_some([choice, Term::ONE, Term::ZERO]);
+        let [cond, x, y] = as_bool.or_else(|| self.as_ite(choice))?;
         let [x, y] = [x, y].map(|side| {
             if choice == a { self.binary(op, side, b) } else { self.binary(op, a, side) }
         });

@@ -9,10 +9,6 @@ pub struct Interval {
     pub high: i128,
 }
 
-fn bit_length(natural: i128) -> u32 {
-    i128::BITS - natural.leading_zeros()
-}
-
 impl Interval {
     pub const BOOL: Interval = Interval { low: 0, high: 1 };
 
@@ -26,11 +22,8 @@ impl Interval {
 
     /// Everything that `width` bits can hold.
     pub fn of_width(width: u32, signed: bool) -> Interval {
-        if signed {
-            Interval { low: -(1 << (width - 1)), high: (1 << (width - 1)) - 1 }
-        } else {
-            Interval::up_to((1 << width) - 1)
-        }
+        let low = if signed { -(1 << (width - 1)) } else { 0 };
+        Interval { low, high: low + (1 << width) - 1 }
     }
 
     pub fn as_point(self) -> Option<i128> {
@@ -71,11 +64,8 @@ impl Interval {
 
     /// The fewest bits that hold its values.
     pub fn width(self) -> u32 {
-        if self.is_signed() {
-            1 + bit_length(self.high.max(!self.low))
-        } else {
-            bit_length(self.high)
-        }
+        let greatest = self.high.max(!self.low);
+        u32::from(self.is_signed()) + i128::BITS - greatest.leading_zeros()
     }
 
     /// Everything that its bits can hold.

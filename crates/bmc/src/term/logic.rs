@@ -4,10 +4,8 @@ use super::{Interval, Node, Op, Term, Terms};
 
 impl Terms {
     pub fn as_and(&self, term: Term) -> Option<[Term; 2]> {
-        match self.node(term) {
-            Node::And(operands) if !term.is_negated() => Some(operands),
-            _ => None,
-        }
+        let Node::And(operands) = self.node(term) else { return None };
+        (!term.is_negated()).then_some(operands)
     }
 
     /// The condition, which is never negated, and the two sides.
@@ -17,10 +15,8 @@ impl Terms {
     }
 
     pub fn as_binary(&self, op: Op, term: Term) -> Option<[Term; 2]> {
-        match self.node(term) {
-            Node::Binary(own, operands) if own == op && !term.is_negated() => Some(operands),
-            _ => None,
-        }
+        let Node::Binary(own, operands) = self.node(term) else { return None };
+        (own == op && !term.is_negated()).then_some(operands)
     }
 
     pub fn and(&mut self, a: Term, b: Term) -> Term {

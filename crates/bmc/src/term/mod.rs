@@ -17,28 +17,25 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use self::interval::Interval;
 pub use self::op::Op;
-use crate::budget::{Budget, Halt};
+use crate::budget::{Budget, Result};
+use crate::literal::Literal;
 use crate::sharded::ShardedMap;
 
 /// A node, or for a Boolean one perhaps its negation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Term(u32);
+pub type Term = Literal<Node>;
 
 /// A list of terms, outermost key first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Keys(pub usize);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Node {
     /// The one value of its interval.
     Const,
     /// Any value of its interval.
     Input,
-    /// What an arbitrary map holds at some keys: any value of its interval, the same for equal keys.
-    Cell {
-        map: u32,
-        keys: u32,
-    },
+    /// What an arbitrary map holds at some keys, both by number: any value of its interval, the same for equal keys.
+    Cell(u32, u32),
     And([Term; 2]),
     Ite([Term; 3]),
     Binary(Op, [Term; 2]),
@@ -60,49 +57,16 @@ pub struct Terms {
 }
 
 impl Term {
-    pub const FALSE: Term = Term(0);
-    pub const TRUE: Term = Term(1);
     pub const ZERO: Term = Term::FALSE;
     pub const ONE: Term = Term::TRUE;
-
-    /// The node of this age, not negated.
-    pub fn at(index: usize) -> Term {
-        Term(index as u32 * 2)
-    }
-
-    pub fn index(self) -> usize {
-        self.0 as usize / 2
-    }
-
-    pub fn is_negated(self) -> bool {
-        self.0 % 2 == 1
-    }
-
-    pub fn negated_if(self, negate: bool) -> Term {
-        Term(self.0 ^ u32::from(negate))
-    }
-}
-
-impl ops::Not for Term {
-    type Output = Term;
-
-    fn not(self) -> Term {
-        self.negated_if(true)
-    }
 }
 
 impl Terms {
     pub fn new() -> Terms {
-        Terms {
-            entries: vec![Entry {
-                node: Node::Const,
-                interval: Interval::point(0),
-                choice_depth: 0,
-            }],
-            built: ShardedMap::new(),
-            constants: [(0, Term::ZERO), (1, Term::ONE)].into_iter().collect(),
-            key_lists: IndexSet::default(),
-        }
+        let zero = Entry { node: Node::Const, interval: Interval::point(0), choice_depth: 0 };
+        let constants = FxHashMap::from_iter([(0, Term::ZERO), (1, Term::ONE)]);
+        let (built, key_lists) = (ShardedMap::new(), IndexSet::default());
+        Terms { entries: vec![zero], built, constants, key_lists }
     }
 
     /// All nodes, oldest first.
@@ -123,7 +87,7 @@ impl Terms {
     pub fn operands(&self, term: Term) -> &[Term] {
         match &self.entries[term.index()].node {
             Node::Const | Node::Input => &[],
-            Node::Cell { keys, .. } => &self[Keys(*keys as usize)],
+            Node::Cell(_, keys) => &self[Keys(*keys as usize)],
             Node::And(operands) | Node::Binary(_, operands) => operands,
             Node::Ite(operands) => operands,
         }
@@ -164,7 +128,7 @@ impl Terms {
 
     /// What the arbitrary map numbered `map` holds at `keys`.
     pub fn cell(&mut self, map: u32, keys: Keys, interval: Interval) -> Term {
-        self.intern(Node::Cell { map, keys: keys.0 as u32 }, interval)
+        self.intern(Node::Cell(map, keys.0 as u32), interval)
     }
 
     pub fn keys(&mut self, list: &[Term]) -> Keys {
@@ -173,19 +137,16 @@ impl Terms {
     }
 
     /// The nodes that `root` depends on, itself included, oldest first.
-    pub fn cone(&self, root: Term, budget: &Budget) -> Result<Vec<Term>, Halt> {
+    pub fn cone(&self, root: Term, budget: &Budget) -> Result<Vec<Term>> {
         let mut needed = vec![false; root.index() + 1];
         needed[root.index()] = true;
-        let mut cone = Vec::new();
-        for term in (0..needed.len()).rev().map(Term::at) {
-            if needed[term.index()] {
+        for index in (0..needed.len()).rev() {
+            if needed[index] {
                 budget.poll(1)?;
-                cone.push(term);
-                self.operands(term).iter().for_each(|operand| needed[operand.index()] = true);
+                self.operands(Term::at(index)).iter().for_each(|it| needed[it.index()] = true);
             }
         }
-        cone.reverse();
-        Ok(cone)
+        Ok((0..needed.len()).filter(|&index| needed[index]).map(Term::at).collect())
     }
 
     fn choice_depth(&self, term: Term) -> u8 {
@@ -205,12 +166,11 @@ impl Terms {
     }
 
     fn push(&mut self, node: Node, interval: Interval) -> Term {
+        let depth = |term| self.choice_depth(term);
         let choice_depth = match node {
             Node::Const => 0,
             _ if interval == Interval::BOOL => 1,
-            Node::Ite([_, a, b]) => {
-                self.choice_depth(a).max(self.choice_depth(b)).saturating_add(1)
-            }
+            Node::Ite([_, a, b]) => depth(a).max(depth(b)).saturating_add(1),
             _ => u8::MAX,
         };
         self.entries.push(Entry { node, interval, choice_depth });

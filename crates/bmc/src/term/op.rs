@@ -3,7 +3,7 @@
 use super::Interval;
 
 /// An operator with two operands. Its user keeps the result within `i128`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Op {
     Eq,
     Lt,
