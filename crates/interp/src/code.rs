@@ -55,20 +55,13 @@ pub enum Op<'p> {
 impl<'p> Instr<'p> {
     /// The statement whose expressions this evaluates.
     pub fn stmt(&self) -> Option<&'p Stmt> {
-        match self.op {
-            Op::Simple(stmt) | Op::Branch(stmt, ..) => Some(stmt),
-            _ => None,
-        }
+        if let Op::Simple(stmt) | Op::Branch(stmt, ..) = self.op { Some(stmt) } else { None }
     }
 
     /// The kind of [`Instr::stmt`].
     pub fn kind(&self) -> Option<&'p StmtKind> {
         self.stmt().map(|stmt| &stmt.kind)
     }
-}
-
-pub fn number_slots<'p>(vars: impl Iterator<Item = &'p Var>) -> FxHashMap<&'p Var, usize> {
-    vars.zip(0..).collect()
 }
 
 pub fn flatten(proc: &Proc) -> Routine<'_> {
@@ -108,7 +101,7 @@ fn predecessors(instrs: &[Instr]) -> Vec<Vec<usize>> {
 }
 
 fn mentions(proc: &Proc, instrs: &[Instr], variables: usize) -> Vec<Mentions> {
-    let numbers = number_slots(proc.vars());
+    let numbers: FxHashMap<&Var, usize> = proc.vars().zip(0..).collect();
     let mut mentions = vec![Mentions::default(); variables];
     for (pc, instr) in instrs.iter().enumerate() {
         checkpoint();

@@ -26,7 +26,7 @@ impl NoValue {
     }
 }
 
-pub type Evaluated<T> = Result<T, NoValue>;
+pub type Evaluated<T = Value> = Result<T, NoValue>;
 
 /// Evaluates expressions as one task sees them.
 pub struct Eval<'a> {
@@ -51,27 +51,19 @@ impl Machine<'_> {
     }
 
     /// What a variable or cell holds, as the current task sees it.
-    pub fn load(&self, state: &State, location: &Location) -> Evaluated<Value> {
+    pub fn load(&self, state: &State, location: &Location) -> Evaluated {
         Eval::new(self, state, state.current).load(&location.var, &location.keys)
     }
 }
 
 impl<'a> Eval<'a> {
     pub fn new(machine: &'a Machine<'a>, state: &'a State, task: usize) -> Eval<'a> {
-        Eval {
-            machine,
-            state,
-            task,
-            reads: None,
-            looks_ahead: false,
-            in_quantifier: false,
-            bound: Vec::new(),
-            instances: 0,
-        }
+        let (reads, looks_ahead, in_quantifier, bound, instances) = Default::default();
+        Eval { machine, state, task, reads, looks_ahead, in_quantifier, bound, instances }
     }
 
     /// A chosen scalar, or a map.
-    pub fn value(&mut self, expr: &Expr) -> Evaluated<Value> {
+    pub fn value(&mut self, expr: &Expr) -> Evaluated {
         let ty = expr.ty();
         Ok(match expr.kind() {
             ExprKind::Const(value) => Value::Scalar(Scalar::constant(*value, ty)),
@@ -154,7 +146,7 @@ impl<'a> Eval<'a> {
     }
 
     /// Reads a variable, or a whole chain of selections at once.
-    fn read(&mut self, expr: &Expr) -> Evaluated<Value> {
+    fn read(&mut self, expr: &Expr) -> Evaluated {
         let mut keys = Vec::new();
         let root = self.split(expr, &mut keys)?;
         let Some(var) = root.as_var() else {
@@ -180,20 +172,16 @@ impl<'a> Eval<'a> {
 
     /// What `var` holds, or `None` if it is quantified and has no value yet.
     pub fn contents(&self, var: &Var) -> Option<Value> {
-        match self.bound.iter().rfind(|(bound, _)| bound == var) {
-            Some((_, scalar)) => Some(Value::Scalar(scalar.clone())),
-            None => {
-                let held = self.machine.get(self.state, self.task, var)?.clone();
-                // Invariants are about memory.
-                Some(match self.state.phase {
-                    Phase::Monitor => held,
-                    _ => self.state.tasks[self.task].buffer.over(var, held),
-                })
-            }
+        if let Some((_, scalar)) = self.bound.iter().rfind(|(bound, _)| bound == var) {
+            return Some(Value::Scalar(scalar.clone()));
         }
+        let held = self.machine.get(self.state, self.task, var)?.clone();
+        // Invariants are about memory.
+        let sees_buffer = self.state.phase != Phase::Monitor;
+        Some(if sees_buffer { self.state.tasks[self.task].buffer.over(var, held) } else { held })
     }
 
-    fn load(&self, var: &Var, keys: &[Scalar]) -> Evaluated<Value> {
+    fn load(&self, var: &Var, keys: &[Scalar]) -> Evaluated {
         match self.contents(var).ok_or(NoValue::Undecidable)? {
             Value::Unchosen(open) => {
                 let at = (var.origin() == Origin::Source).then(|| var.into());
@@ -203,13 +191,8 @@ impl<'a> Eval<'a> {
         }
     }
 
-    fn select(
-        &self,
-        mut value: Value,
-        mut ty: &Type,
-        keys: &[Scalar],
-        var: Option<&Var>,
-    ) -> Evaluated<Value> {
+    fn select(&self, map: Value, mut ty: &Type, keys: &[Scalar], var: Option<&Var>) -> Evaluated {
+        let mut value = map;
         for key in keys {
             ty = ty.as_map().expect("only a map has keys").1;
             value = match value.as_map().get(key, ty) {
@@ -228,21 +211,13 @@ impl<'a> Eval<'a> {
         Ok(value)
     }
 
-    fn ask(
-        &self,
-        open: &Unchosen,
-        ty: &Type,
-        at: Option<Location>,
-        home: Home,
-    ) -> Evaluated<Value> {
+    fn ask(&self, open: &Unchosen, ty: &Type, location: Option<Location>, home: Home) -> Evaluated {
         let range = open.range.map(|(low, high)| low..=high).or(ty.range());
         let (domain, recorded) = (Domain { ty: ty.clone(), range }, open.recorded.clone());
-        match (recorded, &home) {
-            (Some(value), _) if self.looks_ahead => Ok(Value::Scalar(value)),
+        match (&recorded, &home) {
+            (Some(value), _) if self.looks_ahead => Ok(Value::Scalar(value.clone())),
             (None, Home::Var(..)) if self.looks_ahead => Ok(Value::Scalar(domain.default())),
-            (recorded, _) => {
-                Err(NoValue::Needs(Box::new(Unknown { location: at, home, domain, recorded })))
-            }
+            _ => Err(NoValue::Needs(Box::new(Unknown { location, home, domain, recorded }))),
         }
     }
 }

@@ -63,7 +63,7 @@ pub enum Ending {
 pub struct Executor<'a> {
     /// The program.
     pub machine: &'a Machine<'a>,
-    should_stop: &'a dyn Fn() -> bool,
+    pub(crate) should_stop: &'a dyn Fn() -> bool,
     /// How far it has come.
     pub state: State,
     /// The tasks so far.
@@ -74,7 +74,7 @@ pub struct Executor<'a> {
     pub assumed: BTreeSet<Span>,
 }
 
-type Progress = Result<Option<Ending>, Divergence>;
+type Progress<T = ()> = Result<T, Divergence>;
 
 impl<'a> Executor<'a> {
     pub(crate) fn new(machine: &'a Machine<'a>, should_stop: &'a dyn Fn() -> bool) -> Executor<'a> {
@@ -88,7 +88,7 @@ impl<'a> Executor<'a> {
         &mut self,
         tasks: impl ExactSizeIterator<Item = &'t TaskPath>,
         inputs: &mut S,
-    ) -> Result<Ending, Divergence> {
+    ) -> Progress<Ending> {
         if let Some(ending) = self.run_until_idle(inputs)? {
             return Ok(ending);
         }
@@ -123,7 +123,7 @@ impl<'a> Executor<'a> {
         Schedule { segments }
     }
 
-    fn resume(&mut self, path: &TaskPath) -> Result<(), Divergence> {
+    fn resume(&mut self, path: &TaskPath) -> Progress {
         let who = match self.state.find(path) {
             Some(task) if !self.state.tasks[task].has_ended() => {
                 self.state.resume(task);
@@ -135,7 +135,7 @@ impl<'a> Executor<'a> {
         Err(Divergence { reason: format!("segment {} runs {who}", self.segment + 1), span: None })
     }
 
-    fn let_store_arrive(&mut self, inputs: &mut impl Inputs) -> Result<(), Divergence> {
+    fn let_store_arrive(&mut self, inputs: &mut impl Inputs) -> Progress {
         let task = self.state.current;
         let Some(older) = inputs.arrival(self) else { return Ok(()) };
         if !self.state.tasks[task].ready_stores().any(|ready| ready == older) {
@@ -147,7 +147,7 @@ impl<'a> Executor<'a> {
     }
 
     /// Makes the state fit to be compared, and to tell who is blocked.
-    fn settle_state(&mut self, inputs: &mut impl Inputs, is_last: bool) -> Result<(), Divergence> {
+    fn settle_state(&mut self, inputs: &mut impl Inputs, is_last: bool) -> Progress {
         for task in self.state.unfinished().collect::<Vec<_>>() {
             if is_last {
                 inputs.prepare(self, task);
@@ -162,7 +162,7 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    fn run_until_idle(&mut self, inputs: &mut impl Inputs) -> Progress {
+    fn run_until_idle(&mut self, inputs: &mut impl Inputs) -> Progress<Option<Ending>> {
         let mut steps = 0..MAX_STEPS;
         while self.state.phase != Phase::Idle {
             if steps.next().is_none() {
@@ -178,7 +178,7 @@ impl<'a> Executor<'a> {
         Ok(None)
     }
 
-    fn step(&mut self, inputs: &mut impl Inputs) -> Progress {
+    fn step(&mut self, inputs: &mut impl Inputs) -> Progress<Option<Ending>> {
         let (machine, task) = (self.machine, self.state.current);
         let instr = machine.next(&self.state, task);
         let recorded = inputs.prepare(self, task);
@@ -210,7 +210,7 @@ impl<'a> Executor<'a> {
         Ok(None)
     }
 
-    fn final_deadlock(&mut self, inputs: &mut impl Inputs) -> Result<Ending, Divergence> {
+    fn final_deadlock(&mut self, inputs: &mut impl Inputs) -> Progress<Ending> {
         for task in self.state.unfinished().collect::<Vec<_>>() {
             inputs.prepare(self, task);
         }
@@ -227,44 +227,38 @@ impl<'a> Executor<'a> {
         }
     }
 
-    fn choose(
-        &mut self,
-        inputs: &mut impl Inputs,
-        unknown: &Unknown,
-        span: Option<Span>,
-    ) -> Result<(), Divergence> {
-        let value = inputs.choose(self, unknown);
-        if !unknown.domain.contains(&value) {
-            let name = unknown.name_by(&self.names);
-            let value = self.names.scalar(&value, &unknown.domain.ty);
-            return Err(Divergence { reason: format!("`{name}` cannot be {value}"), span });
+    fn choose(&mut self, inputs: &mut impl Inputs, open: &Unknown, at: Option<Span>) -> Progress {
+        let value = inputs.choose(self, open);
+        if !open.domain.contains(&value) {
+            let name = open.name_by(&self.names);
+            let value = self.names.scalar(&value, &open.domain.ty);
+            return Err(Divergence { reason: format!("`{name}` cannot be {value}"), span: at });
         }
-        inputs.observe(self, Action::Choose(unknown, &value));
-        self.machine.replace(&mut self.state, &unknown.home, Value::Scalar(value));
+        inputs.observe(self, Action::Choose(open, &value));
+        self.machine.replace(&mut self.state, &open.home, Value::Scalar(value));
         Ok(())
     }
 
     /// Why the current task cannot go on.
     fn explain(&self, stop: Stop) -> Divergence {
         let Executor { machine, state, names, .. } = self;
-        self.diverge(&match stop {
+        let what = match stop {
             Stop::NoValue(reason) => return reason.at(machine.next(state, state.current).span),
             Stop::Waits(Wait::Mutex(mutex, holder)) => {
-                format!("is blocked: {} holds `{}`", names.task(&holder), names.location(&mutex).0)
+                &format!("is blocked: {} holds `{}`", names.task(&holder), names.location(&mutex).0)
             }
             Stop::Waits(Wait::End(Some(task))) => {
-                format!("is blocked: {} has not ended", names.task(&task))
+                &format!("is blocked: {} has not ended", names.task(&task))
             }
-            Stop::Waits(Wait::End(None)) => "is blocked: what it joins is no task".into(),
-            Stop::Waits(Wait::Condition) => "is blocked: its condition does not hold".into(),
-            Stop::AssumptionFails => "meets an assumption that does not hold".into(),
-            Stop::Cut(CutKind::Unmodelled(_)) => "meets something that is not modelled".into(),
-            Stop::Cut(CutKind::Error) => {
-                "meets a run-time error, which is not being checked".into()
-            }
-            Stop::Cut(_) => "goes past the unwinding bound".into(),
+            Stop::Waits(Wait::End(None)) => "is blocked: what it joins is no task",
+            Stop::Waits(Wait::Condition) => "is blocked: its condition does not hold",
+            Stop::AssumptionFails => "meets an assumption that does not hold",
+            Stop::Cut(CutKind::Unmodelled(_)) => "meets something that is not modelled",
+            Stop::Cut(CutKind::Error) => "meets a run-time error, which is not being checked",
+            Stop::Cut(_) => "goes past the unwinding bound",
             Stop::Fails(_) => unreachable!("a failure is an ending"),
-        })
+        };
+        self.diverge(what)
     }
 
     fn diverge(&self, what: &str) -> Divergence {

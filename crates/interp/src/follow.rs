@@ -21,10 +21,8 @@ pub fn follow(
 ) -> Result<Schedule, Divergence> {
     let segment = |task: &TaskPath| Segment { task: task.clone(), ..Segment::default() };
     let mut segments: Vec<Segment> = witness.segments.iter().map(segment).collect();
-    if segments.is_empty() {
-        // The set-up may fail before any task has run.
-        segments.push(Segment::default());
-    }
+    // The set-up may fail before any task has run.
+    segments.resize_with(segments.len().max(1), Segment::default);
     let (open_maps, values) = (OpenMaps::of(program), witness.values.clone());
     let mut follower = Follower { witness, open_maps, values, unposted: IndexSet::new(), segments };
     let machine = Machine::new(program);
@@ -32,7 +30,7 @@ pub fn follow(
     match executor.run(witness.segments.iter(), &mut follower) {
         Ok(_) => Ok(executor.schedule_so_far(follower.segments)),
         Err(divergence) if program.spec.checks(Property::Nontermination) => {
-            with_cycle_repeated(&machine, &follower.segments, should_stop).ok_or(divergence)
+            with_cycle_repeated(&executor, &follower.segments).ok_or(divergence)
         }
         Err(divergence) => Err(divergence),
     }
@@ -40,11 +38,8 @@ pub fn follow(
 
 /// A verifier's state has all its values from the start, where a machine's gets them as they are read or written.
 /// So that may repeat only after the cycle, which is some end of `segments`, has been run again.
-fn with_cycle_repeated(
-    machine: &Machine,
-    segments: &[Segment],
-    should_stop: &dyn Fn() -> bool,
-) -> Option<Schedule> {
+fn with_cycle_repeated(run: &Executor, segments: &[Segment]) -> Option<Schedule> {
+    let Executor { machine, should_stop, .. } = *run;
     (1..segments.len()).rev().take_while(|_| !should_stop()).find_map(|start| {
         let segments = [segments, &segments[start..], &segments[start..]].concat();
         let (executor, _) = play(machine, &segments, should_stop, |_, _| {}).ok()?;
@@ -98,12 +93,8 @@ impl Inputs for Follower<'_> {
                 run.state.arbitrary.replace(cell, Value::Unchosen(Rc::new(unchosen)));
             }
         }
-        match &stmt.kind {
-            StmtKind::Havoc(var, _) if var.ty().is_scalar() => {
-                self.take(run, task, Site::havoc(span), var.ty())
-            }
-            _ => None,
-        }
+        let StmtKind::Havoc(var, _) = &stmt.kind else { return None };
+        var.ty().is_scalar().then(|| self.take(run, task, Site::havoc(span), var.ty()))?
     }
 
     fn knows(&self, run: &Executor, _: &Unknown) -> bool {
@@ -113,9 +104,8 @@ impl Inputs for Follower<'_> {
     fn arrival(&mut self, run: &Executor) -> Option<usize> {
         let task = run.state.current;
         run.state.tasks[task].buffer.stores.first()?;
-        let Scalar::Number(rank) = self.take(run, task, Site::Arrivals, &Type::Int)? else {
-            return None;
-        };
+        let rank = self.take(run, task, Site::Arrivals, &Type::Int);
+        let Some(Scalar::Number(rank)) = rank else { return None };
         self.segments[run.segment].arrival = usize::try_from(rank - 1).ok();
         self.segments[run.segment].arrival
     }

@@ -13,11 +13,11 @@ use seqc_ir::{
 };
 
 use crate::buffer::Buffer;
-use crate::code::{Routine, flatten, number_slots};
+use crate::code::{Routine, flatten};
 use crate::eval::Eval;
 use crate::race::{Objects, objects};
-use crate::state::{Frame, Globals};
-use crate::value::{ArbitraryMaps, Unchosen};
+use crate::state::Frame;
+use crate::value::Unchosen;
 use crate::{Footprint, Home, Instr, Location, NoValue, Op, Phase, Scalar, State, Task, Value};
 
 /// A program, ready to run.
@@ -68,8 +68,10 @@ pub enum Effect {
 }
 
 /// Why an instruction cannot run.
+#[derive(derive_more::From)]
 pub enum Stop {
     /// An operand has no value.
+    #[from]
     NoValue(NoValue),
     /// The task is blocked.
     Waits(Wait),
@@ -100,37 +102,19 @@ impl Wait {
     }
 }
 
-impl From<NoValue> for Stop {
-    fn from(reason: NoValue) -> Stop {
-        Stop::NoValue(reason)
-    }
-}
-
 impl<'p> Machine<'p> {
     /// Compiles `program` to instructions.
     pub fn new(program: &'p Prepared) -> Machine<'p> {
-        let mut globals = number_slots(declared(program, Scope::Global));
-        globals.extend(number_slots(declared(program, Scope::Task)));
-        Machine {
-            program,
-            spec: &program.spec,
-            routines: program.procs.iter().map(flatten).collect(),
-            globals,
-            blank_task: zeros(program, Scope::Task),
-            objects: objects(program),
-        }
+        let numbered = |scope| declared(program, scope).zip(0..);
+        let globals = numbered(Scope::Global).chain(numbered(Scope::Task)).collect();
+        let routines = program.procs.iter().map(flatten).collect();
+        let (blank_task, objects) = (zeros(program, Scope::Task), objects(program));
+        Machine { program, spec: &program.spec, routines, globals, blank_task, objects }
     }
 
     /// The state before the set-up.
     pub fn start(&self) -> State {
-        let mut state = State {
-            globals: Globals::new(&zeros(self.program, Scope::Global)),
-            arbitrary: ArbitraryMaps::default(),
-            tasks: Vec::new(),
-            pending: Default::default(),
-            current: 0,
-            phase: Phase::SetUp,
-        };
+        let mut state = State::new(&zeros(self.program, Scope::Global));
         state.add(self.task(TaskPath::default(), self.program.main, Vec::new()));
         match self.program.setup {
             Some(setup) => state.task_mut(0).stack.push(self.frame(setup, Vec::new(), false)),
@@ -154,7 +138,7 @@ impl<'p> Machine<'p> {
     /// What `var` holds for `task`, or `None` if it is a quantified variable.
     pub fn get<'s>(&self, state: &'s State, task: usize, var: &Var) -> Option<&'s Value> {
         Some(match var.scope() {
-            Scope::Global => state.globals.get(self.globals[var]),
+            Scope::Global => state.global(self.globals[var]),
             Scope::Task => &state.tasks[task].own[self.globals[var]],
             Scope::Local => {
                 let frame = state.tasks[task].frame();
@@ -445,7 +429,7 @@ impl<'p> Machine<'p> {
 
     fn get_mut<'s>(&self, state: &'s mut State, task: usize, var: &Var) -> &'s mut Value {
         match var.scope() {
-            Scope::Global => state.globals.get_mut(self.globals[var]),
+            Scope::Global => state.global_mut(self.globals[var]),
             Scope::Task => &mut state.task_mut(task).own[self.globals[var]],
             Scope::Local => {
                 let frame = state.task_mut(task).frame_mut();

@@ -25,12 +25,10 @@ impl Eval<'_> {
     fn holds_for_all(&mut self, vars: &[Var], body: &Expr) -> Evaluated<bool> {
         let Some((var, inner)) = vars.split_first() else { return self.holds(body) };
         let range = self.counterexample_range(var, body)?;
-        let (values, suffice) = if is_only_a_key(var, body) {
-            (self.candidates(var, body, &range), true)
-        } else if is_within(&range, MAX_INSTANCES) {
-            (range.map(Scalar::Number).collect(), true)
-        } else {
-            (self.candidates(var, body, &range), false)
+        let is_key = is_only_a_key(var, body);
+        let (values, suffice) = match !is_key && is_within(&range, MAX_INSTANCES) {
+            true => (range.map(Scalar::Number).collect(), true),
+            false => (self.candidates(var, body, &range), is_key),
         };
         let instances = values.into_iter().map(|value| {
             checkpoint();
@@ -180,12 +178,11 @@ fn is_only_a_key(var: &Var, body: &Expr) -> bool {
     }
 }
 
-/// Adds facts `(a, gap, b)`, for `a + gap <= b`, that hold whenever `cond` has the given value.
-fn required_comparisons<'e>(
-    cond: &'e Expr,
-    value: bool,
-    facts: &mut Vec<(&'e Expr, i128, &'e Expr)>,
-) {
+/// `(a, gap, b)` stands for `a + gap <= b`.
+type Comparison<'e> = (&'e Expr, i128, &'e Expr);
+
+/// Adds facts that hold whenever `cond` has the given value.
+fn required_comparisons<'e>(cond: &'e Expr, value: bool, facts: &mut Vec<Comparison<'e>>) {
     use BinOp::*;
     match cond.kind() {
         ExprKind::Unary(UnOp::Not, inner) => required_comparisons(inner, !value, facts),

@@ -43,10 +43,7 @@ impl Footprint {
 }
 
 fn shifted(key: &Scalar, by: i128) -> Scalar {
-    match key {
-        Scalar::Number(number) => Scalar::Number(number.saturating_add(by)),
-        Scalar::Task(_) => key.clone(),
-    }
+    if let Scalar::Number(it) = key { Scalar::Number(it.saturating_add(by)) } else { key.clone() }
 }
 
 pub fn objects(program: &Program) -> Objects {

@@ -14,7 +14,8 @@ const PAGE: usize = 8;
 /// The state of an execution. A task is known by its position in [`State::tasks`].
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct State {
-    pub(crate) globals: Globals,
+    /// In pages.
+    globals: Vec<Shared<Vec<Value>>>,
     pub(crate) arbitrary: ArbitraryMaps,
     /// In task order, finished ones included.
     pub tasks: Vec<Shared<Task>>,
@@ -24,23 +25,6 @@ pub struct State {
     pub current: usize,
     /// What that task is doing.
     pub phase: Phase,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Globals(Vec<Shared<Vec<Value>>>);
-
-impl Globals {
-    pub fn new(values: &[Value]) -> Globals {
-        Globals(values.chunks(PAGE).map(|page| Shared::new(page.to_vec())).collect())
-    }
-
-    pub fn get(&self, slot: usize) -> &Value {
-        &self.0[slot / PAGE][slot % PAGE]
-    }
-
-    pub fn get_mut(&mut self, slot: usize) -> &mut Value {
-        &mut self.0[slot / PAGE].edit()[slot % PAGE]
-    }
 }
 
 /// What the top frame of the current task is doing.
@@ -127,6 +111,21 @@ impl Task {
 }
 
 impl State {
+    /// It has no task yet.
+    pub(crate) fn new(globals: &[Value]) -> State {
+        let globals = globals.chunks(PAGE).map(|page| Shared::new(page.to_vec())).collect();
+        let (arbitrary, tasks, pending) = Default::default();
+        State { globals, arbitrary, tasks, pending, current: 0, phase: Phase::SetUp }
+    }
+
+    pub(crate) fn global(&self, slot: usize) -> &Value {
+        &self.globals[slot / PAGE][slot % PAGE]
+    }
+
+    pub(crate) fn global_mut(&mut self, slot: usize) -> &mut Value {
+        &mut self.globals[slot / PAGE].edit()[slot % PAGE]
+    }
+
     pub(crate) fn task_mut(&mut self, task: usize) -> &mut Task {
         self.tasks[task].edit()
     }
@@ -161,12 +160,10 @@ impl State {
     pub fn new_size(&self) -> usize {
         let page = |page: &Vec<Value>| page.iter().map(Value::new_size).sum();
         let task = |task: &Task| {
-            task.path.0.len()
-                + task.stack.len()
-                + 4 * task.pending_stores()
-                + task.values().map(Value::new_size).sum::<usize>()
+            let values: usize = task.values().map(Value::new_size).sum();
+            task.path.0.len() + task.stack.len() + 4 * task.pending_stores() + values
         };
-        let globals = self.globals.0.iter().map(|it| 1 + it.new_size(page));
+        let globals = self.globals.iter().map(|it| 1 + it.new_size(page));
         let tasks = self.tasks.iter().map(|it| 1 + it.new_size(task));
         let others = [self.arbitrary.new_size(), self.pending.new_size(|all| 4 * all.len())];
         globals.chain(tasks).chain(others).sum()
@@ -174,7 +171,7 @@ impl State {
 
     /// Drops the arbitrary maps that no variable holds any more.
     pub(crate) fn collect_garbage(&mut self) {
-        let globals = self.globals.0.iter().flat_map(|page| page.iter());
+        let globals = self.globals.iter().flat_map(|page| page.iter());
         self.arbitrary.retain(globals.chain(self.tasks.iter().flat_map(|task| task.values())));
     }
 }

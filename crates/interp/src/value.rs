@@ -147,11 +147,9 @@ impl Map {
             (Some(value), _) | (None, Base::Fill(value)) => Entry::Value(value.clone()),
             (None, Base::Arbitrary(whole)) => {
                 let keys = whole.keys.iter().chain([key]).cloned().collect();
-                let part = Part { map: whole.map, keys };
-                if ty.is_scalar() {
-                    Entry::Cell(part)
-                } else {
-                    Entry::Value(Value::map(Base::Arbitrary(part)))
+                match (Part { map: whole.map, keys }) {
+                    cell if ty.is_scalar() => Entry::Cell(cell),
+                    row => Entry::Value(Value::map(Base::Arbitrary(row))),
                 }
             }
         }

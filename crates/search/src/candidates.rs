@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use seqc_interp::{Domain, Scalar, State};
-use seqc_ir::{Program, StmtKind, Type};
+use seqc_ir::{Program, Stmt, StmtKind, Type};
 
 /// Domains up to this size are tried in full, and no sample is larger.
 const SMALL: usize = 256;
@@ -21,10 +22,9 @@ pub struct Dictionary(Vec<Scalar>);
 impl Dictionary {
     pub fn of(program: &Program) -> Dictionary {
         let mut constants = BTreeSet::from([0]);
-        program.walk(&mut |stmt| {
-            let exprs = stmt.exprs().filter(|_| !matches!(stmt.kind, StmtKind::Show(_)));
-            exprs.for_each(|expr| expr.visit(&mut |part| constants.extend(part.as_const())));
-        });
+        let stmts = program.stmts().filter(|stmt| !matches!(stmt.kind, StmtKind::Show(_)));
+        let exprs = stmts.flat_map(Stmt::exprs);
+        exprs.for_each(|expr| expr.visit(&mut |part| constants.extend(part.as_const())));
         // A negative constant may be written as the negation of a positive one.
         let signed = constants.into_iter().flat_map(|number| [number, number.saturating_neg()]);
         Dictionary(simplest_first(signed.flat_map(|n| n.saturating_sub(1)..=n.saturating_add(1))))
@@ -47,8 +47,6 @@ impl Dictionary {
 
 /// Nearest to zero first, so that counterexamples use small numbers.
 fn simplest_first(numbers: impl Iterator<Item = i128>) -> Vec<Scalar> {
-    let mut numbers: Vec<i128> = numbers.collect();
-    numbers.sort_unstable_by_key(|number| (number.unsigned_abs(), *number < 0));
-    numbers.dedup();
-    numbers.into_iter().map(Scalar::Number).collect()
+    let sorted = numbers.sorted_unstable_by_key(|number| (number.unsigned_abs(), *number < 0));
+    sorted.dedup().map(Scalar::Number).collect()
 }

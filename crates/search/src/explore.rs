@@ -74,10 +74,8 @@ pub fn explore(program: &Prepared, scheduler: Scheduler, budget: Budget) -> Expl
         gap: None,
         reached: Reached::default(),
     };
-    let finding = match search.run() {
-        Ok(()) => search.gap.map_or(Finding::Exhausted, Finding::Incomplete),
-        Err(finding) => finding,
-    };
+    let ending = search.run().err();
+    let finding = ending.or(search.gap.map(Finding::Incomplete)).unwrap_or(Finding::Exhausted);
     let (states, scheduler_limited) = (search.states.len(), !search.limited.is_empty());
     Exploration { finding, states, reached: search.reached, scheduler_limited }
 }
@@ -149,7 +147,7 @@ impl<'a> Search<'a> {
         let stem = self.nodes.iter().find(|node| node.vertex == start);
         let mut moves = self.moves(&stem.expect("each vertex was queued").route);
         // No task is posted in a cycle, so positions mean the same throughout.
-        moves.extend(cycle.into_iter().map(|onward| (graph.state(start), onward)));
+        moves.extend(cycle.into_iter().map(|onward| (&graph.states[start], onward)));
         Err(bug(moves))
     }
 

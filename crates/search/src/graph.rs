@@ -11,7 +11,7 @@ use seqc_ir::checkpoint;
 /// States that differ only in loop counters are one, so a cycle here is one of the program without bounds.
 #[derive(Default)]
 pub struct StateGraph {
-    states: IndexSet<State, FxBuildHasher>,
+    pub states: IndexSet<State, FxBuildHasher>,
     /// By the state that they leave, each with the state that it leads to.
     moves: Vec<Vec<(Move, usize)>>,
 }
@@ -28,6 +28,8 @@ pub struct Move {
 }
 
 type Component = BTreeSet<usize>;
+/// A move between its ends.
+type Edge<'a> = (usize, &'a Move, usize);
 
 impl StateGraph {
     /// Adds the move to `state`, and gives the number of that.
@@ -38,10 +40,6 @@ impl StateGraph {
             self.moves[from].push(edge);
         }
         to
-    }
-
-    pub fn state(&self, number: usize) -> &State {
-        &self.states[number]
     }
 
     /// A state within an atomic section that may never end. No segment ends there, so no lasso shows it.
@@ -83,12 +81,8 @@ impl StateGraph {
         None
     }
 
-    /// The moves from one state to any of `states`, each between its ends.
-    fn edges(
-        &self,
-        states: &Component,
-        from: usize,
-    ) -> impl Iterator<Item = (usize, &Move, usize)> {
+    /// The moves from one state to any of `states`.
+    fn edges(&self, states: &Component, from: usize) -> impl Iterator<Item = Edge<'_>> {
         checkpoint();
         let within = self.moves[from].iter().filter(|(_, to)| states.contains(to));
         within.map(move |(onward, to)| (from, onward, *to))

@@ -1,8 +1,8 @@
 //! Makes a failing schedule shorter, and gives it fewer switches, for a person to read.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
+use itertools::Itertools;
 use seqc_interp::{Ending, Machine, Schedule, Segment, play};
 use seqc_ir::{Claim, Prepared, Span, TaskPath};
 
@@ -14,19 +14,18 @@ const MAX_STATES: usize = 1_000;
 /// Tries simpler schedules, and keeps those that fail in the same place. `should_stop` is asked at each instruction.
 pub fn shrink(program: &Prepared, schedule: Schedule, should_stop: &dyn Fn() -> bool) -> Schedule {
     let machine = &Machine::new(program);
-    let Some((failure, _)) = failure_of(machine, schedule.segments.clone(), should_stop) else {
-        return schedule;
+    let mut shrinker = Shrinker { machine, should_stop, failure: None, best: schedule.segments };
+    let Some((failure, _)) = shrinker.failure_of(shrinker.best.clone()) else {
+        return Schedule { segments: shrinker.best };
     };
-    let mut shrinker = Shrinker { machine, should_stop, failure, best: schedule.segments };
+    shrinker.failure = failure;
     shrinker.keep_last_tasks();
     shrinker.edit();
     // No single edit may lead to an order that takes fewer contexts.
     while let fewer @ 2.. = contexts(&shrinker.best) as u32 - 1 {
         let budget = Budget { max_states: MAX_STATES, should_stop };
-        let Finding::Bug(found) = explore(program, Scheduler::Contexts(fewer), budget).finding
-        else {
-            break;
-        };
+        let search = explore(program, Scheduler::Contexts(fewer), budget);
+        let Finding::Bug(found) = search.finding else { break };
         // A lasso may come with more.
         if contexts(&found.segments) > fewer as usize || !shrinker.accept(found.segments) {
             break;
@@ -38,21 +37,6 @@ pub fn shrink(program: &Prepared, schedule: Schedule, should_stop: &dyn Fn() -> 
 
 /// What is broken and where, or `None` for a deadlock or a lasso.
 type Failure = Option<(Claim, Span)>;
-
-/// Also gives as much of the schedule as it takes.
-fn failure_of(
-    machine: &Machine,
-    segments: Vec<Segment>,
-    should_stop: &dyn Fn() -> bool,
-) -> Option<(Failure, Schedule)> {
-    let (run, ending) = play(machine, &segments, should_stop, |_, _| {}).ok()?;
-    let failure = match ending {
-        Ending::Fails(claim) => Some((claim, machine.span(&run.state, run.state.current))),
-        Ending::Deadlock(_) | Ending::Lasso(_) => None,
-    };
-    (run.assumed.is_empty() && !segments.is_empty())
-        .then(|| (failure, run.schedule_so_far(segments)))
-}
 
 /// The segments of a maximal run of one task.
 type Context = Range<usize>;
@@ -69,6 +53,15 @@ struct Shrinker<'a> {
 }
 
 impl Shrinker<'_> {
+    /// Also gives as much of the schedule as it takes.
+    fn failure_of(&self, segments: Vec<Segment>) -> Option<(Failure, Schedule)> {
+        let (run, ending) = play(self.machine, &segments, self.should_stop, |_, _| {}).ok()?;
+        let span = || self.machine.span(&run.state, run.state.current);
+        let failure = if let Ending::Fails(claim) = ending { Some((claim, span())) } else { None };
+        let is_sound = run.assumed.is_empty() && !segments.is_empty();
+        is_sound.then(|| (failure, run.schedule_so_far(segments)))
+    }
+
     /// No edit raises this.
     fn cost(&self) -> (usize, usize, usize) {
         let choices = self.best.iter().map(|segment| segment.choices.len()).sum();
@@ -81,15 +74,13 @@ impl Shrinker<'_> {
         if segments.iter().any(|_| (self.should_stop)()) {
             return false;
         }
-        let found = failure_of(self.machine, segments, self.should_stop);
-        let same = found.filter(|(failure, _)| *failure == self.failure);
+        let same = self.failure_of(segments).filter(|(failure, _)| *failure == self.failure);
         same.map(|(_, schedule)| self.best = schedule.segments).is_some()
     }
 
     fn edit(&mut self) {
         let mut before = None;
-        while before != Some(self.cost()) {
-            before = Some(self.cost());
+        while before.replace(self.cost()) != before {
             EDITS.into_iter().for_each(|edit| self.each_context(edit));
         }
     }
@@ -97,14 +88,9 @@ impl Shrinker<'_> {
     /// Among thousands of tasks there is no time to try each. Most often, the last few to run cause the failure.
     fn keep_last_tasks(&mut self) {
         for count in [1, 2, 4, 16, 64] {
-            let mut last = BTreeSet::new();
-            for segment in self.best.iter().rev() {
-                if last.len() < count && !segment.task.0.is_empty() {
-                    last.insert(&segment.task.0[..]);
-                }
-            }
-            let leads_to_one =
-                |TaskPath(path): &TaskPath| last.iter().any(|task| task.starts_with(path));
+            let paths = self.best.iter().rev().map(|segment| &segment.task.0);
+            let last = paths.filter(|path| !path.is_empty()).unique().take(count).collect_vec();
+            let leads_to_one = |path: &TaskPath| last.iter().any(|task| task.starts_with(&path.0));
             let kept = self.best.iter().filter(|segment| leads_to_one(&segment.task));
             let kept: Vec<Segment> = kept.cloned().collect();
             if kept.len() == self.best.len() || self.accept(kept) {

@@ -1,5 +1,6 @@
 //! Turns the instructions that run into the steps that a person reads.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use seqc_interp::{Action, Effect, Ending, Executor, Location, Naming, Op, Phase, Scalar, Value};
 use seqc_ir::{Access, Claim, Origin, ProcId, Scope, Span, Stmt, StmtKind, Var};
@@ -7,7 +8,7 @@ use seqc_ir::{Access, Claim, Origin, ProcId, Scope, Span, Stmt, StmtKind, Var};
 use crate::cursor::Cursor;
 use crate::locations::{Key, Locations};
 use crate::outline::Outline;
-use crate::steps::{Binding, Draft, Steps, distinct};
+use crate::steps::{Binding, Draft, Steps};
 use crate::{Event, Failure, SharedValue, Step, Trace};
 
 type Reads = [(Location, Value)];
@@ -129,10 +130,9 @@ impl Builder {
     }
 
     fn shared_values(&mut self, at: &Cursor, reads: &Reads, effect: &Effect) -> Vec<SharedValue> {
+        use Effect::{Buffer, SetHolder, Write};
         let write = match effect {
-            Effect::Write(to, it) | Effect::Buffer(to, it) | Effect::SetHolder(to, it) => {
-                Some((to, it, true))
-            }
+            Write(to, it) | Buffer(to, it) | SetHolder(to, it) => Some((to, it, true)),
             _ => None,
         };
         let reads = reads.iter().map(|(location, value)| (location, value, false));
@@ -204,11 +204,12 @@ impl Builder {
     /// The source's variables and cells among `reads`, and behind the generated ones.
     fn source_values(&self, at: &Cursor, reads: &Reads) -> Vec<Binding> {
         let copied = |var: &Var| self.copied.get(&(at.id, var.clone())).cloned();
-        distinct(reads.iter().flat_map(|(location, value)| match location.var.origin() {
+        let values = reads.iter().flat_map(|(location, value)| match location.var.origin() {
             Origin::Source => vec![at.binding(location, value)],
             Origin::Named => Vec::new(),
             Origin::Generated => copied(&location.var).unwrap_or_default(),
-        }))
+        });
+        values.unique().collect()
     }
 
     pub fn finish(mut self, run: &Executor, ending: Ending) -> Trace {
@@ -217,28 +218,23 @@ impl Builder {
             Ending::Fails(claim) => self.end_at(&at(run.state.current), claim),
             Ending::Deadlock(waits) => {
                 let tasks = waits.iter().map(|(task, _)| at(*task));
-                let last = tasks.max_by_key(|it| self.latest.get(&it.id));
-                let (steps, failure) =
-                    self.end_at(&last.expect("it has a task"), Claim::NoDeadlock);
+                let last = tasks.max_by_key(|it| self.latest.get(&it.id)).expect("it has a task");
+                let (steps, failure) = self.end_at(&last, Claim::NoDeadlock);
                 let blocked = waits.into_iter().map(|(task, wait)| at(task).blocked(wait));
                 (steps, Failure { blocked: blocked.collect(), ..failure })
             }
             Ending::Lasso(start) => self.end_in_cycle(run, start),
         };
-        Trace {
-            tasks: run.names.all.values().cloned().collect(),
-            steps,
-            locations: self.locations.into_names(),
-            failure,
-            assumed: run.assumed.iter().copied().collect(),
-        }
+        let (tasks, locations) = (run.names.all.values().cloned(), self.locations.into_names());
+        let assumed = run.assumed.iter().copied().collect();
+        Trace { tasks: tasks.collect(), steps, locations, failure, assumed }
     }
 
     /// Ends with the instruction that fails, or at which a task waits for good.
     fn end_at(&mut self, at: &Cursor, claim: Claim) -> (Vec<Step>, Failure) {
         let (run, reads, statement) = (at.run, at.reads(), self.statement(at));
         let shown = self.steps.pass(at.activation, statement).shown.clone();
-        let values = distinct(shown.into_iter().chain(self.source_values(at, &reads)));
+        let values = shown.into_iter().chain(self.source_values(at, &reads)).unique().collect();
         let last = self.draft(at, statement, &reads);
         last.is_essential = true;
         last.step.event = at.instr.stmt().is_some_and(Stmt::is_wait).then_some(Event::Blocks);

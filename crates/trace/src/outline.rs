@@ -2,15 +2,14 @@
 
 use std::cmp::Reverse;
 
-use seqc_ir::{Proc, Span, Stmt, StmtKind, walk};
+use seqc_ir::{Proc, Span, Stmt, StmtKind};
 
 /// The source statements of one procedure: the spans that lie within no other, in order.
 pub struct Outline(Vec<Span>);
 
 impl Outline {
     pub fn of(proc: &Proc) -> Outline {
-        let mut spans = Vec::new();
-        walk(&proc.body, &mut |stmt| spans.extend(stmt.span));
+        let mut spans = Vec::from_iter(proc.stmts().filter_map(|stmt| stmt.span));
         spans.sort_unstable_by_key(|span| (span.file, span.start, Reverse(span.end)));
         spans.dedup_by(|inner, outer| contains(*outer, *inner));
         Outline(spans)

@@ -1,6 +1,6 @@
 //! Groups what the instructions do into steps.
 
-use indexmap::IndexSet;
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use seqc_ir::Span;
 
@@ -100,11 +100,7 @@ impl Steps {
         let mut shown: FxHashSet<usize> =
             drafts.iter().filter(|draft| draft.shows_something()).map(|draft| draft.pass).collect();
         drafts.retain(|draft| draft.shows_something() || shown.insert(draft.pass));
-        let steps = drafts.into_iter().rev().map(|draft| draft.step);
-        steps.map(|step| Step { reads: distinct(step.reads), ..step }).collect()
+        let tidy = |step: Step| Step { reads: step.reads.into_iter().unique().collect(), ..step };
+        drafts.into_iter().rev().map(|draft| tidy(draft.step)).collect()
     }
-}
-
-pub fn distinct(bindings: impl IntoIterator<Item = Binding>) -> Vec<Binding> {
-    bindings.into_iter().collect::<IndexSet<_>>().into_iter().collect()
 }

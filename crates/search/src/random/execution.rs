@@ -17,7 +17,7 @@ pub type Site = (ProcId, usize);
 pub struct Execution {
     pub state: State,
     /// Each task's position in the state.
-    positions: Vec<usize>,
+    pub positions: Vec<usize>,
     /// Who ran last, and which other task before that.
     pub latest: [TaskId; 2],
     pub log: Log,
@@ -46,10 +46,6 @@ impl Execution {
 
     pub fn task_count(&self) -> usize {
         self.positions.len()
-    }
-
-    pub fn position(&self, id: TaskId) -> usize {
-        self.positions[id]
     }
 
     pub fn task(&self, id: TaskId) -> &Task {
@@ -89,10 +85,9 @@ impl Execution {
     }
 
     pub fn schedule(&self) -> Schedule {
-        let logs: Vec<&Log> =
-            std::iter::successors(Some(&self.log), |log| log.earlier.as_deref()).collect();
+        let logs = std::iter::successors(Some(&self.log), |log| log.earlier.as_deref());
         let mut segments = Vec::new();
-        for log in logs.into_iter().rev() {
+        for log in Vec::from_iter(logs).into_iter().rev() {
             let first = segments.len();
             segments.extend(log.turns.iter().map(|&(id, arrival)| Segment {
                 task: self.task(id).path.clone(),

@@ -48,10 +48,9 @@ pub fn sample(program: &Prepared, seed: u64, should_stop: &dyn Fn() -> bool) -> 
         // Copying a large state is worth it only for a run of some length.
         let limit = campaign.limit.max(execution.task_count() as u64 / 2);
         let is_main_first = std::mem::take(&mut campaign.is_main_first);
-        let queue = if is_main_first {
-            Queue::main_first(rng.fork())
-        } else {
-            Queue::new(rng.fork(), campaign.segments.min(limit as usize))
+        let queue = match is_main_first {
+            true => Queue::main_first(rng.fork()),
+            false => Queue::new(rng.fork(), campaign.segments.min(limit as usize)),
         };
         let mut run = Run::new(&mut runner, &mut corpus, execution, queue, &mut rng);
         let outcome = run.play(limit, is_main_first);

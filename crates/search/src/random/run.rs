@@ -171,7 +171,7 @@ impl<'r, 'a> Run<'r, 'a> {
     }
 
     fn wait(&self, id: TaskId) -> Option<Wait> {
-        self.runner.machine.wait(&self.execution.state, self.execution.position(id)).ok()?
+        self.runner.machine.wait(&self.execution.state, self.execution.positions[id]).ok()?
     }
 
     fn may_run(&self, id: TaskId) -> bool {

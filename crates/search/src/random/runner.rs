@@ -84,16 +84,9 @@ pub fn mix(value: impl Hash) -> u64 {
 
 impl<'a> Runner<'a> {
     pub fn new(machine: &'a Machine, rng: Rng, should_stop: &'a dyn Fn() -> bool) -> Runner<'a> {
-        Runner {
-            machine,
-            values: Values::new(machine.program, rng),
-            should_stop,
-            work: 0,
-            next_poll: 0,
-            has_stopped: false,
-            coverage: Coverage::default(),
-            reached: Reached::default(),
-        }
+        let values = Values::new(machine.program, rng);
+        let (work, next_poll, has_stopped, coverage, reached) = Default::default();
+        Runner { machine, values, should_stop, work, next_poll, has_stopped, coverage, reached }
     }
 
     pub fn is_stopped(&mut self) -> bool {
@@ -112,7 +105,7 @@ impl<'a> Runner<'a> {
 
     /// Runs a segment of an unfinished task, for at most `limit` instructions.
     pub fn take_turn(&mut self, execution: &mut Execution, id: TaskId, limit: u64) -> Turn {
-        let task = execution.position(id);
+        let task = execution.positions[id];
         if let Some(older) = self.arrival(execution, task) {
             self.coverage = Coverage { is_visible: true, ..Coverage::default() };
             execution.log.turns.push((id, Some(older)));
