@@ -13,6 +13,7 @@ use seqc_ir::{
     VarSet,
 };
 
+use super::state::State;
 use super::tasks::{
     TaskNumbers, define_fail, make_task_variables_global, shared_variables, stop_at_switches,
 };
@@ -45,13 +46,13 @@ struct Copies {
     next: Var,
 }
 
-/// The variables that a task has to do with.
-struct Footprint {
-    used: VarSet,
-    written: VarSet,
-    used_by_descendants: VarSet,
+/// For each procedure, the variables that a task that runs it has to do with.
+struct Footprints {
+    used: Vec<VarSet>,
+    written: Vec<VarSet>,
+    used_by_descendants: Vec<VarSet>,
     /// The globals that stand for its variables of [`Scope::Task`].
-    own: VarSet,
+    own: Vec<VarSet>,
 }
 
 struct Encoding {
@@ -59,6 +60,7 @@ struct Encoding {
     switch: ProcId,
     copies: BTreeMap<Var, Copies>,
     numbers: TaskNumbers,
+    footprints: Footprints,
 }
 
 impl Rounds {
@@ -83,19 +85,19 @@ impl Rounds {
         let switch = program.add_proc(switch);
         let fail = define_fail(&mut program, &self.failed, &self.stopped);
         stop_at_switches(&mut program, &self.stopped, Some(fail), |b| b.call(switch, vec![]));
-        let footprints = footprints(&program, switch, &shared, &per_task);
 
         let encoding = Encoding {
+            footprints: footprints(&program, switch, &shared, &per_task),
             copies: self.copy(&mut program, &shared),
             numbers: TaskNumbers::install(&mut program, tasks),
             state: self,
             switch,
         };
         encoding.index_by_round(&mut program);
-        let post = |b: &mut Builder, id, args| encoding.run_child(b, id, args, &footprints[&id]);
-        encoding.numbers.replace_posts(&mut program, post);
-        let main = encoding.main(program.main, &footprints[&program.main], &initial);
-        Program { main: program.add_proc(main), setup: None, ..program }
+        encoding.numbers.replace_posts(&mut program, |b, id, args| encoding.run_child(b, id, args));
+        let first_task = program.main;
+        let main = program.define("main", |b| encoding.main(b, first_task, &initial));
+        Program { main, setup: None, ..program }
     }
 
     fn copy(&self, program: &mut Program, shared: &VarSet) -> BTreeMap<Var, Copies> {
@@ -110,34 +112,22 @@ impl Rounds {
     }
 }
 
-/// The footprint of the task that runs `main`, and of those that run each posted procedure.
-fn footprints(
-    program: &Program,
-    switch: ProcId,
-    shared: &VarSet,
-    per_task: &VarSet,
-) -> BTreeMap<ProcId, Footprint> {
+fn footprints(program: &Program, switch: ProcId, shared: &VarSet, own: &VarSet) -> Footprints {
     let only_shared = |vars: VarSet| vars.into_iter().filter(|var| shared.contains(var)).collect();
     // Every task starts with a switch.
     let used_by_all: VarSet = only_shared(program[switch].globals_used());
     let used_by = |id: ProcId| &only_shared(program[id].globals_used()) | &used_by_all;
 
     let calls = CallGraph::new(program, Edges::Calls);
-    let mut used = calls.union(used_by);
-    let mut written = calls.union(|id| only_shared(program[id].globals_written()));
-    let mut own = calls.union(|id| &program[id].globals_used() & per_task);
     let used_by_subtree = CallGraph::new(program, Edges::CallsAndPosts).union(used_by);
-    let mut used_by_descendants = calls.union(|id| {
-        program[id].posted().iter().flat_map(|child| &used_by_subtree[child.0]).cloned().collect()
-    });
-
-    let footprint = |id: ProcId| {
-        let sets = [&mut used, &mut written, &mut own, &mut used_by_descendants];
-        let [used, written, own, used_by_descendants] =
-            sets.map(|it| std::mem::take(&mut it[id.0]));
-        (id, Footprint { used, written, own, used_by_descendants })
-    };
-    program.posted().into_iter().chain([program.main]).map(footprint).collect()
+    Footprints {
+        used: calls.union(used_by),
+        written: calls.union(|id| only_shared(program[id].globals_written())),
+        used_by_descendants: calls.union(|id| {
+            program[id].posted().iter().flat_map(|it| &used_by_subtree[it.0]).cloned().collect()
+        }),
+        own: calls.union(|id| &program[id].globals_used() & own),
+    }
 }
 
 impl Encoding {
@@ -164,11 +154,12 @@ impl Encoding {
         });
     }
 
-    fn run_child(&self, b: &mut Builder, id: ProcId, args: Vec<Expr>, footprint: &Footprint) {
+    fn run_child(&self, b: &mut Builder, id: ProcId, args: Vec<Expr>) {
         let Rounds { round, stopped, .. } = &self.state;
-        let copies = footprint.used.iter().map(|var| &self.copies[var].current);
-        self.numbers.as_child(b, std::iter::once(round).chain(copies).chain(&footprint.own), |b| {
-            self.take_turns(b, footprint, |b| {
+        let copies = self.footprints.used[id.0].iter().map(|var| &self.copies[var].current);
+        let kept = std::iter::once(round).chain(copies).chain(&self.footprints.own[id.0]);
+        self.numbers.as_child(b, State::of(kept), |b| {
+            self.take_turns(b, id, |b| {
                 b.call(self.switch, vec![]);
                 b.when(!stopped.get(), |b| b.call(id, args));
             });
@@ -177,21 +168,22 @@ impl Encoding {
     }
 
     /// Runs a task and its descendants from the states in `next`, and leaves their final states there.
-    fn take_turns(&self, b: &mut Builder, footprint: &Footprint, run: impl FnOnce(&mut Builder)) {
-        b.clear_all(&footprint.own);
-        for var in &footprint.used {
+    fn take_turns(&self, b: &mut Builder, ProcId(id): ProcId, run: impl FnOnce(&mut Builder)) {
+        let Footprints { used, written, used_by_descendants, own } = &self.footprints;
+        b.clear_all(&own[id]);
+        for var in &used[id] {
             b.assign(&self.copies[var].current, &self.copies[var].next);
         }
         // A guess is needed only for what the task writes and a descendant then uses.
         let mut guesses = BTreeMap::new();
-        for var in footprint.written.intersection(&footprint.used_by_descendants) {
+        for var in written[id].intersection(&used_by_descendants[id]) {
             let next = &self.copies[var].next;
             let guess = b.choose(format!("guess_{}", var.name()), next.ty().clone());
             b.assign(next, &guess);
             guesses.insert(var, guess);
         }
         run(b);
-        for var in &footprint.written {
+        for var in &written[id] {
             let Copies { current, next } = &self.copies[var];
             match guesses.get(var) {
                 Some(guess) => b.assume(current.get().equals(guess)),
@@ -200,32 +192,30 @@ impl Encoding {
         }
     }
 
-    fn main(&self, first_task: ProcId, footprint: &Footprint, initial: &[(Var, Expr)]) -> Proc {
+    fn main(&self, b: &mut Builder, first_task: ProcId, initial: &[(Var, Expr)]) {
         let Rounds { count, round, stopped, failed } = &self.state;
         let nth = |round_number: u32| Expr::constant(round_number, round.ty());
-        Proc::generated("main", vec![], |b| {
-            initial.iter().for_each(|(var, value)| b.assign(var, value));
-            b.clear_all([round, stopped]);
-            self.numbers.start_first_task(b);
-            let mut starts = Vec::new();
-            for (var, Copies { next, .. }) in &self.copies {
-                let start = b.choose(format!("start_{}", var.name()), next.ty().clone());
-                b.assign(next, &start);
-                starts.push((start, next));
-            }
-            let failures = self.copies.get(failed).map(|copies| &copies.next);
-            b.assign(failures.map_or(failed.into(), |next| next.at(nth(0))), false);
+        initial.iter().for_each(|(var, value)| b.assign(var, value));
+        b.clear_all([round, stopped]);
+        self.numbers.start_first_task(b);
+        let mut starts = Vec::new();
+        for (var, Copies { next, .. }) in &self.copies {
+            let start = b.choose(format!("start_{}", var.name()), next.ty().clone());
+            b.assign(next, &start);
+            starts.push((start, next));
+        }
+        let failures = self.copies.get(failed).map(|copies| &copies.next);
+        b.assign(failures.map_or(failed.into(), |next| next.at(nth(0))), false);
 
-            b.record(RESUMES, round);
-            self.take_turns(b, footprint, |b| b.call(first_task, vec![]));
+        b.record(RESUMES, round);
+        self.take_turns(b, first_task, |b| b.call(first_task, vec![]));
 
-            for (start, end) in starts {
-                for later in 1..*count {
-                    b.assume(start.get().at(nth(later)).equals(end.get().at(nth(later - 1))));
-                }
+        for (start, end) in starts {
+            for later in 1..*count {
+                b.assume(start.get().at(nth(later)).equals(end.get().at(nth(later - 1))));
             }
-            let failed = failures.map_or(failed.get(), |next| next.get().at(nth(count - 1)));
-            b.assert(!failed, Claim::Assertion);
-        })
+        }
+        let failed = failures.map_or(failed.get(), |next| next.get().at(nth(count - 1)));
+        b.assert(!failed, Claim::Assertion);
     }
 }

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use seqc_ir::{Builder, Expr, Proc, ProcId, Program, Type, Var};
+use seqc_ir::{Builder, Expr, ProcId, Program, Type, Var};
 
 use crate::lower::waits::task_name;
 
@@ -11,13 +11,8 @@ use crate::lower::waits::task_name;
 pub struct TaskTable {
     /// 0 where there is no task.
     procedure: Var,
-    columns: BTreeMap<ProcId, Columns>,
-}
-
-/// How the table holds the tasks of one procedure.
-struct Columns {
-    number: Expr,
-    args: Vec<Var>,
+    /// For each procedure, its number and a column for each argument.
+    columns: BTreeMap<ProcId, (Expr, Vec<Var>)>,
 }
 
 impl TaskTable {
@@ -32,23 +27,20 @@ impl TaskTable {
                 let column = Type::map(tasks.clone(), param.ty().clone());
                 program.add_global(format!("{prefix}_{}", param.name()), column)
             });
-            let (number, args) = (Expr::constant(number, &numbers), args.collect());
-            columns.insert(id, Columns { number, args });
+            columns.insert(id, (Expr::constant(number, &numbers), args.collect()));
         }
         TaskTable { procedure, columns }
     }
 
     pub fn clear(&self, b: &mut Builder) {
         b.clear(&self.procedure);
-        b.clear_all(self.columns.values().flat_map(|columns| &columns.args));
+        b.clear_all(self.columns.values().flat_map(|(_, args)| args));
     }
 
     /// Notes that `task` runs `proc(args)`. Unless the post `is_new`, the table must say so already.
     pub fn enter(&self, b: &mut Builder, task: &Var, proc: ProcId, args: &[Expr], is_new: Expr) {
-        let columns = &self.columns[&proc];
-        let cells = || {
-            [(&self.procedure, &columns.number)].into_iter().chain(columns.args.iter().zip(args))
-        };
+        let (number, columns) = &self.columns[&proc];
+        let cells = || [(&self.procedure, number)].into_iter().chain(columns.iter().zip(args));
         b.branch(
             is_new,
             |b| cells().for_each(|(column, value)| b.assign(column.at(task), value)),
@@ -56,21 +48,15 @@ impl TaskTable {
         );
     }
 
-    /// A procedure that runs `task`, which must be in the table. `run` gets its procedure and arguments.
-    pub fn dispatcher(
-        &self,
-        task: &Var,
-        mut run: impl FnMut(&mut Builder, ProcId, Vec<Expr>),
-    ) -> Proc {
-        Proc::generated("run_task", vec![], |b| {
-            for (&proc, Columns { number, args }) in &self.columns {
-                b.when(self.procedure.get().at(task).equals(number), |b| {
-                    run(b, proc, args.iter().map(|column| column.get().at(task)).collect());
-                    b.leave();
-                });
-            }
-            b.assume(false);
-        })
+    /// Runs `task`, which must be in the table. `run` gets its procedure and arguments.
+    pub fn run(&self, b: &mut Builder, task: &Var, run: impl Fn(&mut Builder, ProcId, Vec<Expr>)) {
+        for (&proc, (number, args)) in &self.columns {
+            b.when(self.procedure.get().at(task).equals(number), |b| {
+                run(b, proc, args.iter().map(|column| column.get().at(task)).collect());
+                b.leave();
+            });
+        }
+        b.assume(false);
     }
 
     pub fn remove(&self, b: &mut Builder, task: &Var) {

@@ -9,15 +9,13 @@ use seqc_ir::{BinOp, Expr, Lowered, Proc, Program};
 use super::copies::{Rounds, Scheduler};
 use super::{Bound, Scheme, Settings};
 
+const HELP: &str = "The most departures from running each task to its end, in task order";
+
 static DELAYS: Bound = Bound {
     least: 0,
     // Delaying every other task before each segment allows any order.
     covers_all: |it, delays| it.tasks == 1 || delays >= it.segments.saturating_mul(it.tasks),
-    ..Bound::new(
-        "delays",
-        "D",
-        "The most departures from running each task to its end, in task order",
-    )
+    ..Bound::new("delays", "D", HELP)
 };
 
 pub const SCHEME: Scheme = Scheme::new("delay", &DELAYS, translate);

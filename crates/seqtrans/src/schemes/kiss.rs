@@ -7,12 +7,13 @@
 use std::collections::BTreeMap;
 
 use seqc_ir::{
-    Builder, CallGraph, Edges, Expr, Lowered, Proc, ProcId, Program, Record, Stmt, StmtKind, Type,
-    Var, VarSet,
+    Builder, CallGraph, Edges, Expr, Lowered, ProcId, Program, Record, Stmt, StmtKind, Type, Var,
+    VarSet,
 };
 
 use super::deferred::TaskTable;
-use super::tasks::{TaskNumbers, keeping, make_task_variables_global, stop_at_switches};
+use super::state::State;
+use super::tasks::{TaskNumbers, make_task_variables_global, stop_at_switches};
 use super::{Bound, Scheme};
 use crate::legend::{POSTS, RESUMES, TASK};
 use crate::lower::waits::task_name;
@@ -72,11 +73,20 @@ fn translate(Lowered { mut program, tasks }: Lowered, settings: Settings) -> Pro
         another: program.add_global("another", Type::Bool),
         schedule: program.define("schedule", |_| {}),
     };
-    encoding.switch_by_calling(&mut program);
+    let resume = program.define("resume_or_stop", |b| {
+        b.havoc(&encoding.stopped);
+        b.when(!encoding.stopped.get(), start_segment);
+    });
+    stop_at_switches(&mut program, &encoding.stopped, None, |b| {
+        encoding.may_schedule(b);
+        b.call(resume, vec![]);
+    });
     encoding.numbers.replace_posts(&mut program, |b, id, args| encoding.post(b, id, &args));
-    let run_task = program.add_proc(encoding.run_task(tasks_post));
-    program[encoding.schedule] = encoding.schedule(run_task);
-    Program { main: program.add_proc(encoding.main(program.main)), setup: None, ..program }
+    let run_task = program.define("run_task", |b| encoding.run_task(b, tasks_post));
+    program[encoding.schedule].rebuild(|b, _| encoding.schedule(b, run_task));
+    let first_task = program.main;
+    let main = program.define("main", |b| encoding.main(b, first_task));
+    Program { main, setup: None, ..program }
 }
 
 impl Encoding {
@@ -85,17 +95,6 @@ impl Encoding {
             b.havoc(&self.another);
             b.when(&self.another, |b| b.call(self.schedule, vec![]));
         }
-    }
-
-    fn switch_by_calling(&self, program: &mut Program) {
-        let resume = program.define("resume_or_stop", |b| {
-            b.havoc(&self.stopped);
-            b.when(!self.stopped.get(), start_segment);
-        });
-        stop_at_switches(program, &self.stopped, None, |b| {
-            self.may_schedule(b);
-            b.call(resume, vec![]);
-        });
     }
 
     fn post(&self, b: &mut Builder, proc: ProcId, args: &[Expr]) {
@@ -110,35 +109,31 @@ impl Encoding {
     }
 
     /// Runs one waiting task on top of the stack, and then perhaps more in its place.
-    fn schedule(&self, run_task: ProcId) -> Proc {
+    fn schedule(&self, b: &mut Builder, run_task: ProcId) {
         let task = &self.numbers.running;
-        Proc::generated("schedule", vec![], |b| {
-            b.assume(Expr::zero(self.pending.count.ty()).below(&self.pending.count));
-            self.depth.one_more_during(b, |b| {
-                keeping(b, "interrupted", std::iter::once(task).chain(&self.own), |b| {
-                    b.havoc(task);
-                    b.record(TASK, task);
-                    b.clear_all(&self.own);
-                    b.call(run_task, vec![]);
-                    b.clear(&self.stopped);
-                });
+        b.assume(Expr::zero(self.pending.count.ty()).below(&self.pending.count));
+        self.depth.one_more_during(b, |b| {
+            State::of(std::iter::once(task).chain(&self.own)).keep_during(b, "interrupted", |b| {
+                b.havoc(task);
                 b.record(TASK, task);
-                self.may_schedule(b);
+                b.clear_all(&self.own);
+                b.call(run_task, vec![]);
+                b.clear(&self.stopped);
             });
-        })
+            b.record(TASK, task);
+            self.may_schedule(b);
+        });
     }
 
-    fn run_task(&self, tasks_post: bool) -> Proc {
+    fn run_task(&self, b: &mut Builder, tasks_post: bool) {
         let task = &self.numbers.running;
-        self.pool.dispatcher(task, |b, proc, args| {
+        self.pool.run(b, task, |b, proc, args| {
             self.pool.remove(b, task);
             self.pending.decrement(b);
             let run = |b: &mut Builder| {
                 // To be interrupted at its start, a task need only have waited longer. But that takes room in
                 // the pool, which the tasks above it may need.
-                if tasks_post {
-                    self.may_schedule(b);
-                }
+                b.when(tasks_post, |b| self.may_schedule(b));
                 start_segment(b);
                 b.call(proc, args);
             };
@@ -149,18 +144,16 @@ impl Encoding {
         })
     }
 
-    fn main(&self, first_task: ProcId) -> Proc {
-        Proc::generated("main", vec![], |b| {
-            self.pool.clear(b);
-            let counters = [&self.pending, &self.depth].into_iter().chain(self.on_stack.values());
-            b.clear_all(counters.map(|it| &it.count).chain(&self.own).chain([&self.stopped]));
-            self.numbers.start_first_task(b);
-            start_segment(b);
-            b.call(first_task, vec![]);
+    fn main(&self, b: &mut Builder, first_task: ProcId) {
+        self.pool.clear(b);
+        let counters = [&self.pending, &self.depth].into_iter().chain(self.on_stack.values());
+        b.clear_all(counters.map(|it| &it.count).chain(&self.own).chain([&self.stopped]));
+        self.numbers.start_first_task(b);
+        start_segment(b);
+        b.call(first_task, vec![]);
 
-            b.clear(&self.stopped);
-            self.may_schedule(b);
-        })
+        b.clear(&self.stopped);
+        self.may_schedule(b);
     }
 }
 
@@ -190,11 +183,10 @@ fn count_on_stack(program: &mut Program, depth: u32) -> BTreeMap<ProcId, Counter
     let mut counters = BTreeMap::new();
     for id in program.posted().into_iter().filter(|_| depth > 1) {
         let mut alone = program.clone();
-        alone.walk_mut(&mut |stmt| match stmt.kind {
-            StmtKind::Post { proc, .. } if proc != id => {
+        alone.walk_mut(&mut |stmt| {
+            if let Some(proc) = stmt.posted().filter(|&proc| proc != id) {
                 stmt.kind = StmtKind::Call { proc, args: Vec::new(), results: Vec::new() };
             }
-            _ => {}
         });
         let posts = Census::of(&alone).tasks - 1;
         if posts < depth {

@@ -10,10 +10,10 @@
 
 use std::collections::BTreeMap;
 
-use seqc_ir::{Builder, Expr, Lowered, Proc, ProcId, Program, Record, Type, Var, VarSet};
+use seqc_ir::{Builder, Expr, Lowered, ProcId, Program, Record, Type, Var, VarSet};
 
 use super::deferred::{TaskTable, detach_setup};
-use super::state::{Snapshots, State};
+use super::state::State;
 use super::tasks::{TaskNumbers, make_task_variables_global, shared_variables, stop_at_switches};
 use super::{Bound, Scheme};
 use crate::legend::{FIRST_TASK, POSTS, RESUMES, TASK};
@@ -29,8 +29,9 @@ struct Encoding {
     /// The context that is being added, and the one that its task has got to.
     newest: Var,
     context: Var,
-    /// The shared state at the start of each context.
-    starts: Snapshots,
+    /// The shared state, and its copy at the start of each context.
+    shared: State,
+    starts: State,
     history: History,
     posted: TaskTable,
     numbers: TaskNumbers,
@@ -58,23 +59,24 @@ fn translate(Lowered { mut program, tasks }: Lowered, settings: Settings) -> Pro
     let numbers = TaskNumbers::install(&mut program, &tasks);
     // An index that is counted up needs room for 1.
     let context = Type::Index(settings.bound.max(2));
-    let saved = Vec::from_iter(shared.into_iter().chain([numbers.latest.clone()]));
-    let private = State::of(&private | &own);
+    let shared = State::of(shared.iter().chain([&numbers.latest]));
+    let private = State::of(private.union(&own));
     let encoding = Encoding {
         newest: program.add_global("newest", context.clone()),
         context: program.add_global("context", context.clone()),
-        starts: Snapshots::declare(&mut program, "start", &context, &saved),
+        starts: shared.table(&mut program, "start", &context),
         history: History::declare(&mut program, &tasks, &context),
         posted: TaskTable::declare(&mut program, "posted", &tasks),
         stopped: program.add_global("stopped", Type::Bool),
         after_setup: private.like("initial", |name, ty| program.add_global(name, ty)),
+        shared,
         private,
         numbers,
         own,
     };
 
     let setup = detach_setup(&mut program);
-    let switch = program.add_proc(encoding.switch());
+    let switch = program.define("switch", |b| encoding.switch(b));
     stop_at_switches(&mut program, &encoding.stopped, None, |b| b.call(switch, vec![]));
     encoding.numbers.replace_posts(&mut program, |b, id, args| {
         let child = &encoding.numbers.latest;
@@ -82,82 +84,76 @@ fn translate(Lowered { mut program, tasks }: Lowered, settings: Settings) -> Pro
         b.record(POSTS, child);
         encoding.posted.enter(b, child, id, &args, encoding.is_in_newest());
     });
-    let run_task = encoding.posted.dispatcher(&encoding.numbers.running, Builder::call);
-    let run_task = program.add_proc(run_task);
-    let add_context = program.add_proc(encoding.add_context(program.main, run_task));
-    program.main = program.add_proc(encoding.main(setup, add_context, settings.bound));
+    let (first_task, running) = (program.main, &encoding.numbers.running);
+    let run_task = program.define("run_task", |b| encoding.posted.run(b, running, Builder::call));
+    let add = program.define("add_context", |b| encoding.add_context(b, first_task, run_task));
+    program.main = program.define("main", |b| encoding.main(b, setup, add, settings.bound));
     program
 }
 
 impl Encoding {
-    fn main(&self, setup: Option<ProcId>, add_context: ProcId, contexts: u32) -> Proc {
+    fn main(&self, b: &mut Builder, setup: Option<ProcId>, add_context: ProcId, contexts: u32) {
         let TaskNumbers { running, latest } = &self.numbers;
-        Proc::generated("main", vec![], |b| {
-            b.clear_all(self.starts.copies.vars());
-            let History { has_run, first, last, next } = &self.history;
-            b.clear_all([has_run, first, last, next]);
-            self.posted.clear(b);
-            b.clear_all(self.own.iter().chain([&self.newest]));
-            self.numbers.start_first_task(b);
-            b.record(RESUMES, &self.newest);
-            setup.into_iter().for_each(|setup| b.call(setup, vec![]));
-            self.after_setup.set(b, &self.private);
-            b.call(add_context, vec![]);
+        b.clear_all(self.starts.vars());
+        let History { has_run, first, last, next } = &self.history;
+        b.clear_all([has_run, first, last, next]);
+        self.posted.clear(b);
+        b.clear_all(self.own.iter().chain([&self.newest]));
+        self.numbers.start_first_task(b);
+        b.record(RESUMES, &self.newest);
+        setup.into_iter().for_each(|setup| b.call(setup, vec![]));
+        self.after_setup.set(b, &self.private);
+        b.call(add_context, vec![]);
 
-            let task = b.local("task", running.ty().clone());
-            for _ in 1..contexts {
-                b.havoc(&task);
-                let exists = Expr::zero(task.ty()).below(&task).and(task.get().at_most(latest));
-                b.assume(exists.and(!task.get().equals(running)));
-                b.assign(running, &task);
-                b.increment(&self.newest);
-                b.call(add_context, vec![]);
-            }
-        })
+        let task = b.local("task", running.ty().clone());
+        for _ in 1..contexts {
+            b.havoc(&task);
+            let exists = Expr::zero(task.ty()).below(&task).and(task.get().at_most(latest));
+            b.assume(exists.and(!task.get().equals(running)));
+            b.assign(running, &task);
+            b.increment(&self.newest);
+            b.call(add_context, vec![]);
+        }
     }
 
     /// Executes the running task from its start, through its earlier contexts and then the newest.
-    fn add_context(&self, first_task: ProcId, run_task: ProcId) -> Proc {
+    fn add_context(&self, b: &mut Builder, first_task: ProcId, run_task: ProcId) {
         let task = &self.numbers.running;
-        Proc::generated("add_context", vec![], |b| {
-            self.starts.save(b, &self.newest);
-            self.history.append(b, task, &self.newest);
+        self.starts.at(&self.newest).set(b, &self.shared);
+        self.history.append(b, task, &self.newest);
 
-            self.enter(b, self.history.first.get().at(task));
-            b.clear(&self.stopped);
-            b.record(TASK, task);
-            b.record(RESUMES, &self.context);
-            b.branch(
-                task.get().equals(Expr::constant(FIRST_TASK, task.ty())),
-                |b| {
-                    self.private.set(b, &self.after_setup);
-                    b.call(first_task, vec![]);
-                },
-                |b| {
-                    b.clear_all(&self.own);
-                    b.call(run_task, vec![]);
-                },
-            );
-            b.assume(self.is_in_newest());
-        })
+        self.enter(b, self.history.first.get().at(task));
+        b.clear(&self.stopped);
+        b.record(TASK, task);
+        b.record(RESUMES, &self.context);
+        b.branch(
+            task.get().equals(Expr::constant(FIRST_TASK, task.ty())),
+            |b| {
+                self.private.set(b, &self.after_setup);
+                b.call(first_task, vec![]);
+            },
+            |b| {
+                b.clear_all(&self.own);
+                b.call(run_task, vec![]);
+            },
+        );
+        b.assume(self.is_in_newest());
     }
 
     /// The context may end here. An earlier one must end as it did, and the task goes on in its next.
-    fn switch(&self) -> Proc {
-        Proc::generated("switch", vec![], |b| {
-            let ends = b.choose("ends", Type::Bool);
-            b.assign(&self.stopped, ends.get().and(self.is_in_newest()));
-            b.when(ends.get().and(!self.is_in_newest()), |b| {
-                self.starts.assume_current(b, self.context.get().successor());
-                self.enter(b, self.history.next.get().at(&self.context));
-            });
-            b.when(!self.stopped.get(), |b| b.record(RESUMES, &self.context));
-        })
+    fn switch(&self, b: &mut Builder) {
+        let ends = b.choose("ends", Type::Bool);
+        b.assign(&self.stopped, ends.get().and(self.is_in_newest()));
+        b.when(ends.get().and(!self.is_in_newest()), |b| {
+            self.shared.assume_is(b, &self.starts.at(self.context.get().successor()));
+            self.enter(b, self.history.next.get().at(&self.context));
+        });
+        b.when(!self.stopped.get(), |b| b.record(RESUMES, &self.context));
     }
 
     fn enter(&self, b: &mut Builder, context: Expr) {
         b.assign(&self.context, context);
-        self.starts.restore(b, &self.context);
+        self.shared.set(b, &self.starts.at(&self.context));
     }
 
     fn is_in_newest(&self) -> Expr {

@@ -7,6 +7,7 @@ use seqc_ir::{
     VarSet,
 };
 
+use super::state::State;
 use crate::edit::wrapper;
 use crate::legend::{FAILS, FIRST_TASK, POSTS, TASK};
 use crate::lower::waits::task_name;
@@ -69,19 +70,6 @@ pub fn stop_at_switches(
     });
 }
 
-/// Does `run`, and then gives `vars` back their values, which meanwhile are in locals named after `owner`.
-pub fn keeping<'a>(
-    b: &mut Builder,
-    owner: &str,
-    vars: impl IntoIterator<Item = &'a Var>,
-    run: impl FnOnce(&mut Builder),
-) {
-    let save = |var: &'a Var| (var, b.save(format!("{owner}_{}", var.name()), var));
-    let saved: Vec<(&Var, Var)> = vars.into_iter().map(save).collect();
-    run(b);
-    saved.iter().for_each(|(var, saved)| b.assign(*var, saved));
-}
-
 /// Numbers the tasks in the order in which the sequential program posts them.
 pub struct TaskNumbers {
     /// The value of `self`.
@@ -107,13 +95,8 @@ impl TaskNumbers {
     }
 
     /// Has a new child of the running task do `run`. The parent then gets `kept` back as it was.
-    pub fn as_child<'a>(
-        &'a self,
-        b: &mut Builder,
-        kept: impl IntoIterator<Item = &'a Var>,
-        run: impl FnOnce(&mut Builder),
-    ) {
-        keeping(b, "parent", std::iter::once(&self.running).chain(kept), |b| {
+    pub fn as_child(&self, b: &mut Builder, kept: State, run: impl FnOnce(&mut Builder)) {
+        State::of([&self.running].into_iter().chain(kept.vars())).keep_during(b, "parent", |b| {
             b.increment(&self.latest);
             b.assign(&self.running, &self.latest);
             b.record(POSTS, &self.running);

@@ -11,13 +11,12 @@ mod linearize;
 mod nodes;
 mod rules;
 
-use seqc_ir::{CallGraph, Claim, Edges, Lowered, Program};
+use seqc_ir::{Builder, CallGraph, Claim, Edges, Lowered, Program};
 
 use self::rules::{Compression, Frame, Rules};
-use super::tasks::{
-    TaskNumbers, keeping, make_task_variables_global, shared_variables, stop_at_switches,
-};
-use super::{Bound, Scheme};
+use super::state::State;
+use super::tasks::{TaskNumbers, make_task_variables_global, shared_variables, stop_at_switches};
+use super::{Bound, Scheme, Settings};
 use crate::legend::RESUMES;
 
 /// Three nodes cover what one round does.
@@ -29,21 +28,16 @@ static NODES: Bound = Bound {
 
 pub const SCHEME: Scheme = Scheme {
     linearize: linearize::linearize,
-    ..Scheme::new("interface", &NODES, |it, settings| {
-        translate(it, settings.bound, Compression::On)
-    })
+    ..Scheme::new("interface", &NODES, |it, settings| translate(it, settings, Compression::On))
 };
 
 /// `interface` without the rule that merges nodes, for the test that shows what the rule is worth. It is in no
 /// table of schemes, and still consumes only one node at a switch point.
 pub static UNCOMPRESSED_INTERFACE: Scheme =
-    Scheme { translate: |it, settings| translate(it, settings.bound, Compression::Off), ..SCHEME };
+    Scheme { translate: |it, settings| translate(it, settings, Compression::Off), ..SCHEME };
 
-fn translate(
-    Lowered { mut program, tasks }: Lowered,
-    nodes: u32,
-    compression: Compression,
-) -> Program {
+fn translate(lowered: Lowered, settings: Settings, compression: Compression) -> Program {
+    let Lowered { mut program, tasks } = lowered;
     let shared = shared_variables(&program);
     let per_task = make_task_variables_global(&mut program);
     let calls = CallGraph::new(&program, Edges::Calls);
@@ -52,11 +46,10 @@ fn translate(
     let is_nested = program.posted().iter().any(|id| posts[id.0]);
 
     let numbers = TaskNumbers::install(&mut program, &tasks);
-    let frame = Frame::declare(&mut program, shared, nodes);
-    let rules = Rules::install(&mut program, &frame, is_nested, compression);
-    stop_at_switches(&mut program, &frame.stopped, Some(rules.fail), |b| {
-        b.call(rules.switch, vec![])
-    });
+    let frame = Frame::declare(&mut program, shared, settings.bound, is_nested);
+    let rules = Rules::install(&mut program, &frame, compression);
+    let switch = |b: &mut Builder| b.call(rules.switch, vec![]);
+    stop_at_switches(&mut program, &frame.stopped, Some(rules.fail), switch);
 
     // A child runs in a frame of its own, and its parent imports the list that it leaves.
     numbers.replace_posts(&mut program, |b, id, args| {
@@ -64,8 +57,8 @@ fn translate(
         let list = frame.list.vars().filter(|_| is_nested);
         let bag = frame.bag.vars().filter(|var| posts[id.0] || var.ty().is_scalar());
         let before_import = [&frame.in_main, &frame.room].into_iter().chain(bag);
-        keeping(b, "parent", frame.state.vars().chain(list), |b| {
-            numbers.as_child(b, before_import.chain(&own[id.0]), |b| {
+        State::of(frame.state.vars().chain(list)).keep_during(b, "parent", |b| {
+            numbers.as_child(b, State::of(before_import.chain(&own[id.0])), |b| {
                 b.clear_all(&own[id.0]);
                 b.call(rules.begin, vec![]);
                 b.when(!frame.stopped.get(), |b| b.call(id, args));

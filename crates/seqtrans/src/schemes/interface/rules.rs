@@ -29,6 +29,8 @@ pub enum Compression {
 /// What the running task holds. The frames of its ancestors are on the call stack.
 pub struct Frame {
     bound: u32,
+    /// Whether posted tasks post. If not, only the first task has a bag, and it exports nothing.
+    is_nested: bool,
     /// The shared variables and `failed`.
     pub state: State,
     /// An assertion has failed on the way to this state.
@@ -60,13 +62,7 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// Unless the program `is_nested`, only the first task has a bag, and it exports nothing.
-    pub fn install(
-        program: &mut Program,
-        frame: &Frame,
-        is_nested: bool,
-        compression: Compression,
-    ) -> Rules {
+    pub fn install(program: &mut Program, frame: &Frame, compression: Compression) -> Rules {
         let Frame { failed, list, bag, in_main, stopped, .. } = frame;
         let open = program.define("open", |b| frame.open(b));
         let close = program.define("close", |b| frame.close(b));
@@ -80,7 +76,7 @@ impl Rules {
         let run_descendants = program.define("run_descendants", |b| {
             let more = b.choose("more", Type::Bool);
             b.when(more.get().and(bag.has_nodes()), |b| b.call(consume, vec![]));
-            if is_nested {
+            if frame.is_nested {
                 b.when(in_main, Builder::leave);
                 // One slot has the open node, and one has to be free.
                 for _ in 2..frame.bound {
@@ -122,10 +118,10 @@ impl Rules {
 }
 
 impl Frame {
-    pub fn declare(program: &mut Program, shared: VarSet, bound: u32) -> Frame {
+    pub fn declare(program: &mut Program, shared: VarSet, bound: u32, is_nested: bool) -> Frame {
         let slot = Type::Index(bound + 1);
         let failed = program.add_global("failed", Type::Bool);
-        let state = State::of(shared.into_iter().chain([failed.clone()]));
+        let state = State::of(shared.iter().chain([&failed]));
         Frame {
             list: Nodes::declare(program, "list", &state, &slot),
             bag: Nodes::declare(program, "bag", &state, &slot),
@@ -133,6 +129,7 @@ impl Frame {
             in_main: program.add_global("in_main", Type::Bool),
             stopped: program.add_global("stopped", Type::Bool),
             bound,
+            is_nested,
             state,
             failed,
         }

@@ -38,6 +38,9 @@ pub const SCHEME: Scheme = Scheme {
 /// With more tasks than this, asking each turn about all others costs more than it saves.
 const MAX_WATCHED_TASKS: usize = 32;
 
+/// A round, and a position in [`Encoding::tasks`], which is also that of the task's procedure.
+type Turn = (u32, usize);
+
 /// The globals of one task.
 struct Task {
     /// It has been posted, and has not started.
@@ -74,10 +77,10 @@ fn translate(Lowered { mut program, tasks }: Lowered, settings: Settings) -> Pro
     let (mut procs, stops): (Vec<Proc>, Vec<Vec<Var>>) =
         order.iter().map(|&id| encoding.turn(&mut program, id)).unzip();
 
-    let mut turns: Vec<(u32, usize)> =
+    let mut turns: Vec<Turn> =
         (0..rounds).flat_map(|round| (0..order.len()).map(move |task| (round, task))).collect();
     while prunes && turns.pop_if(|(_, task)| !encoding.tasks[*task].can_fail).is_some() {}
-    procs.push(encoding.main(&turns, &stops, part));
+    procs.push(Proc::generated("main", vec![], |b| encoding.main(b, &turns, &stops, part)));
     let main = ProcId(procs.len() - 1);
     Program { procs, main, max_active: Some(1), ..program }
 }
@@ -86,15 +89,14 @@ impl Task {
     /// Also makes globals of the task's parameters, and of the locals that are live across a switch point.
     fn declare(program: &mut Program, id: ProcId, is_watched: bool) -> Task {
         let proc = &mut program[id];
-        let (name, params, mut lasting) =
-            (proc.name.clone(), mem::take(&mut proc.params), VarSet::new());
+        let (name, params) = (proc.name.clone(), mem::take(&mut proc.params));
+        let mut lasting = VarSet::new();
         visit_live(proc, &mut |stmt, live| {
             if stmt.is_switch_point() {
                 lasting.extend(live.iter().cloned());
             }
         });
-        let lasting: Vec<Var> =
-            proc.locals.extract_if(.., |local| lasting.contains(local)).collect();
+        let lasting: Vec<Var> = proc.locals.extract_if(.., |it| lasting.contains(it)).collect();
         let global = |local: &Var| {
             let name = format!("{name}_{}", local.name());
             Var::new(name, local.ty().clone(), Scope::Global, local.origin())
@@ -115,33 +117,29 @@ impl Task {
 }
 
 impl Encoding<'_> {
-    /// Each of `turns` is a round, and a position in `tasks`, which is also that of the task's procedure.
-    fn main(&self, turns: &[(u32, usize)], stops: &[Vec<Var>], part: Option<Part>) -> Proc {
+    fn main(&self, b: &mut Builder, turns: &[Turn], stops: &[Vec<Var>], part: Option<Part>) {
         let choices: Vec<usize> = turns.iter().map(|&(_, task)| stops[task].len()).collect();
         let all_but_last = &choices[..choices.len().saturating_sub(1)];
         let stop_bits = part.map_or(Some(Vec::new()), |part| part.stop_bits(all_but_last));
-        Proc::generated("main", vec![], |b| {
-            let Some(stop_bits) = stop_bits else { return };
-            b.clear_all(stops.iter().flatten());
-            for (&id, task) in &self.tasks {
-                b.assign(&task.posted, id == self.first);
-                task.moved.iter().for_each(|moved| b.assign(moved, true));
+        let Some(stop_bits) = stop_bits else { return };
+        b.clear_all(stops.iter().flatten());
+        for (&id, task) in &self.tasks {
+            b.assign(&task.posted, id == self.first);
+            task.moved.iter().for_each(|moved| b.assign(moved, true));
+        }
+        for (turn, &(round, task)) in turns.iter().enumerate() {
+            if task == 0 {
+                b.assign(&self.round, Expr::constant(round, self.round.ty()));
             }
-            for (turn, &(round, task)) in turns.iter().enumerate() {
-                if task == 0 {
-                    b.assign(&self.round, Expr::constant(round, self.round.ty()));
-                }
-                if let Some(in_part) = &self.in_part {
-                    b.assign(in_part, stop_bits.iter().all(|it| it.turn < turn || !it.is_set));
-                }
-                b.call(ProcId(task), vec![]);
-                for stop in stop_bits.iter().filter(|stop| stop.turn == turn) {
-                    let with_bit =
-                        stops[task].iter().zip(1..).filter(|it| it.1 >> stop.bit & 1 == 1);
-                    b.assume(disjunction(with_bit.map(|(flag, _)| flag)).equals(stop.is_set));
-                }
+            if let Some(in_part) = &self.in_part {
+                b.assign(in_part, stop_bits.iter().all(|it| it.turn < turn || !it.is_set));
             }
-        })
+            b.call(ProcId(task), vec![]);
+            for stop in stop_bits.iter().filter(|stop| stop.turn == turn) {
+                let with_bit = stops[task].iter().zip(1..).filter(|it| it.1 >> stop.bit & 1 == 1);
+                b.assume(disjunction(with_bit.map(|(flag, _)| flag)).equals(stop.is_set));
+            }
+        }
     }
 
     /// The procedure for one turn of a task, and the flags of its switch points.
@@ -152,21 +150,21 @@ impl Encoding<'_> {
         let mut proc = Proc::generated(&name, vec![], |b| {
             let running = b.save("running", false);
             let mut jumped: FxHashMap<Label, Var> = FxHashMap::default();
-            for stretch in &stretches {
-                if let Entry::Label(label) = &stretch.entry {
+            for (entry, _) in &stretches {
+                if let Entry::Label(label) = entry {
                     jumped.insert(label.clone(), b.save(format!("to_{}", label.name()), false));
                 }
             }
             b.record(TASK, task_number(id, self.numbers));
             let may_move = self.may_move(b, task);
 
-            for stretch in stretches {
-                let waiting = match stretch.entry {
+            for (entry, body) in stretches {
+                let waiting = match entry {
                     Entry::Start => Some(task.posted.clone()),
                     Entry::Switch(span) => {
                         b.span = span;
-                        let waiting = program
-                            .add_global(format!("{name}_at_{}", stops.len() + 1), Type::Bool);
+                        let flag = format!("{name}_at_{}", stops.len() + 1);
+                        let waiting = program.add_global(flag, Type::Bool);
                         b.assign(&waiting, waiting.get().or(&running));
                         stops.push(waiting.clone());
                         Some(waiting)
@@ -193,7 +191,7 @@ impl Encoding<'_> {
                         task.moved.iter().for_each(|moved| b.assign(moved, true));
                         b.record(RESUMES, &self.round);
                     }
-                    self.stretch(b, stretch.body, &running, &jumped);
+                    self.stretch(b, body, &running, &jumped);
                 });
             }
         });

@@ -6,12 +6,7 @@ use seqc_ir::{Block, Builder, Label, Span, Stmt, StmtKind, preorder};
 use crate::analysis::flow::falls_through;
 use crate::analysis::jump_target;
 
-/// Straight code with one way in.
-pub struct Stretch {
-    pub entry: Entry,
-    pub body: Block,
-}
-
+/// The one way into a stretch of straight code.
 pub enum Entry {
     /// The start of the task.
     Start,
@@ -22,27 +17,23 @@ pub enum Entry {
 }
 
 /// Cuts a task at each switch point, and at each label that a jump reaches across such a cut.
-pub fn split(body: Block) -> Vec<Stretch> {
-    let mut stretches = vec![Stretch { entry: Entry::Start, body: Vec::new() }];
+pub fn split(body: Block) -> Vec<(Entry, Block)> {
+    let mut stretches = vec![(Entry::Start, Vec::new())];
     let mut first_jump: FxHashMap<Label, usize> = FxHashMap::default();
     let mut b = Builder::default();
     hoist_yields(&mut b, body);
     for stmt in b.finish().0 {
         let current = stretches.len() - 1;
         match stmt.kind {
-            StmtKind::Yield => {
-                stretches.push(Stretch { entry: Entry::Switch(stmt.span), body: Vec::new() })
-            }
-            StmtKind::Label(label)
-                if first_jump.get(&label).is_some_and(|&from| from < current) =>
-            {
-                stretches.push(Stretch { entry: Entry::Label(label), body: Vec::new() });
+            StmtKind::Yield => stretches.push((Entry::Switch(stmt.span), Vec::new())),
+            StmtKind::Label(label) if first_jump.get(&label).is_some_and(|&at| at < current) => {
+                stretches.push((Entry::Label(label), Vec::new()));
             }
             _ => {
                 for label in preorder(std::slice::from_ref(&stmt)).filter_map(jump_target) {
                     first_jump.entry(label.clone()).or_insert(current);
                 }
-                stretches[current].body.push(stmt);
+                stretches[current].1.push(stmt);
             }
         }
     }

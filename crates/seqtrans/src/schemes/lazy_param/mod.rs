@@ -24,10 +24,8 @@ use seqc_ir::{Builder, Expr, Lowered, Proc, ProcId, Program, Type, Var, VarSet};
 use super::Scheme;
 use super::deferred::{TaskTable, detach_setup};
 use super::eager::ROUNDS;
-use super::state::Snapshots;
-use super::tasks::{
-    TaskNumbers, keeping, make_task_variables_global, shared_variables, stop_at_switches,
-};
+use super::state::State;
+use super::tasks::{TaskNumbers, make_task_variables_global, shared_variables, stop_at_switches};
 use crate::legend::{FIRST_TASK, POSTS, RESUMES, TASK};
 use crate::{Census, Settings};
 
@@ -39,11 +37,12 @@ pub const SCHEME: Scheme = Scheme {
 
 struct Encoding {
     rounds: u32,
+    shared: State,
     /// For each round, the shared state in which the running task starts it, in which it leaves it, and in which
     /// the last task leaves it.
-    input: Snapshots,
-    output: Snapshots,
-    end: Snapshots,
+    input: State,
+    output: State,
+    end: State,
     /// The round whose output this run of a task is to find, and the one that it has got to.
     newest: Var,
     round: Var,
@@ -55,6 +54,8 @@ struct Encoding {
     posted: TaskTable,
     /// The globals that stand for each task's own variables.
     own: VarSet,
+    /// The variables that only `main` uses.
+    private: VarSet,
 }
 
 fn translate(Lowered { mut program, tasks }: Lowered, settings: Settings) -> Program {
@@ -63,13 +64,13 @@ fn translate(Lowered { mut program, tasks }: Lowered, settings: Settings) -> Pro
     let shared = shared_variables(&program);
     let private = &program.mutable_globals() - &shared;
     let last_task = program.add_global("last_task", tasks.clone());
-    let shared = Vec::from_iter(shared.into_iter().chain([last_task.clone()]));
+    let shared = State::of(shared.iter().chain([&last_task]));
     let (rounds, round) = (settings.bound, Type::Index(settings.bound));
     let encoding = Encoding {
         rounds,
-        input: Snapshots::declare(&mut program, "input", &round, &shared),
-        output: Snapshots::declare(&mut program, "output", &round, &shared),
-        end: Snapshots::declare(&mut program, "end", &round, &shared),
+        input: shared.table(&mut program, "input", &round),
+        output: shared.table(&mut program, "output", &round),
+        end: shared.table(&mut program, "end", &round),
         newest: program.add_global("newest", round.clone()),
         round: program.add_global("round", round),
         stopped: program.add_global("stopped", Type::Bool),
@@ -77,10 +78,12 @@ fn translate(Lowered { mut program, tasks }: Lowered, settings: Settings) -> Pro
         last_task,
         posted: TaskTable::declare(&mut program, "posted", &tasks),
         own: make_task_variables_global(&mut program),
+        shared,
+        private,
     };
 
     let (setup, has_children) = (detach_setup(&mut program), !program.posted().is_empty());
-    let switch = program.add_proc(encoding.switch());
+    let switch = program.define("switch", |b| encoding.switch(b));
     stop_at_switches(&mut program, &encoding.stopped, None, |b| b.call(switch, vec![]));
     encoding.numbers.replace_posts(&mut program, |b, id, args| {
         let child = &encoding.numbers.latest;
@@ -92,51 +95,39 @@ fn translate(Lowered { mut program, tasks }: Lowered, settings: Settings) -> Pro
     let run_main = encoding.run("run_main", switch, |b| b.call(program.main, vec![]));
     let run_main = program.add_proc(run_main);
     let blocks = if has_children { encoding.add_blocks(&mut program, switch) } else { Vec::new() };
-    program.main = program.add_proc(encoding.main(setup, &private, run_main, &blocks));
+    program.main = program.define("main", |b| encoding.main(b, setup, run_main, &blocks));
     program
 }
 
 impl Encoding {
-    fn main(
-        &self,
-        setup: Option<ProcId>,
-        private: &VarSet,
-        run_main: ProcId,
-        blocks: &[ProcId],
-    ) -> Proc {
+    fn main(&self, b: &mut Builder, setup: Option<ProcId>, run_main: ProcId, blocks: &[ProcId]) {
         let first_task = Expr::constant(FIRST_TASK, self.last_task.ty());
-        Proc::generated("main", vec![], |b| {
-            [&self.input, &self.output, &self.end]
-                .iter()
-                .for_each(|it| b.clear_all(it.copies.vars()));
-            self.posted.clear(b);
-            b.clear_all(&self.own);
-            self.numbers.start_first_task(b);
-            b.assign(&self.last_task, &first_task);
-            b.record(RESUMES, self.nth(0));
-            setup.into_iter().for_each(|setup| b.call(setup, vec![]));
-            let after_setup: Vec<(&Var, Var)> = (private.union(&self.own))
-                .chain([&self.numbers.latest])
-                .map(|var| (var, b.save(format!("initial_{}", var.name()), var)))
-                .collect();
+        b.clear_all([&self.input, &self.output, &self.end].iter().flat_map(|it| it.vars()));
+        self.posted.clear(b);
+        b.clear_all(&self.own);
+        self.numbers.start_first_task(b);
+        b.assign(&self.last_task, &first_task);
+        b.record(RESUMES, self.nth(0));
+        setup.into_iter().for_each(|setup| b.call(setup, vec![]));
+        let private = State::of(self.private.union(&self.own).chain([&self.numbers.latest]));
+        let after_setup = private.saved(b, "initial");
 
-            for round in 0..self.rounds {
-                self.input.save(b, self.nth(round));
-                after_setup.iter().for_each(|(var, initial)| b.assign(*var, initial));
-                b.call(run_main, vec![first_task.clone(), self.nth(round)]);
-                if let Some(&block) = blocks.get(round as usize) {
-                    self.block_behind(b, &first_task, block);
-                }
-                self.end.save(b, self.nth(round));
+        for round in 0..self.rounds {
+            self.input.at(self.nth(round)).set(b, &self.shared);
+            private.set(b, &after_setup);
+            b.call(run_main, vec![first_task.clone(), self.nth(round)]);
+            if let Some(&block) = blocks.get(round as usize) {
+                self.block_behind(b, &first_task, block);
             }
-        })
+            self.end.at(self.nth(round)).set(b, &self.shared);
+        }
     }
 
     /// For each round, a procedure that takes the block that starts at a task from `input` to a state in which it
     /// ends that round, and leaves its first task's `output`.
     fn add_blocks(&self, program: &mut Program, switch: ProcId) -> Vec<ProcId> {
-        let dispatcher = self.posted.dispatcher(&self.numbers.running, Builder::call);
-        let dispatcher = program.add_proc(dispatcher);
+        let running = &self.numbers.running;
+        let dispatcher = program.define("run_task", |b| self.posted.run(b, running, Builder::call));
         let run_child = program.add_proc(self.run_child(dispatcher, switch));
         let mut blocks = Vec::new();
         for round in 0..self.rounds {
@@ -145,7 +136,7 @@ impl Encoding {
             let block = Proc::generated(name, vec![task.clone()], |b| {
                 if let Some(&earlier) = blocks.last() {
                     b.call(earlier, vec![task.get()]);
-                    self.end.assume_current(b, self.nth(round - 1));
+                    self.shared.assume_is(b, &self.end.at(self.nth(round - 1)));
                 }
                 b.call(run_child, vec![task.get(), self.nth(round)]);
                 self.block_behind(b, &task.get(), itself);
@@ -158,8 +149,8 @@ impl Encoding {
     /// The output of `task` is the input of the tasks after it, if there are any yet.
     fn block_behind(&self, b: &mut Builder, task: &Expr, linear_interface: ProcId) {
         b.when(task.below(&self.last_task), |b| {
-            keeping(b, "own", self.input.copies.vars().chain(self.output.copies.vars()), |b| {
-                self.input.copies.set(b, &self.output.copies);
+            State::of(self.input.vars().chain(self.output.vars())).keep_during(b, "own", |b| {
+                self.input.set(b, &self.output);
                 b.call(linear_interface, vec![task.successor()]);
             });
         });
@@ -191,32 +182,30 @@ impl Encoding {
             // A task that has ended sits out the rounds that are left.
             b.when(!self.stopped.get(), |b| b.call(switch, vec![]));
             b.assume(&self.stopped);
-            self.output.save(b, &through);
+            self.output.at(&through).set(b, &self.shared);
         })
     }
 
     /// At a switch point a task leaves any number of rounds, and one that it repeats as it did before.
-    fn switch(&self) -> Proc {
-        Proc::generated("switch", vec![], |b| {
-            let leaves = b.local("leaves", Type::Bool);
-            for round in 0..self.rounds - 1 {
-                let this = self.nth(round);
-                let is_repeating = this.below(&self.newest).and(self.round.get().equals(&this));
-                b.havoc(&leaves);
-                b.when(is_repeating.and(&leaves), |b| {
-                    self.output.assume_current(b, &this);
-                    self.enter(b, round + 1);
-                });
-            }
+    fn switch(&self, b: &mut Builder) {
+        let leaves = b.local("leaves", Type::Bool);
+        for round in 0..self.rounds - 1 {
+            let this = self.nth(round);
+            let is_repeating = this.below(&self.newest).and(self.round.get().equals(&this));
             b.havoc(&leaves);
-            b.assign(&self.stopped, self.is_in_newest().and(&leaves));
-            b.when(!self.stopped.get(), |b| b.record(RESUMES, &self.round));
-        })
+            b.when(is_repeating.and(&leaves), |b| {
+                self.shared.assume_is(b, &self.output.at(&this));
+                self.enter(b, round + 1);
+            });
+        }
+        b.havoc(&leaves);
+        b.assign(&self.stopped, self.is_in_newest().and(&leaves));
+        b.when(!self.stopped.get(), |b| b.record(RESUMES, &self.round));
     }
 
     fn enter(&self, b: &mut Builder, round: u32) {
         b.assign(&self.round, self.nth(round));
-        self.input.restore(b, self.nth(round));
+        self.shared.set(b, &self.input.at(self.nth(round)));
     }
 
     fn is_in_newest(&self) -> Expr {
