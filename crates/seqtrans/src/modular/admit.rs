@@ -15,8 +15,7 @@ pub fn admit(source: &Program) -> Result<(), Diagnostic> {
             return Err(error.help("use a loop with an `invariant`"));
         }
         // The procedure that supplies the arguments of the entry has the same relies.
-        let of_first_task =
-            |span| relies_of(source, source.main).iter().any(|rely| rely.span == span);
+        let of_first_task = |span| relies_of(source, source.main).iter().any(|it| it.span == span);
         let rely = relies_of(source, id).first();
         if let Some(rely) = rely.filter(|it| !posted.contains(&id) && !of_first_task(it.span)) {
             let error =
@@ -31,12 +30,9 @@ pub fn admit(source: &Program) -> Result<(), Diagnostic> {
 
     let is_self = |part: &Expr| matches!(part.kind(), ExprKind::SelfTask);
     let uses_self = |stmt: &&Stmt| stmt.any(&|stmt| stmt.exprs().any(|expr| expr.any(&is_self)));
-    match source.monitor.and_then(|monitor| source[monitor].body.iter().find(uses_self)) {
-        Some(stmt) => {
-            let error =
-                Diagnostic::error("a proof cannot use a global invariant that mentions `self`");
-            Err(error.at(stmt.span).help("say it of every task, with `forall`"))
-        }
-        None => Ok(()),
+    if let Some(stmt) = source.monitor.and_then(|it| source[it].body.iter().find(uses_self)) {
+        let error = Diagnostic::error("a proof cannot use a global invariant that mentions `self`");
+        return Err(error.at(stmt.span).help("say it of every task, with `forall`"));
     }
+    Ok(())
 }

@@ -22,13 +22,6 @@ pub struct Body<'a> {
     pub refinement: Option<&'a Refinement<'a>>,
 }
 
-/// What the iterations of a loop may do.
-struct Effects {
-    written: VarSet,
-    posted: BTreeSet<ProcId>,
-    switches: bool,
-}
-
 impl Body<'_> {
     /// From the start of the first segment to the end of the last.
     pub fn whole(&mut self, b: &mut Builder, block: Block, results: &[Var]) {
@@ -43,29 +36,29 @@ impl Body<'_> {
 
     fn begin_segment(&mut self, b: &mut Builder, at: Span) {
         self.notes.note(b, Note::Starts(self.setting.source[self.proc].name.clone(), at));
-        self.setting.segments.begin(b);
+        b.call(self.setting.segments.procs.begin, vec![]);
     }
 
     fn end_segment(&mut self, b: &mut Builder, at: Span) {
         self.notes.note(b, Note::Ends(at));
         match self.refinement {
             Some(refinement) => refinement.end_segment(b, &self.setting.segments, self.notes),
-            None => self.setting.segments.end(b),
+            None => b.call(self.setting.segments.procs.end, vec![]),
         }
     }
 
     fn interfere(&self, b: &mut Builder) {
-        let segments = &self.setting.segments;
-        b.when(segments.has_other_tasks(), |b| segments.interfere(b, self.kind));
+        let others = self.setting.segments.procs.interfere[&self.kind];
+        b.when(self.setting.segments.has_other_tasks(), |b| b.call(others, vec![]));
     }
 
     fn block(&mut self, b: &mut Builder, block: Block) {
+        let name = self.setting.source[self.proc].span;
         for stmt in block {
-            let span =
-                stmt.span.or(self.setting.source[self.proc].span).expect("it is of the source");
+            let span = stmt.span.or(name).expect("it is of the source");
             b.span = Some(span);
             if !matches!(stmt.kind, StmtKind::Loop(_)) {
-                self.guard(b, stmt.exprs(), stmt.written(), span);
+                self.guard(b, &Vec::from_iter(stmt.exprs()), stmt.written(), span);
             }
             self.stmt(b, stmt, span);
         }
@@ -94,21 +87,15 @@ impl Body<'_> {
 
     /// Requires the mutex of each guarded variable that is used. Claims may read any, and a task that is still
     /// alone needs none.
-    fn guard<'e>(
-        &mut self,
-        b: &mut Builder,
-        read: impl Iterator<Item = &'e Expr>,
-        written: &[Var],
-        span: Span,
-    ) {
+    fn guard(&mut self, b: &mut Builder, read: &[&Expr], written: &[Var], span: Span) {
         let Setting { source, segments, claims, .. } = self.setting;
         let mut used = VarSet::from_iter(written.iter().cloned());
-        for expr in read.filter(|_| !claims.contains(&span)) {
+        for expr in read.iter().filter(|_| !claims.contains(&span)) {
             expr.visit_vars(&mut |var| _ = used.insert(var.clone()));
         }
         for guarded in source.contracts.guarded.iter().filter(|it| used.contains(&it.var)) {
-            let is_safe =
-                segments.has_other_tasks().implies(guarded.mutex.get().equals(&segments.me));
+            let is_held = guarded.mutex.get().equals(&segments.me);
+            let is_safe = segments.has_other_tasks().implies(is_held);
             self.notes.require(b, is_safe, Duty::Guarded(guarded.var.name().to_owned()), span);
         }
     }
@@ -126,20 +113,20 @@ impl Body<'_> {
     ///
     /// If it has a switch point or a post, a segment also ends before each iteration.
     fn any_iteration(&mut self, b: &mut Builder, repeat: Loop, span: Span) {
-        let effects = self.effects(&repeat);
-        let splits = effects.switches || !effects.posted.is_empty();
+        let Loop { head, cond, body, .. } = repeat;
+        let splitting = |stmt: &Stmt| stmt.is_switch_point() || stmt.posted().is_some();
+        let splits = head.iter().chain(&body).any(|stmt| stmt.any(&splitting));
         let stepped_before = self.refinement.filter(|_| splits).map(|refinement| {
             self.end_segment(b, span);
             self.begin_segment(b, span);
             (refinement, b.save("had_stepped", &refinement.has_stepped))
         });
 
-        let Loop { head, cond, body, .. } = repeat;
         let iterates = b.choose("iterates", Type::Bool);
         b.when(&iterates, |b| {
-            self.earlier_iterations(b, &effects);
+            self.earlier_iterations(b, &head, &body);
             if splits {
-                self.setting.segments.assume_invariants(b);
+                b.call(self.setting.segments.procs.assume_invariants, vec![]);
                 self.begin_segment(b, span);
             }
             self.block(b, assumed(head.clone()));
@@ -147,7 +134,7 @@ impl Body<'_> {
             self.block(b, body);
         });
         self.block(b, head);
-        self.guard(b, [&cond].into_iter(), &[], span);
+        self.guard(b, &[&cond], &[], span);
         b.when(&cond, |b| {
             if splits {
                 self.end_segment(b, span);
@@ -160,14 +147,17 @@ impl Body<'_> {
         });
     }
 
-    fn earlier_iterations(&self, b: &mut Builder, effects: &Effects) {
-        let segments = &self.setting.segments;
-        let (shared, locals): (Vec<&Var>, _) =
-            effects.written.iter().partition(|var| var.is_global());
+    fn earlier_iterations(&self, b: &mut Builder, head: &[Stmt], body: &[Stmt]) {
+        let Setting { segments, written, .. } = self.setting;
+        let stmts = || preorder(head).chain(preorder(body));
+        let by_calls = stmts().filter_map(Stmt::callee).flat_map(|it| &written[it.0]);
+        let changed: BTreeSet<&Var> = stmts().flat_map(Stmt::written).chain(by_calls).collect();
+        let (shared, locals): (Vec<&Var>, _) = changed.iter().partition(|var| var.is_global());
         locals.iter().for_each(|var| b.havoc(var));
-        effects.posted.iter().for_each(|&kind| segments.admit(b, kind));
+        let posted: BTreeSet<ProcId> = stmts().filter_map(Stmt::posted).collect();
+        posted.iter().for_each(|&kind| segments.admit(b, kind));
         let havoc_shared = |b: &mut Builder| shared.iter().for_each(|var| b.havoc(var));
-        if !effects.switches {
+        if !stmts().any(Stmt::is_switch_point) {
             havoc_shared(b);
         } else if shared.is_empty() || self.refinement.is_some() {
             // Only other tasks have changed anything.
@@ -175,18 +165,8 @@ impl Body<'_> {
         } else {
             // A mutex that the loop locks or unlocks may have been free meanwhile, whoever holds it now.
             havoc_shared(b);
-            b.when(segments.has_other_tasks(), |b| segments.others_run(b));
+            b.when(segments.has_other_tasks(), |b| b.call(segments.procs.others_run, vec![]));
             havoc_shared(b);
-        }
-    }
-
-    fn effects(&self, repeat: &Loop) -> Effects {
-        let stmts = || preorder(&repeat.head).chain(preorder(&repeat.body));
-        let by_calls = stmts().filter_map(Stmt::callee).flat_map(|it| &self.setting.written[it.0]);
-        Effects {
-            written: stmts().flat_map(Stmt::written).chain(by_calls).cloned().collect(),
-            posted: stmts().filter_map(Stmt::posted).collect(),
-            switches: stmts().any(Stmt::is_switch_point),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What a proof has to show, and how a verifier's failing path tells which part it could not.
 
-use seqc_ir::{Builder, Claim, Expr, Record, Span, Tag, Type};
+use seqc_ir::{Block, Builder, Claim, Expr, Record, Span, StmtKind, Tag, Type};
 
 use crate::Misread;
 
@@ -76,6 +76,17 @@ impl Notes {
             b.assert(false, Claim::Assertion);
         });
         b.span = outer;
+    }
+
+    /// Runs the set-up or the monitor. What it asserts of invariants is `duty`.
+    pub fn require_asserted(&mut self, b: &mut Builder, hook: Block, duty: Duty) {
+        let duty_of = |it| if it == Claim::Invariant { duty.clone() } else { Duty::Holds(it) };
+        b.rewrite(hook, &mut |b, stmt| match stmt.kind {
+            StmtKind::Assert(cond, claim) if let Some(span) = stmt.span => {
+                self.require(b, cond, duty_of(claim), span)
+            }
+            _ => b.keep(stmt),
+        });
     }
 
     pub fn read(&self, records: &[Record]) -> Result<Unproved, Misread> {

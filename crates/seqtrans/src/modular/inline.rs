@@ -26,12 +26,6 @@ struct Frame {
     exit: Label,
 }
 
-impl Frame {
-    fn label(&mut self, label: &Label) -> Label {
-        self.labels.entry(label.clone()).or_insert_with(|| Label::new(label.name())).clone()
-    }
-}
-
 impl<'a> Inliner<'a> {
     pub fn new(source: &'a Program) -> Inliner<'a> {
         Inliner { source, statements: 0 }
@@ -65,11 +59,8 @@ impl<'a> Inliner<'a> {
     fn call(&mut self, b: &mut Builder, id: ProcId, args: &[Expr], is_atomic: bool) -> Vec<Var> {
         let proc = &self.source[id];
         let copy = |var: &Var| (var.clone(), b.declare(var.like(var.ty().clone(), Scope::Local)));
-        let mut frame = Frame {
-            vars: proc.vars().map(copy).collect(),
-            labels: BTreeMap::new(),
-            exit: Label::new("exit"),
-        };
+        let vars = proc.vars().map(copy).collect();
+        let mut frame = Frame { vars, labels: BTreeMap::new(), exit: Label::new("exit") };
         proc.params.iter().zip(args).for_each(|(param, arg)| b.assign(&frame.vars[param], arg));
         if self.statements <= MAX_STATEMENTS {
             self.block(b, proc.body.clone(), &mut frame, is_atomic);
@@ -107,8 +98,11 @@ impl<'a> Inliner<'a> {
                 b.assign(mutex, none);
             }
             StmtKind::Atomic(body) => self.block(b, body, frame, true),
-            StmtKind::Label(label) => b.label(&frame.label(&label)),
-            StmtKind::Goto(label) => b.goto(&frame.label(&label)),
+            StmtKind::Label(ref mut label) | StmtKind::Goto(ref mut label) => {
+                let copy = frame.labels.entry(label.clone());
+                *label = copy.or_insert_with(|| Label::new(label.name())).clone();
+                b.push(stmt.kind);
+            }
             StmtKind::Return => b.goto(&frame.exit),
             StmtKind::Call { proc, args, results }
                 if is_atomic || super::step_of(self.source, proc).is_empty() =>
@@ -117,8 +111,7 @@ impl<'a> Inliner<'a> {
                 results.iter().zip(&returned).for_each(|(result, value)| b.assign(result, value));
             }
             StmtKind::Call { proc, args, results } => {
-                let args: Vec<Expr> =
-                    args.into_iter().map(|arg| b.save("argument", arg).get()).collect();
+                let args = Vec::from_iter(args.iter().map(|arg| b.save("argument", arg).get()));
                 self.preconditions(b, proc, &args);
                 b.switch_point();
                 b.push(StmtKind::Call { proc, args, results });

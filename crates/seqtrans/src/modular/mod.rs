@@ -12,7 +12,7 @@ mod refinement;
 mod relations;
 mod segments;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
 use seqc_ir::{
@@ -26,7 +26,7 @@ pub use self::duties::{Duty, Segment, Unproved};
 use self::inline::{Inliner, assumed};
 use self::refinement::Refinement;
 use self::relations::Snapshot;
-use self::segments::{Segments, assume_hook, require_hook};
+use self::segments::{Segments, hook_body};
 use crate::Misread;
 use crate::lower::task_numbers::number_tasks;
 use crate::passes::Pass;
@@ -75,12 +75,8 @@ pub fn obligations(source: &Program) -> Result<Obligations, Diagnostic> {
     let claims = assertions.filter_map(|stmt| stmt.span).collect();
     let setting = Setting { source, segments, written, claims };
 
-    let mut prover = Prover {
-        setting: &setting,
-        inliner: Inliner::new(source),
-        notes,
-        specified: IndexSet::new(),
-    };
+    let (inliner, specified) = (Inliner::new(source), IndexSet::new());
+    let mut prover = Prover { setting: &setting, inliner, notes, specified };
     let parts = prover.parts(&mut program);
     prover.inliner.within_limit()?;
     program.main = program.define("main", |b| {
@@ -107,7 +103,7 @@ impl Prover<'_> {
         for kind in source.posted() {
             parts.push(proof.define(name("task", kind), |b| self.posted_task(b, kind)));
         }
-        for kind in segments.kinds().filter(|&kind| !relies_of(source, kind).is_empty()) {
+        for &kind in segments.kinds.keys().filter(|&&kind| !relies_of(source, kind).is_empty()) {
             parts.push(proof.define(name("reflexive", kind), |b| self.reflexive(b, kind)));
             parts.push(proof.define(name("transitive", kind), |b| self.transitive(b, kind)));
         }
@@ -121,12 +117,13 @@ impl Prover<'_> {
 
     fn first_task(&mut self, b: &mut Builder) {
         let Setting { source, segments, .. } = self.setting;
-        segments.choose_task(b, &segments.me, []);
+        segments.choose_task(b, &segments.me, &[]);
         for hook in [source.setup, source.monitor] {
-            require_hook(b, source, hook, Duty::HoldsInitially, &mut self.notes);
+            let body = hook_body(b, source, hook);
+            self.notes.require_asserted(b, body, Duty::HoldsInitially);
         }
         segments.start_alone(b);
-        self.run(b, source.main, source.main, &[], None);
+        self.run(b, source.main, &[], None);
     }
 
     /// It knows only that its preconditions held at the post, where the invariants need not.
@@ -135,15 +132,15 @@ impl Prover<'_> {
         self.any_state(b);
         let args = self.any_arguments(b, kind);
         let poster = b.save("poster", &segments.me);
-        segments.choose_new_task(b, &segments.me, [&poster]);
+        segments.choose_new_task(b, &segments.me, &[&poster]);
         segments.start_among_all(b, kind);
-        segments.interfere(b, kind);
-        self.run(b, kind, kind, &args, None);
+        b.call(segments.procs.interfere[&kind], vec![]);
+        self.run(b, kind, &args, None);
     }
 
     fn reflexive(&mut self, b: &mut Builder, kind: ProcId) {
         self.any_state(b);
-        self.setting.segments.assume_invariants(b);
+        b.call(self.setting.segments.procs.assume_invariants, vec![]);
         self.require_relies(b, kind, &Snapshot::default(), Duty::Reflexive);
     }
 
@@ -151,43 +148,38 @@ impl Prover<'_> {
         let segments = &self.setting.segments;
         self.any_state(b);
         let first = Snapshot::local(b, &segments.shared);
-        segments.interfere(b, kind);
-        segments.interfere(b, kind);
+        b.call(segments.procs.interfere[&kind], vec![]);
+        b.call(segments.procs.interfere[&kind], vec![]);
         self.require_relies(b, kind, &first, Duty::Transitive);
     }
 
     fn implements(&mut self, b: &mut Builder, kind: ProcId, proc: ProcId) {
-        let Setting { source, segments, written, .. } = self.setting;
+        let segments = &self.setting.segments;
         self.any_state(b);
-        segments.assume_invariants(b);
+        b.call(segments.procs.assume_invariants, vec![]);
         let args = self.any_arguments(b, proc);
         segments.start_among_all(b, kind);
-        let refinement =
-            Refinement::start(b, &source[proc], &args, step_of(source, proc), &written[proc.0]);
-        self.run(b, kind, proc, &args, Some(&refinement));
+        let refinement = Refinement::start(b, self.setting, proc, &args);
+        self.run(b, kind, &args, Some(&refinement));
     }
 
-    fn run(
-        &mut self,
-        b: &mut Builder,
-        kind: ProcId,
-        proc: ProcId,
-        args: &[Expr],
-        refinement: Option<&Refinement>,
-    ) {
+    /// Proves the procedure that `refines` is about, or else the whole of a task of `kind`.
+    fn run(&mut self, b: &mut Builder, kind: ProcId, args: &[Expr], refines: Option<&Refinement>) {
+        let (proc, notes) = (refines.map_or(kind, |it| it.proc), &mut self.notes);
         let (block, results) = self.inliner.body(b, proc, args);
         self.specified.extend(preorder(&block).filter_map(Stmt::callee).map(|it| (kind, it)));
-        Body { setting: self.setting, notes: &mut self.notes, kind, proc, refinement }
+        Body { setting: self.setting, notes, kind, proc, refinement: refines }
             .whole(b, block, &results);
     }
 
     /// Only what never changes is as the set-up left it.
     fn any_state(&self, b: &mut Builder) {
         let Setting { source, segments, .. } = self.setting;
-        segments.choose_task(b, &segments.me, []);
-        assume_hook(b, source, source.setup);
+        segments.choose_task(b, &segments.me, &[]);
+        let setup = hook_body(b, source, source.setup);
+        b.keep_all(assumed(setup));
         segments.shared.iter().for_each(|var| b.havoc(var));
-        segments.choose_task(b, &segments.me, []);
+        segments.choose_task(b, &segments.me, &[]);
     }
 
     fn any_arguments(&mut self, b: &mut Builder, proc: ProcId) -> Vec<Expr> {
@@ -201,7 +193,7 @@ impl Prover<'_> {
 
     fn require_relies(&mut self, b: &mut Builder, kind: ProcId, since: &Snapshot, duty: Duty) {
         for rely in relies_of(self.setting.source, kind) {
-            let holds = since.relates(rely, &self.setting.segments.me, &BTreeMap::new());
+            let holds = since.relates(rely, &self.setting.segments.me, &[]);
             self.notes.require(b, holds, duty.clone(), rely.span);
         }
     }

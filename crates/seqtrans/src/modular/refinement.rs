@@ -1,19 +1,19 @@
 //! The check that a body amounts to its atomic specification: any number of segments that leave shared state as
 //! it is, one that satisfies the specification, and any number more.
 
-use std::collections::BTreeMap;
-
-use seqc_ir::{Builder, Expr, Proc, Relation, Span, Var, VarSet, conjunction};
+use seqc_ir::{Builder, Expr, Proc, ProcId, Relation, Span, Var, VarSet, conjunction};
 
 use super::duties::{Duty, Notes};
 use super::relations::cell_by_cell;
 use super::segments::Segments;
+use super::{Setting, step_of};
 
 pub struct Refinement<'a> {
+    pub proc: ProcId,
     step: &'a [Relation],
     written: &'a VarSet,
     /// For each parameter its argument, and for each result a guess of what will be returned.
-    values: BTreeMap<Var, Expr>,
+    values: Vec<(Var, Expr)>,
     guesses: Vec<Expr>,
     /// Whether the specification rests on a guess that no return has confirmed yet.
     is_open: Var,
@@ -24,21 +24,16 @@ pub struct Refinement<'a> {
 }
 
 impl<'a> Refinement<'a> {
-    pub fn start(
-        b: &mut Builder,
-        proc: &Proc,
-        args: &[Expr],
-        step: &'a [Relation],
-        written: &'a VarSet,
-    ) -> Refinement<'a> {
+    pub fn start(b: &mut Builder, setting: &'a Setting, id: ProcId, args: &[Expr]) -> Self {
+        let (proc, step) = (&setting.source[id], step_of(setting.source, id));
         let guess = |result: &Var| b.choose("guess", result.ty().clone()).get();
         let guesses: Vec<Expr> = proc.results.iter().map(guess).collect();
-        let values = bind(proc, args, &guesses);
-        let (has_stepped, is_satisfied) =
-            (b.save("has_stepped", false), b.save("is_satisfied", false));
+        let (values, written) = (bind(proc, args, &guesses), &setting.written[id.0]);
+        let has_stepped = b.save("has_stepped", false);
+        let is_satisfied = b.save("is_satisfied", false);
         let is_result = |part: &Expr| part.as_var().is_some_and(|var| proc.results.contains(var));
         let is_open = b.save("is_open", step.iter().any(|clause| clause.cond.any(&is_result)));
-        Refinement { step, written, values, guesses, is_open, has_stepped, is_satisfied }
+        Refinement { proc: id, step, written, values, guesses, is_open, has_stepped, is_satisfied }
     }
 
     pub fn clause(&self) -> Span {
@@ -58,7 +53,7 @@ impl<'a> Refinement<'a> {
             let require_step = |b: &mut Builder| {
                 self.step.iter().for_each(|it| notes.require(b, holds(it), Duty::Step, it.span))
             };
-            b.branch(&self.is_open, |b| segments.end(b), require_step);
+            b.branch(&self.is_open, |b| b.call(segments.procs.end, vec![]), require_step);
             b.assign(&self.has_stepped, true);
             b.assign(&self.is_satisfied, &satisfies);
         });
@@ -77,7 +72,7 @@ impl<'a> Refinement<'a> {
 }
 
 /// What the parameters and results of `proc` stand for in its specification.
-pub fn bind(proc: &Proc, args: &[Expr], results: &[Expr]) -> BTreeMap<Var, Expr> {
+pub fn bind(proc: &Proc, args: &[Expr], results: &[Expr]) -> Vec<(Var, Expr)> {
     let values = args.iter().chain(results).cloned();
     proc.params.iter().chain(&proc.results).cloned().zip(values).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use seqc_ir::{BinOp, Builder, Expr, ExprKind, Relation, Type, Var, conjunction};
+use seqc_ir::{BinOp, Builder, Expr, ExprKind, Relation, Type, Var, VarSet, conjunction};
 
 /// Copies of some globals. The others are taken to be unchanged.
 #[derive(Clone, Default)]
@@ -10,17 +10,13 @@ pub struct Snapshot(BTreeMap<Var, Var>);
 
 impl Snapshot {
     /// Declares a copy of each global with `declare`.
-    pub fn new<'a>(
-        globals: impl IntoIterator<Item = &'a Var>,
-        mut declare: impl FnMut(String, Type) -> Var,
-    ) -> Snapshot {
-        let copy =
-            |var: &Var| (var.clone(), declare(format!("old.{}", var.name()), var.ty().clone()));
-        Snapshot(globals.into_iter().map(copy).collect())
+    pub fn new(globals: &VarSet, mut declare: impl FnMut(String, Type) -> Var) -> Snapshot {
+        let mut copy = |var: &Var| declare(format!("old.{}", var.name()), var.ty().clone());
+        Snapshot(globals.iter().map(|var| (var.clone(), copy(var))).collect())
     }
 
     /// Saves `globals` in new locals.
-    pub fn local<'a>(b: &mut Builder, globals: impl IntoIterator<Item = &'a Var>) -> Snapshot {
+    pub fn local(b: &mut Builder, globals: &VarSet) -> Snapshot {
         let snapshot = Snapshot::new(globals, |name, ty| b.local(name, ty));
         snapshot.take(b);
         snapshot
@@ -35,18 +31,16 @@ impl Snapshot {
     }
 
     /// Whether each of `globals` is as it was.
-    pub fn is_current<'a>(&self, globals: impl IntoIterator<Item = &'a Var>) -> Expr {
-        conjunction(globals.into_iter().map(|var| cell_by_cell(&self.of(var).equals(var))))
+    pub fn is_current(&self, globals: &VarSet) -> Expr {
+        conjunction(globals.iter().map(|var| cell_by_cell(&self.of(var).equals(var))))
     }
 
     /// `relation` from this state to the present one, as `task` sees it, with `values` for its locals.
-    pub fn relates(&self, relation: &Relation, task: &Var, values: &BTreeMap<Var, Expr>) -> Expr {
+    pub fn relates(&self, relation: &Relation, task: &Var, values: &[(Var, Expr)]) -> Expr {
         let cond = relation.cond.substitute(&mut |part| match part.kind() {
             ExprKind::SelfTask => Some(task.get()),
-            ExprKind::Var(var) if let Some(global) = relation.olds.get(var) => {
-                Some(self.of(global))
-            }
-            ExprKind::Var(var) => values.get(var).cloned(),
+            ExprKind::Var(var) if let Some(old) = relation.olds.get(var) => Some(self.of(old)),
+            ExprKind::Var(var) => values.iter().find(|it| it.0 == *var).map(|it| it.1.clone()),
             _ => None,
         });
         cell_by_cell(&cond)
@@ -73,8 +67,7 @@ pub fn cell_by_cell(expr: &Expr) -> Expr {
     let expr = expr.map_operands(cell_by_cell);
     match expr.kind() {
         ExprKind::Binary(op, left, right) if !left.ty().is_scalar() => {
-            let same =
-                in_all_cells([left.clone(), right.clone()], |[left, right]| left.equals(right));
+            let same = in_all_cells([left.clone(), right.clone()], |[a, b]| a.equals(b));
             if *op == BinOp::Eq { same } else { !same }
         }
         _ => expr,

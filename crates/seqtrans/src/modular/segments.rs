@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use seqc_ir::{
-    Builder, CallGraph, Claim, Edges, Expr, ProcId, Program, Stmt, StmtKind, Type, Var, VarSet,
+    Builder, CallGraph, Edges, Expr, ProcId, Program, Stmt, StmtKind, Type, Var, VarSet,
     conjunction, disjunction,
 };
 
@@ -22,12 +22,12 @@ pub struct Segments {
     /// Any one task besides, whose relies this segment is checked to keep.
     other: Var,
     mutexes: VarSet,
-    kinds: BTreeMap<ProcId, Kind>,
-    procs: SharedProcs,
+    pub kinds: BTreeMap<ProcId, Kind>,
+    pub procs: SharedProcs,
 }
 
 /// The tasks that run one procedure.
-struct Kind {
+pub struct Kind {
     is_posted: bool,
     /// The kinds that such a task may bring about, its own among them.
     offspring: Vec<ProcId>,
@@ -38,12 +38,15 @@ struct Kind {
 }
 
 #[derive(Default)]
-struct SharedProcs {
-    begin: ProcId,
-    end: ProcId,
-    assume_invariants: ProcId,
-    others_run: ProcId,
-    interfere: BTreeMap<ProcId, ProcId>,
+pub struct SharedProcs {
+    pub begin: ProcId,
+    /// Requires the invariants, and the relies of all other tasks.
+    pub end: ProcId,
+    pub assume_invariants: ProcId,
+    /// Any segments of other tasks, of which only the mutexes tell anything.
+    pub others_run: ProcId,
+    /// Any segments of other tasks, as each kind of task sees them.
+    pub interfere: BTreeMap<ProcId, ProcId>,
 }
 
 impl Segments {
@@ -64,14 +67,13 @@ impl Segments {
         let kinds = posted.iter().copied().chain(first).map(kind).collect();
         let shared = source.mutable_globals();
         let locking = |it: &&Stmt| matches!(it.kind, StmtKind::Lock(_) | StmtKind::Unlock(_));
-        let mutexes =
-            &source.stmts().filter(locking).flat_map(Stmt::written).cloned().collect() & &shared;
+        let locked = source.stmts().filter(locking).flat_map(Stmt::written).cloned().collect();
         let mut segments = Segments {
             me: proof.add_global("self", Type::Task),
             other: proof.add_global("other", Type::Task),
             start: Snapshot::new(&shared, |name, ty| proof.add_global(name, ty)),
+            mutexes: &locked & &shared,
             shared,
-            mutexes,
             kinds,
             procs: SharedProcs::default(),
         };
@@ -81,33 +83,33 @@ impl Segments {
 
     fn define(&self, source: &Program, proof: &mut Program, notes: &mut Notes) -> SharedProcs {
         let begin = proof.define("begin_segment", |b| {
-            self.choose_task(b, &self.other, [&self.me]);
+            self.choose_task(b, &self.other, &[&self.me]);
             self.kinds.values().for_each(|kind| b.assign(&kind.is_watched, &kind.exists));
             self.start.take(b);
         });
         let end = proof.define("end_segment", |b| {
-            require_hook(b, source, source.monitor, Duty::KeepsInvariant, notes);
+            let monitor = hook_body(b, source, source.monitor);
+            notes.require_asserted(b, monitor, Duty::KeepsInvariant);
             for (&id, kind) in &self.kinds {
                 for rely in relies_of(source, id) {
-                    let is_kept = self.start.relates(rely, &self.other, &BTreeMap::new());
+                    let is_kept = self.start.relates(rely, &self.other, &[]);
                     let duty = Duty::KeepsRely(source[id].name.clone());
                     notes.require(b, kind.is_watched.get().implies(is_kept), duty, rely.span);
                 }
             }
         });
-        let assume_invariants =
-            proof.define("assume_invariants", |b| assume_hook(b, source, source.monitor));
+        let assume_invariants = proof.define("assume_invariants", |b| {
+            let monitor = hook_body(b, source, source.monitor);
+            b.keep_all(assumed(monitor));
+        });
         let others_run = proof.define("others_run", |b| self.havoc_unless_held(b, source));
         let interfere = |&id: &ProcId| {
             let proc = proof.define(format!("rely.{}", source[id].name), |b| {
                 let relies = relies_of(source, id);
-                let olds =
-                    VarSet::from_iter(relies.iter().flat_map(|rely| rely.olds.values()).cloned());
+                let olds: VarSet = relies.iter().flat_map(|it| it.olds.values()).cloned().collect();
                 let before = Snapshot::local(b, &olds);
                 b.call(others_run, Vec::new());
-                relies
-                    .iter()
-                    .for_each(|rely| b.assume(before.relates(rely, &self.me, &BTreeMap::new())));
+                relies.iter().for_each(|it| b.assume(before.relates(it, &self.me, &[])));
                 b.call(assume_invariants, Vec::new());
             });
             (id, proc)
@@ -133,33 +135,6 @@ impl Segments {
         }
     }
 
-    pub fn kinds(&self) -> impl Iterator<Item = ProcId> + use<'_> {
-        self.kinds.keys().copied()
-    }
-
-    pub fn begin(&self, b: &mut Builder) {
-        b.call(self.procs.begin, Vec::new());
-    }
-
-    /// Requires the invariants, and the relies of all other tasks.
-    pub fn end(&self, b: &mut Builder) {
-        b.call(self.procs.end, Vec::new());
-    }
-
-    pub fn assume_invariants(&self, b: &mut Builder) {
-        b.call(self.procs.assume_invariants, Vec::new());
-    }
-
-    /// Any segments of other tasks, of which only the mutexes tell anything.
-    pub fn others_run(&self, b: &mut Builder) {
-        b.call(self.procs.others_run, Vec::new());
-    }
-
-    /// Any segments of other tasks, as one of `kind` sees them.
-    pub fn interfere(&self, b: &mut Builder, kind: ProcId) {
-        b.call(self.procs.interfere[&kind], Vec::new());
-    }
-
     /// Whether any task has been posted.
     pub fn has_other_tasks(&self) -> Expr {
         disjunction(self.kinds.values().filter(|kind| kind.is_posted).map(|kind| &kind.exists))
@@ -171,9 +146,7 @@ impl Segments {
 
     /// Any tasks may be there, beside one of `mine`.
     pub fn start_among_all(&self, b: &mut Builder, mine: ProcId) {
-        self.kinds
-            .iter()
-            .for_each(|(&id, kind)| b.assign(&kind.exists, kind.is_posted || id != mine));
+        self.kinds.iter().for_each(|(&id, it)| b.assign(&it.exists, it.is_posted || id != mine));
     }
 
     /// From now on there may be tasks of `kind`, and whatever they post.
@@ -184,7 +157,7 @@ impl Segments {
     /// Returns the new task. The rest of the segment may be checked against its relies, in place of `other`'s.
     pub fn post(&self, b: &mut Builder, posted: ProcId) -> Var {
         let child = b.local("child", Type::Task);
-        self.choose_new_task(b, &child, [&self.me, &self.other]);
+        self.choose_new_task(b, &child, &[&self.me, &self.other]);
         self.admit(b, posted);
         let watches_child = b.choose("watches_child", Type::Bool);
         b.when(&watches_child, |b| {
@@ -195,13 +168,13 @@ impl Segments {
         child
     }
 
-    pub fn choose_task<const N: usize>(&self, b: &mut Builder, task: &Var, unlike: [&Var; N]) {
+    pub fn choose_task(&self, b: &mut Builder, task: &Var, unlike: &[&Var]) {
         b.havoc(task);
-        let taken = unlike.map(Var::get).into_iter().chain([Expr::zero(&Type::Task)]);
+        let taken = unlike.iter().map(|it| it.get()).chain([Expr::zero(&Type::Task)]);
         b.assume(conjunction(taken.map(|taken| !taken.equals(task))));
     }
 
-    pub fn choose_new_task<const N: usize>(&self, b: &mut Builder, task: &Var, unlike: [&Var; N]) {
+    pub fn choose_new_task(&self, b: &mut Builder, task: &Var, unlike: &[&Var]) {
         self.choose_task(b, task, unlike);
         for mutex in &self.mutexes {
             b.assume(in_all_cells([mutex.get()], |[holder]| !holder.equals(task)));
@@ -209,29 +182,7 @@ impl Segments {
     }
 }
 
-/// Runs the set-up or the monitor. What it asserts of invariants is `duty`.
-pub fn require_hook(
-    b: &mut Builder,
-    source: &Program,
-    hook: Option<ProcId>,
-    duty: Duty,
-    notes: &mut Notes,
-) {
-    let body = body_of(b, source, hook);
-    b.rewrite(body, &mut |b, stmt| match (&stmt.kind, stmt.span) {
-        (StmtKind::Assert(cond, claim), Some(span)) => {
-            let duty = if *claim == Claim::Invariant { duty.clone() } else { Duty::Holds(*claim) };
-            notes.require(b, cond.clone(), duty, span);
-        }
-        _ => b.keep(stmt),
-    });
-}
-
-pub fn assume_hook(b: &mut Builder, source: &Program, hook: Option<ProcId>) {
-    let body = body_of(b, source, hook);
-    b.keep_all(assumed(body));
-}
-
-fn body_of(b: &mut Builder, source: &Program, hook: Option<ProcId>) -> Vec<Stmt> {
+/// The set-up or the monitor, written out.
+pub fn hook_body(b: &mut Builder, source: &Program, hook: Option<ProcId>) -> Vec<Stmt> {
     hook.map_or(Vec::new(), |hook| super::inline::Inliner::new(source).body(b, hook, &[]).0)
 }
