@@ -86,10 +86,6 @@ impl Legend {
         Tag(FIRST_SITE + self.sites.insert_full(site).0 as u32)
     }
 
-    fn site(&self, tag: Tag) -> Option<Site> {
-        self.sites.get_index(tag.0.checked_sub(FIRST_SITE)? as usize).copied()
-    }
-
     /// Puts the records of a failing path into the order in which the tasks ran.
     pub fn decode(&self, scheme: &Scheme, records: &[Record]) -> Result<Decoded, Misread> {
         let mut current = FIRST_TASK.into();
@@ -124,7 +120,8 @@ impl Legend {
                     segments[task.latest_segment.ok_or(Misread)?].cut = Some(*cut.ok_or(Misread)?);
                 }
                 _ => {
-                    let site = self.site(tag).ok_or(Misread)?;
+                    let index = tag.0.checked_sub(FIRST_SITE).ok_or(Misread)?;
+                    let site = *self.sites.get_index(index as usize).ok_or(Misread)?;
                     witness.values.entry((task.path.clone(), site)).or_default().push_back(value);
                 }
             }

@@ -112,9 +112,8 @@ impl Passes {
             None if name == "all" => Ok(Passes::NONE.skipped),
             None => Err(name.clone()),
         };
-        names.iter().try_fold(Passes::default(), |it, name| {
-            Ok(Passes { skipped: it.skipped | bits(name)? })
-        })
+        let skipped = names.iter().try_fold(0, |all, name| bits(name).map(|it| all | it))?;
+        Ok(Passes { skipped })
     }
 
     pub(crate) fn has(self, optimization: Optimization) -> bool {

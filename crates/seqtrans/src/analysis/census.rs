@@ -28,8 +28,8 @@ impl Census {
         let graph = CallGraph::new(program, Edges::CallsAndPosts);
         let mut per_call = vec![Census::default(); program.procs.len()];
         for members in graph.components() {
-            let count = |per_call: &mut Vec<Census>, ProcId(id): ProcId| {
-                let census = of_block(&program.procs[id].body, per_call);
+            let mut changes = |&&ProcId(id): &&ProcId| {
+                let census = of_block(&program.procs[id].body, &per_call);
                 std::mem::replace(&mut per_call[id], census) != census
             };
             let deepest = match program.max_active {
@@ -39,9 +39,7 @@ impl Census {
             };
             // Each pass over the members accounts for at least one more level of recursion.
             let passes = deepest.min((MAX_RECURSION_STEPS / members.len()).max(2));
-            let settled = (0..passes).any(|_| {
-                members.iter().filter(|&&member| count(&mut per_call, member)).count() == 0
-            });
+            let settled = (0..passes).any(|_| members.iter().filter(&mut changes).count() == 0);
             if !settled && passes < deepest {
                 let all = members.iter().fold(Census::default(), |all, m| all.plus(per_call[m.0]));
                 members.iter().for_each(|member| per_call[member.0] = all.times(u32::MAX));
@@ -53,9 +51,8 @@ impl Census {
     /// Whether a value of type `task` may be arbitrary. A translation has only so many values for it, which
     /// is a bound of its own.
     pub fn has_arbitrary_tasks(program: &Program) -> bool {
-        program.any(
-            |stmt| matches!(&stmt.kind, StmtKind::Havoc(var, _) if *var.ty().cell() == Type::Task),
-        )
+        let havocs = program.stmts().filter(|stmt| matches!(stmt.kind, StmtKind::Havoc(..)));
+        havocs.flat_map(Stmt::written).any(|var| *var.ty().cell() == Type::Task)
     }
 
     /// A type with a number for each task, 0 for no task, and perhaps some for tasks that are never posted.
@@ -72,10 +69,8 @@ impl Census {
     }
 
     fn plus(self, other: Census) -> Census {
-        Census {
-            tasks: self.tasks.saturating_add(other.tasks),
-            segments: self.segments.saturating_add(other.segments),
-        }
+        let tasks = self.tasks.saturating_add(other.tasks);
+        Census { tasks, segments: self.segments.saturating_add(other.segments) }
     }
 
     fn times(self, n: u32) -> Census {

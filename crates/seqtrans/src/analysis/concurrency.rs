@@ -6,15 +6,15 @@
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use seqc_ir::{
-    BinOp, CallGraph, Edges, Expr, ExprKind, ProcId, Program, Scope, Stmt, StmtKind, Type, Var,
-    VarSet, checkpoint, preorder,
+    BinOp, CallGraph, Edges, Expr, ExprKind, ProcId, Program, Stmt, StmtKind, Type, Var, VarSet,
+    checkpoint, preorder,
 };
 
 use super::flow::{Forward, forward};
 use super::lineage::{Lineage, TaskPhase};
-use super::numbering::{Node, Numbered, StmtId};
+use super::numbering::{Node, StmtId};
 use super::synchronization::{Latch, flag_write, latches, possible_locks, zero_test};
-use super::written_within;
+use super::{is_shared, reads_shared, written_within};
 use crate::Settings;
 use crate::lower::unroll::task_number;
 use crate::passes::Optimization;
@@ -60,21 +60,24 @@ pub struct Concurrency<'a> {
 
 impl<'a> Concurrency<'a> {
     /// Without [`Optimization::Locks`], only the order of posts counts.
-    pub fn of(numbered: &'a Numbered, settings: Settings) -> Concurrency<'a> {
-        let (program, with_locks) = (numbered.program, settings.passes.has(Optimization::Locks));
+    pub fn of(program: &Program, bodies: &'a [Vec<Node>], settings: Settings) -> Concurrency<'a> {
+        let with_locks = settings.passes.has(Optimization::Locks);
         let lineage = settings.scheme.unrolls().then(|| Lineage::of(program));
         let mut locks = if with_locks { possible_locks(program) } else { VarSet::new() };
-        let latches = lineage.as_ref().filter(|_| with_locks).map(|it| latches(program, it));
+        let lineage = lineage.as_ref();
+        let latches = lineage.filter(|_| with_locks).map(|it| latches(program, it));
         let latches = latches.unwrap_or_default();
         locks.retain(|var| !latches.contains_key(var));
         loop {
-            let locksets = Locksets::of(numbered, lineage.as_ref(), &locks, latches.clone());
+            let found = Concurrency { latches: latches.clone(), ..Concurrency::default() };
+            let mut locksets = Locksets { found, lineage, locks, ..Locksets::default() };
+            locksets.run(program, bodies);
             let broken = locksets.broken_locks();
             if broken.is_empty() {
                 let sure = locksets.checks.iter().filter(|it| !locksets.anonymous.contains(it.1));
                 return Concurrency { redundant: sure.map(|it| it.0).collect(), ..locksets.found };
             }
-            locks = &locks - &broken;
+            locks = &locksets.locks - &broken;
         }
     }
 
@@ -95,10 +98,11 @@ impl<'a> Concurrency<'a> {
 }
 
 /// One pass over the program, on the assumption that all of `locks` keep tasks apart.
+#[derive(Default)]
 struct Locksets<'s, 'a> {
     found: Concurrency<'a>,
     lineage: Option<&'s Lineage>,
-    locks: &'s VarSet,
+    locks: VarSet,
     /// For each procedure, the locks that a call may write, and whether it may post.
     effects: Vec<(VarSet, bool)>,
     proc: ProcId,
@@ -125,38 +129,20 @@ struct Known {
     wait: Option<usize>,
 }
 
-impl<'s, 'a> Locksets<'s, 'a> {
-    fn of(
-        Numbered { program, bodies }: &'a Numbered,
-        lineage: Option<&'s Lineage>,
-        locks: &'s VarSet,
-        latches: FxHashMap<Var, Latch>,
-    ) -> Self {
+impl<'a> Locksets<'_, 'a> {
+    fn run(&mut self, program: &Program, bodies: &'a [Vec<Node>]) {
         let calls = CallGraph::new(program, Edges::Calls);
         let posts = calls.reaches(|id| !program[id].posted().is_empty());
-        let written = calls.union(|id| &program[id].globals_written() & locks);
-        let starts: Vec<(ProcId, TaskPhase)> = match lineage {
+        let written = calls.union(|id| &program[id].globals_written() & &self.locks);
+        let starts: Vec<(ProcId, TaskPhase)> = match self.lineage {
             Some(lineage) => lineage.order.iter().map(|&id| (id, lineage.at_start(id))).collect(),
             None => program.proc_ids().zip(phases_on_entry(program, &calls, &posts)).collect(),
         };
-        let mut locksets = Locksets {
-            found: Concurrency { latches, ..Concurrency::default() },
-            lineage,
-            locks,
-            effects: written.into_iter().zip(posts).collect(),
-            proc: program.main,
-            phase: TaskPhase::ANY,
-            signalled: 0,
-            irregular: Vec::new(),
-            recognised: VarSet::new(),
-            anonymous: VarSet::new(),
-            checks: Vec::new(),
-        };
+        self.effects = written.into_iter().zip(posts).collect();
         for (id, phase) in starts {
-            (locksets.proc, locksets.phase, locksets.signalled) = (id, phase, 0);
-            forward(&mut locksets, &bodies[id.0], Known::default());
+            (self.proc, self.phase, self.signalled) = (id, phase, 0);
+            forward(self, &bodies[id.0], Known::default());
         }
-        locksets
     }
 
     /// An irregular write is harmless only if no other task can be using the lock, as when it is set up.
@@ -170,9 +156,8 @@ impl<'s, 'a> Locksets<'s, 'a> {
         }
         let mut broken = &self.recognised & &self.anonymous;
         for &(lock, context) in &self.irregular {
-            if !broken.contains(lock)
-                && users[lock].iter().any(|&user| self.found.is_unordered(context, user))
-            {
+            let may_meet = |&user: &usize| self.found.is_unordered(context, user);
+            if !broken.contains(lock) && users[lock].iter().any(may_meet) {
                 broken.insert(lock.clone());
             }
         }
@@ -180,25 +165,17 @@ impl<'s, 'a> Locksets<'s, 'a> {
     }
 
     fn note(&mut self, stmt: &'a Node, known: &Known, role: Role) -> usize {
-        let (context, _) = self.found.contexts.insert_full(Context {
-            phase: self.phase.clone(),
-            held: known.held.clone(),
-            awaited: known.awaited.clone(),
-            signalled: self.signalled,
-        });
+        let (held, awaited) = (known.held.clone(), known.awaited.clone());
+        let here = Context { phase: self.phase.clone(), held, awaited, signalled: self.signalled };
+        let (context, _) = self.found.contexts.insert_full(here);
         self.found.sites.push(Site { stmt, context, role });
         context
     }
 
     fn is_own_number(&self, value: &Expr) -> bool {
-        match value.kind() {
-            ExprKind::Const(_)
-                if self.lineage.is_some() && matches!(value.ty(), Type::Index(_)) =>
-            {
-                *value == task_number(self.proc, value.ty())
-            }
-            kind => *kind == ExprKind::SelfTask,
-        }
+        let is_numbered = self.lineage.is_some() && matches!(value.ty(), Type::Index(_));
+        *value.kind() == ExprKind::SelfTask
+            || is_numbered && *value == task_number(self.proc, value.ty())
     }
 
     fn write_lock(&mut self, stmt: &'a Node, lock: &'a Var, frees: bool, known: &mut Known) {
@@ -226,7 +203,7 @@ impl<'s, 'a> Locksets<'s, 'a> {
         }
     }
 
-    fn pass_condition(&mut self, stmt: &'a Node, cond: &'a Expr, known: &mut Known) {
+    fn pass_test(&mut self, stmt: &'a Node, cond: &'a Expr, known: &mut Known) {
         if let ExprKind::Binary(BinOp::Eq, left, right) = cond.kind()
             && let Some(lock) = left.as_var().filter(|var| self.locks.contains(var))
             && self.is_own_number(right)
@@ -264,70 +241,52 @@ impl<'a> Forward<'a> for Locksets<'_, 'a> {
     type State = Known;
 
     fn step(&mut self, stmt: &'a Node, known: &mut Known) {
-        let wait = known.wait.take();
+        let (wait, flag, latches) = (known.wait.take(), flag_write(stmt), &self.found.latches);
+        let is_private = !stmt.written().iter().any(is_shared) && !reads_shared(stmt);
         if stmt.is_switch_point() {
             known.free.clear();
         }
-        match (&stmt.kind, flag_write(stmt)) {
-            (StmtKind::Record(..) | StmtKind::Assign(..), _) if !touches_shared(stmt) => {
-                known.wait = wait
-            }
-            (StmtKind::Call { .. } | StmtKind::Loop(_), _) => {
+        match &stmt.kind {
+            StmtKind::Record(..) | StmtKind::Assign(..) if is_private => known.wait = wait,
+            StmtKind::Call { .. } | StmtKind::Loop(_) => {
                 self.pass_over(stmt, known);
                 self.note(stmt, known, Role::Plain);
             }
-            (&StmtKind::Post { proc, .. }, _) => {
+            &StmtKind::Post { proc, .. } => {
                 self.note(stmt, known, Role::Plain);
                 match self.lineage {
                     Some(lineage) => lineage.note_post(&mut self.phase, proc),
                     None => self.pass_over(stmt, known),
                 }
             }
-            (StmtKind::Access(_) | StmtKind::Atomic(_), _) => {
-                _ = self.note(stmt, known, Role::Plain)
-            }
-            _ if !touches_shared(stmt) => {}
-            (StmtKind::Assume(cond) | StmtKind::Assert(cond, _), _) => {
-                self.pass_condition(stmt, cond, known)
-            }
-            (_, Some((lock, frees))) if self.locks.contains(lock) => {
+            StmtKind::Access(_) | StmtKind::Atomic(_) => _ = self.note(stmt, known, Role::Plain),
+            _ if is_private => {}
+            StmtKind::Assume(cond) | StmtKind::Assert(cond, _) => self.pass_test(stmt, cond, known),
+            _ if let Some((lock, frees)) = flag.filter(|it| self.locks.contains(it.0)) => {
                 known.wait = wait;
                 self.write_lock(stmt, lock, frees, known)
             }
-            (_, Some((latch, false))) if self.found.latches.contains_key(latch) => {
+            _ if let Some(&latch) = flag.filter(|it| !it.1).and_then(|it| latches.get(it.0)) => {
                 self.note(stmt, known, Role::Releases);
-                self.signalled = self.signalled.max(self.found.latches[latch].rank + 1);
+                self.signalled = self.signalled.max(latch.rank + 1);
             }
             _ => _ = self.note(stmt, known, Role::Plain),
         }
     }
 
     fn branch(&mut self, cond: &'a Expr, holds: bool, known: &mut Known) {
-        match zero_test(cond) {
-            Some((var, zero)) if zero == holds && self.locks.contains(var) => {
-                known.free.insert(var.clone())
-            }
-            Some((var, zero)) if zero != holds && self.found.latches.contains_key(var) => {
-                known.awaited.insert(var.clone())
-            }
-            _ => false,
-        };
+        let Some((var, zero)) = zero_test(cond) else { return };
+        if zero == holds && self.locks.contains(var) {
+            known.free.insert(var.clone());
+        } else if zero != holds && self.found.latches.contains_key(var) {
+            known.awaited.insert(var.clone());
+        }
     }
 
     fn join(a: Known, b: Known) -> Known {
-        Known {
-            held: &a.held & &b.held,
-            awaited: &a.awaited & &b.awaited,
-            free: &a.free & &b.free,
-            wait: None,
-        }
+        let (held, awaited) = (&a.held & &b.held, &a.awaited & &b.awaited);
+        Known { held, awaited, free: &a.free & &b.free, wait: None }
     }
-}
-
-fn touches_shared(stmt: &Stmt) -> bool {
-    let is_shared = |var: &Var| var.scope() == Scope::Global;
-    stmt.written().iter().any(is_shared)
-        || stmt.exprs().any(|expr| expr.any(&|part| part.as_var().is_some_and(is_shared)))
 }
 
 fn may_post(stmt: &Stmt, posts: impl Fn(ProcId) -> bool) -> bool {

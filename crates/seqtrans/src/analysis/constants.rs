@@ -1,20 +1,20 @@
 //! Which variables have a known value at a point of a procedure.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use seqc_ir::fold::{Level, evaluate, rewrite};
-use seqc_ir::{Expr, ExprKind, Program, Scope, Stmt, StmtKind, Type, Var};
+use seqc_ir::{Expr, Program, Stmt, StmtKind, Trie, Type, Var, preorder};
 
-type Values = FxHashMap<Var, i128>;
+use super::{is_shared, written_within};
 
-/// The known values of scalar variables.
-#[derive(Clone, Debug, Default)]
+/// The known values of scalar variables. A copy is free.
+#[derive(Clone, Default)]
 pub struct Constants {
-    /// Those that hold throughout.
-    globals: Rc<Values>,
-    /// Those that hold here.
-    locals: Values,
+    /// The key of each variable in `values`. All copies share it.
+    slots: Rc<RefCell<FxHashMap<Var, usize>>>,
+    values: Trie<i128>,
     /// An `int` that does not fit is left for the verifier, which cuts the execution there.
     int_bits: Option<u8>,
 }
@@ -37,35 +37,26 @@ impl Constants {
                     StmtKind::Assign(place, value) if place.keys.is_empty() => {
                         known.set(&place.var, known.value(value));
                     }
-                    _ => super::written_within(stmt).iter().for_each(|var| known.set(var, None)),
+                    _ => known.forget(&written_within(stmt)),
                 }
             }
         }
-        known.locals.retain(|var, _| var.scope() == Scope::Global && !mutable.contains(var));
-        Constants { globals: Rc::new(known.locals), ..Constants::default() }
+        let written = preorder(setup).flat_map(Stmt::written);
+        known.forget(written.filter(|var| !is_shared(var) || mutable.contains(var)));
+        known
     }
 
     /// Notes a variable's new value, or that it is not known.
     pub fn set(&mut self, var: &Var, value: Option<i128>) {
-        match value {
-            Some(value) => self.locals.insert(var.clone(), value),
-            None => self.locals.remove(var),
-        };
-    }
-
-    /// Forgets the values of the variables that satisfy `test`.
-    pub fn forget(&mut self, test: impl Fn(&Var) -> bool) {
-        self.locals.retain(|var, _| !test(var));
-    }
-
-    /// What a new task may rely on throughout: the globals known here that do not satisfy `changes`.
-    pub fn inherited(&self, changes: impl Fn(&Var) -> bool) -> Constants {
-        let lasting = self.locals.iter().filter(|(var, _)| var.is_global() && !changes(var));
-        let mut globals = self.globals.clone();
-        for (var, &value) in lasting {
-            Rc::make_mut(&mut globals).insert(var.clone(), value);
+        let mut slots = self.slots.borrow_mut();
+        if value.is_some() || slots.contains_key(var) {
+            let next = slots.len();
+            self.values.set(*slots.entry(var.clone()).or_insert(next), value);
         }
-        Constants { globals, ..Constants::within(self.int_bits) }
+    }
+
+    pub fn forget<'a>(&mut self, vars: impl IntoIterator<Item = &'a Var>) {
+        vars.into_iter().for_each(|var| self.set(var, None));
     }
 
     /// Accounts for what the statement itself writes.
@@ -74,27 +65,24 @@ impl Constants {
             StmtKind::Assign(place, value) if place.keys.is_empty() && !place.var.is_global() => {
                 self.set(&place.var, self.value(value));
             }
-            _ => stmt.written().iter().for_each(|var| self.set(var, None)),
+            _ => self.forget(stmt.written()),
         }
     }
 
-    /// What is known where two paths meet. `None` is a path that is never taken.
+    /// What is known where two paths meet. `None` is a path that is never taken. It is cheapest if `b` is the later.
     pub fn meet(a: Option<Constants>, b: Option<Constants>) -> Option<Constants> {
-        match (a, b) {
-            (Some(mut a), Some(b)) => {
-                a.locals.retain(|var, value| b.locals.get(var) == Some(value));
-                Some(a)
-            }
-            (a, b) => a.or(b),
-        }
+        a.into_iter().chain(b).reduce(|a, mut b| {
+            let differences = a.values.differences(&b.values);
+            differences.into_iter().for_each(|(slot, ..)| b.values.set(slot, None));
+            b
+        })
     }
 
     /// The value of `expr`, if it is known.
     pub fn value(&self, expr: &Expr) -> Option<i128> {
-        match expr.kind() {
-            ExprKind::Var(var) => self.locals.get(var).or_else(|| self.globals.get(var)).copied(),
-            _ => evaluate(expr, |operand| self.value(operand))
-                .filter(|&value| self.fits(expr, value)),
+        match expr.as_var() {
+            Some(var) => self.values.get(*self.slots.borrow().get(var)?),
+            None => evaluate(expr, |operand| self.value(operand)).filter(|&it| self.fits(expr, it)),
         }
     }
 
@@ -107,14 +95,11 @@ impl Constants {
     pub fn fold(&self, expr: &Expr, leaf: &mut impl FnMut(&Expr) -> Expr) -> Expr {
         if expr.operands().next().is_none() {
             let leaf = leaf(expr);
-            return self
-                .value(&leaf)
-                .map_or_else(|| leaf.clone(), |v| Expr::constant(v, expr.ty()));
+            return self.value(&leaf).map_or(leaf, |value| Expr::constant(value, expr.ty()));
         }
         let expr = expr.map_operands(|operand| self.fold(operand, leaf));
-        let value =
-            evaluate(&expr, |operand| operand.as_const().filter(|&v| self.fits(operand, v)));
-        match value.filter(|&value| self.fits(&expr, value)) {
+        let constant = |operand: &Expr| operand.as_const().filter(|&it| self.fits(operand, it));
+        match evaluate(&expr, constant).filter(|&value| self.fits(&expr, value)) {
             Some(value) => Expr::constant(value, expr.ty()),
             None => rewrite(&expr, Level::ShortCircuit).unwrap_or(expr),
         }

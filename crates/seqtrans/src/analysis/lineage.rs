@@ -13,7 +13,7 @@ pub struct Lineage {
 }
 
 /// Who runs a statement, and how far that task has got with its posts.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct TaskPhase {
     /// A position in task order.
     pub task: usize,
@@ -32,8 +32,8 @@ impl Lineage {
         let mut families = vec![0..0; program.procs.len()];
         for (position, &task) in order.iter().enumerate().rev() {
             let youngest = program[task].posted().pop_last();
-            families[task.0] =
-                position..youngest.map_or(position + 1, |child| families[child.0].end);
+            let end = youngest.map_or(position + 1, |child| families[child.0].end);
+            families[task.0] = position..end;
         }
         Lineage { order, families }
     }

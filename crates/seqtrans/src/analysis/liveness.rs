@@ -10,9 +10,8 @@ use super::numbering::{Node, number};
 /// Tells `note` the locals that are needed across each simple statement. In a loop, its last word counts.
 pub fn visit_live(proc: &Proc, note: &mut dyn FnMut(&Node, &VarSet)) {
     let at_exit: VarSet = proc.results.iter().cloned().collect();
-    let body = number(&proc.body, &mut (0..));
-    Liveness { at_labels: FxHashMap::default(), at_exit: &at_exit, note }
-        .block(&body, at_exit.clone());
+    let (body, at_labels) = (number(&proc.body, &mut (0..)), FxHashMap::default());
+    Liveness { at_labels, at_exit: &at_exit, note }.block(&body, at_exit.clone());
 }
 
 /// For each simple statement that satisfies `test`, in the order of the text, the locals that are needed across it.

@@ -12,7 +12,9 @@ pub mod range;
 mod synchronization;
 pub mod trip_count;
 
-use seqc_ir::{Access, BinOp, Expr, ExprKind, Label, Stmt, StmtKind, Type, UnOp, VarSet, preorder};
+use seqc_ir::{
+    Access, BinOp, Expr, ExprKind, Label, Scope, Stmt, StmtKind, Type, UnOp, Var, VarSet, preorder,
+};
 
 /// The access that a statement of a lowered program marks, and whether it is atomic there.
 pub fn marked_access(stmt: &Stmt) -> Option<(&Access, bool)> {
@@ -34,11 +36,40 @@ pub fn is_checked(expr: &Expr) -> bool {
 /// Whether this operator can give an `int` that does not fit its bits, which cuts the execution.
 pub fn may_outgrow(expr: &Expr) -> bool {
     use BinOp::{Add, Div, Mul, Sub};
-    *expr.ty() == Type::Int
-        && matches!(
-            expr.kind(),
-            ExprKind::Unary(UnOp::Neg, _) | ExprKind::Binary(Add | Sub | Mul | Div, ..)
-        )
+    use ExprKind::{Binary, Unary};
+    let grows = matches!(expr.kind(), Unary(UnOp::Neg, _) | Binary(Add | Sub | Mul | Div, ..));
+    grows && *expr.ty() == Type::Int
+}
+
+/// Whether all tasks see the same `var`.
+pub fn is_shared(var: &Var) -> bool {
+    var.scope() == Scope::Global
+}
+
+/// Whether the statement itself reads a variable that [`is_shared`].
+pub fn reads_shared(stmt: &Stmt) -> bool {
+    stmt.exprs().any(|expr| expr.any(&|part| part.as_var().is_some_and(is_shared)))
+}
+
+/// Calls `f` on each variable that the statement itself reads, with its first key unless it is read whole.
+pub fn visit_reads<'a>(stmt: &'a Stmt, f: &mut impl FnMut(&'a Var, Option<&Expr>)) {
+    fn visit<'a>(expr: &'a Expr, f: &mut impl FnMut(&'a Var, Option<&Expr>)) {
+        match expr.kind() {
+            ExprKind::Select(map, key) if let Some(map) = map.as_var() => {
+                f(map, Some(key));
+                visit(key, f);
+            }
+            ExprKind::Var(var) => f(var, None),
+            _ => expr.operands().for_each(|operand| visit(operand, f)),
+        }
+    }
+    stmt.exprs().for_each(|expr| visit(expr, f));
+}
+
+/// Calls `f` on each variable that the statement itself names, with whether it is written there.
+pub fn visit_mentions<'a>(stmt: &'a Stmt, mut f: impl FnMut(&'a Var, bool)) {
+    stmt.exprs().for_each(|expr| expr.visit_vars(&mut |var| f(var, false)));
+    stmt.written().iter().for_each(|var| f(var, true));
 }
 
 /// Whether `expr` mentions any of `vars`.

@@ -2,10 +2,11 @@
 
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
-use seqc_ir::{Expr, ExprKind, Scope, Stmt, StmtKind, Var, checkpoint};
+use seqc_ir::{Expr, StmtKind, Var, checkpoint};
 
-use super::concurrency::{Concurrency, Role};
+use super::concurrency::{Concurrency, Role, Site};
 use super::numbering::{Node, StmtId};
+use super::{is_shared, visit_reads};
 
 /// Only what a statement itself does counts, and not its blocks or its callee.
 #[derive(Default)]
@@ -20,27 +21,29 @@ struct SharedAccess {
     context: usize,
     role: Role,
     writes: bool,
-    key: Key,
+    /// The first key, if it is a constant.
+    key: Option<i128>,
 }
-
-/// The first key, if it is a constant.
-type Key = Option<i128>;
 
 impl Movers {
     pub fn of(concurrency: &Concurrency) -> Movers {
         let mut all: Vec<(StmtId, &Var, SharedAccess)> = Vec::new();
-        for site in &concurrency.sites {
-            checkpoint();
-            let held = &concurrency.contexts[site.context].held;
-            touches(site.stmt, &mut |var, key, writes| {
-                let access = SharedAccess { context: site.context, role: site.role, writes, key };
-                all.extend((writes || !held.contains(var)).then_some((site.stmt.id, var, access)));
-            });
-        }
         let mut by_kind: FxHashMap<(&Var, bool), IndexSet<SharedAccess>> = FxHashMap::default();
-        for &(_, var, access) in &all {
+        for &Site { stmt, context, role } in &concurrency.sites {
             checkpoint();
-            by_kind.entry((var, access.writes)).or_default().insert(access);
+            let mut note = |var, key: Option<&Expr>, writes| {
+                if is_shared(var) && (writes || !concurrency.contexts[context].held.contains(var)) {
+                    let key = key.and_then(Expr::as_const);
+                    let access = SharedAccess { context, role, writes, key };
+                    all.push((stmt.id, var, access));
+                    by_kind.entry((var, writes)).or_default().insert(access);
+                }
+            };
+            visit_reads(stmt, &mut |var, key| note(var, key, false));
+            match &stmt.kind {
+                StmtKind::Assign(place, _) => note(&place.var, place.keys.first(), true),
+                _ => stmt.written().iter().for_each(|var| note(var, None, true)),
+            }
         }
 
         // Among themselves, acquires and releases can only come in the order that they did.
@@ -56,14 +59,9 @@ impl Movers {
         let (mut movers, mut verdicts) = (Movers::default(), FxHashMap::default());
         for &(stmt, var, access) in &all {
             checkpoint();
-            let conflicts =
-                *verdicts.entry((var, access)).or_insert_with(|| conflicts(var, access));
-            if conflicts || access.role == Role::Acquires {
-                movers.not_left.insert(stmt);
-            }
-            if conflicts || access.role == Role::Releases {
-                movers.not_right.insert(stmt);
-            }
+            let is_stuck = *verdicts.entry((var, access)).or_insert_with(|| conflicts(var, access));
+            movers.not_left.extend((is_stuck || access.role == Role::Acquires).then_some(stmt));
+            movers.not_right.extend((is_stuck || access.role == Role::Releases).then_some(stmt));
         }
         movers
     }
@@ -77,26 +75,4 @@ impl Movers {
     pub fn moves_right(&self, stmt: &Node) -> bool {
         !self.not_right.contains(&stmt.id) && stmt.posted().is_none()
     }
-}
-
-/// Calls `f` with each shared variable that the statement itself touches, the constant first key, and whether it
-/// writes.
-fn touches<'a>(stmt: &'a Stmt, f: &mut impl FnMut(&'a Var, Key, bool)) {
-    fn reads<'a>(expr: &'a Expr, key: Key, f: &mut impl FnMut(&'a Var, Key, bool)) {
-        match expr.kind() {
-            ExprKind::Var(var) if var.scope() == Scope::Global => f(var, key, false),
-            ExprKind::Select(map, key) => {
-                reads(map, key.as_const(), f);
-                reads(key, None, f);
-            }
-            _ => expr.operands().for_each(|operand| reads(operand, None, f)),
-        }
-    }
-    stmt.exprs().for_each(|expr| reads(expr, None, f));
-    let key = match &stmt.kind {
-        StmtKind::Assign(place, _) => place.keys.first().and_then(Expr::as_const),
-        _ => None,
-    };
-    let shared = stmt.written().iter().filter(|var| var.scope() == Scope::Global);
-    shared.for_each(|var| f(var, key, true));
 }

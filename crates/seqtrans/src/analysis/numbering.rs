@@ -19,17 +19,10 @@ pub struct Node<'a> {
     stmt: &'a Stmt,
 }
 
-pub struct Numbered<'a> {
-    pub program: &'a Program,
-    /// The body of each procedure.
-    pub bodies: Vec<Vec<Node<'a>>>,
-}
-
-impl<'a> Numbered<'a> {
-    pub fn of(program: &'a Program) -> Numbered<'a> {
-        let ids = &mut (0..);
-        Numbered { program, bodies: program.procs.iter().map(|it| number(&it.body, ids)).collect() }
-    }
+/// The body of each procedure.
+pub fn number_bodies(program: &Program) -> Vec<Vec<Node<'_>>> {
+    let ids = &mut (0..);
+    program.procs.iter().map(|proc| number(&proc.body, ids)).collect()
 }
 
 pub fn number<'a>(block: &'a [Stmt], ids: &mut Ids) -> Vec<Node<'a>> {

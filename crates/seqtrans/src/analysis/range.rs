@@ -60,32 +60,22 @@ impl Range {
         let (ty, all) = (expr.ty(), Range::of(expr.ty()));
         let range = match (expr.kind(), operands) {
             (ExprKind::Const(value), _) => Some(Range::exactly(*value)),
-            (ExprKind::Unary(op, _), &[a]) => unary(*op, ty, a),
+            (ExprKind::Unary(op, _), &[a]) if let Some(a) = a.as_const() => {
+                op.apply(ty, a).map(Range::exactly)
+            }
+            (ExprKind::Unary(UnOp::Neg, _), &[a]) => {
+                corners(Range::exactly(0), a, i128::checked_sub)
+            }
             (ExprKind::Binary(op, left, _), &[a, b]) => binary(*op, left.ty().cell(), a, b),
-            (ExprKind::Ite(..), &[cond, a, b]) => {
-                Some(cond.as_const().map_or(a.hull(b), |holds| if holds == 1 { a } else { b }))
-            }
-            (ExprKind::Cast(_), &[a]) => {
-                Some(a.as_const().map_or(a, |a| Range::exactly(ty.wrap(a))))
-            }
+            (ExprKind::Ite(..), &[cond, a, b]) if cond.as_const().is_none() => Some(a.hull(b)),
+            (ExprKind::Ite(..), &[cond, a, b]) => Some(if cond.low == 1 { a } else { b }),
+            (ExprKind::Cast(_), &[a]) if a.low == a.high => Some(Range::exactly(ty.wrap(a.low))),
+            (ExprKind::Cast(_), &[a]) => Some(a),
             (ExprKind::Select(..) | ExprKind::Fill(_), &[cells, ..]) => Some(cells),
             (ExprKind::Store(..), &[cells, _, value]) => Some(cells.hull(value)),
             _ => None,
         };
         range.filter(|range| range.lies_in(all)).unwrap_or(all)
-    }
-}
-
-/// The comparison that holds exactly when `op` does not.
-pub fn negated(op: BinOp) -> BinOp {
-    match op {
-        BinOp::Eq => BinOp::Ne,
-        BinOp::Ne => BinOp::Eq,
-        BinOp::Lt => BinOp::Ge,
-        BinOp::Le => BinOp::Gt,
-        BinOp::Gt => BinOp::Le,
-        BinOp::Ge => BinOp::Lt,
-        other => unreachable!("{other:?} is no comparison"),
     }
 }
 
@@ -97,14 +87,6 @@ pub fn mirrored(op: BinOp) -> BinOp {
         BinOp::Gt => BinOp::Lt,
         BinOp::Ge => BinOp::Le,
         symmetric => symmetric,
-    }
-}
-
-fn unary(op: UnOp, ty: &Type, a: Range) -> Option<Range> {
-    match (a.as_const(), op) {
-        (Some(a), _) => op.apply(ty, a).map(Range::exactly),
-        (None, UnOp::Neg) => corners(Range::exactly(0), a, i128::checked_sub),
-        (None, UnOp::Not | UnOp::BitNot) => None,
     }
 }
 
@@ -125,7 +107,7 @@ fn binary(op: BinOp, ty: &Type, a: Range, b: Range) -> Option<Range> {
     let up_to = |high: i128| Some(Range { low: 0, high });
     match op {
         Eq | Ne | Lt | Le | Gt | Ge => Some(Range {
-            low: a.comparing(negated(op), b).is_none().into(),
+            low: a.comparing(op.negated()?, b).is_none().into(),
             high: a.comparing(op, b).is_some().into(),
         }),
         And | Or | Implies => corners(a, b, |a, b| op.apply(ty, a, b)),
@@ -147,11 +129,8 @@ fn binary(op: BinOp, ty: &Type, a: Range, b: Range) -> Option<Range> {
 
 /// For an operator that is monotonic in each operand, given the other.
 fn corners(a: Range, b: Range, op: impl Fn(i128, i128) -> Option<i128>) -> Option<Range> {
-    let mut range = Range::exactly(op(a.low, b.low)?);
-    for (a, b) in [(a.low, b.high), (a.high, b.low), (a.high, b.high)] {
-        range = range.hull(Range::exactly(op(a, b)?));
-    }
-    Some(range)
+    let edge = |a| Some(Range::exactly(op(a, b.low)?).hull(Range::exactly(op(a, b.high)?)));
+    Some(edge(a.low)?.hull(edge(a.high)?))
 }
 
 #[cfg(test)]

@@ -4,8 +4,10 @@
 //! a join.
 
 use rustc_hash::FxHashMap;
-use seqc_ir::{BinOp, Expr, ExprKind, Program, Scope, Stmt, StmtKind, Type, UnOp, Var, VarSet};
+use seqc_ir::BinOp::{Eq, Ne};
+use seqc_ir::{Expr, ExprKind, Program, Stmt, StmtKind, Type, UnOp, Var, VarSet};
 
+use super::is_shared;
 use super::lineage::Lineage;
 
 /// A Boolean that starts false, and that one task alone may set. Whoever finds it true comes after that.
@@ -20,12 +22,10 @@ pub struct Latch {
 /// A shared variable, and whether it is zero exactly when `cond` holds, or exactly when it does not.
 pub fn zero_test(cond: &Expr) -> Option<(&Var, bool)> {
     match cond.kind() {
-        ExprKind::Var(var) if var.scope() == Scope::Global => Some((var, false)),
+        ExprKind::Var(var) if is_shared(var) => Some((var, false)),
         ExprKind::Unary(UnOp::Not, inner) => zero_test(inner).map(|(var, zero)| (var, !zero)),
-        ExprKind::Binary(op @ (BinOp::Eq | BinOp::Ne), left, right)
-            if right.as_const() == Some(0) =>
-        {
-            Some((left.as_var().filter(|var| var.scope() == Scope::Global)?, *op == BinOp::Eq))
+        ExprKind::Binary(op @ (Eq | Ne), left, right) if right.as_const() == Some(0) => {
+            Some((left.as_var().filter(|var| is_shared(var))?, *op == Eq))
         }
         _ => None,
     }

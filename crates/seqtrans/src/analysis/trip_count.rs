@@ -5,59 +5,49 @@ use seqc_ir::{Expr, Label, Loop, LoopBound, Stmt, StmtKind, Var, VarSet, checkpo
 
 use super::constants::Constants;
 use super::{jump_target, written_within};
+use crate::MAX_CONSTANT_TRIPS;
 
-/// Gives each loop in `body` that makes a constant number of trips, up to `limit`, a proven bound.
-pub fn prove_bounds(body: &mut [Stmt], entry: &Constants, limit: u32) {
-    Prover { limit, jumps: FxHashMap::default() }.block(body, Some(entry.clone()));
+/// What is known at each label that has been jumped to.
+type Jumps = FxHashMap<Label, Constants>;
+
+/// Gives each loop in `body` that makes a constant number of trips a proven bound.
+pub fn prove_bounds(body: &mut [Stmt], entry: &Constants) {
+    in_block(body, Some(entry.clone()), &mut Jumps::default());
 }
 
-struct Prover {
-    limit: u32,
-    jumps: FxHashMap<Label, Option<Constants>>,
+/// From what is known before `block` to what is known after it; `None` where control never is.
+fn in_block(block: &mut [Stmt], known: Option<Constants>, jumps: &mut Jumps) -> Option<Constants> {
+    block.iter_mut().fold(known, |known, stmt| match &stmt.kind {
+        StmtKind::Label(label) => Constants::meet(known, jumps.remove(label)),
+        _ => in_stmt(stmt, known?, jumps),
+    })
 }
 
-impl Prover {
-    /// From what is known before `block` to what is known after it; `None` where control never is.
-    fn block(&mut self, block: &mut [Stmt], mut known: Option<Constants>) -> Option<Constants> {
-        for stmt in block {
-            checkpoint();
-            known = match &stmt.kind {
-                StmtKind::Label(label) => {
-                    Constants::meet(known, self.jumps.remove(label).flatten())
-                }
-                _ => known.and_then(|known| self.stmt(stmt, known)),
-            };
-        }
-        known
+fn in_stmt(stmt: &mut Stmt, mut known: Constants, jumps: &mut Jumps) -> Option<Constants> {
+    checkpoint();
+    if let StmtKind::Loop(repeat) = &mut stmt.kind {
+        repeat.bound = count_trips(repeat, known.clone()).map_or(repeat.bound, LoopBound::Proven);
+        known.forget(&written_within(stmt));
     }
-
-    fn stmt(&mut self, stmt: &mut Stmt, mut known: Constants) -> Option<Constants> {
-        if let StmtKind::Loop(repeat) = &mut stmt.kind {
-            if let Some(trips) = count_trips(repeat, known.clone(), self.limit) {
-                repeat.bound = LoopBound::Proven(trips);
-            }
-            written_within(stmt).iter().for_each(|var| known.set(var, None));
+    known.step(stmt);
+    match &mut stmt.kind {
+        StmtKind::If(_, then, otherwise) => {
+            let after_then = in_block(then, Some(known.clone()), jumps);
+            Constants::meet(after_then, in_block(otherwise, Some(known), jumps))
         }
-        known.step(stmt);
-        match &mut stmt.kind {
-            StmtKind::If(_, then, otherwise) => {
-                let after_then = self.block(then, Some(known.clone()));
-                Constants::meet(after_then, self.block(otherwise, Some(known)))
-            }
-            StmtKind::Loop(repeat) => {
-                let at_condition = self.block(&mut repeat.head, Some(known));
-                self.block(&mut repeat.body, at_condition.clone());
-                at_condition
-            }
-            StmtKind::Atomic(body) => self.block(body, Some(known)),
-            StmtKind::Goto(label) => {
-                let arrivals = self.jumps.entry(label.clone()).or_default();
-                *arrivals = Constants::meet(arrivals.take(), Some(known));
-                None
-            }
-            StmtKind::Return => None,
-            _ => Some(known),
+        StmtKind::Loop(repeat) => {
+            let at_condition = in_block(&mut repeat.head, Some(known), jumps);
+            in_block(&mut repeat.body, at_condition.clone(), jumps);
+            at_condition
         }
+        StmtKind::Atomic(body) => in_block(body, Some(known), jumps),
+        StmtKind::Goto(label) => {
+            let arrivals = Constants::meet(jumps.remove(label), Some(known));
+            jumps.insert(label.clone(), arrivals?);
+            None
+        }
+        StmtKind::Return => None,
+        _ => Some(known),
     }
 }
 
@@ -65,7 +55,7 @@ impl Prover {
 type Update<'a> = (Var, Option<&'a Expr>);
 
 /// Runs only the statements that the condition depends on.
-fn count_trips(repeat: &Loop, mut known: Constants, limit: u32) -> Option<u32> {
+fn count_trips(repeat: &Loop, mut known: Constants) -> Option<u32> {
     let (mut head, mut body) = (updates(&repeat.head), updates(&repeat.body));
     let relevant = dependencies(&repeat.cond, head.iter().chain(&body));
     head.retain(|(var, _)| relevant.contains(var));
@@ -77,7 +67,7 @@ fn count_trips(repeat: &Loop, mut known: Constants, limit: u32) -> Option<u32> {
         }
     };
 
-    let limit = if head.is_empty() && body.is_empty() { 0 } else { limit };
+    let limit = if head.is_empty() && body.is_empty() { 0 } else { MAX_CONSTANT_TRIPS };
     for trips in 0..=limit {
         run(&head, &mut known);
         if known.value(&repeat.cond)? == 0 {
@@ -88,11 +78,10 @@ fn count_trips(repeat: &Loop, mut known: Constants, limit: u32) -> Option<u32> {
     None
 }
 
-fn updates(block: &[Stmt]) -> Vec<Update<'_>> {
-    let inner_labels: FxHashSet<&Label> = block
-        .iter()
-        .filter_map(|stmt| if let StmtKind::Label(label) = &stmt.kind { Some(label) } else { None })
-        .collect();
+fn updates<'a>(block: &'a [Stmt]) -> Vec<Update<'a>> {
+    let label_of =
+        |kind: &'a StmtKind| if let StmtKind::Label(it) = kind { Some(it) } else { None };
+    let inner_labels: FxHashSet<_> = block.iter().filter_map(|it| label_of(&it.kind)).collect();
     let mut updates = Vec::new();
     // A write between a jump and its label may be skipped.
     let mut skipping_to: Vec<&Label> = Vec::new();

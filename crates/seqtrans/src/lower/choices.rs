@@ -1,6 +1,6 @@
 //! Records each value that the source leaves open, so that a replay can choose the same.
 
-use seqc_ir::{Builder, CellRead, OpenMaps, Program, Site, Stmt, StmtKind};
+use seqc_ir::{Builder, CellRead, Expr, OpenMaps, Program, Site, Stmt, StmtKind};
 
 use crate::Legend;
 
@@ -20,21 +20,17 @@ pub fn record_choices(program: &mut Program) -> Recorder {
         }
         // A wait reads after its switch point, which is not a statement yet.
         _ if stmt.is_wait() => b.keep(stmt),
-        _ => b.keep_after(stmt, |b, stmt| recorder.record_reads(b, recorder.reads(stmt))),
+        _ => b.keep_after(stmt, |b, stmt| recorder.record_reads(b, stmt, Expr::clone)),
     });
     recorder
 }
 
 impl Recorder {
-    pub fn reads(&self, stmt: &Stmt) -> Vec<CellRead> {
-        self.open_maps.reads(stmt)
-    }
-
-    /// Records the reads of the statement at the builder's span.
-    pub fn record_reads(&mut self, b: &mut Builder, reads: Vec<CellRead>) {
+    /// Records the reads of `stmt`, which is at the builder's span, in the state that gives `value`.
+    pub fn record_reads(&mut self, b: &mut Builder, stmt: &Stmt, value: impl Fn(&Expr) -> Expr) {
         let Some(span) = b.span else { return };
-        for CellRead { happens, cell } in reads {
-            b.when(happens, |b| b.record(self.legend.tag(Site::reads(span)), cell));
+        for CellRead { happens, cell } in self.open_maps.reads(stmt) {
+            b.when(value(&happens), |b| b.record(self.legend.tag(Site::reads(span)), value(&cell)));
         }
     }
 }

@@ -3,14 +3,9 @@
 //! With the counters in the program, a bound means the same whatever a verifier's own flags count.
 
 use seqc_ir::{
-    Builder, CallGraph, Claim, CutKind, Edges, Expr, LoopBound, Origin, Place, ProcId, Program,
-    StmtKind, Type, Var,
+    Builder, CallGraph, Claim, CutKind, Edges, Expr, LoopBound, Origin, Place, Program, StmtKind,
+    Type, Var,
 };
-
-pub fn count_bounds(program: &mut Program) {
-    count_trips(program);
-    count_activations(program);
-}
 
 /// Checks that `counter` is below `limit`, and adds one.
 fn count(b: &mut Builder, counter: Place, limit: u32, kind: CutKind) {
@@ -19,7 +14,7 @@ fn count(b: &mut Builder, counter: Place, limit: u32, kind: CutKind) {
     b.assign(counter, value.successor());
 }
 
-fn count_trips(program: &mut Program) {
+pub fn count_bounds(program: &mut Program) {
     program.rewrite(|b, mut stmt| {
         if let StmtKind::Loop(repeat) = &mut stmt.kind
             && let LoopBound::Cut(limit) = repeat.bound
@@ -30,6 +25,7 @@ fn count_trips(program: &mut Program) {
         }
         b.keep(stmt);
     });
+    count_activations(program);
 }
 
 /// Each group of mutually recursive procedures passes its counters along calls and posts, as one parameter.
@@ -38,13 +34,11 @@ fn count_activations(program: &mut Program) {
     let graph = CallGraph::new(program, Edges::CallsAndPosts);
     let mut parameters: Vec<Option<Var>> = vec![None; program.procs.len()];
     for members in graph.components().iter().filter(|members| graph.is_recursive(members[0])) {
-        let counted: Vec<ProcId> =
-            members.iter().copied().filter(|&id| program[id].origin == Origin::Source).collect();
+        let mut counted = members.clone();
+        counted.retain(|&id| program[id].origin == Origin::Source);
         let (counter, which) = (Type::Index(limit + 1), Type::Index(counted.len() as u32));
         let ty = if counted.len() == 1 { counter } else { Type::map(which.clone(), counter) };
-        for member in members {
-            parameters[member.0] = Some(Var::local("active", ty.clone()));
-        }
+        members.iter().for_each(|it| parameters[it.0] = Some(Var::local("active", ty.clone())));
         for (position, &id) in (0u32..).zip(&counted) {
             let mut counter = Place::from(parameters[id.0].as_ref().expect("it is a member"));
             counter.keys.extend((counted.len() > 1).then(|| Expr::constant(position, &which)));

@@ -3,13 +3,15 @@
 //! Only that pass knows which switch points count, and where tasks and segments end.
 
 use indexmap::IndexMap;
-use seqc_ir::{Builder, CellRead, Expr, Proc, Program, Stmt, Var};
+use seqc_ir::{Builder, Expr, Proc, Program, Stmt, Var};
 
 use super::choices::Recorder;
 use super::waits::{Lowering, Wait};
 
-/// Declares what an extension needs, or gives `None` if the program has no use for it.
-pub type Install = fn(&mut Program, &mut Lowering) -> Option<Box<dyn Extension>>;
+/// Declares what an extension needs.
+pub type Install = fn(&mut Program, &mut Lowering) -> Installed;
+/// `None` if the program has no use for it.
+pub type Installed = Option<Box<dyn Extension>>;
 
 /// Each method adds to the lowered program at one kind of place. Properties go before the memory model.
 #[expect(unused_variables, reason = "the defaults do nothing")]
@@ -99,11 +101,7 @@ impl GuessedState {
 
     /// Whether a wait cannot end in this state. Records the cells that tell.
     pub fn blocks(&self, b: &mut Builder, wait: &Wait, recorder: &mut Recorder) -> Expr {
-        let guessed = |it: CellRead| CellRead {
-            happens: self.value(&it.happens),
-            cell: self.value(&it.cell),
-        };
-        recorder.record_reads(b, recorder.reads(&wait.stmt).into_iter().map(guessed).collect());
+        recorder.record_reads(b, &wait.stmt, |expr| self.value(expr));
         !self.value(&wait.ready)
     }
 }

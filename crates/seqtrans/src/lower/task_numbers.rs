@@ -16,9 +16,7 @@ pub fn number_tasks(program: &mut Program, numbers: &Type) {
     };
     program.walk_mut(&mut |stmt| {
         stmt.written_mut().iter_mut().for_each(|var| pass.var(var));
-        stmt.map_exprs(
-            |expr| if expr.any(&involves_tasks) { pass.expr(expr) } else { expr.clone() },
-        );
+        stmt.map_exprs(|it| if it.any(&involves_tasks) { pass.expr(it) } else { it.clone() });
     });
 }
 
@@ -38,9 +36,8 @@ impl Renumbering<'_> {
 
     fn var(&mut self, var: &mut Var) {
         if var.ty().mentions(&Type::Task) {
-            let ty = self.ty(var.ty());
-            *var =
-                self.vars.entry(var.clone()).or_insert_with(|| var.like(ty, var.scope())).clone();
+            let (ty, renumbered) = (self.ty(var.ty()), self.vars.entry(var.clone()));
+            *var = renumbered.or_insert_with(|| var.like(ty, var.scope())).clone();
         }
     }
 

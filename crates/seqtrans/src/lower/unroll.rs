@@ -16,6 +16,7 @@ use seqc_ir::{
 use super::waits::task_name;
 use crate::analysis::constants::Constants;
 use crate::analysis::flow::falls_through;
+use crate::analysis::{is_shared, jump_target, visit_mentions};
 use crate::legend::FIRST_TASK;
 
 /// The most statements, operators and operands that unrolling may produce.
@@ -43,11 +44,8 @@ pub fn unroll(program: &Program, numbers: &Type, int_bits: Option<u8>) -> Unroll
     while let Some(posted) = unroller.waiting.pop_front() {
         tasks.push(unroller.task(ProcId(tasks.len()), posted)?);
     }
-    let globals = program.globals.iter().filter(|var| var.scope() == Scope::Global);
-    Ok(Program {
-        theory: program.theory.clone(),
-        ..Program::new(globals.cloned().collect(), tasks, FIRST)
-    })
+    let globals = program.globals.iter().filter(|var| is_shared(var)).cloned().collect();
+    Ok(Program { theory: program.theory.clone(), ..Program::new(globals, tasks, FIRST) })
 }
 
 /// The number of the task that runs this procedure of an unrolled program.
@@ -129,18 +127,14 @@ impl Frame {
 
 impl Unroller<'_> {
     /// The task's procedure. Its parameters are those whose argument is not constant.
-    fn task(&mut self, id: ProcId, Posted { proc, args, known, chain }: Posted) -> Unrolled<Proc> {
+    fn task(&mut self, id: ProcId, posted: Posted) -> Unrolled<Proc> {
+        let Posted { proc, mut args, mut known, chain } = posted;
         let mut params = Vec::new();
-        let receive = |arg: &Expr| {
-            if arg.as_const().is_some() {
-                return arg.clone();
-            }
+        for arg in args.iter_mut().filter(|arg| arg.as_const().is_none()) {
             params.push(Var::local("argument", arg.ty().clone()));
-            params[params.len() - 1].get()
-        };
-        let args = args.iter().map(receive).collect();
-        let mut known =
-            known.inherited(|var| self.last_written.get(var).is_some_and(|&at| at > id.0));
+            *arg = params[params.len() - 1].get();
+        }
+        known.forget(self.last_written.iter().filter(|&(_, &at)| at > id.0).map(|(var, _)| var));
         self.task = Task { id, chain, ..Task::default() };
 
         let mut b = Builder::default();
@@ -169,7 +163,8 @@ impl Unroller<'_> {
         let callee = &self.program[id];
         let active = self.task.chain.active.get(&id).copied().unwrap_or(0);
         if callee.origin == Origin::Source && Some(active) == self.program.max_active {
-            cut(b, callee.span, CutKind::Recursion);
+            b.span = callee.span;
+            b.assert(false, Claim::Uncut(CutKind::Recursion));
             return Ok(None);
         }
         if self.task.depth == MAX_DEPTH {
@@ -192,12 +187,11 @@ impl Unroller<'_> {
         self.task.chain.outermost = outer;
 
         let flow = self.task.frame.arrive(b, &exit, flow);
-        let mut results =
-            |it: &_| callee.results.iter().map(|r| self.expr(b, it, &r.get())).collect();
-        let mut returned = flow.map(|known| (results(&known), known));
-        for copy in mem::replace(&mut self.task.frame, caller).copies.values() {
-            returned.iter_mut().for_each(|(_, known)| known.set(copy, None));
-        }
+        let mut returned = flow.map(|known| {
+            (callee.results.iter().map(|it| self.expr(b, &known, &it.get())).collect(), known)
+        });
+        let copies = mem::replace(&mut self.task.frame, caller).copies;
+        returned.iter_mut().for_each(|(_, known)| known.forget(copies.values()));
         Ok(returned)
     }
 
@@ -222,24 +216,20 @@ impl Unroller<'_> {
                 if let Some(taken) = cond.as_bool() {
                     return self.block(b, if taken { then } else { otherwise }, Some(known));
                 }
-                let (then, after_then) = self.nested(b, then, known.clone())?;
-                let (otherwise, after_otherwise) = self.nested(b, otherwise, known)?;
+                let (then, after_then) = self.nested(b, then, Some(known.clone()))?;
+                let (otherwise, after_otherwise) = self.nested(b, otherwise, Some(known))?;
                 b.push(StmtKind::If(cond, then, otherwise));
                 return Ok(Constants::meet(after_then, after_otherwise));
             }
             StmtKind::Loop(repeat) => return self.repeat(b, repeat, known),
             StmtKind::Atomic(mark) => {
-                let (mark, flow) = self.nested(b, mark, known)?;
+                let (mark, flow) = self.nested(b, mark, Some(known))?;
                 b.push(StmtKind::Atomic(mark));
                 return Ok(flow);
             }
-            StmtKind::Goto(label) => {
-                self.task.frame.jump(b, label, known);
-                return Ok(None);
-            }
-            StmtKind::Return => {
-                let exit = self.task.frame.exit.clone().expect("a procedure is being inlined");
-                self.task.frame.jump(b, &exit, known);
+            StmtKind::Goto(_) | StmtKind::Return => {
+                let label = jump_target(stmt).or(self.task.frame.exit.as_ref()).cloned();
+                self.task.frame.jump(b, &label.expect("a procedure is being inlined"), known);
                 return Ok(None);
             }
             StmtKind::Call { proc, results, .. } => {
@@ -252,9 +242,16 @@ impl Unroller<'_> {
                     self.assign(b, &mut known, var, value);
                 }
             }
-            StmtKind::Post { proc, handle, .. } => {
-                let args = folded();
-                let number = self.post(b, *proc, args, &mut known)?;
+            &StmtKind::Post { proc, ref handle, .. } => {
+                let (args, child) = (folded(), ProcId(self.task_count));
+                self.grow(TASK_SIZE)?;
+                self.task_count += 1;
+                let unknown = args.iter().filter(|arg| arg.as_const().is_none()).cloned().collect();
+                b.push(StmtKind::Post { proc: child, args: unknown, handle: None });
+                known.forget(&self.volatile);
+                let chain = self.task.chain.clone();
+                self.waiting.push_back(Posted { proc, args, known: known.clone(), chain });
+                let number = task_number(child, self.numbers);
                 handle.iter().for_each(|handle| self.assign(b, &mut known, handle, number.clone()));
             }
             _ => {
@@ -269,34 +266,10 @@ impl Unroller<'_> {
         Ok(Some(known))
     }
 
-    /// Returns the new task's number.
-    fn post(
-        &mut self,
-        b: &mut Builder,
-        proc: ProcId,
-        args: Vec<Expr>,
-        known: &mut Constants,
-    ) -> Unrolled<Expr> {
-        self.grow(TASK_SIZE)?;
-        let child = ProcId(self.task_count);
-        self.task_count += 1;
-        let unknown_args = args.iter().filter(|arg| arg.as_const().is_none()).cloned().collect();
-        b.push(StmtKind::Post { proc: child, args: unknown_args, handle: None });
-        known.forget(|var| self.volatile.contains(var));
-        let (known, chain) = (known.clone(), self.task.chain.clone());
-        self.waiting.push_back(Posted { proc, args, known, chain });
-        Ok(task_number(child, self.numbers))
-    }
-
     /// Unrolls `block` into one of its own.
-    fn nested(
-        &mut self,
-        b: &mut Builder,
-        block: &Block,
-        known: Constants,
-    ) -> Unrolled<(Block, Flow)> {
+    fn nested(&mut self, b: &mut Builder, block: &Block, entry: Flow) -> Unrolled<(Block, Flow)> {
         let mut flow = Ok(None);
-        let unrolled = b.block(|b| flow = self.block(b, block, Some(known)));
+        let unrolled = b.block(|b| flow = self.block(b, block, entry));
         Ok((unrolled, flow?))
     }
 
@@ -316,7 +289,7 @@ impl Unroller<'_> {
             }
             b.when(!cond, |b| self.task.frame.jump(b, &done, known.clone()));
             if repeat.bound == LoopBound::Cut(trips) {
-                cut(b, span, CutKind::Loop);
+                b.assert(false, Claim::Uncut(CutKind::Loop));
                 flow = None;
                 break;
             }
@@ -355,13 +328,12 @@ impl Unroller<'_> {
     }
 
     fn copy(&mut self, b: &mut Builder, var: &Var) -> Var {
+        let copies = &mut self.task.frame.copies;
         let declare = || b.declare(var.like(var.ty().clone(), Scope::Local));
         match var.scope() {
             Scope::Global => var.clone(),
             Scope::Task => self.task.own[var].clone(),
-            Scope::Local => {
-                self.task.frame.copies.entry(var.clone()).or_insert_with(declare).clone()
-            }
+            Scope::Local => copies.entry(var.clone()).or_insert_with(declare).clone(),
         }
     }
 
@@ -394,11 +366,6 @@ impl Unroller<'_> {
     }
 }
 
-fn cut(b: &mut Builder, span: Option<Span>, kind: CutKind) {
-    b.span = span;
-    b.assert(false, Claim::Uncut(kind));
-}
-
 /// Control only goes forward here, so a local is dead unless a later statement reads it.
 fn drop_unread_assignments(block: &mut Block, needed: &mut FxHashSet<Var>) {
     block.reverse();
@@ -414,8 +381,7 @@ fn drop_unread_assignments(block: &mut Block, needed: &mut FxHashSet<Var>) {
         if matches!(&stmt.kind, StmtKind::If(_, a, b) if a.is_empty() && b.is_empty()) {
             return false;
         }
-        needed.extend(stmt.written().iter().cloned());
-        stmt.exprs().for_each(|expr| expr.visit_vars(&mut |var| _ = needed.insert(var.clone())));
+        visit_mentions(stmt, |var, _| _ = needed.insert(var.clone()));
         true
     });
     block.reverse();

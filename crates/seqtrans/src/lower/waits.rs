@@ -189,7 +189,7 @@ impl<'a> Lowering<'a> {
                 b.switch_point();
             }
         });
-        self.recorder.record_reads(b, self.recorder.reads(&wait.stmt));
+        self.recorder.record_reads(b, &wait.stmt, Expr::clone);
         b.assume(&wait.ready);
     }
 

@@ -10,7 +10,7 @@ use seqc_ir::{
     Type, Var, conjunction, disjunction, walk_mut,
 };
 
-use crate::lower::extension::Extension;
+use crate::lower::extension::{Extension, Installed};
 use crate::lower::waits::Lowering;
 
 /// Which stores of one task reach memory in order.
@@ -21,6 +21,7 @@ pub enum Order {
 }
 
 struct Buffers {
+    order: Order,
     /// The variables that are stored to.
     targets: IndexSet<Var>,
     slots: Vec<Slot>,
@@ -48,25 +49,19 @@ fn operand_types(var: &Var) -> Vec<(usize, Type)> {
 impl Slot {
     /// The place in `var` that it is for, if it is for `var`, and the value.
     fn store(&self, var: &Var) -> (Place, Expr) {
-        let mut keys: Vec<Expr> =
-            operand_types(var).iter().map(|it| self.operands[it].get()).collect();
+        let mut keys = Vec::from_iter(operand_types(var).iter().map(|it| self.operands[it].get()));
         let value = keys.pop().expect("the last operand is the value");
         (Place { var: var.clone(), keys }, value)
     }
 
     fn vars(&self) -> impl Iterator<Item = &Var> {
-        [&self.is_pending, &self.target, &self.follows_barrier]
-            .into_iter()
-            .chain(self.operands.values())
+        let Slot { is_pending, target, follows_barrier, operands } = self;
+        [is_pending, target, follows_barrier].into_iter().chain(operands.values())
     }
 }
 
 /// `None` if nothing is ever buffered.
-pub fn install(
-    program: &mut Program,
-    lowering: &mut Lowering,
-    order: Order,
-) -> Option<Box<dyn Extension>> {
+pub fn install(program: &mut Program, lowering: &mut Lowering, order: Order) -> Installed {
     let stores = program.stmts().filter(|stmt| matches!(stmt.kind, StmtKind::Store(..)));
     let targets: IndexSet<Var> = stores.flat_map(Stmt::written).cloned().collect();
     targets.first()?;
@@ -83,7 +78,7 @@ pub fn install(
     });
     let slots = slots.collect();
     let barrier = (order == Order::PerLocation).then(|| declare("barrier".to_owned(), Type::Bool));
-    let mut buffers = Buffers { targets, slots, barrier, let_stores_arrive: ProcId::default() };
+    let mut buffers = Buffers { order, targets, slots, barrier, let_stores_arrive: ProcId(0) };
     let tag = lowering.recorder.legend.tag(Site::Arrivals);
     buffers.let_stores_arrive =
         program.define("let_stores_arrive", |b| buffers.arrivals(b, tag, lowering));
@@ -125,22 +120,18 @@ impl Extension for Buffers {
 }
 
 impl Buffers {
-    fn is_per_location(&self) -> bool {
-        self.barrier.is_some()
-    }
-
     fn store(&self, b: &mut Builder, place: &Place, value: &Expr) {
         let operands = place.keys.iter().chain([value]);
         let operands: Vec<Var> = operands.map(|operand| b.save("operand", operand)).collect();
         // Under TSO the pending slots are the first ones. Under PSO there may be gaps, and the first is closed.
-        let all_pending = |slots: &[Slot]| match self.is_per_location() {
+        let has_gaps = self.order == Order::PerLocation;
+        let all_pending = |slots: &[Slot]| match has_gaps {
             true => conjunction(slots.iter().map(|slot| &slot.is_pending)),
             false => slots.last().map_or(true.into(), |last| last.is_pending.get()),
         };
         b.assert(!all_pending(&self.slots), Claim::Uncut(CutKind::StoreBuffer));
         for age in (1..self.slots.len()).rev() {
-            let moves =
-                if self.is_per_location() { all_pending(&self.slots[..age]) } else { true.into() };
+            let moves = if has_gaps { all_pending(&self.slots[..age]) } else { true.into() };
             let copies = self.slots[age].vars().zip(self.slots[age - 1].vars());
             b.when(moves, |b| copies.for_each(|(to, from)| b.assign(to, from)));
         }
@@ -176,7 +167,7 @@ impl Buffers {
                     b.record(tag, &zero);
                     b.leave();
                 });
-                if !self.is_per_location() {
+                if self.order == Order::Total {
                     next_segment(b, &one);
                     return self.arrive(b, &self.slots[oldest]);
                 }
@@ -203,9 +194,8 @@ impl Buffers {
         let own = &self.slots[age];
         let (mut may, mut is_fenced) = (own.is_pending.get(), own.follows_barrier.get());
         for older in &self.slots[age + 1..] {
-            let same_place = disjunction(self.targets.iter().map(|var| {
-                own.target.get().equals(self.number(var)).and(self.is_for(older, &own.store(var).0))
-            }));
+            let in_var = |var| self.has_target(own, var).and(self.is_for(older, &own.store(var).0));
+            let same_place = disjunction(self.targets.iter().map(in_var));
             may = may.and(!same_place.or(older.is_pending.get().and(&is_fenced)));
             is_fenced = is_fenced.or(older.is_pending.get().and(&older.follows_barrier));
         }
@@ -215,7 +205,7 @@ impl Buffers {
     fn arrive(&self, b: &mut Builder, slot: &Slot) {
         for var in &self.targets {
             let (place, value) = slot.store(var);
-            b.when(slot.target.get().equals(self.number(var)), |b| b.assign(place, value));
+            b.when(self.has_target(slot, var), |b| b.assign(place, value));
         }
         b.clear(&slot.is_pending);
     }
@@ -223,9 +213,8 @@ impl Buffers {
     /// `expr`, with each read of a cell giving the task's own latest store to it.
     fn look_through(&self, expr: &Expr) -> Expr {
         expr.substitute(&mut |part| {
-            let mut place = part
-                .as_place()
-                .filter(|it| self.targets.contains(&it.var) && part.ty().is_scalar())?;
+            let is_buffered = |it: &Place| self.targets.contains(&it.var) && part.ty().is_scalar();
+            let mut place = part.as_place().filter(is_buffered)?;
             place.keys.iter_mut().for_each(|key| *key = self.look_through(key));
             let newer = |older: Expr, slot: &Slot| {
                 self.is_for(slot, &place).ite(slot.store(&place.var).1, older)
@@ -236,10 +225,13 @@ impl Buffers {
 
     /// Whether `slot` has a pending store to `place`.
     fn is_for(&self, slot: &Slot, place: &Place) -> Expr {
-        let is_to_var =
-            slot.is_pending.get().and(slot.target.get().equals(self.number(&place.var)));
+        let is_to_var = slot.is_pending.get().and(self.has_target(slot, &place.var));
         let keys = slot.store(&place.var).0.keys;
         keys.iter().zip(&place.keys).fold(is_to_var, |all, (own, key)| all.and(own.equals(key)))
+    }
+
+    fn has_target(&self, slot: &Slot, var: &Var) -> Expr {
+        slot.target.get().equals(self.number(var))
     }
 
     fn number(&self, target: &Var) -> Expr {

@@ -27,7 +27,13 @@ pub fn optimize(Lowered { program, .. }: &mut Lowered, mut settings: Settings) -
         settings.passes = Passes::NONE;
     }
     let mut optimizer = Optimizer { program, settings };
-    let sufficient = if unrolls { Some(optimizer.unrolled()) } else { optimizer.with_loops() };
+    let sufficient = unrolls.then(|| optimizer.unrolled());
+    if !unrolls {
+        // Only the passes that take linear time.
+        optimizer.finish_lowering();
+        optimizer.run(Optimization::Slice, Pass::Slice, slice::slice);
+        optimizer.reduce();
+    }
     optimizer.run(Optimization::Switches, Pass::MergeRecords, switches::merge_records);
     sufficient
 }
@@ -38,14 +44,6 @@ struct Optimizer<'a> {
 }
 
 impl Optimizer<'_> {
-    /// Only the passes that take linear time.
-    fn with_loops(&mut self) -> Option<u32> {
-        self.finish_lowering();
-        self.run(Optimization::Slice, Pass::Slice, slice::slice);
-        self.reduce();
-        None
-    }
-
     fn unrolled(&mut self) -> u32 {
         self.fold();
         for _ in 0..MAX_SPLITS {
@@ -95,16 +93,15 @@ impl Optimizer<'_> {
     fn reduce(&mut self) {
         let settings = self.settings;
         if settings.scheme.merges_segments {
-            self.run(Optimization::Switches, Pass::Switches, |it| {
-                switches::remove_needless(it, settings)
-            });
+            let remove = |it: &mut Program| switches::remove_needless(it, settings);
+            self.run(Optimization::Switches, Pass::Switches, remove);
         }
     }
 
     /// Uses what holds only within the bound. Returns how many rounds suffice for the program as it was.
     fn specialize(&mut self) -> u32 {
-        let (sufficient, Settings { bound, int_bits, .. }) =
-            (sufficient_rounds(self.program), self.settings);
+        let Settings { bound, int_bits, .. } = self.settings;
+        let sufficient = sufficient_rounds(self.program);
         let fold = |it: &mut Program| values::fold_for_rounds(it, bound, int_bits);
         let Some((ranges, is_for_any)) = self.run(Optimization::Values, Pass::Values, fold) else {
             return sufficient;

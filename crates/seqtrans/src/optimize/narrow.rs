@@ -6,16 +6,15 @@ use rustc_hash::FxHashMap;
 use seqc_ir::{Expr, ExprKind, Program, Stmt, StmtKind, Type, Var};
 
 use crate::analysis::range::Range;
+use crate::analysis::visit_reads;
 
 /// `ranges` holds every value that is ever assigned.
 pub fn narrow(program: &mut Program, ranges: &FxHashMap<Var, Range>) {
-    let mut narrowed: FxHashMap<Var, Var> = FxHashMap::default();
     let locals = program.procs.iter().flat_map(|proc| &proc.locals);
-    for var in program.globals.iter().chain(locals) {
-        if let Some(ty) = ranges.get(var).and_then(|&range| narrower(var.ty(), range)) {
-            narrowed.insert(var.clone(), var.like(ty, var.scope()));
-        }
-    }
+    let narrow = |var: &Var| Some(var.like(narrower(var.ty(), *ranges.get(var)?)?, var.scope()));
+    let vars = program.globals.iter().chain(locals);
+    let mut narrowed: FxHashMap<Var, Var> =
+        vars.filter_map(|var| Some((var.clone(), narrow(var)?))).collect();
     program.walk(&mut |stmt| needed_as_they_are(stmt, &mut |var| _ = narrowed.remove(var)));
 
     let redeclare = |var: &mut Var| *var = narrowed.get(var).unwrap_or(var).clone();
@@ -38,8 +37,8 @@ fn narrower(ty: &Type, range: Range) -> Option<Type> {
             Some(Type::map((**key).clone(), narrower(value, range)?))
         }
         Type::Bits { width, .. } => {
-            let narrow = (1..width).map(|width| Type::Bits { width, signed: range.low < 0 });
-            narrow.into_iter().find(|ty| range.lies_in(Range::of(ty)))
+            let mut narrow = (1..width).map(|width| Type::Bits { width, signed: range.low < 0 });
+            narrow.find(|ty| range.lies_in(Range::of(ty)))
         }
         _ => None,
     }
@@ -47,14 +46,11 @@ fn narrower(ty: &Type, range: Range) -> Option<Type> {
 
 /// The variables that the statement makes arbitrary, and the maps that it uses as a whole.
 fn needed_as_they_are(stmt: &Stmt, f: &mut impl FnMut(&Var)) {
-    fn whole_maps(expr: &Expr, f: &mut impl FnMut(&Var)) {
-        match expr.kind() {
-            ExprKind::Select(map, key) if map.as_var().is_some() => whole_maps(key, f),
-            ExprKind::Var(var) if !var.ty().is_scalar() => f(var),
-            _ => expr.operands().for_each(|operand| whole_maps(operand, f)),
+    visit_reads(stmt, &mut |var, key| {
+        if key.is_none() && !var.ty().is_scalar() {
+            f(var)
         }
-    }
-    stmt.exprs().for_each(|expr| whole_maps(expr, f));
+    });
     match &stmt.kind {
         StmtKind::Assign(_, value)
             if value.ty().is_scalar() || matches!(value.kind(), ExprKind::Fill(_)) => {}
@@ -64,12 +60,11 @@ fn needed_as_they_are(stmt: &Stmt, f: &mut impl FnMut(&Var)) {
 
 /// `expr`, reading from the narrow variables.
 fn widened(expr: &Expr, narrowed: &FxHashMap<Var, Var>) -> Expr {
+    let narrow = |it: &Expr| Some(narrowed.get(it.as_var()?)?.get());
     expr.substitute(&mut |part| {
         let read = match part.kind() {
-            ExprKind::Select(map, key) => {
-                narrowed.get(map.as_var()?)?.get().at(widened(key, narrowed))
-            }
-            _ => narrowed.get(part.as_var()?)?.get(),
+            ExprKind::Select(map, key) => narrow(map)?.at(widened(key, narrowed)),
+            _ => narrow(part)?,
         };
         Some(converted(&read, part.ty()))
     })

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
-use seqc_ir::{BinOp, Expr, ExprKind, Program, Stmt, StmtKind, Type, Var};
+use seqc_ir::{BinOp, Expr, ExprKind, Program, StmtKind, Type, Var};
+
+use crate::analysis::visit_reads;
 
 /// With more keys than this, setting them all costs more than the map does.
 const MAX_KEYS: usize = 128;
@@ -17,33 +19,25 @@ pub fn split_maps(program: &mut Program) -> bool {
             stmt.map_exprs(|cond| by_cells(cond).unwrap_or_else(|| cond.clone()));
         }
     });
-    let mut uses = Uses::default();
-    program.procs.iter().flat_map(|proc| &proc.params).for_each(|param| uses.note(param, None));
-    program.theory.symbols.keys().for_each(|symbol| uses.note(symbol, None));
-    program.walk(&mut |stmt| uses.stmt(stmt));
-    let split: IndexMap<Var, Parts> =
-        uses.0.into_iter().filter_map(|(map, parts)| Some((map, parts?))).collect();
+    let split = parts_of_maps(program);
     if split.is_empty() {
         return false;
     }
 
     let declare = |vars: &mut Vec<Var>| {
         let parts = |var: &Var| {
-            split.get(var).map_or(vec![var.clone()], |parts| parts.values().cloned().collect())
+            split.get(var).map_or(vec![var.clone()], |it| it.values().cloned().collect())
         };
         *vars = vars.iter().flat_map(parts).collect();
     };
     declare(&mut program.globals);
     program.procs.iter_mut().for_each(|proc| declare(&mut proc.locals));
+    let mut part_for = |cell: &Expr| {
+        let ExprKind::Select(map, key) = cell.kind() else { return None };
+        Some(split.get(map.as_var()?)?[&key.as_const()?].get())
+    };
     program.rewrite(|b, mut stmt| {
-        stmt.map_exprs(|expr| {
-            expr.substitute(&mut |part| match part.kind() {
-                ExprKind::Select(map, key) => {
-                    Some(split.get(map.as_var()?)?[&key.as_const()?].get())
-                }
-                _ => None,
-            })
-        });
+        stmt.map_exprs(|expr| expr.substitute(&mut part_for));
         match (stmt.written().first().and_then(|var| split.get(var)), &mut stmt.kind) {
             (Some(parts), StmtKind::Havoc(_, range)) => {
                 parts.values().for_each(|part| b.push(StmtKind::Havoc(part.clone(), *range)));
@@ -74,42 +68,29 @@ fn by_cells(cond: &Expr) -> Option<Expr> {
     (size as usize <= MAX_KEYS).then(|| cells.reduce(|all, one| all.and(one)))?
 }
 
-/// For each map, a variable for each of its keys, or `None` if it must stay whole.
-#[derive(Default)]
-struct Uses(IndexMap<Var, Option<Parts>>);
-
-impl Uses {
-    fn note(&mut self, map: &Var, key: Option<i128>) {
+/// For each map that need not stay whole, a variable for each of its keys.
+fn parts_of_maps(program: &Program) -> IndexMap<Var, Parts> {
+    let mut maps: IndexMap<Var, Option<Parts>> = IndexMap::new();
+    let mut note = |map: &Var, key: Option<&Expr>| {
         let Some((_, value)) = map.ty().as_map() else { return };
-        let parts = self.0.entry(map.clone()).or_insert_with(|| Some(Parts::new()));
-        match (key, parts.as_mut()) {
+        let parts = maps.entry(map.clone()).or_insert_with(|| Some(Parts::new()));
+        match (key.and_then(Expr::as_const), parts.as_mut()) {
             (Some(key), Some(parts)) if parts.len() < MAX_KEYS || parts.contains_key(&key) => {
-                let name = || format!("{}_{key}", map.name());
-                parts
-                    .entry(key)
-                    .or_insert_with(|| Var::new(name(), value.clone(), map.scope(), map.origin()));
+                let part = |name| Var::new(name, value.clone(), map.scope(), map.origin());
+                parts.entry(key).or_insert_with(|| part(format!("{}_{key}", map.name())));
             }
             _ => *parts = None,
         }
-    }
-
-    fn stmt(&mut self, stmt: &Stmt) {
-        stmt.exprs().for_each(|expr| self.expr(expr));
+    };
+    program.procs.iter().flat_map(|proc| &proc.params).for_each(|param| note(param, None));
+    program.theory.symbols.keys().for_each(|symbol| note(symbol, None));
+    for stmt in program.stmts() {
+        visit_reads(stmt, &mut note);
         if let StmtKind::Assign(place, value) = &stmt.kind
             && !(place.keys.is_empty() && matches!(value.kind(), ExprKind::Fill(_)))
         {
-            self.note(&place.var, place.keys.first().and_then(Expr::as_const));
+            note(&place.var, place.keys.first());
         }
     }
-
-    fn expr(&mut self, expr: &Expr) {
-        match expr.kind() {
-            ExprKind::Select(map, key) if let Some(map) = map.as_var() => {
-                self.note(map, key.as_const());
-                self.expr(key);
-            }
-            ExprKind::Var(var) => self.note(var, None),
-            _ => expr.operands().for_each(|operand| self.expr(operand)),
-        }
-    }
+    maps.into_iter().filter_map(|(map, parts)| Some((map, parts?))).collect()
 }

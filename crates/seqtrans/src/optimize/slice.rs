@@ -5,10 +5,11 @@ use rustc_hash::FxHashSet;
 use seqc_ir::{Block, Expr, Program, Stmt, StmtKind, Var, checkpoint};
 
 use super::jumps;
+use crate::analysis::visit_mentions;
 
 pub fn slice(program: &mut Program) {
     program.procs.iter_mut().for_each(|proc| jumps::tidy(&mut proc.body));
-    let needed = Dependences::of(program).needed_variables();
+    let needed = Dependences::needed_variables(program);
     let params: Vec<Vec<Var>> = program.procs.iter().map(|proc| proc.params.clone()).collect();
     for proc in &mut program.procs {
         keep_needed(&mut proc.body, &needed, &params);
@@ -30,33 +31,18 @@ struct Dependences<'a> {
 }
 
 impl<'a> Dependences<'a> {
-    fn of(program: &'a Program) -> Dependences<'a> {
-        let mut graph =
-            Dependences { program, variables: IndexMap::new(), edges: vec![Vec::new()] };
-        program.procs.iter().for_each(|proc| graph.block(&proc.body, OUTCOME));
-        graph
-    }
-
-    fn new_node(&mut self) -> Node {
-        self.edges.push(Vec::new());
-        self.edges.len() - 1
+    fn new_node(edges: &mut Vec<Vec<Node>>) -> Node {
+        edges.push(Vec::new());
+        edges.len() - 1
     }
 
     fn node(&mut self, var: &'a Var) -> Node {
-        self.variables.get(var).copied().unwrap_or_else(|| {
-            let node = self.new_node();
-            self.variables.insert(var, node);
-            node
-        })
+        *self.variables.entry(var).or_insert_with(|| Self::new_node(&mut self.edges))
     }
 
-    fn depend(&mut self, node: Node, on: impl IntoIterator<Item = &'a Expr>) {
-        for expr in on {
-            expr.visit_vars(&mut |var| {
-                let source = self.node(var);
-                self.edges[node].push(source);
-            });
-        }
+    fn depend(&mut self, node: Node, on: &'a Var) {
+        let source = self.node(on);
+        self.edges[node].push(source);
     }
 
     /// `guard` is the innermost branch around the block.
@@ -65,7 +51,7 @@ impl<'a> Dependences<'a> {
             checkpoint();
             let node = match &stmt.kind {
                 StmtKind::Assign(..) | StmtKind::Havoc(_, None) => self.node(&stmt.written()[0]),
-                StmtKind::If(..) => self.new_node(),
+                StmtKind::If(..) => Self::new_node(&mut self.edges),
                 _ => OUTCOME,
             };
             self.edges[node].push(guard);
@@ -74,26 +60,25 @@ impl<'a> Dependences<'a> {
                     let callee = &self.program[*proc];
                     for (param, arg) in callee.params.iter().zip(args) {
                         let param = self.node(param);
-                        self.depend(param, [arg]);
+                        arg.visit_vars(&mut |var| self.depend(param, var));
                     }
-                    for result in &callee.results {
-                        let result = self.node(result);
-                        self.edges[OUTCOME].push(result);
-                    }
+                    callee.results.iter().for_each(|result| self.depend(OUTCOME, result));
                 }
-                _ => self.depend(node, stmt.exprs()),
+                _ => stmt.exprs().for_each(|it| it.visit_vars(&mut |var| self.depend(node, var))),
             }
             stmt.blocks().for_each(|nested| self.block(nested, node));
         }
     }
 
-    fn needed_variables(mut self) -> FxHashSet<Var> {
-        let (mut is_needed, mut pending) = (vec![false; self.edges.len()], vec![OUTCOME]);
+    fn needed_variables(program: &'a Program) -> FxHashSet<Var> {
+        let mut graph = Dependences { program, variables: IndexMap::new(), edges: vec![vec![]] };
+        program.procs.iter().for_each(|proc| graph.block(&proc.body, OUTCOME));
+        let (mut is_needed, mut pending) = (vec![false; graph.edges.len()], vec![OUTCOME]);
         while let Some(node) = pending.pop() {
             is_needed[node] = true;
-            pending.append(&mut self.edges[node]);
+            pending.append(&mut graph.edges[node]);
         }
-        let needed = self.variables.into_iter().filter(|&(_, node)| is_needed[node]);
+        let needed = graph.variables.into_iter().filter(|&(_, node)| is_needed[node]);
         needed.map(|(var, _)| var.clone()).collect()
     }
 }
@@ -106,8 +91,8 @@ fn keep_needed(block: &mut Block, needed: &FxHashSet<Var>, params: &[Vec<Var>]) 
             StmtKind::Assume(cond) => cond.as_bool() != Some(true),
             StmtKind::If(_, then, otherwise) => !(then.is_empty() && otherwise.is_empty()),
             StmtKind::Call { proc, args, .. } | StmtKind::Post { proc, args, .. } => {
-                let unused =
-                    args.iter_mut().zip(&params[proc.0]).filter(|(_, to)| !needed.contains(to));
+                let passed = args.iter_mut().zip(&params[proc.0]);
+                let unused = passed.filter(|(_, param)| !needed.contains(param));
                 unused.for_each(|(arg, _)| *arg = Expr::zero(arg.ty()));
                 true
             }
@@ -118,11 +103,9 @@ fn keep_needed(block: &mut Block, needed: &FxHashSet<Var>, params: &[Vec<Var>]) 
 
 fn undeclare_unused(program: &mut Program) {
     let mut used: FxHashSet<Var> = FxHashSet::default();
-    program.walk(&mut |stmt| {
-        let mut note = |var: &Var| _ = used.contains(var) || used.insert(var.clone());
-        stmt.written().iter().for_each(&mut note);
-        stmt.exprs().for_each(|expr| expr.visit_vars(&mut note));
-    });
+    for stmt in program.stmts() {
+        visit_mentions(stmt, |var, _| _ = used.contains(var) || used.insert(var.clone()));
+    }
     program.globals.retain(|var| used.contains(var));
     program.procs.iter_mut().for_each(|proc| proc.locals.retain(|var| used.contains(var)));
 }

@@ -16,12 +16,12 @@ use crate::analysis::concurrency::Concurrency;
 use crate::analysis::flow::{Forward, forward};
 use crate::analysis::may_outgrow;
 use crate::analysis::movers::Movers;
-use crate::analysis::numbering::{Node, Numbered, StmtId, any_node, edit_by_id};
+use crate::analysis::numbering::{Node, StmtId, any_node, edit_by_id, number_bodies};
 use crate::legend::{CONTINUES, continues};
 
 pub fn remove_needless(program: &mut Program, settings: Settings) {
-    let numbered = Numbered::of(program);
-    let (concurrency, bodies) = (Concurrency::of(&numbered, settings), &numbered.bodies);
+    let bodies = number_bodies(program);
+    let concurrency = Concurrency::of(program, &bodies, settings);
     let (movers, redundant) = (Movers::of(&concurrency), concurrency.redundant);
     let calls = CallGraph::new(program, Edges::Calls);
     let called: FxHashSet<&ProcId> = program.proc_ids().flat_map(|id| calls.callees(id)).collect();
@@ -44,9 +44,7 @@ pub fn remove_needless(program: &mut Program, settings: Settings) {
         needless: left.needless,
         returns_end_tasks: settings.scheme.unrolls(),
     };
-    for id in program.proc_ids() {
-        forward(&mut right, &bodies[id.0], called.contains(&id));
-    }
+    program.proc_ids().for_each(|id| forward(&mut right, &bodies[id.0], called.contains(&id)));
 
     let needless = right.needless;
     edit_by_id(program, |id, stmt| match stmt.kind {
@@ -114,13 +112,10 @@ impl Forward<'_> for RightMovers<'_> {
         match stmt.kind {
             StmtKind::Yield if *is_committed => *is_committed = self.needless.contains(&stmt.id),
             StmtKind::Yield => _ = self.needless.insert(stmt.id),
-            StmtKind::Return if self.returns_end_tasks && !*is_committed => {
-                _ = self.needless.insert(stmt.id)
-            }
-            StmtKind::Loop(_) => {
-                *is_committed = *is_committed || any_node(from_ref(stmt), &commits)
-            }
-            _ => *is_committed |= commits(stmt),
+            _ if *is_committed => {}
+            StmtKind::Return if self.returns_end_tasks => _ = self.needless.insert(stmt.id),
+            StmtKind::Loop(_) => *is_committed = any_node(from_ref(stmt), &commits),
+            _ => *is_committed = commits(stmt),
         }
     }
 
@@ -145,19 +140,17 @@ pub fn merge_records(program: &mut Program) {
 }
 
 fn merge_in(block: &mut Block) {
-    let count = |stmt: &Stmt| match &stmt.kind {
-        StmtKind::Record(CONTINUES, segments) => segments.as_const(),
-        _ => None,
-    };
     let (mut merged, mut open): (Block, Option<(usize, i128)>) = (Vec::new(), None);
     for mut stmt in std::mem::take(block) {
-        match (count(&stmt), &mut open) {
-            (Some(more), Some((position, total))) => {
+        match &stmt.kind {
+            StmtKind::Record(CONTINUES, segments) if let Some(more) = segments.as_const() => {
+                let (position, total) = open.get_or_insert((merged.len(), 0));
                 *total += more;
-                merged[*position].kind = continues(*total as u32);
-                continue;
+                if let Some(first) = merged.get_mut(*position) {
+                    first.kind = continues(*total as u32);
+                    continue;
+                }
             }
-            (Some(first), None) => open = Some((merged.len(), first)),
             _ if stmt.any(&leaves_straight_code) => open = None,
             _ => {}
         }

@@ -22,8 +22,8 @@ enum Future {
 
 pub fn cut_off(program: &mut Program) {
     let can_fail = program.any(may_fail);
-    let mut pass =
-        Tails { tasks: vec![Future::Idle; program.procs.len()], at_labels: FxHashMap::default() };
+    let tasks = vec![Future::Idle; program.procs.len()];
+    let mut pass = Tails { tasks, at_labels: FxHashMap::default() };
     for &task in Lineage::of(program).order.iter().rev() {
         let (body, future) = pass.block(mem::take(&mut program[task].body), Future::Idle);
         if can_fail && future == Future::Useful {
@@ -31,9 +31,8 @@ pub fn cut_off(program: &mut Program) {
         }
     }
     let posted = Lineage::of(program).order.into_iter().collect::<FxHashSet<ProcId>>();
-    for task in program.proc_ids().filter(|task| !posted.contains(task)) {
-        program[task].body.clear();
-    }
+    let unposted = program.proc_ids().filter(|task| !posted.contains(task));
+    unposted.for_each(|task| program[task].body.clear());
 }
 
 fn may_fail(stmt: &Stmt) -> bool {

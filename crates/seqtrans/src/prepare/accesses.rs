@@ -4,7 +4,7 @@
 //! marks of what they touch.
 
 use rustc_hash::FxHashMap;
-use seqc_ir::{Access, BinOp, Block, Builder, Expr, ExprKind, Program, Stmt, StmtKind, Var};
+use seqc_ir::{Access, BinOp, Block, Builder, Expr, ExprKind, Place, Program, Stmt, StmtKind, Var};
 
 use crate::analysis::is_checked;
 
@@ -34,21 +34,19 @@ impl Shared {
                 false => self.state_accesses(b, nested),
             });
             b.span = stmt.span;
-            if stmt.is_wait() {
-                b.keep(stmt);
-            } else {
-                b.keep_after(stmt, |b, stmt| self.split(b, stmt));
+            match stmt.is_wait() {
+                true => b.keep(stmt),
+                false => b.keep_after(stmt, |b, stmt| self.split(b, stmt)),
             }
         }
     }
 
     /// A wait reads its operand in one step, once it resumes.
     pub fn mark_wait(&self, b: &mut Builder, stmt: Stmt) {
-        let marks = b.block(|b| {
-            if stmt.is_wait() {
-                self.mark_reads(b, &stmt, Marks::Silent);
-            }
-        });
+        if !stmt.is_wait() {
+            return b.keep(stmt);
+        }
+        let marks = b.block(|b| self.mark_reads(b, &stmt, Marks::Silent));
         b.keep(stmt);
         if !marks.is_empty() {
             b.push(StmtKind::Atomic(marks));
@@ -61,8 +59,7 @@ impl Shared {
             if let StmtKind::Assign(place, _) | StmtKind::Store(place, _) = &stmt.kind
                 && self.0.contains_key(&place.var)
             {
-                let keys = place.keys.iter().map(|key| in_local(b, key)).collect();
-                self.access(b, &place.var, keys, true, true.into());
+                self.access(b, place, true, &true.into());
             }
         });
     }
@@ -80,10 +77,10 @@ impl Shared {
             StmtKind::Assign(place, value) | StmtKind::Store(place, value) if writes => {
                 place.keys.iter_mut().for_each(|key| *key = in_local(b, key));
                 // A task whose value fails a check never gets to the write.
-                if value.any(&is_checked) {
+                if value.may_fail() {
                     *value = b.save("value", &*value).get();
                 }
-                self.access(b, &place.var, place.keys.clone(), true, true.into());
+                self.access(b, place, true, &true.into());
             }
             StmtKind::Unlock(_) => b.switch_point(),
             _ => {}
@@ -99,15 +96,13 @@ impl Shared {
 
     /// Moves each shared read of `expr` to a statement of its own, in order of evaluation.
     fn load(&self, b: &mut Builder, expr: &Expr) -> Expr {
-        if let Some((var, keys)) = self.as_read(expr) {
-            let in_turn = |key| {
-                let key = self.load(b, key);
-                in_local(b, &key)
-            };
-            let keys: Vec<Expr> = keys.into_iter().map(in_turn).collect();
-            let read = keys.iter().fold(var.get(), |map, key| map.at(key));
-            self.access(b, var, keys, false, true.into());
-            return b.save("read", read).get();
+        if let Some(mut place) = self.as_read(expr) {
+            for key in &mut place.keys {
+                let loaded = self.load(b, key);
+                *key = in_local(b, &loaded);
+            }
+            self.access(b, &place, false, &true.into());
+            return b.save("read", place.get()).get();
         }
         match expr.kind() {
             ExprKind::Forall(..) if self.occurs_in(expr) => {
@@ -147,21 +142,19 @@ impl Shared {
 
     /// Marks the reads of `expr`, which is evaluated if `happens` holds.
     fn mark_expr(&self, b: &mut Builder, expr: &Expr, happens: &Expr, marks: Marks) {
-        if let Some((var, keys)) = self.as_read(expr) {
-            if keys.iter().all(|key| is_in_local(key)) {
-                let keys = keys.into_iter().cloned().collect();
-                return self.access(b, var, keys, false, happens.clone());
+        if let Some(place) = self.as_read(expr) {
+            if place.keys.iter().all(is_in_local) {
+                return self.access(b, &place, false, happens);
             }
             return b.when(happens, |b| {
-                keys.iter().for_each(|key| self.mark_expr(b, key, &true.into(), marks));
-                let keys = keys.iter().map(|key| in_local(b, key)).collect();
-                self.access(b, var, keys, false, true.into());
+                place.keys.iter().for_each(|key| self.mark_expr(b, key, &true.into(), marks));
+                self.access(b, &place, false, &true.into());
             });
         }
         if let ExprKind::Forall(..) = expr.kind() {
             let mut vars = seqc_ir::VarSet::new();
             expr.visit_vars(&mut |var| vars.extend(self.0.contains_key(var).then(|| var.clone())));
-            return vars.iter().for_each(|var| self.access(b, var, vec![], false, happens.clone()));
+            return vars.iter().for_each(|var| self.access(b, &var.into(), false, happens));
         }
         for (operand, guard) in expr.guarded_operands() {
             match guard {
@@ -178,26 +171,19 @@ impl Shared {
         }
     }
 
-    /// The variable and the keys, if `expr` is a shared variable or a part of one.
-    fn as_read<'e>(&self, expr: &'e Expr) -> Option<(&'e Var, Vec<&'e Expr>)> {
-        match expr.kind() {
-            ExprKind::Var(var) if self.0.contains_key(var) => Some((var, Vec::new())),
-            ExprKind::Select(map, key) => {
-                let (var, mut keys) = self.as_read(map)?;
-                keys.push(key);
-                Some((var, keys))
-            }
-            _ => None,
-        }
+    /// The place, if `expr` is a shared variable or a part of one.
+    fn as_read(&self, expr: &Expr) -> Option<Place> {
+        expr.as_place().filter(|place| self.0.contains_key(&place.var))
     }
 
     fn occurs_in(&self, expr: &Expr) -> bool {
         expr.any(&|part| part.as_var().is_some_and(|var| self.0.contains_key(var)))
     }
 
-    fn access(&self, b: &mut Builder, var: &Var, keys: Vec<Expr>, writes: bool, happens: Expr) {
-        let name = format!("{}{}", var.name(), "[{}]".repeat(keys.len())).into();
-        let object = self.0[var];
+    fn access(&self, b: &mut Builder, place: &Place, writes: bool, happens: &Expr) {
+        let keys: Vec<Expr> = place.keys.iter().map(|key| in_local(b, key)).collect();
+        let name = format!("{}{}", place.var.name(), "[{}]".repeat(keys.len())).into();
+        let (object, happens) = (self.0[&place.var], happens.clone());
         let access = Access { object, keys, extent: 1, happens, writes, atomic: false, name };
         b.push(StmtKind::Access(Box::new(access)));
     }

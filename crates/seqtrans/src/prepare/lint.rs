@@ -25,7 +25,6 @@ fn oversized_constant(program: &Program, bits: u8) -> Option<Diagnostic> {
     };
     let stmt = program.stmts().find(|stmt| stmt.exprs().any(|expr| expr.any(&is_oversized)))?;
     let warning = Diagnostic::warning(format!("a constant does not fit in {bits} bits"))
-        .label(stmt.span, "executions that use it are not searched")
-        .help("raise --int-bits, or use Boogie, whose integers are unbounded");
-    Some(warning)
+        .label(stmt.span, "executions that use it are not searched");
+    Some(warning.help("raise --int-bits, or use Boogie, whose integers are unbounded"))
 }

@@ -5,12 +5,12 @@ use std::mem;
 
 use rustc_hash::FxHashMap;
 use seqc_ir::{
-    Block, CallGraph, Claim, Edges, Expr, Label, Loop, Preemption, Program, Scope, Stmt, StmtKind,
-    Var, checkpoint, preorder,
+    Block, CallGraph, Claim, Edges, Expr, Label, Preemption, Program, Stmt, StmtKind, Var,
+    checkpoint, preorder,
 };
 
 use super::accesses::Shared;
-use crate::analysis::{is_checked, jump_target, may_outgrow};
+use crate::analysis::{is_checked, is_shared, jump_target, may_outgrow, reads_shared};
 use crate::description_of;
 use crate::edit::rebuild_tasks;
 
@@ -28,11 +28,9 @@ pub fn add_switch_points(program: &mut Program, preemption: Preemption) {
 }
 
 fn at_stated_accesses(program: &mut Program) {
-    let mut pass = Preempt {
-        graph: CallGraph::new(program, Edges::CallsAndPosts),
-        atomic_depth: program.atomic_depth.clone(),
-        at_labels: FxHashMap::default(),
-    };
+    let graph = CallGraph::new(program, Edges::CallsAndPosts);
+    let atomic_depth = program.atomic_depth.clone();
+    let mut pass = Preempt { graph, atomic_depth, at_labels: FxHashMap::default() };
     rebuild_tasks(program, |b, mut body| {
         pass.block(&mut body, Touched::Written);
         b.keep_all(body);
@@ -61,9 +59,7 @@ impl Preempt {
             match &stmt.kind {
                 _ if cut_unless(&stmt).is_some_and(|cond| cond.as_bool() == Some(true)) => continue,
                 StmtKind::Yield if touched == Touched::Nothing => continue,
-                StmtKind::Access(_) => {
-                    _ = block.pop_if(|last| matches!(last.kind, StmtKind::Yield))
-                }
+                StmtKind::Access(_) => _ = block.pop_if(|it| matches!(it.kind, StmtKind::Yield)),
                 _ if touched > self.allowed_before(&stmt) => {
                     block.push(Stmt { kind: StmtKind::Yield, span: stmt.span });
                     touched = Touched::Nothing;
@@ -97,14 +93,13 @@ impl Preempt {
                 self.block(then, touched).max(self.block(otherwise, touched))
             }
             StmtKind::Loop(repeat) => {
-                let Loop { head, body, .. } = &mut **repeat;
                 let entry = if is_private_loop { touched } else { Touched::Written };
-                let mut tested = self.block(head, entry);
+                let mut tested = self.block(&mut repeat.head, entry);
                 if tested == Touched::Written {
-                    head.push(Stmt { kind: StmtKind::Yield, span: stmt.span });
+                    repeat.head.push(Stmt { kind: StmtKind::Yield, span: stmt.span });
                     tested = Touched::Nothing;
                 }
-                self.block(body, tested.max(own));
+                self.block(&mut repeat.body, tested.max(own));
                 tested.max(own)
             }
             StmtKind::Goto(label) => {
@@ -123,18 +118,14 @@ impl Preempt {
     }
 
     fn own_effect(&self, stmt: &Stmt) -> Touched {
-        let is_shared = |var: &Var| var.scope() == Scope::Global;
         // What looked like a switch point before the end of an atomic section was none.
-        let is_depth = |var: &Var| self.atomic_depth.as_ref() == Some(var);
-        let reads = |expr: &Expr| expr.any(&|part| part.as_var().is_some_and(is_shared));
+        let is_seen = |var: &Var| is_shared(var) || self.atomic_depth.as_ref() == Some(var);
         match stmt.kind {
             StmtKind::Call { .. } | StmtKind::Post { .. } | StmtKind::Atomic(_) => Touched::Written,
-            _ if stmt.written().iter().any(|var| is_shared(var) || is_depth(var)) => {
-                Touched::Written
-            }
+            _ if stmt.written().iter().any(is_seen) => Touched::Written,
             StmtKind::Show(_) | StmtKind::Yield => Touched::Nothing,
             // The statements that make an access need not name a shared variable, if nothing writes it.
-            _ if stmt.is_switch_point() || stmt.exprs().any(reads) => Touched::Read,
+            _ if stmt.is_switch_point() || reads_shared(stmt) => Touched::Read,
             _ => Touched::Nothing,
         }
     }

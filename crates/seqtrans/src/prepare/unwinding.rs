@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use seqc_ir::{
-    CallGraph, Claim, Cut, CutKind, Edges, LoopBound, Origin, Prepared, Span, StmtKind, walk_mut,
+    CallGraph, Claim, Cut, CutKind, Edges, LoopBound, Origin, Prepared, ProcId, Span, StmtKind,
+    walk_mut,
 };
 
 use crate::analysis::constants::Constants;
@@ -32,7 +33,7 @@ pub fn bound(prepared: &mut Prepared, unwinding: &Unwinding, after: AfterPass) {
     for id in program.proc_ids() {
         let known = if program.setup == Some(id) { &Constants::default() } else { &after_setup };
         if program[id].any(|stmt| matches!(stmt.kind, StmtKind::Loop(_))) {
-            prove_bounds(&mut program[id].body, known, MAX_CONSTANT_TRIPS);
+            prove_bounds(&mut program[id].body, known);
         }
         walk_mut(&mut program[id].body, &mut |stmt| {
             let StmtKind::Loop(repeat) = &mut stmt.kind else { return };
@@ -53,17 +54,12 @@ pub fn bound(prepared: &mut Prepared, unwinding: &Unwinding, after: AfterPass) {
 /// places that are not modelled, and the stores that may find their buffer full.
 pub fn possible_cuts(program: &Prepared) -> BTreeSet<Cut> {
     let graph = CallGraph::new(program, Edges::CallsAndPosts);
-    let recursive = program
-        .proc_ids()
-        .filter(|&id| program[id].origin == Origin::Source && graph.is_recursive(id));
-    let spans = recursive.filter_map(|id| program[id].span);
-    let mut cuts: BTreeSet<Cut> =
-        spans.map(|span| Cut { span, kind: CutKind::Recursion }).collect();
+    let recurses = |&id: &ProcId| program[id].origin == Origin::Source && graph.is_recursive(id);
+    let spans = program.proc_ids().filter(recurses).filter_map(|id| program[id].span);
+    let mut cuts = BTreeSet::from_iter(spans.map(|span| Cut { span, kind: CutKind::Recursion }));
     for stmt in program.stmts() {
         let kind = match &stmt.kind {
-            StmtKind::Loop(repeat) if !matches!(repeat.bound, LoopBound::Proven(_)) => {
-                CutKind::Loop
-            }
+            StmtKind::Loop(it) if !matches!(it.bound, LoopBound::Proven(_)) => CutKind::Loop,
             StmtKind::Assert(_, Claim::Uncut(kind)) => *kind,
             StmtKind::Store(..) => CutKind::StoreBuffer,
             _ => continue,

@@ -48,8 +48,8 @@ fn instantiate(b: &mut Builder, claim: &Expr) -> Expr {
         }
         ExprKind::Forall(bound, body) => {
             let instance = bound.iter().fold(body.clone(), |body, var| {
-                let witness = Var::new(var.name(), var.ty().clone(), Scope::Local, Origin::Source);
-                b.declare(witness.clone());
+                let ty = var.ty().clone();
+                let witness = b.declare(Var::new(var.name(), ty, Scope::Local, Origin::Source));
                 b.havoc(&witness);
                 body.substitute(&mut |part| (part.as_var() == Some(var)).then(|| witness.get()))
             });

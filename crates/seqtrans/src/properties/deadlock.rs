@@ -10,7 +10,7 @@ use super::PropertyPass;
 use crate::analysis::mentions;
 use crate::edit::extend_setup;
 use crate::lower::choices::Recorder;
-use crate::lower::extension::{Extension, GuessedState, Parking, count_down, count_up};
+use crate::lower::extension::{Extension, GuessedState, Installed, Parking, count_down, count_up};
 use crate::lower::waits::{Lowering, Wait, self_task};
 
 pub const PASS: PropertyPass = PropertyPass {
@@ -39,7 +39,7 @@ struct Cycle {
     filled: Var,
 }
 
-fn install(program: &mut Program, lowering: &mut Lowering) -> Option<Box<dyn Extension>> {
+fn install(program: &mut Program, lowering: &mut Lowering) -> Installed {
     let (waits, tasks) = (lowering.waits(program), lowering.tasks);
     waits.first()?;
     let (mut mutable, mut deadlock) = (program.mutable_globals(), GuessedState::default());

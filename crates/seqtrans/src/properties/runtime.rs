@@ -2,12 +2,9 @@
 //!
 //! It runs after preemption, so that the value checked is the value used.
 
-use seqc_ir::{
-    BinOp, Builder, Claim, Expr, ExprKind, Guard, Program, Property, Span, Stmt, StmtKind,
-};
+use seqc_ir::{BinOp, Block, Claim, Expr, ExprKind, Guard, Program, Property, Stmt, StmtKind};
 
 use super::PropertyPass;
-use crate::analysis::is_checked;
 
 pub const PASS: PropertyPass = PropertyPass {
     is_default: true,
@@ -17,43 +14,32 @@ pub const PASS: PropertyPass = PropertyPass {
     ..PropertyPass::new(Property::Runtime, "run-time error")
 };
 
-struct Check {
-    passes: Expr,
-    claim: Claim,
-    span: Span,
-}
-
 fn state_checks(program: &mut Program) {
     program.rewrite(|b, mut stmt| {
-        if !stmt.exprs().any(|expr| expr.any(&is_checked)) {
+        if !stmt.exprs().any(Expr::may_fail) {
             return b.keep(stmt);
         }
         let mut checks = Vec::new();
         stmt.map_exprs(|expr| extract(expr, &true.into(), &mut checks));
         if !stmt.is_wait() {
-            return b.keep_after(stmt, |b, _| assert_all(b, &checks));
+            return b.keep_after(stmt, |b, _| b.keep_all(checks));
         }
         // A wait evaluates its operand on resuming, and a task that would fail there is not blocked.
         if let StmtKind::Await(cond) = &mut stmt.kind {
-            *cond = checks.iter().rfold(cond.clone(), |rest, check| check.passes.implies(rest));
+            let conditions = checks.iter().rev().flat_map(Stmt::exprs);
+            *cond = conditions.fold(cond.clone(), |rest, passes| passes.implies(rest));
         } else {
             // A mutex or task cannot be made to be ready, so the task gets a chance to fail first.
             b.switch_point();
-            assert_all(b, &checks);
+            b.keep_all(checks.clone());
         }
         b.keep(stmt);
-        assert_all(b, &checks);
+        b.keep_all(checks);
     });
 }
 
-fn assert_all(b: &mut Builder, checks: &[Check]) {
-    for Check { passes, claim, span } in checks {
-        b.keep(Stmt { kind: StmtKind::Assert(passes.clone(), *claim), span: Some(*span) });
-    }
-}
-
-/// `expr` without its checks, which go to `checks`. It is evaluated only when `reached` holds.
-fn extract(expr: &Expr, reached: &Expr, checks: &mut Vec<Check>) -> Expr {
+/// `expr` without its checks, which go to `checks` as assertions. It is evaluated only when `reached` holds.
+fn extract(expr: &Expr, reached: &Expr, checks: &mut Block) -> Expr {
     match expr.kind() {
         ExprKind::Checked(value, guard, span) => {
             let value = extract(value, reached, checks);
@@ -64,7 +50,8 @@ fn extract(expr: &Expr, reached: &Expr, checks: &mut Vec<Check>) -> Expr {
                     (number(low).at_most(&value).and(value.at_most(number(high))), Claim::InRange)
                 }
             };
-            checks.push(Check { passes: reached.implies(passes), claim, span: *span });
+            let kind = StmtKind::Assert(reached.implies(passes), claim);
+            checks.push(Stmt { kind, span: Some(*span) });
             value
         }
         ExprKind::Binary(op, left, right) if op.is_logical() => {

@@ -4,12 +4,12 @@ use std::cell::RefCell;
 
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
-use seqc_ir::{BinOp, Expr, ExprKind, Trie, Type, UnOp, Var, VarSet};
+use seqc_ir::fold::{Level, rewrite};
+use seqc_ir::{BinOp, Expr, ExprKind, Program, Trie, Type, UnOp, Var, VarSet};
 
-use super::identities::simplified;
 use super::interference::Interference;
 use crate::analysis::lineage::TaskPhase;
-use crate::analysis::range::{Range, mirrored, negated};
+use crate::analysis::range::{Range, mirrored};
 
 /// Tells one stretch of an execution from all others.
 type Stamp = u32;
@@ -60,9 +60,10 @@ pub struct View<'a> {
 }
 
 impl Symbols {
-    pub fn new(variables: impl Iterator<Item = Var>, int_bits: Option<u8>) -> Symbols {
+    pub fn new(program: &Program, int_bits: Option<u8>) -> Symbols {
+        let variables = program.globals.iter().chain(program.procs.iter().flat_map(|it| it.vars()));
         let ints = Range::of(&Type::Bits { width: int_bits.unwrap_or(64), signed: true });
-        Symbols { variables: variables.collect(), definitions: Vec::new(), latest: 0, ints }
+        Symbols { variables: variables.cloned().collect(), definitions: vec![], latest: 0, ints }
     }
 
     fn slot(&self, var: &Var) -> usize {
@@ -115,9 +116,8 @@ impl<'a> View<'a> {
     /// Notes that a local has just been set to `value`. If that `is_brief`, it counts until the next fence.
     pub fn define(&mut self, facts: &mut Facts, var: &Var, value: &Expr, is_brief: bool) {
         let (slot, definitions) = (self.symbols.slot(var), &mut self.symbols.definitions);
-        let definition = Some(definitions.len());
-        definitions
-            .push(Definition { value: value.clone(), memory: is_brief.then_some(facts.memory) });
+        let (definition, memory) = (Some(definitions.len()), is_brief.then_some(facts.memory));
+        definitions.push(Definition { value: value.clone(), memory });
         facts.values.set(slot, facts.values.get(slot).map(|fact| Fact { definition, ..fact }));
     }
 
@@ -128,16 +128,13 @@ impl<'a> View<'a> {
     }
 
     pub fn join(&mut self, a: Option<Facts>, b: Option<Facts>) -> Option<Facts> {
-        let (a, b) = match (a, b) {
-            (Some(a), Some(b)) => (a, b),
-            (a, b) => return a.or(b),
-        };
+        let (Some(a), Some(b)) = (&a, &b) else { return a.or(b) };
         let mut common = |a: Stamp, b: Stamp| if a == b { a } else { self.symbols.stamp() };
         let (segment, memory) = (common(a.segment, b.segment), common(a.memory, b.memory));
         let mut values = a.values.clone();
         for (slot, in_a, in_b) in a.values.differences(&b.values) {
             let fact = in_a.zip(in_b).map(|(in_a, in_b)| Fact {
-                range: self.current(&a, slot, in_a).hull(self.current(&b, slot, in_b)),
+                range: self.current(a, slot, in_a).hull(self.current(b, slot, in_b)),
                 segment,
                 definition: in_a.definition.filter(|_| in_a.definition == in_b.definition),
             });
@@ -169,11 +166,8 @@ impl<'a> View<'a> {
     }
 
     fn trusted(&self, ty: &Type, range: Range) -> Range {
-        if *ty.cell() == Type::Int && !range.lies_in(self.symbols.ints) {
-            Range::UNLIMITED
-        } else {
-            range
-        }
+        let may_cut = *ty.cell() == Type::Int && !range.lies_in(self.symbols.ints);
+        if may_cut { Range::UNLIMITED } else { range }
     }
 
     /// The simplest form of `expr` here, and its range.
@@ -193,17 +187,14 @@ impl<'a> View<'a> {
                     value
                 });
                 let range = self.trusted(expr.ty(), Range::of_operator(expr, &ranges[..count]));
-                let value = simplified(&value).unwrap_or(value);
+                let value = rewrite(&value, Level::Canonical).unwrap_or(value);
                 let range = value.as_bool().map_or(range, Range::exactly);
                 (value, range)
             }
         };
-        match range.as_const() {
-            Some(known) if expr.ty().is_scalar() && value.as_const().is_none() => {
-                (Expr::constant(known, expr.ty()), range)
-            }
-            _ => (value, range),
-        }
+        let is_open = expr.ty().is_scalar() && value.as_const().is_none();
+        let known = range.as_const().filter(|_| is_open);
+        (known.map_or(value, |known| Expr::constant(known, expr.ty())), range)
     }
 
     /// The facts on the paths where `cond` is as given, if there are any.
@@ -233,10 +224,9 @@ impl<'a> View<'a> {
                 self.confine(facts, a, to)?;
                 self.confine(facts, b, to)
             }
-            (ExprKind::Binary(op, a, b), Some(holds))
-                if op.is_comparison() && a.ty().is_scalar() =>
-            {
-                let op = if holds == 1 { *op } else { negated(*op) };
+            (ExprKind::Binary(op, a, b), Some(holds)) if a.ty().is_scalar() => {
+                let Some(negated) = op.negated() else { return Some(()) };
+                let op = if holds == 1 { *op } else { negated };
                 let (left, right) = (range(facts, a), range(facts, b));
                 self.confine(facts, a, left.comparing(op, right)?)?;
                 self.confine(facts, b, right.comparing(mirrored(op), left)?)

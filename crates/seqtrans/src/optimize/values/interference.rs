@@ -31,8 +31,7 @@ impl Interference {
     /// Returns whether that is news.
     pub fn add(&mut self, var: &Var, writer: &TaskPhase, range: Range) -> bool {
         let writers = self.0.entry(var.clone()).or_default();
-        let old = writers.get(writer).copied();
-        let new = old.map_or(range, |old| old.hull(range));
+        let new = writers.get(writer).map_or(range, |old| old.hull(range));
         writers.insert(writer.clone(), new) != Some(new)
     }
 

@@ -4,7 +4,6 @@
 //! point, a shared variable has the value that the task left there, or one that another task leaves there.
 
 mod facts;
-mod identities;
 mod interference;
 
 use rustc_hash::FxHashMap;
@@ -16,6 +15,7 @@ use self::facts::{Facts, Symbols, View};
 use self::interference::Interference;
 use crate::analysis::lineage::Lineage;
 use crate::analysis::range::Range;
+use crate::analysis::visit_mentions;
 
 /// The most operators and operands in an expression that is put in a local's place.
 const MAX_DEFINITION: usize = 12;
@@ -27,37 +27,32 @@ pub type Ranges = FxHashMap<Var, Range>;
 
 /// Folds what is the same in every execution.
 pub fn fold(program: &mut Program, int_bits: Option<u8>) -> Ranges {
-    let lineage = Lineage::of(program);
-    let (mut assumed, mut ranges) = (Interference::at_worst(program, &lineage), Ranges::default());
+    // A sweep may remove posts, but what it finds is in terms of the tasks as they were.
+    let lineage = &Lineage::of(program);
+    let mut assumed = Interference::at_worst(program, lineage);
     // Each sweep is sound given the one before, and more precise.
-    for _ in 0..2 {
-        let (mut sweep, mut found) = (Sweep::new(program, int_bits), Interference::default());
-        for &task in &lineage.order {
-            let (body, left) = sweep.task(program, &lineage, task, &assumed);
-            program[task].body = body;
-            found.add_all(left);
-        }
-        (assumed, ranges) = (found, sweep.ranges);
-    }
-    ranges
+    let mut refine = || {
+        let mut found = Interference::default();
+        let collect = |_: &mut _, left| _ = found.add_all(left);
+        let swept = sweep(program, lineage, int_bits, &mut assumed, collect);
+        assumed = found;
+        swept.apply(program)
+    };
+    refine();
+    refine()
 }
 
 /// Folds what is the same in every execution of so many rounds. Also returns whether that holds for any number.
 ///
 /// One sweep in task order accounts for one more round, so even a counter keeps a finite range.
 pub fn fold_for_rounds(program: &mut Program, rounds: u32, int_bits: Option<u8>) -> (Ranges, bool) {
-    let (lineage, mut seen) = (Lineage::of(program), Interference::default());
+    let (lineage, mut seen) = (&Lineage::of(program), Interference::default());
     for round in 1..=MAX_ROUNDS {
-        let (mut sweep, mut is_settled) = (Sweep::new(program, int_bits), true);
-        let mut bodies = Vec::new();
-        for &task in &lineage.order {
-            let (body, left) = sweep.task(program, &lineage, task, &seen);
-            bodies.push((task, body));
-            is_settled &= !seen.add_all(left);
-        }
+        let mut is_settled = true;
+        let add = |seen: &mut Interference, left| is_settled &= !seen.add_all(left);
+        let swept = sweep(program, lineage, int_bits, &mut seen, add);
         if is_settled || round == rounds {
-            bodies.into_iter().for_each(|(task, body)| program[task].body = body);
-            return (sweep.ranges, is_settled);
+            return (swept.apply(program), is_settled);
         }
     }
     (fold(program, int_bits), true)
@@ -66,58 +61,55 @@ pub fn fold_for_rounds(program: &mut Program, rounds: u32, int_bits: Option<u8>)
 /// `None` stands for a point that is never reached.
 type Reached = Option<Facts>;
 
-/// One pass over all tasks, parents first.
+/// What one pass over all tasks has found.
+#[derive(Default)]
 struct Sweep {
-    symbols: Symbols,
     /// What each task knows when it starts.
     starts: FxHashMap<ProcId, Facts>,
     ranges: Ranges,
+    bodies: Vec<(ProcId, Block)>,
 }
 
 impl Sweep {
-    fn new(program: &Program, int_bits: Option<u8>) -> Sweep {
-        let variables =
-            program.globals.iter().chain(program.procs.iter().flat_map(|proc| proc.vars()));
-        Sweep {
-            symbols: Symbols::new(variables.cloned(), int_bits),
-            starts: [(program.main, Facts::default())].into_iter().collect(),
-            ranges: Ranges::default(),
-        }
+    fn apply(self, program: &mut Program) -> Ranges {
+        self.bodies.into_iter().for_each(|(task, body)| program[task].body = body);
+        self.ranges
     }
+}
 
-    /// The task's folded body, and what it leaves for others.
-    fn task(
-        &mut self,
-        program: &Program,
-        lineage: &Lineage,
-        id: ProcId,
-        others: &Interference,
-    ) -> (Block, Interference) {
-        let start = self.starts.remove(&id);
-        let mut folder = Folder {
-            program,
-            lineage,
-            view: View::new(&mut self.symbols, others, lineage.at_start(id)),
-            starts: &mut self.starts,
-            ranges: &mut self.ranges,
-            at_labels: FxHashMap::default(),
-            later: FxHashMap::default(),
-            pinned: VarSet::new(),
-            left: Interference::default(),
-        };
+/// Folds each task, parents first, given what `others` do. `hand_over` gets that, and what the task leaves for them.
+fn sweep(
+    program: &Program,
+    lineage: &Lineage,
+    int_bits: Option<u8>,
+    others: &mut Interference,
+    mut hand_over: impl FnMut(&mut Interference, Interference),
+) -> Sweep {
+    let (mut symbols, mut sweep) = (Symbols::new(program, int_bits), Sweep::default());
+    sweep.starts.insert(program.main, Facts::default());
+    for &id in &lineage.order {
+        let (start, mut body) = (sweep.starts.remove(&id), Vec::new());
+        let view = View::new(&mut symbols, others, lineage.at_start(id));
+        let mut later: FxHashMap<&Var, LaterUses> = FxHashMap::default();
         for stmt in program[id].stmts() {
-            mentions(stmt, &mut |var, writes| {
-                let later = folder.later.entry(var).or_default();
-                later.mentions += 1;
-                later.writes += usize::from(writes);
+            visit_mentions(stmt, |var, writes| {
+                if !var.is_global() {
+                    let later = later.entry(var).or_default();
+                    later.mentions += 1;
+                    later.writes += usize::from(writes);
+                }
             });
         }
-        let mut body = Vec::new();
+        let (sweep, (at_labels, pinned, left)) = (&mut sweep, Default::default());
+        let mut folder = Folder { program, lineage, view, sweep, at_labels, later, pinned, left };
         if let Some(mut facts) = folder.block(&program[id].body, start, &mut body) {
             folder.end_segment(&mut facts);
         }
-        (body, folder.left)
+        let left = folder.left;
+        hand_over(others, left);
+        sweep.bodies.push((id, body));
     }
+    sweep
 }
 
 /// How often the rest of the task's text names a local.
@@ -127,18 +119,11 @@ struct LaterUses {
     writes: usize,
 }
 
-fn mentions<'a>(stmt: &'a Stmt, f: &mut impl FnMut(&'a Var, bool)) {
-    let mut local = |var: &'a Var, writes: bool| (!var.is_global()).then(|| f(var, writes));
-    stmt.exprs().for_each(|expr| expr.visit_vars(&mut |var| _ = local(var, false)));
-    stmt.written().iter().for_each(|var| _ = local(var, true));
-}
-
 struct Folder<'a> {
     program: &'a Program,
     lineage: &'a Lineage,
     view: View<'a>,
-    starts: &'a mut FxHashMap<ProcId, Facts>,
-    ranges: &'a mut Ranges,
+    sweep: &'a mut Sweep,
     at_labels: FxHashMap<&'a Label, Facts>,
     later: FxHashMap<&'a Var, LaterUses>,
     /// The locals that a definition reads, and that are written again.
@@ -171,8 +156,8 @@ impl<'a> Folder<'a> {
 
     /// Forgetting a local after its last mention keeps joins cheap.
     fn pass(&mut self, stmt: &'a Stmt, mut facts: Option<&mut Facts>) {
-        mentions(stmt, &mut |var, writes| {
-            let later = self.later.get_mut(var).expect("it was counted");
+        visit_mentions(stmt, |var, writes| {
+            let Some(later) = self.later.get_mut(var) else { return };
             later.mentions -= 1;
             later.writes -= usize::from(writes);
             if let (0, Some(facts)) = (later.mentions, facts.as_deref_mut()) {
@@ -201,12 +186,11 @@ impl<'a> Folder<'a> {
     }
 
     fn simple(&mut self, stmt: &'a Stmt, mut facts: Facts, out: &mut Block) -> Reached {
+        use StmtKind::*;
         match stmt.kind {
-            StmtKind::Yield | StmtKind::Access(_) | StmtKind::Return => {
-                self.end_segment(&mut facts)
-            }
+            Yield | Access(_) | Return => self.end_segment(&mut facts),
             // It marks an access, whose keys must go on reading locals alone.
-            StmtKind::Atomic(_) => self.view.fence(&mut facts),
+            Atomic(_) => self.view.fence(&mut facts),
             _ => {}
         }
         let (mut folded, mut ranges) = (stmt.clone(), Vec::new());
@@ -219,54 +203,50 @@ impl<'a> Folder<'a> {
         });
 
         let after = match (&stmt.kind, &mut folded.kind) {
-            (
-                StmtKind::Assume(cond) | StmtKind::Assert(cond, _),
-                StmtKind::Assume(value) | StmtKind::Assert(value, _),
-            ) => {
+            (Assume(cond) | Assert(cond, _), Assume(value) | Assert(value, _)) => {
                 let after = match value.as_bool() {
                     Some(true) => return Some(facts),
                     Some(false) => None,
                     None => self.view.given(facts, cond, true),
                 };
-                if after.is_none() && matches!(stmt.kind, StmtKind::Assume(_)) {
+                if after.is_none() && matches!(stmt.kind, Assume(_)) {
                     *value = false.into();
                 } else if after.is_none() {
                     out.push(folded);
-                    folded = Stmt { kind: StmtKind::Assume(false.into()), span: None };
+                    folded = Stmt { kind: Assume(false.into()), span: None };
                 }
                 after
             }
-            (_, StmtKind::Assign(place, value)) => {
+            (_, Assign(place, value)) => {
                 let (whole, new) = (place.keys.is_empty(), ranges[place.keys.len()]);
                 let old = || self.view.evaluate(&facts, &place.var.get()).1;
                 let range = if whole { new } else { new.hull(old()) };
-                let definition =
-                    Some(&*value).filter(|value| whole && can_stand_in(value, &place.var));
+                let definition = (whole && can_stand_in(value, &place.var)).then_some(&*value);
                 self.write(&mut facts, &place.var, range, definition);
                 Some(facts)
             }
-            (StmtKind::Havoc(var, limits), _) => {
+            (Havoc(var, limits), _) => {
                 let range = limits.map_or(Range::of(var.ty()), |(low, high)| Range { low, high });
                 self.write(&mut facts, var, range, None);
                 Some(facts)
             }
-            (&StmtKind::Post { proc, .. }, _) => {
+            (&Post { proc, .. }, _) => {
                 let mut start = facts.clone();
                 self.view.start_segment(&mut start);
                 for (param, range) in self.program[proc].params.iter().zip(ranges) {
                     self.view.set(&mut start, param, range);
                 }
-                self.starts.insert(proc, start);
+                self.sweep.starts.insert(proc, start);
                 self.lineage.note_post(self.view.phase_mut(), proc);
                 self.view.fence(&mut facts);
                 Some(facts)
             }
-            (StmtKind::Goto(label), _) => {
+            (Goto(label), _) => {
                 let arrivals = self.view.join(self.at_labels.remove(label), Some(facts));
                 self.at_labels.extend(arrivals.map(|arrivals| (label, arrivals)));
                 None
             }
-            (StmtKind::Return, _) => None,
+            (Return, _) => None,
             _ => Some(facts),
         };
         out.push(folded);
@@ -278,7 +258,8 @@ impl<'a> Folder<'a> {
             self.view.fence(facts);
         }
         self.view.set(facts, var, range);
-        self.ranges.entry(var.clone()).and_modify(|all| *all = all.hull(range)).or_insert(range);
+        let all = self.sweep.ranges.entry(var.clone()).or_insert(range);
+        *all = all.hull(range);
 
         let Some(value) = definition else { return };
         let mut read = VarSet::new();

@@ -60,19 +60,15 @@ impl Anchors {
                 let active = program.max_active.expect("the program is bounded") + 1;
                 Var::local("depth", Type::Index(active.saturating_mul(cycle as u32) + 1))
             });
-            let place =
-                declare_guess(program, "place", &Type::Index(live.len() as u32), depth.as_ref());
+            let mut guess = |name: &_, ty: &_| declare_guess(program, name, ty, depth.as_ref());
+            let place = guess("place", &Type::Index(live.len() as u32));
             let vars: VarSet = live.iter().flatten().cloned().collect();
-            let guess = |var: Var| {
-                (var.clone(), declare_guess(program, var.name(), var.ty(), depth.as_ref()))
-            };
-            let values = vars.into_iter().map(guess).collect();
+            let values = vars.iter().map(|it| (it.clone(), guess(it.name(), it.ty()))).collect();
             let callers_match = Var::local("callers_match", Type::Bool);
             frames.insert(id, Frame { live, place, values, callers_match, depth });
         }
-        let own =
-            own.iter().map(|var| (var.clone(), declare_guess(program, var.name(), var.ty(), None)));
-        Anchors { own: own.collect(), calls, frames }
+        let guess = |var: &Var| (var.clone(), declare_guess(program, var.name(), var.ty(), None));
+        Anchors { own: own.iter().map(guess).collect(), calls, frames }
     }
 
     /// Replaces each `yield` by what `build` makes of the condition that the task is at its anchor.
@@ -93,12 +89,11 @@ impl Anchors {
                     let matches = b.choose("matches", Type::Bool);
                     b.assume((!matches.get()).or(here()));
                     args.push(matches.get());
-                    let outer =
-                        frame.depth.as_ref().filter(|_| self.calls.same_component(id, *proc));
-                    let deeper = |depth: &Var| {
-                        outer.map_or(Expr::zero(depth.ty()), |it| it.get().successor())
-                    };
-                    args.extend(self.frames[proc].depth.as_ref().map(deeper));
+                    if let Some(depth) = &self.frames[proc].depth {
+                        let outer =
+                            frame.depth.as_ref().filter(|_| self.calls.same_component(id, *proc));
+                        args.push(outer.map_or(Expr::zero(depth.ty()), |it| it.get().successor()));
+                    }
                     b.keep(stmt);
                 }
                 _ => b.keep(stmt),

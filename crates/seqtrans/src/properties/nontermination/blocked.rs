@@ -1,14 +1,12 @@
 //! The table of tasks that claim to be blocked throughout the lasso.
 
 use indexmap::{IndexMap, IndexSet};
-use seqc_ir::{
-    Builder, Expr, ExprKind, Loop, LoopBound, Program, Scope, StmtKind, Type, Var, VarSet,
-};
+use seqc_ir::{Builder, Expr, ExprKind, Loop, LoopBound, Program, StmtKind, Type, Var, VarSet};
 
-use crate::analysis::mentions;
+use crate::analysis::{is_shared, mentions};
 use crate::edit::extend_setup;
 use crate::lower::extension::count_up;
-use crate::lower::waits::Wait;
+use crate::lower::waits::{Lowering, Wait};
 
 /// Has a part for each condition that the lasso can change.
 pub struct Blocked(IndexMap<Expr, Waiters>);
@@ -24,24 +22,17 @@ struct Waiters {
 fn own_operands(cond: &Expr) -> IndexSet<Expr> {
     let mut operands = IndexSet::new();
     cond.visit(&mut |part| match part.kind() {
-        ExprKind::Var(var) if var.scope() == Scope::Global => {}
+        ExprKind::Var(var) if is_shared(var) => {}
         ExprKind::Var(_) | ExprKind::SelfTask => _ = operands.insert(part.clone()),
-        ExprKind::Forall(bound, _) => {
-            bound.iter().for_each(|var| _ = operands.shift_remove(&var.get()))
-        }
+        ExprKind::Forall(bound, _) => operands.retain(|it| bound.iter().all(|v| *it != v.get())),
         _ => {}
     });
     operands
 }
 
 impl Blocked {
-    pub fn install(
-        program: &mut Program,
-        waits: &[Wait],
-        changing: &VarSet,
-        tasks: &Type,
-    ) -> Blocked {
-        let mut table = IndexMap::new();
+    pub fn install(program: &mut Program, lowering: &Lowering, changing: &VarSet) -> Blocked {
+        let (waits, tasks, mut table) = (lowering.waits(program), lowering.tasks, IndexMap::new());
         for wait in waits.iter().filter(|wait| mentions(&wait.ready, changing)) {
             table.entry(wait.ready.clone()).or_insert_with(|| {
                 let column = |operand: Expr| {
@@ -52,11 +43,8 @@ impl Blocked {
                 Waiters { columns, count: program.add_global("blocked", tasks.clone()) }
             });
         }
-        extend_setup(program, |b| {
-            for Waiters { count, columns } in table.values() {
-                b.clear_all(columns.values().chain([count]));
-            }
-        });
+        let vars = table.values().flat_map(|it| it.columns.values().chain([&it.count]));
+        extend_setup(program, |b| b.clear_all(vars));
         Blocked(table)
     }
 

@@ -11,34 +11,33 @@ pub fn end_segments_in_loops(program: &mut Program, preemption: Preemption) {
         return;
     }
     if preemption != Preemption::Cooperative {
-        return add_to_loops(program, needs_one, Builder::switch_point);
+        return add_to_loops(program, Builder::switch_point);
     }
 
     // No other task may run there, so the loop takes a baton across.
     let (baton, nobody) = (program.add_global("baton", Type::Task), Expr::zero(&Type::Task));
     extend_setup(program, |b| b.clear(&baton));
     let is_free = Stmt { kind: StmtKind::Assume(baton.get().equals(&nobody)), span: None };
-    let resumed = |b: &mut Builder, stmt: Stmt| {
+    program.rewrite(|b, stmt| {
         let resumes = stmt.is_switch_point();
         b.keep(stmt);
-        b.keep_all(Vec::from_iter(resumes.then(|| is_free.clone())));
-    };
-    program.rewrite(resumed);
+        b.when(resumes, |b| b.keep(is_free.clone()));
+    });
     for task in program.posted() {
         program[task].body.insert(0, is_free.clone());
     }
-    add_to_loops(program, needs_one, |b| {
+    add_to_loops(program, |b| {
         b.assign(&baton, self_task());
         b.switch_point();
         b.clear(&baton);
     });
 }
 
-fn add_to_loops(program: &mut Program, test: impl Fn(&Stmt) -> bool, add: impl Fn(&mut Builder)) {
+fn add_to_loops(program: &mut Program, add: impl Fn(&mut Builder)) {
     rebuild_tasks(program, |b, body| {
         b.rewrite(body, &mut |b, mut stmt| {
-            if test(&stmt)
-                && let StmtKind::Loop(repeat) = &mut stmt.kind
+            if let StmtKind::Loop(repeat) = &mut stmt.kind
+                && !always_switches(repeat)
             {
                 b.span = None;
                 repeat.body.extend(b.block(&add));
@@ -49,8 +48,7 @@ fn add_to_loops(program: &mut Program, test: impl Fn(&Stmt) -> bool, add: impl F
 }
 
 fn always_switches(repeat: &Loop) -> bool {
-    let may_jump = |stmt: &&Stmt| stmt.any(&|it| matches!(it.kind, StmtKind::Goto(_)));
-    [&repeat.head, &repeat.body]
-        .iter()
-        .any(|block| block.iter().take_while(|stmt| !may_jump(stmt)).any(Stmt::is_switch_point))
+    let stays = |stmt: &&Stmt| !stmt.any(&|it| matches!(it.kind, StmtKind::Goto(_)));
+    let switches = |block: &[Stmt]| block.iter().take_while(stays).any(Stmt::is_switch_point);
+    switches(&repeat.head) || switches(&repeat.body)
 }

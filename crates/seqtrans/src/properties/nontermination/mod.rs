@@ -15,7 +15,7 @@ use self::blocked::Blocked;
 use super::PropertyPass;
 use crate::edit::extend_setup;
 use crate::lower::choices::Recorder;
-use crate::lower::extension::{Extension, GuessedState, Parking, count_down, count_up};
+use crate::lower::extension::{Extension, GuessedState, Installed, Parking, count_down, count_up};
 use crate::lower::waits::{Lowering, Wait};
 
 pub const PASS: PropertyPass = PropertyPass {
@@ -45,8 +45,8 @@ struct Lasso {
     blocked: Blocked,
 }
 
-fn install(program: &mut Program, lowering: &mut Lowering) -> Option<Box<dyn Extension>> {
-    let (waits, tasks) = (lowering.waits(program), lowering.tasks);
+fn install(program: &mut Program, lowering: &mut Lowering) -> Installed {
+    let tasks = lowering.tasks;
     let (changing, mut state) = (program.mutable_globals(), GuessedState::default());
     changing.iter().chain(&lowering.finished).for_each(|var| state.add(program, "lasso", var));
     let lasso = Lasso {
@@ -56,7 +56,7 @@ fn install(program: &mut Program, lowering: &mut Lowering) -> Option<Box<dyn Ext
         has_entered: program.add_task_variable("has_entered", Type::Bool),
         has_begun: program.add_global("in_lasso", Type::Bool),
         unsettled: program.add_global("unsettled", tasks.clone()),
-        blocked: Blocked::install(program, &waits, &changing, tasks),
+        blocked: Blocked::install(program, lowering, &changing),
     };
     extend_setup(program, |b| {
         lasso.state.guess(b);

@@ -10,7 +10,7 @@ use seqc_ir::{Access, Expr, Program, StmtKind, checkpoint};
 use crate::Settings;
 use crate::analysis::concurrency::Concurrency;
 use crate::analysis::marked_access;
-use crate::analysis::numbering::{Numbered, StmtId, edit_by_id};
+use crate::analysis::numbering::{StmtId, edit_by_id, number_bodies};
 use crate::analysis::range::Range;
 
 /// All that matters about an access to one object.
@@ -24,8 +24,8 @@ struct Kind {
 }
 
 pub fn discard_harmless(program: &mut Program, settings: Settings) {
-    let numbered = Numbered::of(program);
-    let concurrency = Concurrency::of(&numbered, settings);
+    let bodies = number_bodies(program);
+    let concurrency = Concurrency::of(program, &bodies, settings);
     let mut all: Vec<(StmtId, u32, Kind)> = Vec::new();
     let mut kinds: FxHashMap<u32, IndexSet<Kind>> = FxHashMap::default();
     for site in &concurrency.sites {
