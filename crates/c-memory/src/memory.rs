@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use seqc_ir::{Builder, Expr, Place, ProcId, Program, Span, Stage, Type, Var, validate};
 
-use crate::placeholder::{Effect, Intent, Load, Path, Placeholders, Slot, Term};
+use crate::placeholder::{Effect, Load, LoadKind, Path, Placeholders, Slot, Term};
 use crate::plan::Plan;
 use crate::{analysis, emit};
 
@@ -239,7 +239,7 @@ impl Memory {
         ty: &Type,
         info: &AccessInfo,
     ) -> Expr {
-        self.begin_step(b, address.split(), ty, info, Intent::Read)
+        self.begin_step(b, address.split(), ty, info, LoadKind::Read)
     }
 
     /// Writes an integer of 8, 16, 32 or 64 bits.
@@ -257,7 +257,7 @@ impl Memory {
         info: &AccessInfo,
         update: impl FnOnce(&mut Builder, Expr) -> Expr,
     ) -> Expr {
-        let old = self.begin_step(b, address.split(), ty, info, Intent::Modify);
+        let old = self.begin_step(b, address.split(), ty, info, LoadKind::Modify);
         let new = update(b, old.clone());
         self.write(b, address, new, None);
         old
@@ -275,7 +275,7 @@ impl Memory {
     ) -> Expr {
         let (path, mut operands) = address.split();
         operands.push(expected.clone());
-        let old = self.begin_step(b, (path, operands), expected.ty(), info, Intent::Compare);
+        let old = self.begin_step(b, (path, operands), expected.ty(), info, LoadKind::Compare);
         b.when(old.equals(expected), |b| self.write(b, address, desired, None));
         old
     }
@@ -341,7 +341,7 @@ impl Memory {
         (path, operands): (Path, Vec<Expr>),
         ty: &Type,
         info: &AccessInfo,
-        intent: Intent,
+        intent: LoadKind,
     ) -> Expr {
         let result = b.local("read", ty.clone());
         let value = result.get();

@@ -58,13 +58,13 @@ pub enum Effect {
 pub struct Load {
     pub path: Path,
     pub info: AccessInfo,
-    pub intent: Intent,
+    pub intent: LoadKind,
     pub result: Var,
 }
 
 /// What follows a load within its step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Intent {
+pub enum LoadKind {
     Read,
     Modify,
     Compare,

@@ -85,7 +85,7 @@ pub struct Candidate {
 }
 
 /// A program that is ready for any scheme.
-struct Entrant {
+struct CompiledInput {
     subject: Subject,
     options: Options,
     /// With its loops and recursion bounded.
@@ -129,17 +129,17 @@ pub fn compare(
     let timeout = options.timeout.unwrap_or(DEFAULT_TIMEOUT);
     let compare_all = || {
         let (count, mut entries) = (candidates.len(), Vec::new());
-        for (name, entrant) in compile_all(candidates, options, observer)? {
+        for (name, ready) in compile_all(candidates, options, observer)? {
             let title = format!("[{}/{count}] {name}", entries.len() + 1);
-            let results = |entrant: Arc<Entrant>| Results {
-                properties: entrant.subject.context.semantics.properties.clone(),
-                fixed: entrant.fixed.clone(),
+            let results = |ready: Arc<CompiledInput>| Results {
+                properties: ready.subject.context.semantics.properties.clone(),
+                fixed: ready.fixed.clone(),
                 rows: schemes
                     .iter()
-                    .map(|&it| measure(entrant.clone(), it, &title, timeout, observer))
+                    .map(|&it| measure(ready.clone(), it, &title, timeout, observer))
                     .collect(),
             };
-            entries.push((name, entrant.map(results)));
+            entries.push((name, ready.map(results)));
         }
         match observer.interrupted() {
             true => Err(Diagnostics::message("interrupted")),
@@ -153,7 +153,7 @@ pub fn compare(
     })
 }
 
-type Named = (String, Result<Arc<Entrant>, Diagnostics>);
+type Named = (String, Result<Arc<CompiledInput>, Diagnostics>);
 
 /// All inputs are compiled before anything is measured, so that mistakes show at once.
 fn compile_all(
@@ -163,17 +163,17 @@ fn compile_all(
 ) -> Result<Vec<Named>, Diagnostics> {
     let (count, mut all): (usize, Vec<Named>) = (candidates.len(), Vec::new());
     for Candidate { name, read } in candidates {
-        observer.hear(Event::Progress(name.clone()));
-        let entrant = read.and_then(|(input, own)| compile(input, own, observer));
-        if let Err(errors) = &entrant {
+        observer.on_event(Event::Progress(name.clone()));
+        let ready = read.and_then(|(input, own)| compile(input, own, observer));
+        if let Err(errors) = &ready {
             if observer.interrupted()
                 || all.len() + 1 == count && all.iter().all(|(_, it)| it.is_err())
             {
                 return Err(errors.clone());
             }
-            observer.hear(Event::Warnings(errors.clone()));
+            observer.on_event(Event::Warnings(errors.clone()));
         }
-        all.push((name, entrant));
+        all.push((name, ready));
     }
     let is_unused = |one: &&LoopUnwind| {
         all.iter().flat_map(|(_, it)| it).all(|any| !any.fixed.loops.contains(one))
@@ -191,11 +191,12 @@ fn compile(
     input: Input,
     options: Options,
     observer: &dyn Observer,
-) -> Result<Arc<Entrant>, Diagnostics> {
+) -> Result<Arc<CompiledInput>, Diagnostics> {
     let context = Context::new(input, Semantics::first(&options, observer)?);
     // The bounds on schedules are caps here.
-    let (rounds, delays, contexts, pending, nodes, schedule_bounds, part, timeout) =
-        Default::default();
+    let (rounds, delays, contexts, pending, nodes, schedule_bounds, part) = Default::default();
+    // A row may be given less time than even a small input takes to compile.
+    let timeout = Some(options.timeout.unwrap_or(DEFAULT_TIMEOUT).max(Duration::from_secs(1)));
     let options = Options {
         rounds,
         delays,
@@ -216,13 +217,13 @@ fn compile(
         let job = Job::new(&subject, &options, run)?;
         let (program, bounds) = job.bounded_by_default()?;
         let fixed = Bounds { int_bits: job.int_bits(is_bit_precise), ..bounds };
-        Ok(Arc::new(Entrant { subject, options, program, fixed }))
+        Ok(Arc::new(CompiledInput { subject, options, program, fixed }))
     });
-    compiled?.map_err(|stopped| Diagnostics::message(stopped.cause))
+    compiled?.map_err(Diagnostics::message)
 }
 
 fn measure(
-    entrant: Arc<Entrant>,
+    ready: Arc<CompiledInput>,
     (scheme, cap): (&'static Scheme, u32),
     title: &str,
     timeout: Duration,
@@ -236,19 +237,19 @@ fn measure(
         total: Duration::ZERO,
     };
     let (options, title) =
-        (Options { timeout: Some(timeout), ..entrant.options.clone() }, title.to_owned());
+        (Options { timeout: Some(timeout), ..ready.options.clone() }, title.to_owned());
     let (sender, rows) = mpsc::channel();
     let mut row = empty.clone();
     let measured = supervise(&options, observer, move |options, run| {
-        let (job, kind) = (Job::new(&entrant.subject, options, run)?, scheme.bound);
-        (scheme.admit)(&entrant.program).map_err(|refusal| entrant.subject.error(refusal))?;
+        let (job, kind) = (Job::new(&ready.subject, options, run)?, scheme.bound);
+        (scheme.admit)(&ready.program).map_err(|refusal| ready.subject.error(refusal))?;
         for value in iter::successors(Some(kind.least), |&it| Some((kind.next)(it)))
             .take_while(|&it| it <= cap)
         {
-            run.tell(Event::Progress(format!("{title}: {} --{} {value}", scheme.name, kind.flag)));
+            run.emit(Event::Progress(format!("{title}: {} --{} {value}", scheme.name, kind.flag)));
             let bounds =
-                Bounds { schedule: Some(ScheduleBound { kind, value }), ..entrant.fixed.clone() };
-            let ending = row.attempt(Instance::new(&job, scheme, entrant.program.clone(), bounds));
+                Bounds { schedule: Some(ScheduleBound { kind, value }), ..ready.fixed.clone() };
+            let ending = row.attempt(Instance::new(&job, scheme, ready.program.clone(), bounds));
             _ = sender.send(row.clone());
             if let Some(ending) = ending? {
                 return Ok(ending);

@@ -111,6 +111,18 @@ impl Coverage {
             reaches_second_task: None,
         }
     }
+
+    /// Takes note that executions reach these cuts, which have no bound.
+    pub(crate) fn add_cuts(&mut self, reached: &BTreeSet<Cut>) {
+        self.cuts.retain(|&CutSite { span, kind, .. }| !reached.contains(&Cut { span, kind }));
+        self.cuts.extend(reached.iter().map(|&Cut { span, kind }| CutSite {
+            span,
+            kind,
+            bound: None,
+            is_certain: true,
+        }));
+        self.cuts.sort_by_key(|cut| (cut.span, cut.kind));
+    }
 }
 
 impl CutSite {

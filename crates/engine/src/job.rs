@@ -84,14 +84,14 @@ impl<'a> Job<'a> {
     /// The program and its bounds for a command that raises none, and has no report to name opaque functions in.
     pub fn bounded_by_default(&self) -> Result<(Prepared, Bounds), Cancelled> {
         let context = &self.subject.context;
-        context.opaque_calls().for_each(|note| self.run.tell(Event::Note(note)));
+        context.opaque_calls().for_each(|note| self.run.emit(Event::Note(note)));
         let depth = self.unwinding.depth.or(Some(DEFAULT_UNWIND));
         let program =
             self.bounded(&Unwinding { depth, ..self.unwinding.clone() }, self.deadline())?;
         let mut bounds = self.given.clone();
         if let Some(place) = self.open_place(&program).map(|span| context.place(span)) {
             let note = format!("using --unwind {DEFAULT_UNWIND}, as {place} has no constant bound");
-            self.run.tell(Event::Note(note));
+            self.run.emit(Event::Note(note));
             bounds.unwind = depth;
         }
         Ok((program, bounds))
@@ -108,18 +108,21 @@ impl<'a> Job<'a> {
             memory_bytes: self.run.budget.memory_bytes,
             keep: keep.as_deref(),
             announce: &|note| {
-                _ = self.options.verbose.then(|| self.run.tell(Event::Note(note.to_owned())))
+                _ = self.options.verbose.then(|| self.run.emit(Event::Note(note.to_owned())))
             },
             should_stop: &|| deadline.poll(),
         };
         let answer = deadline.guard(|| self.options.verifier().backend().verify(program, &query));
+        if answer == Ok(Ok(Answer::OutOfMemory)) {
+            self.run.budget.run_out_of_memory();
+        }
         let size = match answer {
             Ok(Ok(Answer::Given { size: Some(it), .. })) => {
                 format!("{} variables, {} clauses", it.variables, it.clauses)
             }
             _ => String::new(),
         };
-        self.run.tell_phase("  verifier", started.elapsed(), &size);
+        self.run.emit_phase("  verifier", started.elapsed(), &size);
         Ok(answer?.map_err(|error| self.subject.error(error))?)
     }
 }

@@ -7,7 +7,7 @@ use seqc_ir::{Diagnostic, Sources};
 /// Follows a run.
 pub trait Observer: Sync {
     /// Something has happened.
-    fn hear(&self, event: Event);
+    fn on_event(&self, event: Event);
 
     /// Polled often. Once it is true, the run ends its processes, removes its files and returns.
     fn interrupted(&self) -> bool;
@@ -53,9 +53,9 @@ impl Diagnostics {
 pub struct WithoutWarnings<'a>(pub &'a dyn Observer);
 
 impl Observer for WithoutWarnings<'_> {
-    fn hear(&self, event: Event) {
+    fn on_event(&self, event: Event) {
         if !matches!(event, Event::Warnings(_)) {
-            self.0.hear(event);
+            self.0.on_event(event);
         }
     }
 

@@ -48,7 +48,7 @@ impl Semantics {
             if checked.is_empty() {
                 return Err(Diagnostics::message(reason));
             }
-            observer.hear(Event::Note(format!("{reason}, so it is left out")));
+            observer.on_event(Event::Note(format!("{reason}, so it is left out")));
         }
 
         let preempt = options.preempt
@@ -80,7 +80,7 @@ impl Semantics {
         let mut all = Semantics::all(options, observer)?;
         for property in all.drain(1..).flat_map(|other| other.properties) {
             let note = format!("`{property}` needs a translation of its own, so it is left out");
-            observer.hear(Event::Note(note));
+            observer.on_event(Event::Note(note));
         }
         Ok(all.remove(0))
     }

@@ -84,11 +84,15 @@ impl Subject {
             let program =
                 seqc_seqtrans::prepare(program, preemption, context.semantics.spec(), after);
             warnings.extend(seqc_seqtrans::lint(&program, preemption, int_bits));
-            if !warnings.is_empty() {
-                run.tell(Event::Warnings(Diagnostics::new(sources.clone(), warnings)));
-            }
             if options.memory_model_is_named || !context.semantics.memory_model.is_sc() {
                 assumptions.weak_orders.clear();
+            }
+            warnings.extend(assumptions.weak_orders.first().map(|&span| {
+let help = "a bug that needs the processor or the compiler to reorder accesses is not found; see --memory-model";
+Diagnostic::warning("weaker memory orders are treated as `seq_cst`").help(help).at(span)
+}));
+            if !warnings.is_empty() {
+                run.emit(Event::Warnings(Diagnostics::new(sources.clone(), warnings)));
             }
             let (axioms, allows_unmodelled) =
                 (program.theory.unstated.clone(), options.allow_unmodelled);
@@ -155,7 +159,7 @@ impl Subject {
 pub fn print_after(options: &Options, run: &Run) -> impl Fn(&'static str, &Program) + Sync {
     |pass, program| {
         if options.print_after.iter().any(|name| name == pass) {
-            run.tell(Event::Ir(pass, seqc_ir::text::print(program)));
+            run.emit(Event::Ir(pass, seqc_ir::text::print(program)));
         }
     }
 }

@@ -6,16 +6,15 @@
 use std::panic::resume_unwind;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{mem, thread};
 
 use seqc_ir::Cancelled;
 use seqc_process::{available_bytes, resident_bytes};
+use seqc_search::Reached;
 
 use crate::deadline::Deadline;
-use crate::{
-    Bounds, Conclusion, Context, Diagnostics, Event, Evidence, Observer, Options, Verdict,
-};
+use crate::{Bounds, Conclusion, Context, Diagnostics, Event, Evidence, Observer, Options};
 
 /// How often the clock, the memory and the observer are looked at.
 const TICK: Duration = Duration::from_millis(10);
@@ -54,9 +53,16 @@ impl From<Cancelled> for Halt {
 pub struct Run {
     pub budget: Arc<Budget>,
     events: Sender<Event>,
-    tells_stats: bool,
-    /// The best conclusion so far, for when the work is no longer waited for.
-    provisional: Arc<Mutex<Option<Conclusion>>>,
+    emits_stats: bool,
+    findings: Arc<Mutex<Findings>>,
+}
+
+/// What the methods of a run have found so far. The supervisor has it even if the work is no longer waited for.
+#[derive(Default)]
+struct Findings {
+    provisional: Option<Conclusion>,
+    /// What executions within the user's bounds came to, whether or not their method had an answer.
+    witnessed: Reached,
 }
 
 pub struct Budget {
@@ -115,41 +121,41 @@ impl Budget {
 }
 
 impl Run {
-    pub fn tell(&self, event: Event) {
+    pub fn emit(&self, event: Event) {
         // This fails only once the work is no longer waited for.
         _ = self.events.send(event);
     }
 
     pub fn keep_provisional(&self, conclusion: &Conclusion) {
-        let mut best = self.provisional.lock().expect("no holder panics");
-        if !best.as_ref().is_some_and(|best| matches!(best.verdict(), Verdict::Bug | Verdict::Safe))
-        {
+        let best = &mut self.findings.lock().expect("no holder panics").provisional;
+        if !best.as_ref().is_some_and(Conclusion::is_final) {
             *best = Some(conclusion.clone());
         }
+    }
+
+    pub fn witness(&self, reached: &Reached) {
+        let witnessed = &mut self.findings.lock().expect("no holder panics").witnessed;
+        witnessed.cuts.extend(reached.cuts.iter().filter(|cut| cut.kind.is_unmodelled()));
+        witnessed.assertion |= reached.assertion;
+        witnessed.second_task |= reached.second_task;
     }
 
     pub fn timed<T>(&self, phase: &str, work: impl FnOnce() -> T) -> T {
         let started = Instant::now();
         let result = work();
-        self.tell_phase(phase, started.elapsed(), "");
+        self.emit_phase(phase, started.elapsed(), "");
         result
     }
 
-    pub fn tell_phase(&self, phase: &str, time: Duration, leaves: &str) {
-        self.tell_stats(format!("{phase:<16}{:8.3} s  {leaves}", time.as_secs_f64()).trim_end());
+    pub fn emit_phase(&self, phase: &str, time: Duration, leaves: &str) {
+        self.emit_stats(format!("{phase:<16}{:8.3} s  {leaves}", time.as_secs_f64()).trim_end());
     }
 
-    pub fn tell_stats(&self, line: &str) {
-        if self.tells_stats {
-            self.tell(Event::Stats(line.to_owned()));
+    pub fn emit_stats(&self, line: &str) {
+        if self.emits_stats {
+            self.emit(Event::Stats(line.to_owned()));
         }
     }
-}
-
-/// What is left of work that was stopped.
-pub struct Stopped {
-    pub cause: String,
-    provisional: Option<Conclusion>,
 }
 
 /// [`supervise`], for work that gives a verdict even if it is stopped.
@@ -160,31 +166,42 @@ pub fn conclude_within_budget(
     work: impl FnOnce(Context, &Options, &Run) -> Result<Conclusion, Halt> + Send + 'static,
 ) -> Result<Conclusion, Diagnostics> {
     let uncompiled = Arc::new(context.clone());
-    let result = supervise(options, observer, |options, run| work(context, options, run))?;
-    Ok(result.unwrap_or_else(|Stopped { cause, provisional }| {
-        provisional.unwrap_or_else(|| {
-            Conclusion::judge(uncompiled, None, Bounds::default(), Evidence::Inconclusive(cause))
-        })
-    }))
+    let (result, Findings { provisional, witnessed }) =
+        watch(options, observer, |options, run| work(context, options, run))?;
+    let conclusion = result.unwrap_or_else(|cause| {
+        let stopped = Evidence::Inconclusive(cause);
+        provisional
+            .unwrap_or_else(|| Conclusion::judge(uncompiled, None, Bounds::default(), stopped))
+    });
+    Ok(conclusion.in_view_of(&witnessed))
 }
 
-/// Runs `work` within the timeout and the memory limit of `options`.
+/// Runs `work` within the timeout and the memory limit of `options`. The inner error is why it was stopped.
 pub fn supervise<T: Send + 'static>(
     options: &Options,
     observer: &dyn Observer,
     work: impl FnOnce(&Options, &Run) -> Result<T, Halt> + Send + 'static,
-) -> Result<Result<T, Stopped>, Diagnostics> {
+) -> Result<Result<T, String>, Diagnostics> {
+    Ok(watch(options, observer, work)?.0)
+}
+
+fn watch<T: Send + 'static>(
+    options: &Options,
+    observer: &dyn Observer,
+    work: impl FnOnce(&Options, &Run) -> Result<T, Halt> + Send + 'static,
+) -> Result<(Result<T, String>, Findings), Diagnostics> {
     let (budget, (events, received)) = (Arc::new(Budget::new(options)), mpsc::channel());
-    let (provisional, options) = (Arc::new(Mutex::new(None)), options.clone());
+    let (findings, options) = (Arc::<Mutex<Findings>>::default(), options.clone());
     let run = Run {
         budget: budget.clone(),
         events,
-        tells_stats: options.stats,
-        provisional: provisional.clone(),
+        emits_stats: options.stats,
+        findings: findings.clone(),
     };
     // A program that uses the library has memory of its own.
     let most_resident = resident_bytes().saturating_add(budget.memory_bytes);
     let worker = deep_stack().spawn(move || work(&options, &run)).map_err(cannot_spawn)?;
+    let mut last_measured = Instant::now();
     let result = loop {
         if observer.interrupted() {
             budget.end("interrupted".to_owned());
@@ -193,21 +210,26 @@ pub fn supervise<T: Send + 'static>(
             budget.end(format!("timeout after {} s", timeout.as_secs_f64()));
         }
         match received.recv_timeout(TICK) {
-            Ok(event) => observer.hear(event),
+            Ok(event) => observer.on_event(event),
             Err(RecvTimeoutError::Disconnected) => {
                 break worker.join().unwrap_or_else(|panic| resume_unwind(panic));
             }
-            Err(_) if budget.cutoff.has_passed() => break Err(Halt::Stopped),
-            Err(_) if resident_bytes() > most_resident => budget.run_out_of_memory(),
-            Err(_) => {}
+            Err(RecvTimeoutError::Timeout) => {}
+        }
+        if budget.cutoff.has_passed() {
+            break Err(Halt::Stopped);
+        }
+        if last_measured.elapsed() >= TICK {
+            last_measured = Instant::now();
+            if resident_bytes() > most_resident {
+                budget.run_out_of_memory();
+            }
         }
     };
+    let findings = mem::take(&mut *findings.lock().expect("no holder panics"));
     match result {
-        Ok(value) => Ok(Ok(value)),
-        Err(Halt::Stopped) => {
-            let provisional = provisional.lock().expect("no holder panics").take();
-            Ok(Err(Stopped { cause: budget.cause(), provisional }))
-        }
+        Ok(value) => Ok((Ok(value), findings)),
+        Err(Halt::Stopped) => Ok((Err(budget.cause()), findings)),
         Err(Halt::Refused(errors)) => Err(errors),
     }
 }

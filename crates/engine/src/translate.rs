@@ -86,7 +86,7 @@ pub fn translate(
         let text = run.timed("back end", || job.deadline().guard(emit))?;
         Ok(Translation { text: text.map_err(|error| subject.error(error))?, source_map })
     });
-    translated?.map_err(|stopped| Diagnostics::message(stopped.cause))
+    translated?.map_err(Diagnostics::message)
 }
 
 fn sequentialize(

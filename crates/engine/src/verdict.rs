@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use seqc_ir::Property;
+use seqc_ir::{Cut, CutKind, Property};
+use seqc_search::Reached;
 use strum::{Display, VariantArray};
 
+use crate::methods::vacuity;
 use crate::{Bounds, Context, Coverage, CutSite, Evidence, Method, Verifier};
 
 /// The answer in one word.
@@ -82,6 +84,34 @@ impl Conclusion {
             Evidence::Unproved(_) | Evidence::Inconclusive(_) => Verdict::Unknown,
         };
         Conclusion { verdict, evidence, context, method, bounds, also: None }
+    }
+
+    /// Judges again, with what other methods of the same run came to. They may have gone past the bounds that this
+    /// one got to, though not past the user's.
+    pub(crate) fn in_view_of(mut self, witnessed: &Reached) -> Conclusion {
+        match (&mut self.evidence, witnessed.cuts.first()) {
+            (Evidence::NoFailure(coverage), _) => {
+                vacuity::note(coverage, witnessed);
+                coverage.add_cuts(&witnessed.cuts);
+            }
+            // Before any method there are no sources to place a cut in.
+            (
+                Evidence::Inconclusive(reason),
+                Some(Cut { span, kind: CutKind::Unmodelled(what) }),
+            ) if self.method.is_some() => {
+                let place = self.context.place(*span);
+                *reason = format!(
+                    "{reason}; besides, an execution is cut at {place}, for lack of a model: {what}"
+                );
+            }
+            _ => {}
+        }
+        Conclusion::judge(self.context, self.method, self.bounds, self.evidence)
+    }
+
+    /// Whether no other method could add to it.
+    pub(crate) fn is_final(&self) -> bool {
+        matches!(self.verdict, Verdict::Bug | Verdict::Safe)
     }
 
     /// Of runs for different properties, none with a bug, the one that says least speaks for both.

@@ -3,7 +3,7 @@
 use seqc_ir::{BinOp, Expr, ExprKind, Origin, Place, Span, TaskPath, Type, Var};
 
 use crate::value::{Base, Entry, Location, Unchosen, Value};
-use crate::{Divergence, Domain, Home, Machine, Phase, Scalar, State, Unknown};
+use crate::{Divergence, Domain, Machine, Phase, Scalar, State, Storage, Unknown};
 
 /// Why an expression has no value.
 pub enum NoValue {
@@ -185,7 +185,7 @@ impl<'a> Eval<'a> {
         match self.contents(var).ok_or(NoValue::Undecidable)? {
             Value::Unchosen(open) => {
                 let at = (var.origin() == Origin::Source).then(|| var.into());
-                self.ask(&open, var.ty(), at, Home::Var(self.task, var.clone()))
+                self.ask(&open, var.ty(), at, Storage::Var(self.task, var.clone()))
             }
             value => self.select(value, var.ty(), keys, Some(var)),
         }
@@ -202,7 +202,7 @@ impl<'a> Eval<'a> {
                     Value::Unchosen(_) if self.in_quantifier => Err(NoValue::Undecidable)?,
                     Value::Unchosen(open) => {
                         let at = var.map(|var| Location { var: var.clone(), keys: keys.into() });
-                        self.ask(&open, ty, at, Home::Cell(cell))?
+                        self.ask(&open, ty, at, Storage::Cell(cell))?
                     }
                     chosen => chosen,
                 },
@@ -211,12 +211,18 @@ impl<'a> Eval<'a> {
         Ok(value)
     }
 
-    fn ask(&self, open: &Unchosen, ty: &Type, location: Option<Location>, home: Home) -> Evaluated {
+    fn ask(
+        &self,
+        open: &Unchosen,
+        ty: &Type,
+        location: Option<Location>,
+        home: Storage,
+    ) -> Evaluated {
         let range = open.range.map(|(low, high)| low..=high).or(ty.range());
         let (domain, recorded) = (Domain { ty: ty.clone(), range }, open.recorded.clone());
         match (&recorded, &home) {
             (Some(value), _) if self.looks_ahead => Ok(Value::Scalar(value.clone())),
-            (None, Home::Var(..)) if self.looks_ahead => Ok(Value::Scalar(domain.default())),
+            (None, Storage::Var(..)) if self.looks_ahead => Ok(Value::Scalar(domain.default())),
             _ => Err(NoValue::Needs(Box::new(Unknown { location, home, domain, recorded }))),
         }
     }

@@ -10,7 +10,7 @@ use crate::eval::Eval;
 use crate::executor::Inputs;
 use crate::value::{Unchosen, Value};
 use crate::{
-    Divergence, Executor, Home, Machine, NoValue, Scalar, Schedule, Segment, Unknown, play,
+    Divergence, Executor, Machine, NoValue, Scalar, Schedule, Segment, Storage, Unknown, play,
 };
 
 /// Runs a verifier's witness on a prepared program, and gives its schedule up to the first failure.
@@ -87,7 +87,7 @@ impl Inputs for Follower<'_> {
             // Inner reads have their values by now, so only this cell itself can be missing. It is not
             // chosen yet: the statement may be an assertion that is skipped.
             if let Err(NoValue::Needs(unknown)) = eval.value(&read.cell)
-                && let Home::Cell(cell) = &unknown.home
+                && let Storage::Cell(cell) = &unknown.home
             {
                 let unchosen = Unchosen { range: None, recorded };
                 run.state.arbitrary.replace(cell, Value::Unchosen(Rc::new(unchosen)));

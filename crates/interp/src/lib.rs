@@ -35,5 +35,5 @@ pub use race::Footprint;
 pub use schedule::{Divergence, Scalar, Schedule, Segment};
 pub use shared::Shared;
 pub use state::{Phase, State, Task};
-pub use unknown::{Domain, Home, Unknown};
+pub use unknown::{Domain, Storage, Unknown};
 pub use value::{Base, Location, Value};

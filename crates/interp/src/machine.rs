@@ -18,7 +18,7 @@ use crate::eval::Eval;
 use crate::race::{Objects, objects};
 use crate::state::Frame;
 use crate::value::Unchosen;
-use crate::{Footprint, Home, Instr, Location, NoValue, Op, Phase, Scalar, State, Task, Value};
+use crate::{Footprint, Instr, Location, NoValue, Op, Phase, Scalar, State, Storage, Task, Value};
 
 /// A program, ready to run.
 pub struct Machine<'p> {
@@ -148,10 +148,10 @@ impl<'p> Machine<'p> {
     }
 
     /// Puts `value` in the home of an arbitrary value, and returns what was there.
-    pub fn replace(&self, state: &mut State, home: &Home, value: Value) -> Value {
+    pub fn replace(&self, state: &mut State, home: &Storage, value: Value) -> Value {
         match home {
-            Home::Var(task, var) => std::mem::replace(self.get_mut(state, *task, var), value),
-            Home::Cell(cell) => state.arbitrary.replace(cell, value),
+            Storage::Var(task, var) => std::mem::replace(self.get_mut(state, *task, var), value),
+            Storage::Cell(cell) => state.arbitrary.replace(cell, value),
         }
     }
 

@@ -12,14 +12,14 @@ pub struct Unknown {
     /// What it was read as, if the source has a name for that.
     pub location: Option<Location>,
     /// Where the choice is kept.
-    pub home: Home,
+    pub home: Storage,
     /// What may be chosen.
     pub domain: Domain,
     pub(crate) recorded: Option<Scalar>,
 }
 
 /// Where an arbitrary scalar is kept.
-pub enum Home {
+pub enum Storage {
     /// In a variable, as the task at this position sees it.
     Var(usize, Var),
     /// In a cell of an arbitrary map.

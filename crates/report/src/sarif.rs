@@ -43,15 +43,20 @@ pub fn write(report: &Conclusion) -> String {
     }
     notifications
         .extend(words::warnings(report).map(|text| notification("warning", &text, Vec::new())));
-    for run in [report].into_iter().chain(report.also.as_deref()) {
+    for run in words::runs(report) {
         for cut in run.cuts() {
             let level = if cut.kind.is_unmodelled() { "warning" } else { "note" };
             let text = format!("cut: {}", words::cut(&run.context, cut));
             notifications.push(notification(level, &text, vec![(cut.span, "cut here".to_owned())]));
         }
     }
-    let assumed = context.opaque_calls().chain(words::weak_orders(report));
-    notifications.extend(assumed.map(|text| notification("note", &text, Vec::new())));
+    let opaque =
+        context.opaque_calls().zip(context.assumptions.opaque.iter().map(|(span, _)| span));
+    for (text, &span) in
+        opaque.chain(words::weak_orders(report).zip(context.assumptions.weak_orders.first()))
+    {
+        notifications.push(notification("note", &text, vec![(span, "assumed here".to_owned())]));
+    }
     let results = match report.evidence() {
         Evidence::Failure(bug) => vec![result(&bug.trace, &context.sources)],
         _ => Vec::new(),

@@ -98,7 +98,14 @@ pub(crate) fn facts(report: &Conclusion) -> Vec<(&'static str, String)> {
     list("memory", Vec::from_iter(memory_model.as_ref().map(ToString::to_string)));
     list("opaque", context.opaque_calls().collect());
     list("method", Vec::from_iter(method.as_ref().map(describe)));
-    list("also", Vec::from_iter(also.as_deref().map(in_brief)));
+    if let Some(also) = also {
+        let unmodelled = also
+            .cuts()
+            .iter()
+            .filter(|cut| cut.kind.is_unmodelled() && !report.cuts().contains(cut));
+        let cuts = unmodelled.map(|cut| format!("cut: {}", words::cut(&also.context, cut)));
+        list("also", shortened([in_brief(also)].into_iter().chain(cuts)));
+    }
     facts
 }
 
@@ -115,7 +122,9 @@ fn checked(context: &Context) -> String {
 fn in_brief(report: &Conclusion) -> String {
     let (verdict, checked) = (report.verdict(), checked(&report.context));
     match verdict {
-        Verdict::Bounded => format!("{verdict} for {checked}, within {}", report.bounds),
+        Verdict::Bounded if !report.bounds.to_string().is_empty() => {
+            format!("{verdict} for {checked}, within {}", report.bounds)
+        }
         Verdict::Unknown => format!("{verdict} for {checked}: {}", words::headline(report)),
         _ => format!("{verdict} for {checked}"),
     }

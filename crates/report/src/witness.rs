@@ -66,7 +66,7 @@ pub fn write(report: &Conclusion) -> Result<Option<String>, Diagnostics> {
         ("witness-type", "violation_witness".to_owned()),
         ("sourcecodelang", "C".to_owned()),
         ("producer", format!("seqc {}", env!("CARGO_PKG_VERSION"))),
-        ("specification", specification(context, &bug.trace)),
+        ("specification", specification(context, &bug.trace)?),
         ("programfile", file.name.clone()),
         ("programhash", hash.iter().map(|byte| format!("{byte:02x}")).collect()),
         ("architecture", format!("{}bit", context.semantics.pointer_bits.unwrap_or(64))),
@@ -78,7 +78,7 @@ pub fn write(report: &Conclusion) -> Result<Option<String>, Diagnostics> {
     Ok(Some(String::from_utf8(xml.into_inner()).expect("it was all text") + "\n"))
 }
 
-fn specification(context: &Context, trace: &Trace) -> String {
+fn specification(context: &Context, trace: &Trace) -> Result<String, Diagnostics> {
     let formula = match trace.failure.claim.property() {
         Some(Property::Race) => "G ! data-race",
         Some(Property::Deadlock) => "G ! deadlock",
@@ -86,9 +86,10 @@ fn specification(context: &Context, trace: &Trace) -> String {
             "G valid-free"
         }
         Some(Property::Runtime) => "G valid-deref",
-        _ => "G ! call(reach_error())",
+        Some(Property::Assert) => "G ! call(reach_error())",
+        _ => return Err(Diagnostics::message("SV-COMP has no formula for this property")),
     };
-    format!("CHECK( init({}()), LTL({formula}) )", context.semantics.entry())
+    Ok(format!("CHECK( init({}()), LTL({formula}) )", context.semantics.entry()))
 }
 
 fn edges(trace: &Trace, sources: &Sources, file: &str) -> Vec<Data> {

@@ -6,6 +6,7 @@ use seqc_ir::{Claim, Span};
 use seqc_seqtrans::modular::{Duty, Unproved};
 use seqc_trace::{Blocked, Event, Failure, RaceAccess, Trace, WaitsFor};
 
+use indexmap::IndexSet;
 use seqc_engine::{Argument, Conclusion, Context, CutSite, Evidence, Verdict, Warning};
 use seqc_ir::CutKind;
 use seqc_seqtrans::description_of;
@@ -131,7 +132,6 @@ fn verb(access: &RaceAccess) -> &'static str {
 
 fn broken(claim: Claim) -> &'static str {
     match claim {
-        Claim::Assertion => "assertion failed",
         Claim::Precondition => "precondition failed",
         Claim::Postcondition => "postcondition failed",
         Claim::Invariant => "invariant failed",
@@ -141,12 +141,8 @@ fn broken(claim: Claim) -> &'static str {
         Claim::ValidAccess => "access through a null, dangling or out-of-bounds pointer",
         Claim::ValidFree => "free of memory that is not allocated",
         Claim::ValidCall => "misuse of a library function",
-        Claim::NoRace => "data race",
 
-        Claim::Terminates => "non-termination: a fair cycle repeats for ever",
-        Claim::NoDeadlock => "deadlock",
-        Claim::Keeps(property) => description_of(property).failure,
-        Claim::Uncut(_) => "bound exceeded",
+        _ => claim.property().map_or("bound exceeded", |it| description_of(it).failure),
     }
 }
 
@@ -190,7 +186,8 @@ pub fn argument(argument: Argument) -> String {
             "the program has no statement that could fail these checks".to_owned()
         }
         Argument::AllChecksRemoved => {
-            "locks and the order of posts rule out every failure".to_owned()
+            "the values of variables, the locks and the order of posts rule out every failure"
+                .to_owned()
         }
         Argument::Verified => "the bounds that were searched leave no execution out".to_owned(),
         Argument::ThreadModular => {
@@ -203,7 +200,17 @@ pub fn argument(argument: Argument) -> String {
     }
 }
 
+/// The runs that a report is about.
+pub fn runs(report: &Conclusion) -> impl Iterator<Item = &Conclusion> {
+    [report].into_iter().chain(report.also.as_deref())
+}
+
+/// Those of the first run, and then those that only a second one has.
 pub fn warnings(report: &Conclusion) -> impl Iterator<Item = String> {
+    IndexSet::<String>::from_iter(runs(report).flat_map(warnings_of_run)).into_iter()
+}
+
+fn warnings_of_run(report: &Conclusion) -> impl Iterator<Item = String> {
     let scope =
         if report.verdict() == Verdict::Safe { "by any execution" } else { "within these bounds" };
     report.warnings().into_iter().map(move |warning| match warning {

@@ -37,7 +37,7 @@ impl Observer for Silent {}
 pub struct Relay<'a>(pub &'a dyn Observer);
 
 impl seqc_engine::Observer for Relay<'_> {
-    fn hear(&self, event: Event) {
+    fn on_event(&self, event: Event) {
         match event {
             Event::Warnings(warnings) => self.0.warn(&warnings.into()),
             Event::Note(note) => self.0.note(&note),

@@ -54,7 +54,7 @@ pub struct Decoded {
 /// Records that the translation cannot have produced.
 #[derive(Debug, thiserror::Error)]
 #[error("its trace does not belong to this translation")]
-pub struct Misread;
+pub struct ForeignTrace;
 
 #[derive(Clone)]
 struct Segment {
@@ -87,7 +87,7 @@ impl Legend {
     }
 
     /// Puts the records of a failing path into the order in which the tasks ran.
-    pub fn decode(&self, scheme: &Scheme, records: &[Record]) -> Result<Decoded, Misread> {
+    pub fn decode(&self, scheme: &Scheme, records: &[Record]) -> Result<Decoded, ForeignTrace> {
         let mut current = FIRST_TASK.into();
         let mut tasks = BTreeMap::from([(current, Task::default())]);
         let mut segments: Vec<Segment> = Vec::new();
@@ -97,7 +97,7 @@ impl Legend {
                 current = value;
                 continue;
             }
-            let task = tasks.get_mut(&current).ok_or(Misread)?;
+            let task = tasks.get_mut(&current).ok_or(ForeignTrace)?;
             match tag {
                 POSTS => {
                     let child = Task { path: task.path.child(task.children), ..Task::default() };
@@ -110,18 +110,19 @@ impl Legend {
                     segments.push(Segment { round: value, task, fails: false, cut: None });
                 }
                 CONTINUES if (1..=MAX_CONTINUED).contains(&value) => {
-                    let next = segments[task.latest_segment.ok_or(Misread)?].clone();
+                    let next = segments[task.latest_segment.ok_or(ForeignTrace)?].clone();
                     segments.extend(iter::repeat_n(next, value as usize));
                     task.latest_segment = Some(segments.len() - 1);
                 }
-                FAILS => segments[task.latest_segment.ok_or(Misread)?].fails = true,
+                FAILS => segments[task.latest_segment.ok_or(ForeignTrace)?].fails = true,
                 CUT => {
                     let cut = usize::try_from(value).ok().and_then(|at| self.cuts.get_index(at));
-                    segments[task.latest_segment.ok_or(Misread)?].cut = Some(*cut.ok_or(Misread)?);
+                    segments[task.latest_segment.ok_or(ForeignTrace)?].cut =
+                        Some(*cut.ok_or(ForeignTrace)?);
                 }
                 _ => {
-                    let index = tag.0.checked_sub(FIRST_SITE).ok_or(Misread)?;
-                    let site = *self.sites.get_index(index as usize).ok_or(Misread)?;
+                    let index = tag.0.checked_sub(FIRST_SITE).ok_or(ForeignTrace)?;
+                    let site = *self.sites.get_index(index as usize).ok_or(ForeignTrace)?;
                     witness.values.entry((task.path.clone(), site)).or_default().push_back(value);
                 }
             }
@@ -131,7 +132,7 @@ impl Legend {
         if let Some(failing) = segments.iter().position(|segment| segment.fails) {
             segments.truncate(failing + 1);
         }
-        let cut = segments.last().ok_or(Misread)?.cut;
+        let cut = segments.last().ok_or(ForeignTrace)?.cut;
         witness.segments = segments.into_iter().map(|segment| segment.task).collect();
         witness.tasks = tasks.into_iter().map(|(number, task)| (number, task.path)).collect();
         Ok(Decoded { witness, cut })

@@ -22,7 +22,7 @@ use std::time::{Duration, Instant};
 use seqc_ir::{Diagnostic, Prepared, Program, Sequential, Stmt, StmtKind};
 
 pub use analysis::census::Census;
-pub use legend::{Decoded, Legend, Misread};
+pub use legend::{Decoded, ForeignTrace, Legend};
 pub use lower::goal::Goal;
 pub use passes::{AfterPass, Passes, pass_names};
 pub use prepare::lint::lint;

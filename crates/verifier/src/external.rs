@@ -56,13 +56,11 @@ impl Verifier for External {
         let text = (self.language.emit)(program, query.sources, &[], query.int_bits)?;
         let kept = query.keep_file(self.language.ending, || &text)?;
         let words = (self.command)(program, query);
-        let (name, mib) = (self.executable().display().to_string(), query.memory_bytes >> 20);
+        let name = self.executable().display().to_string();
         let (outcome, stdout) = match self.run(text, kept.as_deref(), &words[1..], query) {
             Ok(Ok(finished)) => (self.outcome(&name, &finished), finished.stdout),
             Ok(Err(Halted::Stopped)) => return Ok(Answer::Stopped),
-            Ok(Err(Halted::OutOfMemory | Halted::TooMuchOutput)) => {
-                return Ok(Answer::TooLarge(format!("`{name}` needs over {mib} MiB of memory")));
-            }
+            Ok(Err(Halted::OutOfMemory | Halted::TooMuchOutput)) => return Ok(Answer::OutOfMemory),
             Err(reason) => (Outcome::Unknown(reason), String::new()),
         };
         query.keep_file("out", || stdout)?;

@@ -42,9 +42,9 @@ pub fn unreadable(output: &str, expected: &str) -> Outcome {
 /// does not depend on how a reader has understood the rest.
 pub fn unless_contradicted(outcome: Outcome, output: &str, fails: fn(&str) -> bool) -> Outcome {
     match output.lines().map(str::trim).find(|line| outcome == Outcome::Holds && fails(line)) {
-        Some(line) => {
-            Outcome::Unknown(format!("the verifier reports both success and failure: {line:.200}"))
-        }
+        Some(line) => Outcome::Unknown(format!(
+            "the verifier reports both success and failure, as in `{line:.200}`"
+        )),
         None => outcome,
     }
 }

@@ -63,8 +63,10 @@ pub enum Answer {
         /// Known for the built-in verifier.
         size: Option<FormulaSize>,
     },
-    /// It ran out of memory, or would have. The text states the limit.
+    /// The program is past a limit on size, which the text states.
     TooLarge(String),
+    /// It used more than [`Query::memory_bytes`].
+    OutOfMemory,
     /// It was told to stop.
     Stopped,
 }

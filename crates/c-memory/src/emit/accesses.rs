@@ -6,7 +6,7 @@ use super::dispatch::{Case, Dispatch};
 use super::offset::Offset;
 use super::{Emitter, first_of, require, require_modelled, select};
 use crate::analysis::{AbstractAddress, cell_bytes};
-use crate::placeholder::{Intent, Load, Slot};
+use crate::placeholder::{Load, LoadKind, Slot};
 use crate::plan::Request;
 use crate::slice::Plane;
 use crate::{AccessInfo, Order};
@@ -22,7 +22,7 @@ impl Emitter<'_> {
 
     pub fn load(&self, b: &mut Builder, addr: &AbstractAddress, load: &Load, last_operand: &Expr) {
         let Load { info, intent, result, .. } = load;
-        let writes = *intent != Intent::Read;
+        let writes = *intent != LoadKind::Read;
         if writes {
             self.fence(b);
         }
@@ -32,7 +32,7 @@ impl Emitter<'_> {
         let has_plain_reads =
             class.is_some_and(|class| self.plan.layout.classes[class].has_plain_reads);
         // Only against a plain read does it matter that a comparison which fails writes nothing.
-        if *intent == Intent::Compare && has_plain_reads {
+        if *intent == LoadKind::Compare && has_plain_reads {
             let succeeds = fold::binary(BinOp::Eq, &value, &self.expr(last_operand));
             self.emit_access(b, &dispatch, info, false, true.into());
             self.emit_access(b, &dispatch, info, true, succeeds);

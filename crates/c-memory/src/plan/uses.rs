@@ -6,7 +6,7 @@ use super::runs::{Multiplicity, Tasks};
 use super::{Plan, Request};
 use crate::ObjectId;
 use crate::analysis::{AbstractAddress, Target, cell_bytes};
-use crate::placeholder::{Effect, Intent, Load, Slot, Term};
+use crate::placeholder::{Effect, Load, LoadKind, Slot, Term};
 use crate::slice::Plane;
 
 /// A load, store or fill.
@@ -54,7 +54,7 @@ pub fn uses(plan: &Plan, program: &Program, runs: &[Multiplicity]) -> Vec<Use> {
             }
             uses.push(match placeholders.effect(stmt) {
                 Some((Effect::Load(Load { path, info, intent, result }), operands)) => {
-                    let (ty, writes) = (result.ty(), *intent != Intent::Read);
+                    let (ty, writes) = (result.ty(), *intent != LoadKind::Read);
                     Use {
                         reads: plan.constant(&result.get()).is_none().then(|| ty.clone()),
                         is_plain_read: !info.atomic && !writes,

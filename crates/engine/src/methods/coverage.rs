@@ -40,7 +40,7 @@ impl<'a> CoverageQueries<'a> {
         verdict_time: Duration,
     ) -> CoverageQueries<'a> {
         let mut known = Coverage::new(Argument::Verified, Vec::new());
-        vacuity::read_off(instance.job, &instance.program, &mut known);
+        vacuity::settle_from_text(instance.job, &instance.program, &mut known);
         let (time, undecided) = (QUERY_TIME + 2 * verdict_time, possible_cuts(&instance.program));
         CoverageQueries {
             instance,

@@ -4,8 +4,10 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use seqc_ir::{Cancelled, Cut, Diagnostic, Outcome, Prepared};
+use seqc_search::Reached;
 use seqc_seqtrans::{
-    Census, Decoded, Goal, Misread, Scheme, Settings, Translation, possible_cuts, sequentialize,
+    Census, Decoded, ForeignTrace, Goal, Scheme, Settings, Translation, possible_cuts,
+    sequentialize,
 };
 use seqc_verifier::Answer;
 
@@ -39,7 +41,7 @@ pub struct Cost {
 
 /// Whether an execution within the bounds reaches a goal.
 pub enum Reply {
-    Reached(Result<Decoded, Misread>),
+    Reached(Result<Decoded, ForeignTrace>),
     Unreached(Unreached),
     TooLarge(Diagnostics),
     Inconclusive(String),
@@ -76,14 +78,21 @@ impl<'a> Instance<'a> {
         Method::new(Method::SEQUENTIALIZATION, Some(scheme.name), Some(verifier))
     }
 
-    /// Looks for a bug. If there is none, `unmodelled` is left with a cut at something unmodelled exactly if an
-    /// execution reaches any. It may start with one that smaller bounds reached.
+    /// Whether [`Instance::check_for_bugs`] settles cuts at something unmodelled too. Where those are allowed, the
+    /// verdict need not wait for them, but a part has no later chance to ask.
+    pub fn decides_unmodelled(&self) -> bool {
+        !self.job.options.allow_unmodelled || self.bounds.part.is_some()
+    }
+
+    /// Looks for a bug. If there is none and it [decides](Instance::decides_unmodelled) so, `unmodelled` is left with a
+    /// cut at something unmodelled exactly if an execution reaches any. It may start with one that smaller bounds reached.
     pub fn check_for_bugs(
         &self,
         unmodelled: &mut Option<Cut>,
         deadline: &Deadline,
     ) -> Result<BugCheck, Halt> {
         let mut seeks_cut = unmodelled.is_none()
+            && self.decides_unmodelled()
             && possible_cuts(&self.program).iter().any(|it| it.kind.is_unmodelled());
         let mut without_bug = None;
         loop {
@@ -96,7 +105,8 @@ impl<'a> Instance<'a> {
                 deadline,
             )? {
                 Reply::Reached(Ok(Decoded { cut: Some(cut), .. })) if cuts => {
-                    *unmodelled = Some(cut)
+                    self.job.run.witness(&Reached { cuts: [cut].into(), ..Reached::default() });
+                    *unmodelled = Some(cut);
                 }
                 Reply::Reached(path) => {
                     return Ok(BugCheck::Final(
@@ -134,7 +144,7 @@ impl<'a> Instance<'a> {
             ..cost
         });
         Ok(match answer? {
-            Answer::Stopped => return Err(Halt::Stopped),
+            Answer::Stopped | Answer::OutOfMemory => return Err(Halt::Stopped),
             Answer::TooLarge(reason) => Reply::TooLarge(Diagnostics::message(reason)),
             Answer::Given { outcome, int_bits_mattered, .. } => match outcome {
                 Outcome::Fails(records) => Reply::Reached(legend.decode(self.scheme, &records)),
@@ -174,19 +184,17 @@ impl<'a> Instance<'a> {
                 Goal::SecondTask => "is a task posted",
             };
             let [before, after] = work.switch_points;
-            run.tell_stats(&format!("{question} at {}?", self.bounds));
-            run.tell_phase("  lowering", work.lowering, &format!("{before} switch points"));
-            run.tell_phase("  passes", work.passes, &format!("{after} switch points"));
-            run.tell_phase("  scheme", work.scheme, &format!("{} statements", work.statements));
+            run.emit_stats(&format!("{question} at {}?", self.bounds));
+            run.emit_phase("  lowering", work.lowering, &format!("{before} switch points"));
+            run.emit_phase("  passes", work.passes, &format!("{after} switch points"));
+            run.emit_phase("  scheme", work.scheme, &format!("{} statements", work.statements));
         }))
     }
 
     /// Whether the bound on schedules is at least what the passes have found to be sufficient, or allows all.
     pub fn has_enough_schedules(&self, sufficient: Option<u32>) -> bool {
         let (bound, census) = (self.schedule_bound(), Census::of(&self.program));
-        sufficient.is_some_and(|it| bound >= it)
-            || census.tasks == 1
-            || (self.scheme.bound.covers_all)(census, bound)
+        sufficient.is_some_and(|it| bound >= it) || (self.scheme.bound.covers_all)(census, bound)
     }
 
     pub fn schedule_bound(&self) -> u32 {

@@ -32,13 +32,13 @@ pub fn prove(
         let subject = Subject::compile(context, options, None, run)?;
         let (job, verifier) = (Job::new(&subject, options, run)?, options.verifier().backend());
         let obligations = obligations(&job)?;
-        run.tell(Event::Progress("the proof".to_owned()));
+        run.emit(Event::Progress("the proof".to_owned()));
         let evidence = match job.verify(&Sequential(obligations.program.clone()), job.deadline())? {
             Answer::Given { outcome, .. } => {
                 evidence(&job, &obligations, outcome, verifier.is_bit_precise())
             }
             Answer::TooLarge(reason) => Evidence::Inconclusive(reason),
-            Answer::Stopped => Evidence::Inconclusive(run.budget.cause()),
+            Answer::Stopped | Answer::OutOfMemory => Evidence::Inconclusive(run.budget.cause()),
         };
         Ok(job.conclude(method(verifier.name()), Bounds::default(), evidence))
     })
@@ -95,7 +95,7 @@ pub fn evidence(
         Outcome::Holds => for_all_executions(job, Argument::ThreadModular, job.deadline()),
         Outcome::Fails(records) => match obligations.unproved(&records) {
             Ok(unproved) => Evidence::Unproved(Box::new(unproved)),
-            Err(misread) => Evidence::Inconclusive(format!("the proof failed, and {misread}")),
+            Err(error) => Evidence::Inconclusive(format!("the proof failed, and {error}")),
         },
         Outcome::Unknown(reason) => Evidence::Inconclusive(reason),
     }

@@ -14,7 +14,8 @@ pub fn find_bug(job: &Job, seed: u64, deadline: &Deadline) -> Option<Conclusion>
     let bounded = is_bounded.then(|| job.bounded(&job.unwinding, deadline)).transpose().ok()?;
     let program = bounded.as_ref().unwrap_or(&job.subject.program);
     let sample = || seqc_search::sample(program, seed, &|| deadline.poll());
-    let schedule = job.run.timed("random runs", || deadline.guard(sample)).ok()??;
+    let schedule = job.run.timed("random runs", || deadline.guard(sample)).ok()?;
+    let schedule = schedule.map_err(|reached| job.run.witness(&reached)).ok()?;
     let (evidence, method) =
         (shrink_and_replay(job, schedule), Method::new("random runs", None, None));
     matches!(evidence, Evidence::Failure(_))

@@ -1,7 +1,7 @@
 //! From a method's claim that an execution fails to evidence that it does.
 
 use seqc_interp::{Divergence, Schedule};
-use seqc_seqtrans::{Decoded, Misread};
+use seqc_seqtrans::{Decoded, ForeignTrace};
 
 use crate::job::Job;
 use crate::{Counterexample, Evidence};
@@ -11,11 +11,11 @@ use crate::{Counterexample, Evidence};
 const SHRINKING: (u64, u64) = (150_000, 20);
 
 /// Follows a verifier's failing path on the concurrent program.
-pub fn confirm(job: &Job, path: Result<Decoded, Misread>) -> Evidence {
+pub fn confirm(job: &Job, path: Result<Decoded, ForeignTrace>) -> Evidence {
     let follow = |path: Decoded| {
         interpret(job, |stop| seqc_interp::follow(&job.subject.program, &path.witness, stop))
     };
-    match path.map_err(|misread| misread.to_string()).and_then(follow) {
+    match path.map_err(|error| error.to_string()).and_then(follow) {
         Ok(schedule) => shrink_and_replay(job, schedule),
         Err(why) => Evidence::Inconclusive(format!("the counterexample did not replay: {why}")),
     }

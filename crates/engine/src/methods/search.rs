@@ -73,6 +73,7 @@ impl BoundedMethod for Search<'_> {
         };
         let Exploration { finding, states, reached, scheduler_limited } =
             job.run.timed("explicit search", || deadline.guard(explore))?;
+        job.run.witness(&reached);
 
         Ok(match finding {
             Finding::Bug(schedule) => Attempt::Final(shrink_and_replay(job, schedule)),

@@ -58,9 +58,12 @@ impl BoundedMethod for Solver<'_> {
         // A translation has only so many values for an arbitrary task.
         let has_all_values =
             extent.for_all_integers && !Census::has_arbitrary_tasks(&instance.program);
+        let has_decided_unmodelled = instance.decides_unmodelled();
         let mut queries =
             CoverageQueries::new(instance, has_all_schedules && has_all_values, started.elapsed());
-        queries.settle_unmodelled(self.unmodelled);
+        if has_decided_unmodelled {
+            queries.settle_unmodelled(self.unmodelled);
+        }
         self.latest.iter().for_each(|earlier| queries.learn_from(earlier));
         let coverage = self.latest.insert(queries).coverage();
         Ok(Attempt::Clear { coverage, schedules_remain: !has_all_schedules && !is_saturated })

@@ -4,7 +4,6 @@ use seqc_ir::{CutKind, Prepared, Property, StmtKind};
 use seqc_search::{Budget, Finding, Reached, Scheduler};
 use seqc_seqtrans::{Goal, is_unreachable};
 
-use super::search::scheduler_for;
 use crate::Coverage;
 use crate::deadline::Deadline;
 use crate::job::Job;
@@ -22,7 +21,7 @@ pub fn probe(job: &Job, coverage: &mut Coverage, deadline: &Deadline) {
 
 fn try_each_means(job: &Job, coverage: &mut Coverage, deadline: &Deadline) {
     let program = &job.subject.program;
-    read_off(job, program, coverage);
+    settle_from_text(job, program, coverage);
     if is_open(coverage) {
         let briefly = deadline.after_polls(SURVEY_POLLS);
         let is_enough = |seen: &Reached| is_settled_by(coverage, seen);
@@ -49,26 +48,8 @@ fn try_each_means(job: &Job, coverage: &mut Coverage, deadline: &Deadline) {
     }
 }
 
-/// No assertion within the bounds that seqc has got to is no fault of the program, if a run within the user's bounds
-/// comes to one.
-pub fn look_past_chosen_bounds(job: &Job, program: &Prepared, coverage: &mut Coverage) {
-    if let (Some(false), Some(scheduler)) =
-        (coverage.reaches_assertion, scheduler_for(job, job.given.schedule))
-    {
-        // The time is usually up by now.
-        let briefly = job.run.budget.cutoff.after_polls(20 * SURVEY_POLLS);
-        let survey =
-            || seqc_search::survey(program, scheduler, &|seen| seen.assertion, &|| briefly.poll());
-        if job.subject.context.has_assertions
-            && job.run.budget.cutoff.guard(survey).is_ok_and(|seen| seen.assertion)
-        {
-            coverage.reaches_assertion = Some(true);
-        }
-    }
-}
-
 /// Settles what the text of a program without a bug tells.
-pub fn read_off(job: &Job, program: &Prepared, coverage: &mut Coverage) {
+pub fn settle_from_text(job: &Job, program: &Prepared, coverage: &mut Coverage) {
     // To reach an assertion that cannot hold would have been a bug.
     let is_checked = program.spec.checks(Property::Assert);
     let has_candidate = program.any(|stmt| {

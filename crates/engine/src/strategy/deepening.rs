@@ -4,7 +4,7 @@ use super::Plan;
 use super::table::{DEEPENING_SHARE, POLLS_TO_FIND_CUTS};
 use super::unwinding::UnwindBounds;
 use crate::deadline::Deadline;
-use crate::methods::{Attempt, BoundedMethod, vacuity};
+use crate::methods::{Attempt, BoundedMethod};
 use crate::options::MAX_SCHEDULE_BOUND;
 use crate::supervisor::Halt;
 use crate::{Bounds, Conclusion, Coverage, CutSite, Diagnostics, Event, Evidence};
@@ -30,7 +30,7 @@ pub(super) fn deepen(
     let mut unwinding_is_next = false;
     let (bounds, unfinished) = loop {
         let bounds = unwinding.as_ref().map_or(next.clone(), |it| it.added_to(next.clone()));
-        job.run.tell(Event::Progress(bounds.to_string()));
+        job.run.emit(Event::Progress(bounds.to_string()));
         let share = if method.is_coverage_rough() {
             DEEPENING_SHARE.of(job, deadline)
         } else {
@@ -58,8 +58,8 @@ pub(super) fn deepen(
         {
             let briefly = deadline.after_polls(share.polls() + POLLS_TO_FIND_CUTS);
             coverage = method.find_cuts(&briefly).unwrap_or(coverage);
-            let is_way_on = |cut: &CutSite| cut.is_certain && unwinding.can_raise(cut);
-            if schedule.is_none() && !coverage.cuts.iter().any(is_way_on) {
+            let is_raisable = |cut: &CutSite| cut.is_certain && unwinding.can_raise(cut);
+            if schedule.is_none() && !coverage.cuts.iter().any(is_raisable) {
                 coverage = method.find_cuts(deadline).unwrap_or(coverage);
             }
             has_unwound = unwinding.raise(&coverage.cuts);
@@ -76,10 +76,7 @@ pub(super) fn deepen(
     let gave_up = unfinished.is_some();
     let result = match finished {
         Some((bounds, rough)) => {
-            let mut coverage = method.final_coverage(deadline).unwrap_or(rough);
-            if gave_up && plan.raises_bounds() {
-                vacuity::look_past_chosen_bounds(job, &plan.program, &mut coverage);
-            }
+            let coverage = method.final_coverage(deadline).unwrap_or(rough);
             Ok(conclude(&bounds, Evidence::NoFailure(coverage)))
         }
         None => unfinished

@@ -61,7 +61,7 @@ pub fn explore(
     for_each_translation(input, options, None, observer, |plan @ Plan { job, .. }| {
         if plan.raises_unwinding {
             // A program with finitely many states needs no bound on its loops.
-            job.run.tell(Event::Progress("all states".to_owned()));
+            job.run.emit(Event::Progress("all states".to_owned()));
             let deadline = table::LONG_SEARCH_SHARE.of(job, job.deadline());
             if let Some(conclusion) = Search::new(job, table::LONG_SEARCH_STATES).decide(&deadline)
             {

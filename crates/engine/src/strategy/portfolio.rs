@@ -17,9 +17,9 @@ use crate::supervisor::{Halt, cannot_spawn, deep_stack};
 use crate::{Bounds, Conclusion, ScheduleBound, Verdict};
 
 /// One method's turn: with what share of the run, and on what condition.
-pub struct Step(pub Method, pub Share, pub Condition);
+pub struct Step(pub Tactic, pub Share, pub Condition);
 
-pub enum Method {
+pub enum Tactic {
     Analysis,
     Search { states: u64 },
     Random { seed: u64 },
@@ -31,7 +31,7 @@ pub type Condition = fn(&Portfolio) -> bool;
 /// How much of a run a method may take.
 #[derive(Clone, Copy)]
 pub enum Share {
-    Rest,
+    Unlimited,
     Polls(u64),
     /// From the start of the run.
     Until(Duration),
@@ -42,7 +42,7 @@ pub enum Share {
 impl Share {
     pub fn of(self, job: &Job, deadline: &Deadline) -> Deadline {
         match self {
-            Share::Rest => deadline.clone(),
+            Share::Unlimited => deadline.clone(),
             Share::Polls(polls) => deadline.after_polls(polls),
             Share::Until(time) => deadline.until(Some(job.run.budget.started + time)),
             Share::Fraction(fraction) => deadline.until(job.run.budget.time_at(fraction)),
@@ -56,7 +56,7 @@ pub struct Portfolio<'a> {
     plan: &'a Plan<'a>,
     scheme: &'static Scheme,
     /// Passes when the lanes are to end.
-    race: Deadline,
+    lanes: Deadline,
     /// What stands if no method decides.
     by_solver: OnceLock<Deepened>,
 }
@@ -67,43 +67,43 @@ impl<'a> Portfolio<'a> {
             || thread::available_parallelism().map_or(1, usize::from).min(table::DEFAULT_THREADS);
         let (job, by_solver) = (plan.job, OnceLock::new());
         let threads = job.options.jobs.unwrap_or_else(cores).max(1);
-        Portfolio { job, threads, plan, scheme, race: job.deadline().child(), by_solver }
+        Portfolio { job, threads, plan, scheme, lanes: job.deadline().child(), by_solver }
     }
 
     pub(super) fn run(self) -> Result<Conclusion, Halt> {
         let is_bug = |it: &Conclusion| it.verdict() == Verdict::Bug;
-        match self.go_down(table::OPENING) {
+        match self.run_steps(table::OPENING) {
             Some(bug) if is_bug(&bug) => {
                 self.job.run.keep_provisional(&bug);
-                Ok(self.go_down(&[table::LEAST_BOUNDS]).filter(is_bug).unwrap_or(bug))
+                Ok(self.run_steps(&[table::LEAST_BOUNDS]).filter(is_bug).unwrap_or(bug))
             }
             Some(conclusion) => Ok(conclusion),
-            None => self.race(),
+            None => self.run_lanes(),
         }
     }
 
-    fn race(self) -> Result<Conclusion, Halt> {
+    fn run_lanes(self) -> Result<Conclusion, Halt> {
         let finishers = Mutex::new(Vec::new());
         let run_lane = |lane: usize| {
             let conclusion = match lane {
-                0 => self.go_down(table::MAIN_LANE),
-                1 => self.go_down(table::SECOND_LANE),
+                0 => self.run_steps(table::MAIN_LANE),
+                1 => self.run_steps(table::SECOND_LANE),
                 _ => random::find_bug(
                     self.job,
                     table::FIRST_FREE_SEED + (lane as u64 - 2),
-                    &self.race,
+                    &self.lanes,
                 ),
             };
             if let Some(conclusion) = conclusion {
-                self.race.cancel();
+                self.lanes.cancel();
                 self.job.run.keep_provisional(&conclusion);
                 finishers.lock().expect("no holder panics").push(conclusion);
             }
         };
         thread::scope(|scope| {
-            for lane in (1..self.threads).filter(|_| self.runs_source()) {
+            for lane in (1..self.threads).filter(|_| self.uses_interpreter()) {
                 let spawned = deep_stack().spawn_scoped(scope, move || run_lane(lane));
-                spawned.inspect_err(|_| self.race.cancel())?;
+                spawned.inspect_err(|_| self.lanes.cancel())?;
             }
             run_lane(0);
             Ok(())
@@ -113,20 +113,21 @@ impl<'a> Portfolio<'a> {
             .into_inner()
             .expect("no holder panics")
             .into_iter()
-            .min_by_key(|it| !is_final(it));
+            .min_by_key(|it| !it.is_final());
         first.map_or_else(|| Ok(self.by_solver.into_inner().ok_or(Halt::Stopped)?.result?), Ok)
     }
 
     /// Gives a conclusion only if no other method need go on.
-    fn go_down(&self, steps: &[Step]) -> Option<Conclusion> {
-        let mut steps = steps.iter().filter(|Step(.., when)| !self.race.has_passed() && when(self));
-        steps.find_map(|Step(method, share, _)| {
-            let deadline = &share.of(self.job, &self.race);
-            match *method {
-                Method::Analysis => analysis::rule_out_bugs(self.job, deadline),
-                Method::Search { states } => Search::new(self.job, states).decide(deadline),
-                Method::Random { seed } => random::find_bug(self.job, seed, deadline),
-                Method::Solver => self.solve(deadline),
+    fn run_steps(&self, steps: &[Step]) -> Option<Conclusion> {
+        let mut steps =
+            steps.iter().filter(|Step(.., when)| !self.lanes.has_passed() && when(self));
+        steps.find_map(|Step(tactic, share, _)| {
+            let deadline = &share.of(self.job, &self.lanes);
+            match *tactic {
+                Tactic::Analysis => analysis::rule_out_bugs(self.job, deadline),
+                Tactic::Search { states } => Search::new(self.job, states).decide(deadline),
+                Tactic::Random { seed } => random::find_bug(self.job, seed, deadline),
+                Tactic::Solver => self.solve(deadline),
             }
         })
     }
@@ -142,30 +143,30 @@ impl<'a> Portfolio<'a> {
             .by_solver
             .get_or_init(|| deepen(self.plan, &mut Solver::new(job, self.scheme), least, deadline));
         if !deepened.gave_up {
-            self.race.set_time(job.run.budget.started + table::EARLY);
+            self.lanes.set_time(job.run.budget.started + table::FIRST_RANDOM_PHASE);
         }
-        deepened.result.as_ref().ok().filter(|it| is_final(it)).cloned()
+        deepened.result.as_ref().ok().filter(|it| it.is_final()).cloned()
     }
 
-    pub fn is_method_free(&self) -> bool {
+    pub fn may_choose_method(&self) -> bool {
         let options = self.job.options;
         options.scheme.is_none() && options.verifier.is_none() && options.part.is_none()
     }
 
     /// The interpreter knows no axioms.
-    pub fn runs_source(&self) -> bool {
-        self.is_method_free()
+    pub fn uses_interpreter(&self) -> bool {
+        self.may_choose_method()
             && self.plan.raises_bounds()
             && self.job.subject.context.axioms.is_empty()
     }
 
     pub fn has_solver_given_up(&self) -> bool {
-        self.runs_source() && self.by_solver.get().is_some_and(|it| it.gave_up)
+        self.uses_interpreter() && self.by_solver.get().is_some_and(|it| it.gave_up)
     }
 
     pub fn posts_many_tasks(&self) -> bool {
         self.job.given.schedule.is_none()
-            && self.race.guard(|| seqc_search::posts_many_tasks(&self.plan.program)) == Ok(true)
+            && self.lanes.guard(|| seqc_search::posts_many_tasks(&self.plan.program)) == Ok(true)
     }
 
     /// The most segments of an execution at the least bounds.
@@ -173,11 +174,7 @@ impl<'a> Portfolio<'a> {
         let unwinding =
             Unwinding { depth: self.job.unwinding.depth.or(Some(1)), ..self.job.unwinding.clone() };
         self.job
-            .bounded(&unwinding, &self.race)
+            .bounded(&unwinding, &self.lanes)
             .map_or(u32::MAX, |program| Census::of(&program).segments)
     }
-}
-
-fn is_final(conclusion: &Conclusion) -> bool {
-    matches!(conclusion.verdict(), Verdict::Bug | Verdict::Safe)
 }

@@ -5,16 +5,16 @@
 
 use std::time::Duration;
 
-use self::Method::{Analysis, Random, Search, Solver};
-use self::Share::{Fraction, Polls, Rest, Until};
-use super::portfolio::{Condition, Method, Share, Step};
+use self::Share::{Fraction, Polls, Unlimited, Until};
+use self::Tactic::{Analysis, Random, Search, Solver};
+use super::portfolio::{Condition, Share, Step, Tactic};
 
 /// The opening is on one thread and measured in work, so what it decides comes out the same each time.
 pub const OPENING: &[Step] = &[
-    Step(Analysis, Rest, |it| it.is_method_free()),
+    Step(Analysis, Unlimited, |it| it.may_choose_method()),
     // Each of these takes about as long as the smallest formula does to build.
-    Step(Search { states: 2_000 }, Rest, RUNS_SOURCE),
-    Step(Random { seed: 0 }, Polls(1_000), RUNS_SOURCE),
+    Step(Search { states: 2_000 }, Unlimited, USES_INTERPRETER),
+    Step(Random { seed: 0 }, Polls(1_000), USES_INTERPRETER),
 ];
 
 /// A bug from the opening is looked for again if the program is small: the least bounds tell how subtle it is, and
@@ -24,20 +24,20 @@ pub const LEAST_BOUNDS: Step = Step(Solver, Polls(500), |it| it.segments() <= 64
 /// After the opening, each thread goes down one of these lanes, and the first verdict wins.
 pub const MAIN_LANE: &[Step] = &[
     // With no other thread, the cheap methods get about a second before the solver takes the rest.
-    Step(Search { states: SHORT_SEARCH_STATES }, Rest, ONE_THREAD),
+    Step(Search { states: SHORT_SEARCH_STATES }, Unlimited, ONE_THREAD),
     Step(Random { seed: 1 }, Polls(15_000), ONE_THREAD),
-    Step(Solver, Rest, |_| true),
+    Step(Solver, Unlimited, |_| true),
     // The bounds have outgrown the solver, so its thread is free.
-    Step(Random { seed: 3 }, Rest, |it| it.has_solver_given_up()),
+    Step(Random { seed: 3 }, Unlimited, |it| it.has_solver_given_up()),
 ];
 
 pub const SECOND_LANE: &[Step] = &[
-    Step(Search { states: SHORT_SEARCH_STATES }, Rest, RUNS_SOURCE),
+    Step(Search { states: SHORT_SEARCH_STATES }, Unlimited, USES_INTERPRETER),
     // The states of a crowd of tasks never end, and its bugs take long runs.
-    Step(Random { seed: 1 }, Rest, |it| it.posts_many_tasks()),
-    Step(Random { seed: 1 }, Until(EARLY), RUNS_SOURCE),
-    Step(Search { states: LONG_SEARCH_STATES }, LONG_SEARCH_SHARE, RUNS_SOURCE),
-    Step(Random { seed: 2 }, Rest, RUNS_SOURCE),
+    Step(Random { seed: 1 }, Unlimited, |it| it.posts_many_tasks()),
+    Step(Random { seed: 1 }, Until(FIRST_RANDOM_PHASE), USES_INTERPRETER),
+    Step(Search { states: LONG_SEARCH_STATES }, LONG_SEARCH_SHARE, USES_INTERPRETER),
+    Step(Random { seed: 2 }, Unlimited, USES_INTERPRETER),
 ];
 
 /// Further threads only add random runs, so more than this are used only on request.
@@ -47,7 +47,7 @@ pub const FIRST_FREE_SEED: u64 = 4;
 
 /// Random runs find most of the bugs that they ever will within this time. So the source is run for this long even if
 /// the solver has no more to do.
-pub const EARLY: Duration = Duration::from_secs(2);
+pub const FIRST_RANDOM_PHASE: Duration = Duration::from_secs(2);
 
 /// About a tenth of a second, and enough for most small protocols.
 const SHORT_SEARCH_STATES: u64 = 20_000;
@@ -61,5 +61,5 @@ pub const POLLS_TO_FIND_CUTS: u64 = 200;
 /// No larger bounds are tried after this, so that time is left for what the report says of those that were finished.
 pub const DEEPENING_SHARE: Share = Fraction(0.9);
 
-const RUNS_SOURCE: Condition = |it| it.runs_source();
-const ONE_THREAD: Condition = |it| it.runs_source() && it.threads == 1;
+const USES_INTERPRETER: Condition = |it| it.uses_interpreter();
+const ONE_THREAD: Condition = |it| it.uses_interpreter() && it.threads == 1;

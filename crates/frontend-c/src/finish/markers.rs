@@ -18,7 +18,7 @@ pub fn is_marker(stmt: &Stmt) -> bool {
 
 /// What becomes of the executions that get to a point.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fate {
+enum PathOutcome {
     /// The process ends, or is cut.
     Ends,
     /// Those that go on fail an assertion.
@@ -28,50 +28,51 @@ enum Fate {
 
 /// Marks each branch that decides between failing and going on. Jumps must go forward.
 pub fn insert(program: &mut Program) {
-    let procs = vec![Fate::Open; program.procs.len()];
+    let procs = vec![PathOutcome::Open; program.procs.len()];
     let mut fates = Fates { procs, failing_labels: FxHashSet::default() };
     for &id in CallGraph::new(program, Edges::Calls).components().iter().flatten() {
-        fates.procs[id.0] = fates.block(&mut program[id].body, Fate::Open);
+        fates.procs[id.0] = fates.block(&mut program[id].body, PathOutcome::Open);
     }
 }
 
 struct Fates {
-    procs: Vec<Fate>,
+    procs: Vec<PathOutcome>,
     failing_labels: FxHashSet<Label>,
 }
 
 impl Fates {
     /// The fate at the start of `block`, given the one at its end.
-    fn block(&mut self, block: &mut Block, mut fate: Fate) -> Fate {
+    fn block(&mut self, block: &mut Block, mut fate: PathOutcome) -> PathOutcome {
         for mut stmt in mem::take(block).into_iter().rev() {
             let mut decides = false;
             let is_false = stmt.exprs().any(|cond| cond.as_bool() == Some(false));
             fate = match &mut stmt.kind {
-                StmtKind::Assert(_, Claim::Assertion) if is_false => Fate::Fails,
-                StmtKind::Assert(..) | StmtKind::Assume(_) if is_false => Fate::Ends,
-                StmtKind::Call { proc, .. } if self.procs[proc.0] != Fate::Open => {
+                StmtKind::Assert(_, Claim::Assertion) if is_false => PathOutcome::Fails,
+                StmtKind::Assert(..) | StmtKind::Assume(_) if is_false => PathOutcome::Ends,
+                StmtKind::Call { proc, .. } if self.procs[proc.0] != PathOutcome::Open => {
                     self.procs[proc.0]
                 }
-                StmtKind::Goto(label) if self.failing_labels.contains(label) => Fate::Fails,
-                StmtKind::Goto(_) | StmtKind::Return => Fate::Open,
-                StmtKind::Label(label) if fate == Fate::Fails => {
+                StmtKind::Goto(label) if self.failing_labels.contains(label) => PathOutcome::Fails,
+                StmtKind::Goto(_) | StmtKind::Return => PathOutcome::Open,
+                StmtKind::Label(label) if fate == PathOutcome::Fails => {
                     self.failing_labels.insert(label.clone());
                     fate
                 }
                 StmtKind::Atomic(body) => self.block(body, fate),
                 StmtKind::Loop(repeat) => {
-                    self.block(&mut repeat.body, Fate::Open);
-                    self.block(&mut repeat.head, Fate::Open);
-                    Fate::Open
+                    self.block(&mut repeat.body, PathOutcome::Open);
+                    self.block(&mut repeat.head, PathOutcome::Open);
+                    PathOutcome::Open
                 }
                 StmtKind::If(_, then, otherwise) => {
                     let sides = [self.block(then, fate), self.block(otherwise, fate)];
                     // To end the process ahead of a failure is to assume something, and not to assert it.
-                    let passes = |side: &Fate| {
-                        *side == Fate::Open || *side == Fate::Ends && fate != Fate::Fails
+                    let passes = |side: &PathOutcome| {
+                        *side == PathOutcome::Open
+                            || *side == PathOutcome::Ends && fate != PathOutcome::Fails
                     };
-                    decides = sides.contains(&Fate::Fails) && sides.iter().any(passes);
-                    if decides { Fate::Open } else { sides[0].max(sides[1]) }
+                    decides = sides.contains(&PathOutcome::Fails) && sides.iter().any(passes);
+                    if decides { PathOutcome::Open } else { sides[0].max(sides[1]) }
                 }
                 _ => fate,
             };

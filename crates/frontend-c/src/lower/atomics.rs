@@ -136,20 +136,18 @@ impl<'a> Lowerer<'a> {
             let value = self.value(operand)?.as_const();
             let known = value.and_then(|it| ORDERS.get(usize::try_from(it).ok()?));
             order = known.copied().unwrap_or(Order::SeqCst);
-            let is_weak = known != Some(&Order::SeqCst) && self.note_weak_order(call);
-            if is_weak && !self.options.has_weak_memory {
-                self.findings.ignored_order.get_or_insert(self.span(call.syntax));
+            if known != Some(&Order::SeqCst) {
+                self.note_weak_order(call);
             }
         }
         Ok(order)
     }
 
-    /// Says whether the call counts: it is the user's own, and is translated.
-    fn note_weak_order(&mut self, call: RawCall<'a>) -> bool {
-        let counts = !self.is_unevaluated() && !self.in_model();
-        let span = counts.then(|| self.span(call.syntax));
-        self.findings.weak_orders.extend(span);
-        counts
+    /// The call counts if it is the user's own, and is translated.
+    fn note_weak_order(&mut self, call: RawCall<'a>) {
+        if !self.is_unevaluated() && !self.in_model() {
+            self.findings.weak_orders.push(self.span(call.syntax));
+        }
     }
 
     fn pointed_to(&mut self, call: RawCall<'a>, index: usize) -> Result<Lvalue> {

@@ -14,8 +14,6 @@ pub struct Findings<'a> {
     pub opaque: IndexMap<&'a str, Span>,
     /// The atomic operations that may ask for less than `seq_cst`.
     pub weak_orders: Vec<Span>,
-    /// The first that names such an order, if the memory model ignores it.
-    pub ignored_order: Option<Span>,
 }
 
 impl Findings<'_> {
@@ -25,12 +23,7 @@ impl Findings<'_> {
 
     /// Everything in the order of the source, and once.
     pub fn finish(self) -> (Vec<Diagnostic>, Assumptions) {
-        let Findings { mut diagnostics, opaque, weak_orders, ignored_order } = self;
-        diagnostics.extend(ignored_order.map(|span| {
-            Diagnostic::warning("weaker memory orders are treated as `seq_cst`")
-                .help("a bug that needs the processor or the compiler to reorder accesses is not found; see --memory-model")
-                .at(span)
-        }));
+        let Findings { mut diagnostics, opaque, weak_orders } = self;
         diagnostics.sort_by_key(|diagnostic| diagnostic.labels.first().map(|(span, _)| *span));
         diagnostics.dedup();
         diagnostics.truncate(MAX_ERRORS);

@@ -12,6 +12,7 @@ use fastrand::Rng;
 use seqc_interp::{Machine, Schedule};
 use seqc_ir::{Prepared, Property};
 
+use crate::Reached;
 use corpus::Corpus;
 use execution::Execution;
 use queue::Queue;
@@ -29,9 +30,14 @@ const RUNS_PER_LENGTH: u64 = 32;
 /// Runs a prepared program at random until it fails, or `should_stop` says so.
 ///
 /// The seed decides the runs. `should_stop` is asked once in a fixed number of instructions. It finds no lasso.
-pub fn sample(program: &Prepared, seed: u64, should_stop: &dyn Fn() -> bool) -> Option<Schedule> {
+/// Without a bug, it gives what the runs came to.
+pub fn sample(
+    program: &Prepared,
+    seed: u64,
+    should_stop: &dyn Fn() -> bool,
+) -> Result<Schedule, Reached> {
     if program.spec.checks(Property::Nontermination) {
-        return None;
+        return Err(Reached::default());
     }
     let machine = Machine::new(program);
     let mut rng = Rng::with_seed(seed);
@@ -41,7 +47,10 @@ pub fn sample(program: &Prepared, seed: u64, should_stop: &dyn Fn() -> bool) -> 
     while !runner.is_stopped() {
         // The campaigns share the time, so that no kind of bug has to wait for another.
         let share = |kind| if kind == Kind::Resumed { 2 } else { 1 };
-        let campaign = campaigns.iter_mut().min_by_key(|it| it.spent / share(it.kind))?;
+        let campaign = campaigns
+            .iter_mut()
+            .min_by_key(|it| it.spent / share(it.kind))
+            .expect("there are three");
         let started = runner.work;
         let kept = if campaign.kind == Kind::Resumed { corpus.pick(runner.work) } else { None };
         let execution = kept.unwrap_or_else(|| Execution::new(&machine));
@@ -55,13 +64,13 @@ pub fn sample(program: &Prepared, seed: u64, should_stop: &dyn Fn() -> bool) -> 
         let mut run = Run::new(&mut runner, &mut corpus, execution, queue, &mut rng);
         let outcome = run.play(limit, is_main_first);
         if outcome == Outcome::Bug {
-            return Some(run.execution.schedule());
+            return Ok(run.execution.schedule());
         }
         campaign.adapt(outcome, &run);
         runner.work += run.execution.cost_of_copy();
         campaign.spent += runner.work - started;
     }
-    None
+    Err(runner.reached)
 }
 
 /// Whether the first task, left to itself, soon posts so many tasks that no search of all states could end.

@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, Hash};
 use fastrand::Rng;
 use rustc_hash::FxBuildHasher;
 use seqc_interp::{
-    Effect, Footprint, Home, Location, MAX_STEPS, Machine, NoValue, Phase, Shared, Stop, Task,
+    Effect, Footprint, Location, MAX_STEPS, Machine, NoValue, Phase, Shared, Stop, Storage, Task,
     Unknown, Value,
 };
 use seqc_ir::Scope;
@@ -59,7 +59,7 @@ pub struct Coverage {
 struct Undo {
     /// The task as it was, or `None` if the segment cannot be undone.
     task: Option<Shared<Task>>,
-    unchosen: Vec<(Home, Value)>,
+    unchosen: Vec<(Storage, Value)>,
     stood_at: Option<Footprint>,
     /// Where values were drawn.
     draws: Vec<Site>,
@@ -182,7 +182,7 @@ impl<'a> Runner<'a> {
         log.choices.push((segment, (unknown.name(), value.clone())));
         let open = self.machine.replace(state, &unknown.home, Value::Scalar(value));
         undo.draws.push(site);
-        if !matches!(&unknown.home, Home::Var(_, var) if var.scope() != Scope::Global) {
+        if !matches!(&unknown.home, Storage::Var(_, var) if var.scope() != Scope::Global) {
             undo.unchosen.push((unknown.home, open));
         }
     }

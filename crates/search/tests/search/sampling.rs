@@ -10,7 +10,7 @@ use crate::support::{after_polls, case};
 #[track_caller]
 fn check_sample(text: &str, polls: u32, expected: &str) {
     let case = case(text);
-    let found = sample(&case.program, 1, &after_polls(polls));
+    let found = sample(&case.program, 1, &after_polls(polls)).ok();
     assert_eq!(found.map_or("nothing".to_owned(), |schedule| case.outcome(&schedule)), expected);
 }
 

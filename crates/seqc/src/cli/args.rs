@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 use clap::{Arg, ArgMatches, Args, FromArgMatches, Parser, Subcommand, ValueEnum, value_parser};
-use seqc_seqtrans::{Passes, SCHEMES, pass_names};
+use seqc_seqtrans::{PROPERTIES, Passes, PropertyPass, SCHEMES, pass_names};
 
 use super::compare::CompareArgs;
 use super::examples;
@@ -161,9 +161,7 @@ pub struct ProgramArgs {
     /// The input's language, where its name does not tell
     #[arg(long)]
     pub lang: Option<Language>,
-    /// The kinds of bug to look for: assert, deadlock, runtime, race, nontermination, all, or an SV-COMP
-    /// FILE.prp [default: assert,deadlock,runtime]
-    #[arg(long = "property", value_name = "P,..", value_delimiter = ',', value_parser = property)]
+    #[arg(long = "property", value_name = "P,..", value_delimiter = ',', value_parser = property, help = property_help())]
     pub properties: Vec<PropertyArg>,
     /// Also switch tasks at every read and write of shared state
     #[arg(long, conflicts_with = "cooperative")]
@@ -328,6 +326,16 @@ pub struct UnmodelledArgs {
     /// Say `bounded`, and not `unknown`, if an execution is cut at something that is not modelled
     #[arg(long)]
     pub allow_unmodelled: bool,
+}
+
+fn property_help() -> String {
+    let names = |is_listed: fn(&&PropertyPass) -> bool| {
+        Vec::from_iter(PROPERTIES.iter().filter(is_listed).map(|it| it.property.to_string()))
+    };
+    let (all, defaults) = (names(|_| true).join(", "), names(|it| it.is_default).join(","));
+    format!(
+        "The kinds of bug to look for: {all}, all, or an SV-COMP FILE.prp [default: {defaults}]"
+    )
 }
 
 fn property(text: &str) -> Result<PropertyArg, String> {

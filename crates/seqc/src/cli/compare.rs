@@ -86,7 +86,8 @@ pub fn run(args: CompareArgs, is_json: bool, terminal: &Terminal) -> Result<u8, 
     let candidates: Vec<Candidate> = program.inputs.iter().map(read).collect();
     refuse_bad_outputs(&Vec::from_iter(files.iter().map(|(path, _)| path.as_path())), &candidates)?;
 
-    let compared = terminal.attend(|observer| compare(candidates, &schemes, &options, observer))?;
+    let compared =
+        terminal.run_interruptibly(|observer| compare(candidates, &schemes, &options, observer))?;
     match printed.first() {
         Some((_, render)) => print(io::stdout(), render(&compared))?,
         None => print(anstream::stdout(), comparison::table(&compared).to_string())?,

@@ -81,7 +81,7 @@ fn execute(cli: Cli, terminal: &Terminal) -> Result<u8, Diagnostics> {
         }
         Command::Suite(args) => {
             let is_json = cli.format.is_json("suite")?;
-            let table = terminal.attend(|observer| suite::run(&args, observer))?;
+            let table = terminal.run_interruptibly(|observer| suite::run(&args, observer))?;
             let text = if is_json { table.to_json() } else { table.to_text() };
             print(io::stdout(), &text)?;
             let failures = table.count(Score::Wrong) + table.count(Score::Crashed);
@@ -93,15 +93,16 @@ fn execute(cli: Cli, terminal: &Terminal) -> Result<u8, Diagnostics> {
             let mut options = Options::default();
             options.allow_unmodelled = unmodelled.allow_unmodelled;
             (
-                terminal
-                    .attend(|observer| seqc_engine::explain(map, &output, &options, observer))?,
+                terminal.run_interruptibly(|observer| {
+                    seqc_engine::explain(map, &output, &options, observer)
+                })?,
                 outputs,
             )
         }
         Command::Replay { result: path, outputs } => {
             outputs.keep_clear_of([&*path].into_iter())?;
             let saved = result::read(&read_data(&path)?, path.parent().unwrap_or(Path::new("")))?;
-            (terminal.attend(|observer| seqc_engine::replay(saved, observer))?, outputs)
+            (terminal.run_interruptibly(|observer| seqc_engine::replay(saved, observer))?, outputs)
         }
         Command::Doctor => return doctor(cli.format.is_json("doctor")?, terminal).map(|()| 0),
         Command::Completions { shell } => {
@@ -124,11 +125,11 @@ fn decide(
 ) -> Result<Conclusion, Diagnostics> {
     let (input, options) = program::read(program, options, terminal)?;
     outputs.check(&input)?;
-    terminal.attend(|observer| command(&input, &options, observer))
+    terminal.run_interruptibly(|observer| command(&input, &options, observer))
 }
 
 fn doctor(is_json: bool, terminal: &Terminal) -> Result<(), Diagnostics> {
-    let tools = terminal.attend(seqc_engine::installed_tools);
+    let tools = terminal.run_interruptibly(seqc_engine::installed_tools);
     let text = match is_json {
         true => stored::print(&serde_json::json!({"version": 1, "tools": tools})),
         false => tools
@@ -163,8 +164,8 @@ fn translate(
     let named = program.inputs.iter().map(PathBuf::as_path);
     let inputs: BTreeSet<&Path> = named.chain(input.names().map(Path::new)).collect();
     refuse_to_overwrite(inputs.into_iter().chain(output).chain(map))?;
-    let translation =
-        terminal.attend(|observer| seqc_engine::translate(&input, &options, observer))?;
+    let translation = terminal
+        .run_interruptibly(|observer| seqc_engine::translate(&input, &options, observer))?;
     if let Some(map) = map {
         write(map, &source_map::write(&translation.source_map))?;
     }

@@ -11,6 +11,7 @@ use super::terminal::Terminal;
 use seqc_engine::input::{InputFile, Language, has_ending, is_stdin};
 use seqc_engine::{Diagnostics, Input, Options};
 use seqc_ir::Property;
+use seqc_seqtrans::description_of;
 
 /// Reads the program, and completes `options`. Flags count for more than what a file says.
 pub fn read(
@@ -153,9 +154,13 @@ fn refuse_misplaced_flags(
         _ if args.cooperative && input.is_c() => {
             "--cooperative is not for C, whose threads may switch at any shared access".to_owned()
         }
-        _ if args.cooperative && options.properties.contains(&Property::Race) => {
-            "the property `race` implies --preempt, so it cannot be used with --cooperative"
-                .to_owned()
+        _ if args.cooperative
+            && let Some(it) =
+                options.properties.iter().find(|&&it| description_of(it).implies_preemption) =>
+        {
+            format!(
+                "the property `{it}` implies --preempt, so it cannot be used with --cooperative"
+            )
         }
         _ if args.cooperative && !options.memory_model.is_sc() => {
             "weak memory implies --preempt, so it cannot be used with --cooperative".to_owned()

@@ -37,7 +37,7 @@ impl Terminal {
     }
 
     /// Runs `work` so that a signal first lets it end its processes and remove its files, and then ends this process.
-    pub fn attend<T>(&self, work: impl FnOnce(&dyn Observer) -> T) -> T {
+    pub fn run_interruptibly<T>(&self, work: impl FnOnce(&dyn Observer) -> T) -> T {
         IS_IDLE.store(false, Ordering::SeqCst);
         let ignored = ignored_signals();
         for signal in ENDING_SIGNALS.into_iter().filter(|signal| ignored >> (signal - 1) & 1 == 0) {
@@ -72,7 +72,7 @@ fn ignored_signals() -> u64 {
 }
 
 impl Observer for Terminal {
-    fn hear(&self, event: Event) {
+    fn on_event(&self, event: Event) {
         match event {
             Event::Warnings(warnings) => self.say(&diagnostics::write(&warnings)),
             Event::Note(note) => self.note(&note),

@@ -83,6 +83,28 @@ fn hanging() {
 }
 
 #[test]
+fn out_of_memory() {
+    // It keeps a line that never ends.
+    check_unknown(
+        &with_script("head -c 2000000000 /dev/zero | tail -n 1"),
+        "cbmc",
+        "--memory-limit 100",
+        "out of memory",
+    );
+}
+
+#[test]
+fn both_failure_and_success() {
+    for lines in [
+        "VERIFICATION FAILED\\nVERIFICATION SUCCESSFUL",
+        "VERIFICATION SUCCESSFUL\\nVERIFICATION FAILED",
+    ] {
+        let sandbox = with_script(&format!("printf '{lines}\\n'"));
+        Run::of(check_command(&sandbox, "cbmc", "--rounds 3")).exits(UNKNOWN);
+    }
+}
+
+#[test]
 fn interrupted() {
     for signal in [Signal::INT, Signal::TERM] {
         let sandbox = with_script(HANGS);

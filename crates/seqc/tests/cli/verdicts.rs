@@ -128,6 +128,13 @@ fn explain_and_compare_and_parts_give_the_same_verdict() {
 }
 
 #[test]
+fn a_cut_that_only_random_runs_reach_counts_too() {
+    let source = "int x; int main(void) { for (int i = 0; i < 5000; i++) x += i & 1; __asm__(\"fninit\"); for (;;) x++; }";
+    let result = result(&in_c(source), "check in.c --timeout 2 --jobs 1", UNKNOWN);
+    assert!(result["reason"].as_str().unwrap().contains("inline assembly"), "{result}");
+}
+
+#[test]
 fn a_bug_beside_a_cut_is_still_a_bug() {
     let source =
         CUT_IN_THREAD.replace("  x = 2;", "  x = 2;\n  pthread_join(t, 0);\n  return 1 / (x - 2);");
@@ -217,6 +224,12 @@ fn a_vacuous_check_has_a_warning() {
     );
     check_warnings("in.cp", &cp("post p(); x := 7; assert x = 7"), &[]);
     check_warnings("in.cp", &cp("post p()"), &[]);
+    check_warnings("in.cp", &cp("post p(); x := 7; if x != 7 then assert false fi"), &[]);
+    check_warnings(
+        "in.cp",
+        &cp("post p(); assume false; if x != 7 then assert false fi"),
+        &[NO_ASSERTION],
+    );
 
     let c = |body: &str| {
         format!(
@@ -227,6 +240,7 @@ fn a_vacuous_check_has_a_warning() {
     check_warnings("in.c", &c("abort(); assert(x == 7);"), &[NO_ASSERTION]);
     check_warnings("in.c", &c("if (x) exit(0); assert(x == 8);"), &[NO_ASSERTION]);
     check_warnings("in.c", &c("assert(x == 7);"), &[]);
+    check_warnings("in.c", &c("while (x != 7) assert(0);"), &[]);
 }
 
 #[test]

@@ -48,6 +48,8 @@ impl Goal<'_> {
             let kind = match (claim.property(), self) {
                 _ if let Claim::Uncut(kind) = claim => Some(kind),
                 (Some(Property::Assert), Goal::Assertion) => return b.assert(false, claim),
+                // It only marks an assertion as reached.
+                _ if stmt.span.is_none() && cond.as_bool() == Some(true) => return,
                 (Some(it), _) if counts(it) => return b.keep(stmt),
                 (Some(it), _) if description_of(it).is_fatal => {
                     (!spec.checks(it)).then_some(CutKind::Error)

@@ -66,6 +66,7 @@ impl Body<'_> {
 
     fn stmt(&mut self, b: &mut Builder, mut stmt: Stmt, span: Span) {
         match stmt.kind {
+            StmtKind::Assert(cond, _) if cond.as_bool() == Some(true) => {}
             StmtKind::Assert(cond, claim) => self.notes.require(b, cond, Duty::Holds(claim), span),
             StmtKind::Yield => {
                 self.end_segment(b, span);

@@ -2,7 +2,7 @@
 
 use seqc_ir::{Block, Builder, Claim, Expr, Record, Span, StmtKind, Tag, Type};
 
-use crate::Misread;
+use crate::ForeignTrace;
 
 const NOTE: Tag = Tag(0);
 
@@ -89,11 +89,11 @@ impl Notes {
         });
     }
 
-    pub fn read(&self, records: &[Record]) -> Result<Unproved, Misread> {
+    pub fn read(&self, records: &[Record]) -> Result<Unproved, ForeignTrace> {
         let (mut start, mut end) = (None, None);
         for record in records {
             let index = usize::try_from(record.value).ok().filter(|_| record.tag == NOTE);
-            match index.and_then(|index| self.0.get(index)).ok_or(Misread)? {
+            match index.and_then(|index| self.0.get(index)).ok_or(ForeignTrace)? {
                 Note::Starts(task, from) => (start, end) = (Some((task.clone(), *from)), None),
                 Note::Ends(to) => end = Some(*to),
                 Note::Fails(duty, span) => {
@@ -103,6 +103,6 @@ impl Notes {
                 }
             }
         }
-        Err(Misread)
+        Err(ForeignTrace)
     }
 }

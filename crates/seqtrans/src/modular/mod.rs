@@ -27,7 +27,7 @@ use self::inline::{Inliner, assumed};
 use self::refinement::Refinement;
 use self::relations::Snapshot;
 use self::segments::{Segments, hook_body};
-use crate::Misread;
+use crate::ForeignTrace;
 use crate::lower::task_numbers::number_tasks;
 use crate::passes::Pass;
 
@@ -41,7 +41,7 @@ pub struct Obligations {
 
 impl Obligations {
     /// The obligation at which a verifier's failing path ends.
-    pub fn unproved(&self, records: &[Record]) -> Result<Unproved, Misread> {
+    pub fn unproved(&self, records: &[Record]) -> Result<Unproved, ForeignTrace> {
         self.notes.read(records)
     }
 }

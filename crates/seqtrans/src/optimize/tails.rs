@@ -12,7 +12,7 @@ use crate::analysis::marked_access;
 
 /// The most that can come of running on from a point.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Future {
+enum TailEffect {
     /// The segment is discarded.
     Doomed,
     /// Nothing fails, and no other task sees anything.
@@ -22,11 +22,11 @@ enum Future {
 
 pub fn cut_off(program: &mut Program) {
     let can_fail = program.any(may_fail);
-    let tasks = vec![Future::Idle; program.procs.len()];
+    let tasks = vec![TailEffect::Idle; program.procs.len()];
     let mut pass = Tails { tasks, at_labels: FxHashMap::default() };
     for &task in Lineage::of(program).order.iter().rev() {
-        let (body, future) = pass.block(mem::take(&mut program[task].body), Future::Idle);
-        if can_fail && future == Future::Useful {
+        let (body, future) = pass.block(mem::take(&mut program[task].body), TailEffect::Idle);
+        if can_fail && future == TailEffect::Useful {
             (program[task].body, pass.tasks[task.0]) = (body, future);
         }
     }
@@ -40,13 +40,13 @@ fn may_fail(stmt: &Stmt) -> bool {
 }
 
 struct Tails {
-    tasks: Vec<Future>,
-    at_labels: FxHashMap<Label, Future>,
+    tasks: Vec<TailEffect>,
+    at_labels: FxHashMap<Label, TailEffect>,
 }
 
 impl Tails {
     /// Gives what is left of `block`, and the future at its start.
-    fn block(&mut self, block: Block, mut future: Future) -> (Block, Future) {
+    fn block(&mut self, block: Block, mut future: TailEffect) -> (Block, TailEffect) {
         let mut reversed = Vec::new();
         for mut stmt in block.into_iter().rev() {
             checkpoint();
@@ -54,21 +54,21 @@ impl Tails {
             future = match &mut stmt.kind {
                 StmtKind::Label(label) => *self.at_labels.entry(label.clone()).or_insert(future),
                 StmtKind::Goto(label) => self.at_labels[label],
-                StmtKind::Return => Future::Idle,
-                StmtKind::Assume(cond) if cond.as_bool() == Some(false) => Future::Doomed,
-                StmtKind::Yield if future < Future::Useful => {
+                StmtKind::Return => TailEffect::Idle,
+                StmtKind::Assume(cond) if cond.as_bool() == Some(false) => TailEffect::Doomed,
+                StmtKind::Yield if future < TailEffect::Useful => {
                     stmt.kind = StmtKind::Return;
-                    Future::Idle
+                    TailEffect::Idle
                 }
                 StmtKind::If(cond, then, otherwise) => {
                     let (a, in_then) = self.block(mem::take(then), future);
                     let (b, in_otherwise) = self.block(mem::take(otherwise), future);
                     stmt.kind = match (in_then, in_otherwise) {
-                        (Future::Doomed, _) => {
+                        (TailEffect::Doomed, _) => {
                             reversed.extend(b.into_iter().rev());
                             StmtKind::Assume(!cond.clone())
                         }
-                        (_, Future::Doomed) => {
+                        (_, TailEffect::Doomed) => {
                             reversed.extend(a.into_iter().rev());
                             StmtKind::Assume(cond.clone())
                         }
@@ -76,10 +76,10 @@ impl Tails {
                     };
                     in_then.max(in_otherwise)
                 }
-                _ if may_fail => Future::Useful,
-                _ if future == Future::Doomed => continue,
+                _ if may_fail => TailEffect::Useful,
+                _ if future == TailEffect::Doomed => continue,
                 StmtKind::Post { proc, .. } => future.max(self.tasks[proc.0]),
-                _ if is_seen => Future::Useful,
+                _ if is_seen => TailEffect::Useful,
                 _ => future,
             };
             reversed.push(stmt);

@@ -32,10 +32,12 @@ pub struct PropertyPass {
     pub allows_spurious_events: bool,
     /// What each bound on schedules and on unwinding is multiplied by.
     pub bound_factor: u32,
-    /// The headline for a failure of [`Claim::Keeps`](seqc_ir::Claim::Keeps).
+    /// The headline for a failure, unless its claim has one of its own.
     pub failure: &'static str,
-    /// Whether no execution goes on from a failure. It is then instrumented even if it is not checked.
+    /// Whether no execution goes on from a failure.
     pub(crate) is_fatal: bool,
+    /// Whether `instrument` runs even if it is not checked.
+    is_always_instrumented: bool,
     /// Whether its lowering holds only within the unwinding bounds.
     pub(crate) needs_bounds: bool,
     /// The statements that could break it, besides the assertions of its claims.
@@ -61,6 +63,7 @@ impl PropertyPass {
             bound_factor: 1,
             failure,
             is_fatal: false,
+            is_always_instrumented: false,
             needs_bounds: false,
             may_break: |_| false,
             instrument: |_, _| {},
@@ -69,7 +72,7 @@ impl PropertyPass {
         }
     }
 
-    fn is_at_stake(&self, program: &Program) -> bool {
+    fn can_be_broken(&self, program: &Program) -> bool {
         program.any(|stmt| match &stmt.kind {
             StmtKind::Assert(cond, claim) if claim.property() == Some(self.property) => {
                 cond.as_bool() != Some(true)
@@ -91,16 +94,17 @@ pub fn bound_factor(spec: &Spec) -> u32 {
 
 /// Whether any statement could break a property that is checked.
 pub fn can_fail(program: &Prepared) -> bool {
-    program.spec.properties.iter().any(|&it| description_of(it).is_at_stake(program))
+    program.spec.properties.iter().any(|&it| description_of(it).can_be_broken(program))
 }
 
 /// Whether the program has run-time checks that only cut executions.
 pub fn has_unchecked_errors(program: &Prepared) -> bool {
     let mut unchecked = PROPERTIES.iter().filter(|it| !program.spec.checks(it.property));
-    unchecked.any(|it| it.is_fatal && it.is_at_stake(program))
+    unchecked.any(|it| it.is_fatal && it.can_be_broken(program))
 }
 
 pub fn instrument(program: &mut Program, preemption: Preemption, spec: &Spec) {
-    let needed = PROPERTIES.iter().filter(|it| it.is_fatal || spec.checks(it.property));
+    let needed =
+        PROPERTIES.iter().filter(|it| it.is_always_instrumented || spec.checks(it.property));
     needed.for_each(|it| (it.instrument)(program, preemption));
 }

@@ -9,6 +9,7 @@ use super::PropertyPass;
 pub const PASS: PropertyPass = PropertyPass {
     is_default: true,
     is_fatal: true,
+    is_always_instrumented: true,
     may_break: |stmt| matches!(stmt.kind, StmtKind::Unlock(_)),
     instrument: |program, _| state_checks(program),
     ..PropertyPass::new(Property::Runtime, "run-time error")

@@ -8,8 +8,11 @@ use seqc_ir::{Lowered, Proc, Program};
 use super::copies::{Rounds, Scheduler};
 use super::{Bound, Scheme, Settings};
 
-pub static ROUNDS: Bound =
-    Bound::new("rounds", "K", "The most passes over the tasks, in task order");
+pub static ROUNDS: Bound = Bound {
+    // A round for each segment allows any order.
+    covers_all: |it, rounds| it.tasks == 1 || rounds >= it.segments,
+    ..Bound::new("rounds", "K", "The most passes over the tasks, in task order")
+};
 
 pub const SCHEME: Scheme =
     Scheme { merges_segments: true, ..Scheme::new("eager", &ROUNDS, translate) };

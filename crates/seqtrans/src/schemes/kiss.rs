@@ -17,7 +17,7 @@ use super::tasks::{TaskNumbers, make_task_variables_global, stop_at_switches};
 use super::{Bound, Scheme};
 use crate::legend::{POSTS, RESUMES, TASK};
 use crate::lower::waits::task_name;
-use crate::{Census, Misread, Settings};
+use crate::{Census, ForeignTrace, Settings};
 
 static PENDING: Bound = Bound {
     least: 0,
@@ -213,7 +213,7 @@ fn start_segment(b: &mut Builder) {
 }
 
 /// Segments run in the order of their records.
-fn linearize(records: &[Record]) -> Result<Vec<Record>, Misread> {
+fn linearize(records: &[Record]) -> Result<Vec<Record>, ForeignTrace> {
     let mut records = records.to_vec();
     let segments = records.iter_mut().filter(|record| record.tag == RESUMES);
     segments.zip(0..).for_each(|(record, position)| record.value = position);

@@ -17,10 +17,13 @@ use super::state::State;
 use super::tasks::{TaskNumbers, make_task_variables_global, shared_variables, stop_at_switches};
 use super::{Bound, Scheme};
 use crate::legend::{FIRST_TASK, POSTS, RESUMES, TASK};
-use crate::{Misread, Settings};
+use crate::{ForeignTrace, Settings};
 
-static CONTEXTS: Bound =
-    Bound::new("contexts", "K", "The most runs of one task between switches to another");
+static CONTEXTS: Bound = Bound {
+    // A context for each segment allows any order.
+    covers_all: |it, contexts| it.tasks == 1 || contexts >= it.segments,
+    ..Bound::new("contexts", "K", "The most runs of one task between switches to another")
+};
 
 pub const SCHEME: Scheme =
     Scheme { linearize, ..Scheme::new("lazy-contexts", &CONTEXTS, translate) };
@@ -187,11 +190,11 @@ impl History {
 
 /// Keeps the last execution of each task, up to the context of the failure. That may be an earlier context,
 /// in which a task took another path.
-fn linearize(records: &[Record]) -> Result<Vec<Record>, Misread> {
+fn linearize(records: &[Record]) -> Result<Vec<Record>, ForeignTrace> {
     let is_segment = |record: &&Record| record.tag == RESUMES;
-    let failing = records.iter().rfind(is_segment).ok_or(Misread)?.value;
+    let failing = records.iter().rfind(is_segment).ok_or(ForeignTrace)?.value;
     let mut executions = records.chunk_by(|_, next| next.tag != TASK);
-    let setup = executions.next().ok_or(Misread)?;
+    let setup = executions.next().ok_or(ForeignTrace)?;
     // In order of number, so that each task is posted before it runs.
     let last: BTreeMap<i128, &[Record]> = executions.map(|run| (run[0].value, run)).collect();
     if last.is_empty() {

@@ -18,7 +18,7 @@ use seqc_ir::{Diagnostic, Lowered, Program, Record};
 pub use self::interface::UNCOMPRESSED_INTERFACE;
 pub use self::lazy::Part;
 use crate::lower::extension::Parking;
-use crate::{Census, Misread, Settings};
+use crate::{Census, ForeignTrace, Settings};
 
 /// A kind of bound on schedules. Two are equal if their flags are.
 #[derive(Debug)]
@@ -42,9 +42,9 @@ pub struct Bound {
 }
 
 impl Bound {
-    /// One that counts up from 1, and covers all once there is one for each segment.
+    /// One that counts up from 1, and is not known to cover all schedules of several tasks.
     const fn new(flag: &'static str, value_name: &'static str, help: &'static str) -> Bound {
-        let covers_all = |it: Census, value| it.tasks == 1 || value >= it.segments;
+        let covers_all = |it: Census, _| it.tasks == 1;
         let (is_saturated, next) = (|_, _| false, |value| value + 1);
         Bound { flag, value_name, help, least: 1, default: 2, covers_all, is_saturated, next }
     }
@@ -71,7 +71,7 @@ pub struct Scheme {
     pub(crate) merges_segments: bool,
     pub(crate) translate: Translate,
     /// Restates the records of a failing path without the tags that are its own.
-    pub(crate) linearize: fn(&[Record]) -> Result<Vec<Record>, Misread>,
+    pub(crate) linearize: fn(&[Record]) -> Result<Vec<Record>, ForeignTrace>,
     unrolls: bool,
     takes_parts: bool,
 }

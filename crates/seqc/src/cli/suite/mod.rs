@@ -68,7 +68,7 @@ pub fn run(args: &SuiteArgs, observer: &dyn Observer) -> Result<Table, Diagnosti
             let scored = result
                 .map_err(|error| Diagnostics::message(format!("cannot run a check: {error}")))?;
             table.add(task, &scored);
-            observer.hear(Event::Progress(format!(
+            observer.on_event(Event::Progress(format!(
                 "{} of {} tasks done",
                 table.done(),
                 tasks.len()

@@ -5,7 +5,7 @@ use std::mem;
 
 use seqc_ir::{Record, Tag};
 
-use crate::Misread;
+use crate::ForeignTrace;
 use crate::legend::{POSTS, RESUMES};
 
 /// The task closes its open node.
@@ -30,25 +30,25 @@ struct Frame {
 }
 
 /// Gives each `RESUMES` its segment's position in the first task's node.
-pub fn linearize(records: &[Record]) -> Result<Vec<Record>, Misread> {
+pub fn linearize(records: &[Record]) -> Result<Vec<Record>, ForeignTrace> {
     let (mut task, mut ancestors) = (Frame::default(), Vec::new());
     let (mut imported, mut old_bag) = (VecDeque::new(), VecDeque::new());
     let mut common = Vec::new();
     for record in records {
         match record.tag {
             CLOSES => task.list.push_back(mem::take(&mut task.open)),
-            CONSUMES => task.open.extend(task.bag.pop_front().ok_or(Misread)?),
+            CONSUMES => task.open.extend(task.bag.pop_front().ok_or(ForeignTrace)?),
             IMPORTS => {
-                imported = mem::replace(&mut task, ancestors.pop().ok_or(Misread)?).list;
+                imported = mem::replace(&mut task, ancestors.pop().ok_or(ForeignTrace)?).list;
                 old_bag = mem::take(&mut task.bag);
             }
             PLACES => {
                 let source = if record.value == 0 { &mut old_bag } else { &mut imported };
-                task.bag.push_back(source.pop_front().ok_or(Misread)?);
+                task.bag.push_back(source.pop_front().ok_or(ForeignTrace)?);
             }
             MERGES => {
-                let second = task.bag.pop_back().ok_or(Misread)?;
-                task.bag.back_mut().ok_or(Misread)?.extend(second);
+                let second = task.bag.pop_back().ok_or(ForeignTrace)?;
+                task.bag.back_mut().ok_or(ForeignTrace)?.extend(second);
             }
             tag => {
                 match tag {
@@ -62,7 +62,7 @@ pub fn linearize(records: &[Record]) -> Result<Vec<Record>, Misread> {
     }
 
     if task.open.len() != common.iter().filter(|record| record.tag == RESUMES).count() {
-        return Err(Misread);
+        return Err(ForeignTrace);
     }
     task.open.into_iter().zip(0..).for_each(|(segment, position)| common[segment].value = position);
     Ok(common)

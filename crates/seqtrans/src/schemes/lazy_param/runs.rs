@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 
 use seqc_ir::Record;
 
-use crate::Misread;
+use crate::ForeignTrace;
 use crate::legend::{FAILS, FIRST_TASK, POSTS, TASK};
 
 /// Each run starts with its `TASK` record, and the set-up comes before them all.
 ///
 /// The last runs of the tasks fit together up to the failure. Those after the failing task may go on for
 /// longer, and the decoder drops that as it does for any scheme.
-pub fn keep_last_runs(records: &[Record]) -> Result<Vec<Record>, Misread> {
+pub fn keep_last_runs(records: &[Record]) -> Result<Vec<Record>, ForeignTrace> {
     let mut runs = records.chunk_by(|_, next| next.tag != TASK);
-    let setup = runs.next().ok_or(Misread)?;
+    let setup = runs.next().ok_or(ForeignTrace)?;
     let last_runs: BTreeMap<i128, &[Record]> = runs.map(|run| (run[0].value, run)).collect();
     let last_run = |task: i128| last_runs.get(&task).copied().unwrap_or_default();
 
