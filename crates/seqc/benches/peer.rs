@@ -106,7 +106,11 @@ impl Args {
         translate(&seqc("translate --emit c"))?;
         let mut row = Row {
             cbmc: cbmc()?,
-            check: self.measure(&seqc("check --jobs 1"), verdict, Stdio::null())?,
+            check: self.measure(
+                &seqc("check --jobs 1 --allow-unmodelled"),
+                verdict,
+                Stdio::null(),
+            )?,
             peer: None,
         };
         if let Some(peer) = &self.peer {
