@@ -18,6 +18,8 @@ use crate::supervisor::{Budget, Halt};
 const OWN_HEADERS: &str = "<seqc>";
 /// What the system's headers include first, and lack where only their 64-bit half is installed.
 const MULTILIB_HEADERS: [&str; 3] = [" bits/", "'bits/", "gnu/stubs-32.h"];
+/// Under `-O`, glibc would put code of its own in the place of functions that have models.
+const PLAIN_LIBRARY: [&str; 3] = ["-fno-inline", "-D__NO_CTYPE", "-Wp,-U_FORTIFY_SOURCE"];
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
 
 pub fn preprocess(file: &InputFile, pointer_bits: u8, budget: &Budget) -> Result<String, Halt> {
@@ -28,6 +30,9 @@ pub fn preprocess(file: &InputFile, pointer_bits: u8, budget: &Budget) -> Result
     let headers = scratch.path().join("include");
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]).args(["-E", "-w"]).args(&file.flags);
+    if file.flags.iter().any(|flag| flag.starts_with("-O")) {
+command.args(PLAIN_LIBRARY);
+}
     command.args((pointer_bits == 32).then_some("-m32"));
     let stdin = supply(&mut command, file, &headers).map_err(cannot_write)?;
 

@@ -190,6 +190,9 @@ pub struct ProgramArgs {
     /// Take each file's flags from this compile_commands.json, or the one in this folder
     #[arg(short = 'p', long, value_name = "PATH", help_heading = C)]
     pub compile_commands: Option<PathBuf>,
+    /// Where a file has several commands there, take the one with this in the name of its output
+    #[arg(long, value_name = "TEXT,..", value_delimiter = ',', help_heading = C)]
+    pub build_target: Vec<String>,
     /// Pointers and `long` have 32 bits
     #[arg(long = "32", conflicts_with = "lp64", help_heading = C)]
     pub ilp32: bool,

@@ -3,17 +3,27 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use serde::Deserialize;
-
+use itertools::Itertools;
 use seqc_engine::Diagnostics;
 use seqc_engine::for_preprocessor;
 use seqc_engine::input::{Language, read_data};
+use serde::Deserialize;
+
+use super::terminal::Terminal;
 
 pub const FILE_NAME: &str = "compile_commands.json";
 
-/// Flags that make C mean something else than seqc takes it to.
-const UNSUPPORTED: [&str; 5] =
-    ["-funsigned-char", "-fshort-enums", "-fshort-wchar", "-fpack-struct", "-mms-bitfields"];
+/// The flags that make C mean something else than seqc takes it to, each with those that undo it.
+const UNSUPPORTED: [(&[&str], &[&str]); 5] = [
+    (&["-funsigned-char", "-fno-signed-char"], &["-fsigned-char", "-fno-unsigned-char"]),
+    (&["-fshort-enums"], &["-fno-short-enums"]),
+    (&["-fshort-wchar"], &["-fno-short-wchar"]),
+    (&["-fpack-struct"], &["-fno-pack-struct"]),
+    (&["-mms-bitfields"], &["-mno-ms-bitfields"]),
+];
+
+/// Files of flags may name others, and so themselves.
+const MAX_RESPONSE_FILES: usize = 100;
 
 #[derive(Deserialize)]
 struct Entry {
@@ -21,19 +31,22 @@ struct Entry {
     file: PathBuf,
     arguments: Option<Vec<String>>,
     command: Option<String>,
+    output: Option<String>,
 }
 
 /// How one file is compiled.
-pub struct Compilation {
-    pub file: PathBuf,
+struct Compilation {
+    file: PathBuf,
     folder: PathBuf,
     words: Vec<String>,
+    /// The object file, which tells what the file is compiled for.
+    output: String,
 }
 
 pub struct Database {
     path: PathBuf,
-    /// Of the C files alone, and of each the first.
-    pub compilations: Vec<Compilation>,
+    /// Of the C files alone.
+    compilations: Vec<Compilation>,
 }
 
 impl Database {
@@ -48,15 +61,17 @@ impl Database {
         };
         let entries: Vec<Entry> = serde_json::from_str(&read_data(&path)?)
             .map_err(|error| malformed(error.to_string()))?;
-        let (mut compilations, mut seen) = (Vec::new(), std::collections::HashSet::new());
-        for Entry { directory, file, arguments, command } in entries {
+        let mut compilations = Vec::new();
+        for Entry { directory, file, arguments, command, output } in entries {
             let folder = shortened(&path.with_file_name("").join(directory));
-            let file = shortened(&folder.join(file));
+            let file = as_compiled(&folder.join(file));
             let words = arguments.or_else(|| shlex::split(&command?)).ok_or_else(|| {
                 malformed(format!("the command for `{}` cannot be read", file.display()))
             })?;
-            if Language::of(&file) == Some(Language::C) && seen.insert(file.clone()) {
-                compilations.push(Compilation { file, folder, words });
+            if Language::of(&file) == Some(Language::C) {
+                let named = words.iter().skip_while(|word| *word != "-o").nth(1).cloned();
+                let output = output.or(named).unwrap_or_default();
+                compilations.push(Compilation { file, folder, words, output });
             }
         }
         if compilations.is_empty() {
@@ -65,33 +80,117 @@ impl Database {
         Ok(Database { path, compilations })
     }
 
-    pub fn find(&self, file: &Path) -> Result<&Compilation, Diagnostics> {
-        let wanted = shortened(file);
-        self.compilations.iter().find(|compilation| compilation.file == wanted).ok_or_else(|| {
-            let (database, file) = (self.path.display(), file.display());
-            Diagnostics::message(format!("`{database}` has no command for `{file}`"))
-        })
+    /// Each C file once, in the order listed.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.compilations.iter().map(|it| it.file.clone()).unique().collect()
+    }
+
+    /// The commands for a file, by the name that the build gives it, or else by any other of its names.
+    fn commands_for(&self, file: &Path) -> Vec<&Compilation> {
+        let by = |name: fn(&Path) -> PathBuf| {
+            let wanted = name(file);
+            self.compilations.iter().filter(|it| name(&it.file) == wanted).collect_vec()
+        };
+        Some(by(as_compiled)).filter(|found| !found.is_empty()).unwrap_or_else(|| by(shortened))
+    }
+
+    /// How `file` is compiled. If that is in several ways, the first counts whose output has one of `targets` in its name.
+    pub fn find(
+        &self,
+        file: &Path,
+        targets: &[String],
+        terminal: &Terminal,
+    ) -> Result<CompileSettings, Diagnostics> {
+        let commands = self.commands_for(file);
+        let chosen =
+            commands.iter().find(|it| targets.iter().any(|target| it.output.contains(target)));
+        let (database, name) = (self.path.display(), file.display());
+        let Some(command) = chosen.or(commands.first()) else {
+            return Err(Diagnostics::message(format!("`{database}` has no command for `{name}`")));
+        };
+        let mut settings = command.read()?;
+        if chosen.is_none()
+            && commands.iter().any(|other| other.read().ok().as_ref() != Some(&settings))
+        {
+            let outputs = commands.iter().map(|it| format!("`{}`", it.output)).join(", ");
+            let message = format!("`{name}` is compiled with different flags for {outputs}");
+            match targets {
+                [] => terminal.note(&format!(
+                    "{message}; the first counts, unless --build-target names a part of another"
+                )),
+                _ => {
+                    return Err(Diagnostics::message(format!(
+                        "{message}, and --build-target names none of them"
+                    )));
+                }
+            }
+        }
+        if settings.file == as_compiled(file) {
+            settings.file = file.to_owned();
+        }
+        Ok(settings)
     }
 }
 
+/// What a command says of the program.
+#[derive(PartialEq)]
+pub struct CompileSettings {
+    /// The name beside which the compiler looks for headers.
+    pub file: PathBuf,
+    /// For the preprocessor.
+    pub flags: Vec<String>,
+    pub is_32_bit: bool,
+}
+
 impl Compilation {
-    pub fn preprocessor_flags(&self) -> Result<Vec<String>, Diagnostics> {
-        let is_unsupported = |word: &&String| UNSUPPORTED.iter().any(|flag| word.starts_with(flag));
-        match self.words.iter().find(is_unsupported) {
-            Some(flag) => Err(Diagnostics::message(format!(
-                "`{}` is compiled with {flag}, which seqc does not model",
-                self.file.display()
-            ))),
-            None => Ok(for_preprocessor(&self.words, &self.folder)),
+    fn read(&self) -> Result<CompileSettings, Diagnostics> {
+        let words = self.with_response_files()?;
+        // Of flags that contradict each other, the last counts.
+        let last = |these: &[&str], those: &[&str]| {
+            let is_among =
+                |word: &str, flags: &[&str]| flags.iter().any(|flag| word.starts_with(flag));
+            words
+                .iter()
+                .rfind(|it| is_among(it, these) || is_among(it, those))
+                .filter(|it| is_among(it, these))
+        };
+        if let Some(flag) = UNSUPPORTED.iter().find_map(|(these, those)| last(these, those)) {
+            let file = self.file.display();
+            return Err(Diagnostics::message(format!(
+                "`{file}` is compiled with {flag}, which seqc does not model"
+            )));
         }
+        let (flags, is_32_bit) =
+            (for_preprocessor(&words, &self.folder), last(&["-m32"], &["-m64"]).is_some());
+        Ok(CompileSettings { file: self.file.clone(), flags, is_32_bit })
     }
 
-    pub fn is_32_bit(&self) -> bool {
-        self.words
-            .iter()
-            .rfind(|word| *word == "-m32" || *word == "-m64")
-            .is_some_and(|w| w == "-m32")
+    /// The command, with each `@FILE` replaced by the words in that file.
+    fn with_response_files(&self) -> Result<Vec<String>, Diagnostics> {
+        let mut words = self.words.clone();
+        for _ in 0..=MAX_RESPONSE_FILES {
+            let Some(at) = words.iter().position(|word| word.starts_with('@')) else {
+                return Ok(words);
+            };
+            let path = self.folder.join(&words[at][1..]);
+            let unreadable =
+                || Diagnostics::message(format!("a quote in `{}` is never closed", path.display()));
+            words.splice(
+                at..=at,
+                shlex::split(&read_data(&path)?.replace("\r\n", "\n")).ok_or_else(unreadable)?,
+            );
+        }
+        let file = self.file.display();
+        Err(Diagnostics::message(format!(
+            "the command for `{file}` reads more than {MAX_RESPONSE_FILES} files of flags"
+        )))
     }
+}
+
+/// [`shortened`], but a file that is itself a link stays one: its headers are beside the link.
+fn as_compiled(path: &Path) -> PathBuf {
+    let folder = Path::new(".").join(path).with_file_name(".");
+    path.file_name().map_or(path.to_owned(), |name| shortened(&folder).join(name))
 }
 
 /// The one name of a file: with no links or `..`, and relative if it is under the current folder.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 
 use super::args::{ProgramArgs, PropertyArg};
-use super::compile_commands::{self, Database};
+use super::compile_commands::{self, CompileSettings, Database};
 use super::svcomp::{self, Specification, Task};
 use super::terminal::Terminal;
 use seqc_engine::input::{InputFile, Language, has_ending, is_stdin};
@@ -29,21 +29,25 @@ pub fn read(
             (paths, task_properties) = (task.files, Some(task.property_files));
         }
         [path] if path.ends_with(compile_commands::FILE_NAME) => {
-            let all = &database.insert(Database::read(path)?).compilations;
-            paths = all.iter().map(|compilation| compilation.file.clone()).collect();
+            paths = database.insert(Database::read(path)?).files();
         }
         _ => {}
     }
 
+    if database.is_none() && !args.build_target.is_empty() {
+        return Err(Diagnostics::message("--build-target needs a compilation database"));
+    }
     let mut files = Vec::new();
     for path in &paths {
-        let mut file = InputFile::read(path, language_of(path, args.lang)?)?;
-        if let Some(database) = database.as_ref().filter(|_| file.language == Language::C) {
-            let compilation = database.find(path)?;
-            file.flags = compilation.preprocessor_flags()?;
-            options.pointer_bits = options.pointer_bits.or(compilation.is_32_bit().then_some(32));
-        }
-        files.push(file);
+        let language = language_of(path, args.lang)?;
+        let Some(database) = database.as_ref().filter(|_| language == Language::C) else {
+            files.push(InputFile::read(path, language)?);
+            continue;
+        };
+        let CompileSettings { file, flags, is_32_bit } =
+            database.find(path, &args.build_target, terminal)?;
+        options.pointer_bits = options.pointer_bits.or(is_32_bit.then_some(32));
+        files.push(InputFile { flags, ..InputFile::read(&file, language)? });
     }
     let input = Input { files }.with_flags(preprocessor_flags(args));
     if input.files.iter().any(disables_assertions) {

@@ -3,6 +3,7 @@
 mod bad_input;
 mod boogie_input;
 mod budget;
+mod builds;
 mod c_input;
 mod c_reports;
 mod compare;

@@ -1,0 +1,117 @@
+//! A compilation database gives the program that its build compiles. The real compiler is the judge of that.
+
+use std::os::unix::fs::symlink;
+
+use serde_json::json;
+
+use crate::sandbox::{BUG, OK, Sandbox};
+
+/// It fails if `CONDITION` holds for the preprocessor.
+const PROGRAM: &str =
+    "#include <assert.h>\nint main(void) {\n#if CONDITION\n  assert(0);\n#endif\n}\n";
+
+fn with_commands(sandbox: &Sandbox, file: &str, commands: &[&str]) {
+    let entry = |flags: &&str| json!({"directory": sandbox.path(""), "file": file, "command": format!("cc {flags} -c {file}")});
+    sandbox.write(
+        "compile_commands.json",
+        json!(Vec::from_iter(commands.iter().map(entry))).to_string(),
+    );
+}
+
+#[test]
+fn each_flag_has_the_effect_that_it_has_on_the_compiler() {
+    for (flags, condition, fails) in [
+        ("", "defined X || defined __OPTIMIZE__ || defined __AVX2__", false),
+        ("@outer.rsp", "X == 3 && Y", true),
+        ("-Wp,-DX=3,-DY", "X == 3 && Y", true),
+        ("-Wp,-DX -UX", "defined X", true),
+        ("-Xpreprocessor -DX", "X", true),
+        ("--include=config.h", "X", true),
+        ("--define-macro=X=3 --define-macro Y --undefine-macro=Y", "X == 3 && !defined Y", true),
+        ("-O2", "__OPTIMIZE__", true),
+        ("-O2 -O0", "__OPTIMIZE__", false),
+        ("-march=haswell", "__AVX2__", true),
+        ("-mcx16", "__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16", true),
+        ("-funsigned-char -fsigned-char", "__CHAR_UNSIGNED__", false),
+    ] {
+        let sandbox = Sandbox::with_files(&[
+            ("in.c", &PROGRAM.replace("CONDITION", condition)),
+            ("config.h", "#define X 1\n"),
+            ("outer.rsp", "'-DX=1 + 2'\r\n@inner.rsp\r\n"),
+            ("inner.rsp", "-DY"),
+        ]);
+        with_commands(&sandbox, "in.c", &[flags]);
+        let native = sandbox
+            .run("sh", &["-c", &format!("cc {flags} -E -P in.c | grep -q '__assert_fail (\"0\"'")]);
+        assert_eq!(native.status == Some(0), fails, "{flags}");
+        sandbox.seqc("check compile_commands.json").exits(if fails { BUG } else { OK });
+    }
+}
+
+#[test]
+fn the_library_keeps_its_models_in_an_optimised_build() {
+    let source = "#include <assert.h>\n#include <ctype.h>\n#include <pthread.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>
+        int main(void) {
+          char text[4];
+          strcpy(text, \"a1\");
+          printf(\"%s\", text);
+          putchar(text[0]);
+          assert(toupper(text[0]) == 'A' && tolower('B') == 'b' && isdigit(text[1]) && atoi(text + 1) == 1);
+          assert(pthread_equal(pthread_self(), pthread_self()));
+        }";
+    let sandbox = Sandbox::with_files(&[("in.c", source)]);
+    with_commands(&sandbox, "in.c", &["-O2 -Wp,-D_FORTIFY_SOURCE=2"]);
+    assert_eq!(
+        sandbox.seqc("check compile_commands.json --format json").exits(OK).json()["verdict"],
+        "safe"
+    );
+}
+
+#[test]
+fn what_cannot_be_followed_is_refused() {
+    let sandbox = Sandbox::with_files(&[
+        ("in.c", PROGRAM),
+        ("loop.rsp", "@loop.rsp"),
+        ("char.rsp", "-fno-signed-char"),
+    ]);
+    for (flags, cause) in [
+        ("@char.rsp", "-fno-signed-char"),
+        ("@gone.rsp", "gone.rsp"),
+        ("@loop.rsp", "files of flags"),
+    ] {
+        with_commands(&sandbox, "in.c", &[flags]);
+        sandbox.seqc("check compile_commands.json").refuses(cause);
+    }
+}
+
+#[test]
+fn a_linked_source_finds_the_headers_beside_the_link() {
+    let sandbox = Sandbox::with_files(&[
+        ("shared/in.c", &format!("#include \"config.h\"\n{PROGRAM}")),
+        ("shared/config.h", "#define CONDITION 0\n"),
+        ("board/config.h", "#define CONDITION 1\n"),
+    ]);
+    symlink("../shared/in.c", sandbox.path("board/in.c")).unwrap();
+    with_commands(&sandbox, "board/in.c", &[""]);
+    for input in ["compile_commands.json", "-p . board/in.c", "-p . shared/in.c"] {
+        sandbox.seqc(&format!("check {input}")).exits(BUG);
+    }
+}
+
+#[test]
+fn a_file_that_is_built_twice_takes_a_choice() {
+    let sandbox = Sandbox::with_files(&[("in.c", PROGRAM)]);
+    with_commands(&sandbox, "in.c", &["-o plain.dir/in.o", "-DCONDITION -o threaded.dir/in.o"]);
+    let unchosen = sandbox.seqc("check compile_commands.json").exits(OK);
+    assert!(
+        unchosen.stderr.contains("`threaded.dir/in.o`")
+            && unchosen.stderr.contains("--build-target"),
+        "{unchosen}"
+    );
+    assert_eq!(sandbox.seqc("check in.c -p . --build-target threaded").exits(BUG).stderr, "");
+    sandbox.seqc("check in.c -p . --build-target other").refuses("names none");
+    sandbox.seqc("check in.c --build-target threaded").refuses("needs a compilation database");
+
+    with_commands(&sandbox, "in.c", &["-o static/in.o", "-fPIC -o shared/in.o"]);
+    assert_eq!(sandbox.seqc("check compile_commands.json").exits(OK).stderr, "");
+}
