@@ -31,8 +31,8 @@ pub fn preprocess(file: &InputFile, pointer_bits: u8, budget: &Budget) -> Result
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]).args(["-E", "-w"]).args(&file.flags);
     if file.flags.iter().any(|flag| flag.starts_with("-O")) {
-command.args(PLAIN_LIBRARY);
-}
+        command.args(PLAIN_LIBRARY);
+    }
     command.args((pointer_bits == 32).then_some("-m32"));
     let stdin = supply(&mut command, file, &headers).map_err(cannot_write)?;
 

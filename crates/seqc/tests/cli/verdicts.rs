@@ -240,7 +240,13 @@ fn a_vacuous_check_has_a_warning() {
     check_warnings("in.c", &c("abort(); assert(x == 7);"), &[NO_ASSERTION]);
     check_warnings("in.c", &c("if (x) exit(0); assert(x == 8);"), &[NO_ASSERTION]);
     check_warnings("in.c", &c("assert(x == 7);"), &[]);
-    check_warnings("in.c", &c("x = rand(); if (x) x = 0; while (x) assert(0);"), &[]);
+    check_warnings(
+        "in.c",
+        &c(
+            "_Bool __VERIFIER_nondet_bool(void); x = __VERIFIER_nondet_bool(); if (x) x = 0; while (x) assert(0);",
+        ),
+        &[],
+    );
 }
 
 #[test]
