@@ -13,6 +13,8 @@ void __seqc_atomic_begin(void);
 void __seqc_atomic_end(void);
 /* A switch point, from which the thread resumes only when the pure condition holds. */
 void __seqc_await(int condition);
+/* The same, until either holds. Gives whether the first does. */
+int __seqc_await_unless(int ready, int interrupted);
 
 void __seqc_assume(int condition);
 void __seqc_assert(int condition);
@@ -50,6 +52,7 @@ unsigned long __seqc_size_of(void *pointer);
 /* Constants: the options, and whether the user's program calls the function or takes its address. */
 int __seqc_malloc_may_fail(void);
 int __seqc_may_be_spurious(void);
+int __seqc_checks(const char *literal_property);
 int __seqc_uses(const char *literal_name);
 
 void __seqc_show(const char *literal_name, long value);

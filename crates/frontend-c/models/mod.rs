@@ -4,6 +4,8 @@
 pub const FILES: &[(&str, &str)] = &[
     ("intrinsics.c", include_str!("intrinsics.c")),
     ("common.c", include_str!("common.c")),
+    ("blocks.c", include_str!("blocks.c")),
+    ("interruptions.c", include_str!("interruptions.c")),
     ("keys.c", include_str!("keys.c")),
     ("threads.c", include_str!("threads.c")),
     ("mutexes.c", include_str!("mutexes.c")),

@@ -16,7 +16,7 @@ mod types;
 
 use seqc_c_syntax::Unit;
 use seqc_frontend::Compiled;
-use seqc_ir::Sources;
+use seqc_ir::{Property, Sources};
 
 /// How to read a C program.
 #[derive(Clone, Debug)]
@@ -31,6 +31,8 @@ pub struct COptions {
     pub has_weak_memory: bool,
     /// Whether a wait may end, and a weak compare-and-swap fail, for no reason.
     pub has_spurious_events: bool,
+    /// Those that are checked. The models keep no books for the others.
+    pub properties: Vec<Property>,
 }
 
 impl Default for COptions {
@@ -41,6 +43,7 @@ impl Default for COptions {
             malloc_may_fail: false,
             has_weak_memory: false,
             has_spurious_events: true,
+            properties: vec![Property::Assert, Property::Deadlock, Property::Runtime],
         }
     }
 }

@@ -3,7 +3,7 @@
 use seqc_c_memory::{Order, Storage};
 use seqc_ir::{BinOp, Claim, Expr, ExprKind, Place, Show, StmtKind, Type, fold};
 
-use super::{Lowerer, Mode, Name, RawCall, Repr, Syntax, Value};
+use super::{Lowerer, Mode, Name, Operand, RawCall, Repr, Syntax, Value};
 use crate::failure::{Result, invalid};
 use crate::types::{CType, Int};
 
@@ -24,6 +24,18 @@ impl<'a> Lowerer<'a> {
             "uses" => {
                 let name = self.text_operand(call, 0)?;
                 Value::flag(self.units.user_mentions(&name).into())
+            }
+            "checks" => {
+                let name = self.text_operand(call, 0)?;
+                Value::flag(self.options.properties.iter().any(|it| it.to_string() == name).into())
+            }
+            "await_unless" => {
+                let (ready, interrupted) =
+                    (self.pure(call.operand(0)?)?, self.pure(call.operand(1)?)?);
+                self.fence(Order::SeqCst);
+                self.b().push(StmtKind::Await(fold::any([ready.clone(), interrupted.clone()])));
+                let is_certain = interrupted.as_bool() == Some(false);
+                Value::flag(if is_certain { true.into() } else { self.snapshot("ready", ready) })
             }
             "choose" => {
                 let Ok(width @ 1..=64) = u8::try_from(self.constant(call.operand(0)?)?) else {
@@ -69,15 +81,7 @@ impl<'a> Lowerer<'a> {
             "atomic_begin" | "atomic_end" => self.procs.sections.boundary(name == "atomic_begin"),
             "assert" => StmtKind::Assert(self.condition(call.operand(0)?)?, Claim::Assertion),
             "require" => StmtKind::Assert(self.condition(call.operand(0)?)?, Claim::ValidCall),
-            "await" => {
-                let cond = call.operand(0)?;
-                let (code, cond) =
-                    self.nested(|this| this.in_mode(Mode::Await, |this| this.condition(cond)));
-                if !code.block.is_empty() {
-                    return invalid("a model waits for a condition that has effects");
-                }
-                StmtKind::Await(cond?)
-            }
+            "await" => StmtKind::Await(self.pure(call.operand(0)?)?),
             "set_ghost" => {
                 let cell = self.number_cell(call)?;
                 StmtKind::Assign(cell, self.operand_as(call.operand(2)?, self.target.size_t())?)
@@ -119,6 +123,17 @@ impl<'a> Lowerer<'a> {
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// A condition that can be waited for.
+    fn pure(&mut self, cond: Operand<'a>) -> Result<Expr> {
+        let (code, cond) =
+            self.nested(|this| this.in_mode(Mode::Await, |this| this.condition(cond)));
+        if code.block.is_empty() {
+            cond
+        } else {
+            invalid("a model waits for a condition that has effects")
+        }
     }
 
     /// A pointer to a new object, which is named after its line.

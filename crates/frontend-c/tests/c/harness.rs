@@ -118,8 +118,9 @@ impl Project {
         }
         let run = |entry: &str| {
             let (pointer_bits, entry) = (self.pointer_bits, entry.to_owned());
-            let options = COptions { pointer_bits, entry, malloc_may_fail, ..COptions::default() };
-            search(&units, &sources, &options, &properties)
+            let (properties, default) = (properties.clone(), COptions::default());
+            let options = COptions { pointer_bits, entry, malloc_may_fail, properties, ..default };
+            search(&units, &sources, &options, &options.properties)
         };
 
         let outcome = run("main");
