@@ -239,7 +239,7 @@ impl Memory {
         ty: &Type,
         info: &AccessInfo,
     ) -> Expr {
-        self.begin_step(b, address.split(), ty, info, LoadKind::Read)
+        self.begin_step(b, address.split(), ty, Some(info), LoadKind::Read)
     }
 
     /// Writes an integer of 8, 16, 32 or 64 bits.
@@ -257,7 +257,7 @@ impl Memory {
         info: &AccessInfo,
         update: impl FnOnce(&mut Builder, Expr) -> Expr,
     ) -> Expr {
-        let old = self.begin_step(b, address.split(), ty, info, LoadKind::Modify);
+        let old = self.begin_step(b, address.split(), ty, Some(info), LoadKind::Modify);
         let new = update(b, old.clone());
         self.write(b, address, new, None);
         old
@@ -275,9 +275,22 @@ impl Memory {
     ) -> Expr {
         let (path, mut operands) = address.split();
         operands.push(expected.clone());
-        let old = self.begin_step(b, (path, operands), expected.ty(), info, LoadKind::Compare);
+        let old =
+            self.begin_step(b, (path, operands), expected.ty(), Some(info), LoadKind::Compare);
         b.when(old.equals(expected), |b| self.write(b, address, desired, None));
         old
+    }
+
+    /// Reads the byte in which a library object keeps its state. It is checked, but belongs to the step of the
+    /// operation on that object, and so is no switch point and races with nothing.
+    pub fn peek(&mut self, b: &mut Builder, address: &Address) -> Expr {
+        self.begin_step(b, address.split(), &Type::unsigned(8), None, LoadKind::Read)
+    }
+
+    /// Writes the byte that [`Memory::peek`] reads, in the same way, and past any store buffer.
+    pub fn poke(&mut self, b: &mut Builder, address: &Address, byte: Expr) {
+        self.begin_step(b, address.split(), byte.ty(), None, LoadKind::Modify);
+        self.write(b, address, byte, None);
     }
 
     /// Makes the whole object that `pointer` points into zero or arbitrary, in one step that races with nothing.
@@ -340,12 +353,12 @@ impl Memory {
         b: &mut Builder,
         (path, operands): (Path, Vec<Expr>),
         ty: &Type,
-        info: &AccessInfo,
+        info: Option<&AccessInfo>,
         intent: LoadKind,
     ) -> Expr {
         let result = b.local("read", ty.clone());
         let value = result.get();
-        let load = Effect::Load(Load { path, info: info.clone(), intent, result });
+        let load = Effect::Load(Load { path, info: info.cloned(), intent, result });
         self.placeholders.add_effect(b, load, operands);
         value
     }

@@ -57,7 +57,8 @@ pub enum Effect {
 #[derive(Debug)]
 pub struct Load {
     pub path: Path,
-    pub info: AccessInfo,
+    /// None if it is part of the current step, and races with nothing.
+    pub info: Option<AccessInfo>,
     pub intent: LoadKind,
     pub result: Var,
 }

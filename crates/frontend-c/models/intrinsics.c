@@ -31,6 +31,10 @@ unsigned long long __seqc_choose(int bits);
 unsigned long __seqc_ghost(void *address, int slot);
 void __seqc_set_ghost(void *address, int slot, unsigned long value);
 
+/* A checked load and store of a byte of the user's, within the current step: no switch point, race or store buffer. */
+unsigned char __seqc_peek(void *pointer);
+void __seqc_poke(void *pointer, unsigned char byte);
+
 /* Each address also has a holder, which is a thread or none. Of these, only the first is a switch point. */
 void __seqc_lock(void *address);
 void __seqc_unlock(void *address);

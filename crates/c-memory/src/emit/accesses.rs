@@ -23,7 +23,7 @@ impl Emitter<'_> {
     pub fn load(&self, b: &mut Builder, addr: &AbstractAddress, load: &Load, last_operand: &Expr) {
         let Load { info, intent, result, .. } = load;
         let writes = *intent != LoadKind::Read;
-        if writes {
+        if writes && info.is_some() {
             self.fence(b);
         }
         let dispatch = self.dispatch(addr, &result.get(), writes);
@@ -31,13 +31,15 @@ impl Emitter<'_> {
         let class = dispatch.cases.iter().find_map(Case::class);
         let has_plain_reads =
             class.is_some_and(|class| self.plan.layout.classes[class].has_plain_reads);
-        // Only against a plain read does it matter that a comparison which fails writes nothing.
-        if *intent == LoadKind::Compare && has_plain_reads {
-            let succeeds = fold::binary(BinOp::Eq, &value, &self.expr(last_operand));
-            self.emit_access(b, &dispatch, info, false, true.into());
-            self.emit_access(b, &dispatch, info, true, succeeds);
-        } else {
-            self.emit_access(b, &dispatch, info, writes, true.into());
+        match info {
+            // Only against a plain read does it matter that a comparison which fails writes nothing.
+            Some(info) if *intent == LoadKind::Compare && has_plain_reads => {
+                let succeeds = fold::binary(BinOp::Eq, &value, &self.expr(last_operand));
+                self.emit_access(b, &dispatch, info, false, true.into());
+                self.emit_access(b, &dispatch, info, true, succeeds);
+            }
+            Some(info) => self.emit_access(b, &dispatch, info, writes, true.into()),
+            None => {}
         }
         self.validate(b, &dispatch);
         b.assign(result, value);

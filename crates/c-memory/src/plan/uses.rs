@@ -57,7 +57,7 @@ pub fn uses(plan: &Plan, program: &Program, runs: &[Multiplicity]) -> Vec<Use> {
                     let (ty, writes) = (result.ty(), *intent != LoadKind::Read);
                     Use {
                         reads: plan.constant(&result.get()).is_none().then(|| ty.clone()),
-                        is_plain_read: !info.atomic && !writes,
+                        is_plain_read: info.as_ref().is_some_and(|info| !info.atomic) && !writes,
                         ..access(facts.addr(path, operands), Plane::Bytes, ty, writes)
                     }
                 }

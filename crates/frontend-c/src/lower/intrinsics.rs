@@ -1,6 +1,6 @@
 //! The `__seqc_*` functions, by which the models say what C cannot.
 
-use seqc_c_memory::{Order, Storage};
+use seqc_c_memory::{Address, Order, Storage};
 use seqc_ir::{BinOp, Claim, Expr, ExprKind, Place, Show, StmtKind, Type, fold};
 
 use super::{Lowerer, Mode, Name, Operand, RawCall, Repr, Syntax, Value};
@@ -62,6 +62,10 @@ impl<'a> Lowerer<'a> {
                 let zeroed = self.constant(call.operand(1)?)? != 0;
                 self.allocate(size, Storage::Heap { zeroed }, call.syntax)
             }
+            "peek" => {
+                let address = Address::from(self.pointer_operand(call, 0)?);
+                Value::int(self.memory.peek(&mut self.body.b, &address), Int::CHAR.with_sign(false))
+            }
             "size_of" => {
                 let pointer = self.pointer_operand(call, 0)?;
                 Value::int(self.memory.size_of(&mut self.body.b, pointer), size_t)
@@ -111,6 +115,11 @@ impl<'a> Lowerer<'a> {
             "valid" => {
                 let pointer = self.pointer_operand(call, 0)?;
                 self.memory.check_valid(&mut self.body.b, pointer);
+            }
+            "poke" => {
+                let address = Address::from(self.pointer_operand(call, 0)?);
+                let byte = self.operand_as(call.operand(1)?, Int::CHAR.with_sign(false))?;
+                self.memory.poke(&mut self.body.b, &address, byte);
             }
             "free" => {
                 let pointer = self.pointer_operand(call, 0)?;
