@@ -22,6 +22,9 @@ void __seqc_assert(int condition);
 void __seqc_require(int condition);
 /* It is a run-time error unless this points into a live object. */
 void __seqc_valid(void *pointer);
+/* For the normal end of the process. It is a leak if the condition is false, or if a block is unreachable. */
+void __seqc_require_joined(int condition);
+void __seqc_check_leaks(void);
 /* Cuts the execution, and has the verdict say why. */
 void __seqc_unmodelled(const char *literal_reason);
 /* An arbitrary unsigned value of 1 to 64 bits. */

@@ -32,6 +32,10 @@ pub enum Property {
     Race,
     /// An endless execution in which every unfinished task keeps running, or stays blocked.
     Nontermination,
+    /// In C, a block that is neither freed nor reachable when the process exits, or a thread that is never joined.
+    Leak,
+    /// In C, a use of a value that was never written.
+    Uninitialized,
 }
 
 /// When a store becomes visible to other tasks.

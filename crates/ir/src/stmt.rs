@@ -210,6 +210,8 @@ pub enum Claim {
     NoRace,
     /// No fair execution goes on for ever.
     Terminates,
+    /// When the process exits, each thread has been joined or detached.
+    ThreadsJoined,
     /// What the instrumentation of this property asserts. The property's description words a failure.
     #[strum(disabled)]
     Keeps(Property),
@@ -230,6 +232,7 @@ impl Claim {
             NoDeadlock => Some(Property::Deadlock),
             NoRace => Some(Property::Race),
             Terminates => Some(Property::Nontermination),
+            ThreadsJoined => Some(Property::Leak),
             Keeps(property) => Some(property),
             Uncut(_) => None,
         }

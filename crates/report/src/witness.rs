@@ -86,6 +86,9 @@ fn specification(context: &Context, trace: &Trace) -> Result<String, Diagnostics
             "G valid-free"
         }
         Some(Property::Runtime) => "G valid-deref",
+        Some(Property::Leak) if trace.failure.claim != seqc_ir::Claim::ThreadsJoined => {
+            "G valid-memtrack"
+        }
         Some(Property::Assert) => "G ! call(reach_error())",
         _ => return Err(Diagnostics::message("SV-COMP has no formula for this property")),
     };

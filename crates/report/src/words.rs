@@ -115,6 +115,12 @@ pub fn culprits(trace: &Trace) -> Vec<(Span, String)> {
                 .map(|step| (step.span, format!("{} comes back here for ever", tasks[step.task])));
             repeats.chain(failure.blocked.iter().map(waits)).collect()
         }
+        None if failure.claim == Claim::Keeps(seqc_ir::Property::Leak) => {
+            vec![(
+                failure.span,
+                "allocated here, and unreachable when the process exits".to_owned(),
+            )]
+        }
         None if !failure.blocked.is_empty() => failure.blocked.iter().map(waits).collect(),
         None if failure.values.is_empty() => {
             vec![(failure.span, format!("in {}", tasks[failure.task]))]
@@ -141,7 +147,7 @@ fn broken(claim: Claim) -> &'static str {
         Claim::ValidAccess => "access through a null, dangling or out-of-bounds pointer",
         Claim::ValidFree => "free of memory that is not allocated",
         Claim::ValidCall => "misuse of a library function",
-
+        Claim::ThreadsJoined => "thread leak: a thread is never joined",
         _ => claim.property().map_or("bound exceeded", |it| description_of(it).failure),
     }
 }

@@ -22,6 +22,11 @@ pub struct Parsed {
 }
 
 pub fn front_end(input: &Input, semantics: &Semantics, budget: &Budget) -> Result<Parsed, Halt> {
+    if !input.is_c() && semantics.checks_any(|it| it.is_only_for_c) {
+        return Err(
+            Diagnostics::message("`leak` and `uninitialized` are for C programs only").into()
+        );
+    }
     let (mut sources, mut self_contained) = (Sources::default(), None);
     let Compiled { source, diagnostics } = match input.files.as_slice() {
         _ if input.is_c() => {

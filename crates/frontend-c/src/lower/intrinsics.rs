@@ -85,6 +85,9 @@ impl<'a> Lowerer<'a> {
             "atomic_begin" | "atomic_end" => self.procs.sections.boundary(name == "atomic_begin"),
             "assert" => StmtKind::Assert(self.condition(call.operand(0)?)?, Claim::Assertion),
             "require" => StmtKind::Assert(self.condition(call.operand(0)?)?, Claim::ValidCall),
+            "require_joined" => {
+                StmtKind::Assert(self.condition(call.operand(0)?)?, Claim::ThreadsJoined)
+            }
             "await" => StmtKind::Await(self.pure(call.operand(0)?)?),
             "set_ghost" => {
                 let cell = self.number_cell(call)?;
@@ -125,6 +128,7 @@ impl<'a> Lowerer<'a> {
                 let pointer = self.pointer_operand(call, 0)?;
                 self.memory.free(&mut self.body.b, pointer);
             }
+            "check_leaks" => {}
             "spawn" => self.spawn(call)?,
             "thread_exit" => {
                 self.pointer_operand(call, 0).map(|result| self.exit_thread(result))?

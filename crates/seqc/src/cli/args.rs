@@ -335,9 +335,12 @@ fn property_help() -> String {
     let names = |is_listed: fn(&&PropertyPass) -> bool| {
         Vec::from_iter(PROPERTIES.iter().filter(is_listed).map(|it| it.property.to_string()))
     };
-    let (all, defaults) = (names(|_| true).join(", "), names(|it| it.is_default).join(","));
+    let (all, for_c) =
+        (names(|it| !it.is_only_for_c).join(", "), names(|it| it.is_only_for_c).join(", "));
+    let defaults = names(|it| it.is_default).join(",");
     format!(
-        "The kinds of bug to look for: {all}, all, or an SV-COMP FILE.prp [default: {defaults}]"
+        "The kinds of bug to look for: {all}, or all for these; in C also {for_c}; or an SV-COMP FILE.prp \
+         [default: {defaults}]"
     )
 }
 

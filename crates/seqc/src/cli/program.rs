@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
-
 use super::args::{ProgramArgs, PropertyArg};
 use super::compile_commands::{self, CompileSettings, Database};
 use super::svcomp::{self, Specification, Task};
@@ -11,7 +9,7 @@ use super::terminal::Terminal;
 use seqc_engine::input::{InputFile, Language, has_ending, is_stdin};
 use seqc_engine::{Diagnostics, Input, Options};
 use seqc_ir::Property;
-use seqc_seqtrans::description_of;
+use seqc_seqtrans::{PROPERTIES, description_of};
 
 /// Reads the program, and completes `options`. Flags count for more than what a file says.
 pub fn read(
@@ -94,7 +92,10 @@ fn adopt_named(
     for argument in named {
         match argument {
             PropertyArg::One(property) => options.properties.push(*property),
-            PropertyArg::All => options.properties.extend(Property::value_variants()),
+            PropertyArg::All => {
+                let general = PROPERTIES.iter().filter(|it| !it.is_only_for_c);
+                options.properties.extend(general.map(|it| it.property));
+            }
             PropertyArg::File(path) => {
                 let specification = Specification::read(path)?.ok_or_else(|| {
                     let (path, supported) = (path.display(), svcomp::SUPPORTED);

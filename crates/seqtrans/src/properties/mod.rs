@@ -2,9 +2,11 @@
 
 mod assert;
 mod deadlock;
+mod leak;
 mod nontermination;
 mod race;
 mod runtime;
+mod uninitialized;
 
 use seqc_ir::{Preemption, Prepared, Program, Property, Spec, Stmt, StmtKind};
 
@@ -12,8 +14,15 @@ use crate::Settings;
 use crate::lower::extension::Install;
 
 /// All properties, in the order in which their passes run.
-pub static PROPERTIES: &[PropertyPass] =
-    &[assert::PASS, deadlock::PASS, runtime::PASS, race::PASS, nontermination::PASS];
+pub static PROPERTIES: &[PropertyPass] = &[
+    assert::PASS,
+    deadlock::PASS,
+    runtime::PASS,
+    race::PASS,
+    nontermination::PASS,
+    leak::PASS,
+    uninitialized::PASS,
+];
 
 /// What a property needs, and how it is checked.
 #[derive(Debug)]
@@ -22,6 +31,9 @@ pub struct PropertyPass {
     pub property: Property,
     /// Whether it is checked when none is named.
     pub is_default: bool,
+    /// Whether only the C front end can state it. `--property all` means the same in every language, and so leaves
+    /// it out.
+    pub is_only_for_c: bool,
     /// Whether tasks must be able to switch at every shared access.
     pub implies_preemption: bool,
     /// Whether it needs a translation of its own.
@@ -56,6 +68,7 @@ impl PropertyPass {
         PropertyPass {
             property,
             is_default: false,
+            is_only_for_c: false,
             implies_preemption: false,
             runs_alone: false,
             needs_sc: false,
