@@ -15,6 +15,9 @@ void __seqc_atomic_end(void);
 void __seqc_await(int condition);
 /* The same, until either holds. Gives whether the first does. */
 int __seqc_await_unless(int ready, int interrupted);
+/* The same, where the wait cannot end unless the holder of the address moves, if it has one. A cycle of such waits,
+   locks and joins is a deadlock, whatever other threads do. */
+int __seqc_await_holder(void *address, int ready, int interrupted);
 
 void __seqc_assume(int condition);
 void __seqc_assert(int condition);

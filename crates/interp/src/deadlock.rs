@@ -47,8 +47,9 @@ impl Machine<'_> {
         if let Some(cycle) = cycle(state, &blocked) {
             return Ok(Some(cycle.into_iter().map(|member| blocked[member].clone()).collect()));
         }
-        // While some task can move, only a cycle counts, and no `await` is part of one.
-        unsettled.retain(|(_, at)| !(can_move && matches!(at.kind(), Some(StmtKind::Await(_)))));
+        // While some task can move, only a cycle counts, and no `await` without a blocker is part of one.
+        unsettled
+            .retain(|(_, at)| !(can_move && matches!(at.kind(), Some(StmtKind::Await(_, None)))));
         unsettled.into_iter().next().map_or(Ok(None), |(reason, at)| Err((reason, at.span)))
     }
 }

@@ -251,7 +251,7 @@ impl<'a> Executor<'a> {
                 &format!("is blocked: {} has not ended", names.task(&task))
             }
             Stop::Waits(Wait::End(None)) => "is blocked: what it joins is no task",
-            Stop::Waits(Wait::Condition) => "is blocked: its condition does not hold",
+            Stop::Waits(Wait::Condition(_)) => "is blocked: its condition does not hold",
             Stop::AssumptionFails => "meets an assumption that does not hold",
             Stop::Cut(CutKind::Unmodelled(_)) => "meets something that is not modelled",
             Stop::Cut(CutKind::Error) => "meets a run-time error, which is not being checked",

@@ -86,8 +86,8 @@ pub enum Stop {
 /// What a task waits for.
 #[derive(Clone)]
 pub enum Wait {
-    /// The condition of an `await`.
-    Condition,
+    /// The condition of an `await`, and its blocker.
+    Condition(Option<TaskPath>),
     /// A mutex, which this task holds.
     Mutex(Location, TaskPath),
     /// The end of a task, or of something that is no task.
@@ -95,10 +95,12 @@ pub enum Wait {
 }
 
 impl Wait {
-    /// The one task that can end the wait, if there is such.
+    /// The task without whose moving the wait cannot end, if there is such.
     pub fn task(&self) -> Option<&TaskPath> {
-        let (Wait::Mutex(_, task) | Wait::End(Some(task))) = self else { return None };
-        Some(task)
+        match self {
+            Wait::Mutex(_, holder) => Some(holder),
+            Wait::Condition(task) | Wait::End(task) => task.as_ref(),
+        }
     }
 }
 
@@ -256,7 +258,12 @@ impl<'p> Machine<'p> {
             }
             Access(access) if self.spec.checks(Property::Race) => self.access(eval, access),
             Yield | Record(..) | Access(_) | Show(_) => Ok(Effect::Nothing),
-            Await(cond) => require(eval.holds(cond)?, Stop::Waits(Wait::Condition)),
+            Await(cond, _) if eval.holds(cond)? => Ok(Effect::Nothing),
+            Await(_, None) => Err(Stop::Waits(Wait::Condition(None))),
+            Await(_, Some(blocker)) => match eval.scalar(blocker)? {
+                Scalar::Task(path) => Err(Stop::Waits(Wait::Condition(path))),
+                Scalar::Number(_) => unreachable!("a blocker is a task"),
+            },
             Lock(place) => {
                 let mutex = eval.locate(place)?;
                 match eval.holder(&mutex)? {

@@ -64,8 +64,9 @@ pub enum StmtKind {
     },
     /// A switch point.
     Yield,
-    /// A switch point, from which the task resumes only when the condition holds.
-    Await(Expr),
+    /// A switch point, from which the task resumes only when the condition holds. It may name a blocker: the
+    /// task, or none, without whose moving the wait cannot end. In a cycle, that counts as a mutex's holder does.
+    Await(Expr, Option<Expr>),
     /// Awaits that the place holds no task, and stores the running one there.
     Lock(Place),
     /// Fails with [`Claim::MutexHeld`] unless the place holds the running task, and clears it.
@@ -243,11 +244,16 @@ impl Claim {
 macro_rules! own_exprs {
     ($kind:expr, $iter:ident $(, $mut:tt)?) => {{
         use StmtKind::*;
+        let mut blocker = None;
         let (list, last) = match $kind {
+            Await(cond, task) => {
+                blocker = task.$iter().next();
+                (Default::default(), Some(cond))
+            }
             Assign(place, value) | Store(place, value) => (place.keys.$iter(), Some(value)),
             Lock(place) | Unlock(place) => (place.keys.$iter(), None),
             Call { args, .. } | Post { args, .. } => (args.$iter(), None),
-            Assume(e) | Assert(e, _) | If(e, ..) | Record(_, e) | Await(e) | Join(e) => {
+            Assume(e) | Assert(e, _) | If(e, ..) | Record(_, e) | Join(e) => {
                 (Default::default(), Some(e))
             }
             Access(access) => (access.keys.$iter(), Some(& $($mut)? access.happens)),
@@ -255,7 +261,7 @@ macro_rules! own_exprs {
             Loop(repeat) => (Default::default(), Some(& $($mut)? repeat.cond)),
             Havoc(..) | Label(_) | Goto(_) | Return | Yield | Atomic(_) | Fence | StoreBarrier => Default::default(),
         };
-        list.chain(last)
+        list.chain(last).chain(blocker)
     }};
 }
 
@@ -340,7 +346,7 @@ impl Stmt {
 
     /// Whether the task may have to wait here.
     pub fn is_wait(&self) -> bool {
-        matches!(self.kind, StmtKind::Await(_) | StmtKind::Lock(_) | StmtKind::Join(_))
+        matches!(self.kind, StmtKind::Await(..) | StmtKind::Lock(_) | StmtKind::Join(_))
     }
 
     /// Whether another task may run just before this, outside `Atomic`.

@@ -117,7 +117,7 @@ impl<'a> Validator<'a> {
             Atomic(mark) if matches!(mark[..], [] | [Stmt { kind: Access(_), .. }]) => {
                 self.concurrent()?
             }
-            Await(_) | Lock(_) | Unlock(_) | Join(_) | Atomic(_) | Show(_) => self.unlowered()?,
+            Await(..) | Lock(_) | Unlock(_) | Join(_) | Atomic(_) | Show(_) => self.unlowered()?,
             Store(..) | Fence | StoreBarrier => self.unlowered()?,
             _ => {}
         }
@@ -131,7 +131,11 @@ impl<'a> Validator<'a> {
             Havoc(var, Some((low, high))) => {
                 require(*var.ty() == Type::Int && low <= high, "a range is of int, and not empty")?;
             }
-            Assume(cond) | Assert(cond, _) | Await(cond) | If(cond, ..) => is_bool(cond)?,
+            Assume(cond) | Assert(cond, _) | If(cond, ..) => is_bool(cond)?,
+            Await(cond, blocker) => {
+                is_bool(cond)?;
+                require(blocker.iter().all(|it| *it.ty() == Type::Task), "a blocker is a task")?;
+            }
             Loop(repeat) => {
                 is_bool(&repeat.cond)?;
                 let is_allowed = match repeat.bound {

@@ -68,6 +68,7 @@ main proc start() {
   atomic {
     lock mutex;
     await mutex == self;
+    await mutex == self from mutex;
     unlock mutex;
   }
   join child;

@@ -248,7 +248,11 @@ pub fn event(event: Event, trace: &Trace) -> String {
 pub fn awaited(blocked: &Blocked, trace: &Trace) -> String {
     let mutex = |name: &str| if name.is_empty() { "a mutex" } else { name }.to_owned();
     match &blocked.waits_for {
-        WaitsFor::Condition => "this condition".to_owned(),
+        WaitsFor::Condition => match blocked.blocker {
+            None => "this condition".to_owned(),
+            Some(holder) if holder == blocked.task => "a lock, which it holds itself".to_owned(),
+            Some(holder) => format!("a lock, held by {}", trace.tasks[holder]),
+        },
         WaitsFor::Mutex { name, holder } if *holder == blocked.task => {
             format!("{}, which it holds itself", mutex(name))
         }

@@ -117,14 +117,15 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn blocked(&self, wait: Wait) -> Blocked {
-        let waits_for = match (wait.task().and_then(|other| self.id_of(other)), wait) {
+        let blocker = wait.task().and_then(|other| self.id_of(other));
+        let waits_for = match (blocker, wait) {
             (Some(holder), Wait::Mutex(mutex, _)) => {
                 WaitsFor::Mutex { name: self.source_name(&mutex).unwrap_or_default(), holder }
             }
             (other, Wait::End(_)) => WaitsFor::End(other),
             _ => WaitsFor::Condition,
         };
-        Blocked { task: self.id, span: self.span(), waits_for }
+        Blocked { task: self.id, span: self.span(), waits_for, blocker }
     }
 
     pub fn source_name(&self, location: &Location) -> Option<String> {

@@ -123,6 +123,8 @@ pub struct Blocked {
     pub span: Span,
     /// What it waits for.
     pub waits_for: WaitsFor,
+    /// The task without whose moving the wait cannot end, such as the holder of a lock of any kind.
+    pub blocker: Option<usize>,
 }
 
 /// What keeps a task from going on.

@@ -29,13 +29,10 @@ impl<'a> Lowerer<'a> {
                 let name = self.text_operand(call, 0)?;
                 Value::flag(self.options.properties.iter().any(|it| it.to_string() == name).into())
             }
-            "await_unless" => {
-                let (ready, interrupted) =
-                    (self.pure(call.operand(0)?)?, self.pure(call.operand(1)?)?);
-                self.fence(Order::SeqCst);
-                self.b().push(StmtKind::Await(fold::any([ready.clone(), interrupted.clone()])));
-                let is_certain = interrupted.as_bool() == Some(false);
-                Value::flag(if is_certain { true.into() } else { self.snapshot("ready", ready) })
+            "await_unless" => self.await_unless(call.operand(0)?, call.operand(1)?, None)?,
+            "await_holder" => {
+                let holder = self.task_cell(call, HOLDER_SLOT)?.get();
+                self.await_unless(call.operand(1)?, call.operand(2)?, Some(holder))?
             }
             "choose" => {
                 let Ok(width @ 1..=64) = u8::try_from(self.constant(call.operand(0)?)?) else {
@@ -88,7 +85,7 @@ impl<'a> Lowerer<'a> {
             "require_joined" => {
                 StmtKind::Assert(self.condition(call.operand(0)?)?, Claim::ThreadsJoined)
             }
-            "await" => StmtKind::Await(self.pure(call.operand(0)?)?),
+            "await" => StmtKind::Await(self.pure(call.operand(0)?)?, None),
             "set_ghost" => {
                 let cell = self.number_cell(call)?;
                 StmtKind::Assign(cell, self.operand_as(call.operand(2)?, self.target.size_t())?)
@@ -136,6 +133,20 @@ impl<'a> Lowerer<'a> {
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// Waits for either condition, and gives whether the first holds.
+    fn await_unless(
+        &mut self,
+        ready: Operand<'a>,
+        interrupted: Operand<'a>,
+        blocker: Option<Expr>,
+    ) -> Result<Value> {
+        let (ready, interrupted) = (self.pure(ready)?, self.pure(interrupted)?);
+        self.fence(Order::SeqCst);
+        self.b().push(StmtKind::Await(fold::any([ready.clone(), interrupted.clone()]), blocker));
+        let is_certain = interrupted.as_bool() == Some(false);
+        Ok(Value::flag(if is_certain { true.into() } else { self.snapshot("ready", ready) }))
     }
 
     /// A condition that can be waited for.

@@ -112,6 +112,11 @@ fn a_cycle_is_a_deadlock_while_others_run() {
     check(&spinning("join self;"), "NoDeadlock: join self");
     check(&spinning("lock m; post t = take(); join t;"), "NoDeadlock: lock m");
     check(&spinning("lock m; post take();"), "exhausted");
+    check(&spinning("await false from self;"), "NoDeadlock: await false from self");
+    check(&spinning("await false from m;"), "exhausted");
+    check(&spinning("await true from self;"), "exhausted");
+    check(&spinning("lock m; post t = take(); await false from t;"), "NoDeadlock: lock m");
+    check(&spinning("post t = spin(); await false from t;"), "exhausted");
 }
 
 #[test]

@@ -200,7 +200,10 @@ impl<'t> Reader<'t> {
             Rule::switch_point => StmtKind::Yield,
             Rule::fence => StmtKind::Fence,
             Rule::barrier => StmtKind::StoreBarrier,
-            Rule::wait => StmtKind::Await(variables.expr(&parts.required())?),
+            Rule::wait => {
+                let cond = variables.expr(&parts.required())?;
+                StmtKind::Await(cond, parts.next().map(|task| variables.expr(&task)).transpose()?)
+            }
             Rule::lock => StmtKind::Lock(variables.place(&parts.required())?),
             Rule::unlock => StmtKind::Unlock(variables.place(&parts.required())?),
             Rule::join => StmtKind::Join(variables.expr(&parts.required())?),

@@ -244,7 +244,10 @@ impl Printer {
             }
             Fence => "fence;".to_owned(),
             StoreBarrier => "barrier;".to_owned(),
-            Await(cond) => format!("await {};", self.whole(cond)),
+            Await(cond, None) => format!("await {};", self.whole(cond)),
+            Await(cond, Some(task)) => {
+                format!("await {} from {};", self.whole(cond), self.whole(task))
+            }
             Lock(place) => format!("lock {};", self.place(place)),
             Unlock(place) => format!("unlock {};", self.place(place)),
             Join(task) => format!("join {};", self.whole(task)),

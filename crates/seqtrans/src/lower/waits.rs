@@ -21,7 +21,7 @@ pub struct Wait {
     pub stmt: Stmt,
     /// When it may go on.
     pub ready: Expr,
-    /// The one task that can end the wait, or no task.
+    /// The task without whose moving the wait cannot end, or no task.
     pub blocker: Expr,
 }
 
@@ -112,7 +112,9 @@ impl<'a> Lowering<'a> {
     fn wait_of(&self, stmt: &Stmt) -> Option<Wait> {
         let no_task = || Expr::zero(&Type::Task);
         let (ready, blocker) = match &stmt.kind {
-            StmtKind::Await(cond) => (cond.clone(), no_task()),
+            StmtKind::Await(cond, blocker) => {
+                (cond.clone(), blocker.clone().unwrap_or_else(no_task))
+            }
             StmtKind::Lock(mutex) => (mutex.get().equals(no_task()), mutex.get()),
             StmtKind::Join(task) => (self.finished.as_ref()?.get().at(task), task.clone()),
             _ => return None,
@@ -134,8 +136,10 @@ impl<'a> Lowering<'a> {
             self.wait(b, &wait, atomic);
         }
         match &mut stmt.kind {
-            StmtKind::Await(_) | StmtKind::Join(_) | StmtKind::Show(_) | StmtKind::StoreBarrier => {
-            }
+            StmtKind::Await(..)
+            | StmtKind::Join(_)
+            | StmtKind::Show(_)
+            | StmtKind::StoreBarrier => {}
             StmtKind::Lock(mutex) => b.assign(mutex.clone(), self_task()),
             StmtKind::Unlock(mutex) => {
                 b.assert(mutex.get().equals(self_task()), Claim::MutexHeld);

@@ -87,7 +87,7 @@ impl<'a> Inliner<'a> {
         let (me, none) = (self_task(), Expr::zero(&Type::Task));
         match stmt.kind {
             StmtKind::Yield | StmtKind::Access(_) | StmtKind::Show(_) | StmtKind::Fence => {}
-            StmtKind::Await(cond) => b.assume(cond),
+            StmtKind::Await(cond, _) => b.assume(cond),
             StmtKind::Join(task) => b.assume(!task.equals(none)),
             StmtKind::Lock(mutex) => {
                 b.assume(mutex.get().equals(none));

@@ -44,8 +44,8 @@ fn install(program: &mut Program, lowering: &mut Lowering) -> Installed {
     waits.first()?;
     let (mut mutable, mut deadlock) = (program.mutable_globals(), GuessedState::default());
     mutable.extend(lowering.finished.clone());
-    for wait in &waits {
-        wait.ready.visit_vars(&mut |var| {
+    for operand in waits.iter().flat_map(|wait| [&wait.ready, &wait.blocker]) {
+        operand.visit_vars(&mut |var| {
             mutable.get(var).inspect(|var| deadlock.add(program, "final", var));
         });
     }

@@ -26,7 +26,7 @@ fn state_checks(program: &mut Program) {
             return b.keep_after(stmt, |b, _| b.keep_all(checks));
         }
         // A wait evaluates its operand on resuming, and a task that would fail there is not blocked.
-        if let StmtKind::Await(cond) = &mut stmt.kind {
+        if let StmtKind::Await(cond, _) = &mut stmt.kind {
             let conditions = checks.iter().rev().flat_map(Stmt::exprs);
             *cond = conditions.fold(cond.clone(), |rest, passes| passes.implies(rest));
         } else {

@@ -1,5 +1,6 @@
 //! The passes and schemes, on programs in the IR's text.
 
+mod blockers;
 mod goals;
 mod laziness;
 mod lower;

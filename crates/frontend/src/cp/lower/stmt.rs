@@ -69,7 +69,7 @@ impl<'a> Lowerer<'a> {
             Syntax::Assume(cond) => StmtKind::Assume(self.condition(cond)?),
             Syntax::Yield => StmtKind::Yield,
             Syntax::Await(cond) => {
-                StmtKind::Await(self.purely("`await`", |this| this.condition(cond))?)
+                StmtKind::Await(self.purely("`await`", |this| this.condition(cond))?, None)
             }
             Syntax::Lock(mutex) => StmtKind::Lock(self.purely("`lock`", |this| this.mutex(mutex))?),
             Syntax::Unlock(mutex) => StmtKind::Unlock(self.mutex(mutex)?),
