@@ -78,8 +78,7 @@ type Progress<T = ()> = Result<T, Divergence>;
 
 impl<'a> Executor<'a> {
     pub(crate) fn new(machine: &'a Machine<'a>, should_stop: &'a dyn Fn() -> bool) -> Executor<'a> {
-        let (state, mut names) = (machine.start(), TaskNames::default());
-        names.all.insert(TaskPath::default(), machine.program[machine.program.main].name.clone());
+        let (state, names) = (machine.start(), TaskNames::new(machine.program));
         Executor { machine, should_stop, state, names, segment: 0, assumed: BTreeSet::new() }
     }
 

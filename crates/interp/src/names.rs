@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use seqc_ir::{TaskPath, Type};
+use seqc_ir::{Program, TaskPath, Type};
 
 use crate::{Location, Scalar, Unknown};
 
@@ -55,7 +55,7 @@ impl Naming for ByPath {
 }
 
 /// Numbers the tasks of one execution for each procedure: `main`, `worker#1`, `worker#2`.
-#[derive(Default)]
+#[derive(Clone)]
 pub struct TaskNames {
     /// In order of posting.
     pub all: IndexMap<TaskPath, String, FxBuildHasher>,
@@ -63,7 +63,14 @@ pub struct TaskNames {
 }
 
 impl TaskNames {
-    pub(crate) fn add(&mut self, path: TaskPath, proc: &str) {
+    /// It has only the first task.
+    pub fn new(program: &Program) -> TaskNames {
+        let first = (TaskPath::default(), program[program.main].name.clone());
+        TaskNames { all: IndexMap::from_iter([first]), posts: FxHashMap::default() }
+    }
+
+    /// Names a task that is being posted.
+    pub fn add(&mut self, path: TaskPath, proc: &str) {
         let count = self.posts.entry(proc.to_owned()).or_default();
         *count += 1;
         self.all.insert(path, format!("{proc}#{count}"));

@@ -15,7 +15,8 @@ pub struct Unknown {
     pub home: Storage,
     /// What may be chosen.
     pub domain: Domain,
-    pub(crate) recorded: Option<Scalar>,
+    /// What a witness said that it would turn out to be.
+    pub recorded: Option<Scalar>,
 }
 
 /// Where an arbitrary scalar is kept.
@@ -46,7 +47,7 @@ impl Domain {
     }
 
     /// The value to take when nobody gives one: zero, or else the least.
-    pub(crate) fn default(&self) -> Scalar {
+    pub fn default(&self) -> Scalar {
         match &self.range {
             Some(range) if !range.contains(&0) => Scalar::Number(*range.start()),
             _ => Scalar::constant(0, &self.ty),
