@@ -4,6 +4,7 @@
 pub const FILES: &[(&str, &str)] = &[
     ("intrinsics.c", include_str!("intrinsics.c")),
     ("common.c", include_str!("common.c")),
+    ("arguments.c", include_str!("arguments.c")),
     ("blocks.c", include_str!("blocks.c")),
     ("interruptions.c", include_str!("interruptions.c")),
     ("keys.c", include_str!("keys.c")),

@@ -40,7 +40,7 @@ impl<'a> Lowerer<'a> {
                 let is_upper_bound = self.constant(call.operand(1)?)? < 2;
                 Value::number(-i128::from(is_upper_bound), size_t)
             }
-            "va_start" | "va_end" | "va_copy" => Value::void(),
+            "va_start" | "va_end" | "va_copy" => self.va_builtin(name, call)?,
             "prefetch" => self.effect(call.operand(0)?).map(|()| Value::void())?,
             "unreachable" | "trap" => {
                 self.at(self.span(call.syntax), |this| {

@@ -5,10 +5,11 @@ use lang_c::ast::CallExpression;
 use seqc_ir::{Claim, Expr, ProcId, Stmt, StmtKind};
 
 use super::symbols::{Content, Definition, REACH_ERROR, SymbolId};
+use super::variadics::named_parameters;
 use super::{Entity, Lowerer, Mode, Operand, Operands, Repr, Syntax, Value};
 use crate::failure::{Result, invalid, unmodelled};
 use crate::name_uses::as_name;
-use crate::types::{CType, Int, Signature};
+use crate::types::{CType, Int, Kind, Signature};
 
 /// Functions whose names start so give an arbitrary value, and do nothing else.
 const NONDET_PREFIX: &str = "__VERIFIER_nondet_";
@@ -105,18 +106,26 @@ impl<'a> Lowerer<'a> {
     }
 
     fn arguments(&mut self, operands: Operands<'a>, signature: &Signature) -> Result<Vec<Value>> {
-        let mut params = signature.params.iter().flatten();
+        let mut params = named_parameters(signature);
         let mut args = Vec::new();
         for operand in operands {
             let value = self.value(operand)?;
             let converted = match params.next() {
                 Some(ty) => self.convert(value, ty),
+                None if matches!(value.ty.kind, Kind::Float(_)) => {
+                    let ty = self.common_type(&value.ty, &self.double())?;
+                    self.convert(value, &ty)
+                }
                 None => self.promote(value),
             };
             let converted = converted.map_err(|failure| failure.at(self.span(operand.span)))?;
             args.push(self.checked(converted));
         }
         Ok(args)
+    }
+
+    pub fn double(&self) -> CType {
+        Kind::Float(self.target.natural(8)).into()
     }
 
     /// What a parameter of type `ty` receives, even if the caller has another idea of the function.
@@ -130,6 +139,10 @@ impl<'a> Lowerer<'a> {
         if let Repr::Function(id) = target.repr {
             return self.call_symbol(id, args, ty);
         }
+        let args = match target.ty.pointee().and_then(CType::as_function) {
+            Some(signature) => self.match_ellipsis(args, signature)?,
+            None => args,
+        };
         let target = self.word(target)?;
         let (args, results) = (self.all_leaves(&args)?, self.temporaries("returned", ty)?);
         self.memory.call_indirect(&mut self.body.b, target, args, results.clone());
@@ -148,6 +161,7 @@ impl<'a> Lowerer<'a> {
             None if name.starts_with(NONDET_PREFIX) => self.arbitrary(result),
             None => self.call_opaque(id, &args, result)?,
             Some(Definition { user_span: None, content: Content::Function(model), .. }) => {
+                let args = self.match_ellipsis(args, &*self.symbols[id].signature()?)?;
                 self.in_function(id, model, |this| this.inline(id, model, args))?
             }
             Some(_) => self.call_procedure(id, args)?,
@@ -173,7 +187,7 @@ impl<'a> Lowerer<'a> {
 
     fn call_procedure(&mut self, id: SymbolId, args: Vec<Value>) -> Result<Value> {
         let (signature, proc) = (self.symbols[id].signature()?, self.procedure(id)?);
-        let mut args = args.into_iter();
+        let mut args = self.match_ellipsis(args, &signature)?.into_iter();
         let params = signature.params.iter().flatten();
         let args: Vec<Value> = params.map(|ty| self.argument(args.next(), ty)).try_collect()?;
         let name = format!("{}_result", self.symbols[id].name);

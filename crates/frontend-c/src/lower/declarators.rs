@@ -1,12 +1,13 @@
 //! Reads declarators, type names and parameter lists.
 
 use lang_c::ast::{
-    ArraySize, Declaration, Declarator, DeclaratorKind, DerivedDeclarator, FunctionDeclarator,
-    FunctionDefinition, Identifier, PointerQualifier, TypeName,
+    ArraySize, Declaration, Declarator, DeclaratorKind, DerivedDeclarator, Ellipsis,
+    FunctionDeclarator, FunctionDefinition, Identifier, PointerQualifier, TypeName,
 };
 use lang_c::span::Node;
 use seqc_c_syntax::Named;
 
+use super::variadics::ellipsis;
 use super::{Attributes, Entity, Location, Lowerer, Specifiers};
 use crate::failure::{Result, invalid};
 use crate::types::{CType, Int, Kind, Length, Qualifiers};
@@ -146,6 +147,9 @@ impl<'a> Lowerer<'a> {
             if !declared.ty.is_void() {
                 bind(self, Declared { ty: adjusted(declared.ty), ..declared })?;
             }
+        }
+        if it.ellipsis == Ellipsis::Some {
+            bind(self, ellipsis())?;
         }
         Ok(())
     }

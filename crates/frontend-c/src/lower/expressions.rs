@@ -66,11 +66,7 @@ impl<'a> Lowerer<'a> {
                 Ok(Value::number(self.target.align(&ty)?, self.target.size_t()))
             }
             Expression::OffsetOf(it) => self.offset_of(&it.node),
-            Expression::VaArg(it) => {
-                let ty = self.type_name(&it.node.type_name)?;
-                let span = self.span(expression.span);
-                Ok(self.at(span, |this| this.cut_as("`va_arg`", &ty.decayed())))
-            }
+            Expression::VaArg(it) => self.va_arg(&it.node, expression.span),
             Expression::Statement(statement) => self.statement_expression(statement),
             Expression::Identifier(_)
             | Expression::StringLiteral(_)

@@ -10,7 +10,15 @@ use super::functions::Returns;
 use super::{Entity, Location, Lowerer, Repr, SymbolId, Syntax, Value};
 use crate::failure::Result;
 
+/// Of code that has no text. [`Lowerer::as_library`] gives it the span of the call.
+pub const NO_SYNTAX: Syntax = Syntax { start: 0, end: 0 };
+
 impl<'a> Lowerer<'a> {
+    /// Runs `build` as if it were a model that is called here.
+    pub fn as_library<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
+        self.in_frame(self.file_frame(self.units.library(), self.body.b.span), build)
+    }
+
     pub fn inline(
         &mut self,
         id: SymbolId,

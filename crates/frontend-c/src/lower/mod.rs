@@ -40,6 +40,7 @@ mod symbols;
 mod threads;
 mod units;
 mod values;
+mod variadics;
 
 use std::collections::VecDeque;
 

@@ -29,6 +29,8 @@ pub enum Repr {
     Function(SymbolId),
     /// A pointer to a string literal, which has no storage until some is needed.
     Text(Rc<Text>),
+    /// A pointer to the arguments for a `...`, which have no storage until some is needed.
+    Arguments(Rc<[Value]>),
     /// A constant `float` or `double`.
     Float(f64),
     /// The leaves of a value that is neither an integer nor a pointer.
@@ -115,6 +117,7 @@ impl Lowerer<'_> {
             (Repr::Pointer(address), _) => Ok(address.clone()),
             (Repr::Function(symbol), _) => self.function_address(*symbol),
             (Repr::Text(text), _) => Ok(self.text_address(text)),
+            (Repr::Arguments(args), _) => self.store_arguments(args),
             (_, Kind::Opaque(_, what)) => unmodelled(*what),
             _ => invalid("this must be a pointer"),
         }

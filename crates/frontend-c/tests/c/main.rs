@@ -12,3 +12,4 @@ mod library;
 mod memory;
 mod synchronisation;
 mod threads;
+mod variadics;
