@@ -4,9 +4,10 @@ enum { BARRIER_SERIAL_THREAD = -1 };
 
 /* The cycle goes on counting, for the threads that the previous barrier at this address has released. */
 int pthread_barrier_init(void *barrier, void *attributes, unsigned size) {
-  __seqc_valid(barrier);
   if (!size)
     return EINVAL;
+  __seqc_yield();
+  __seqc_begin_life(barrier, INITIALISED, __seqc_ghost(barrier, BARRIER_ARRIVED));
   __seqc_set_ghost(barrier, BARRIER_SIZE, size);
   __seqc_set_ghost(barrier, BARRIER_ARRIVED, 0);
   return 0;
@@ -14,29 +15,26 @@ int pthread_barrier_init(void *barrier, void *attributes, unsigned size) {
 
 int pthread_barrier_destroy(void *barrier) {
   __seqc_yield();
-  __seqc_valid(barrier);
-  __seqc_expect(!__seqc_ghost(barrier, BARRIER_ARRIVED));
-  __seqc_set_ghost(barrier, BARRIER_SIZE, 0);
+  __seqc_end_life(barrier, INITIALISED, __seqc_ghost(barrier, BARRIER_ARRIVED));
   return 0;
 }
 
 int pthread_barrier_wait(void *barrier) {
-  __seqc_yield();
-  __seqc_valid(barrier);
+  __seqc_use(barrier, INITIALISED);
   unsigned long size = __seqc_ghost(barrier, BARRIER_SIZE);
   unsigned long arrived = __seqc_ghost(barrier, BARRIER_ARRIVED) + 1;
   unsigned long cycle = __seqc_ghost(barrier, BARRIER_CYCLE);
-  __seqc_expect(size != 0);
   if (arrived == size) {
     __seqc_set_ghost(barrier, BARRIER_ARRIVED, 0);
     __seqc_set_ghost(barrier, BARRIER_CYCLE, cycle + 1);
     return BARRIER_SERIAL_THREAD;
   }
   __seqc_set_ghost(barrier, BARRIER_ARRIVED, arrived);
-  __seqc_await(__seqc_ghost(barrier, BARRIER_CYCLE) != cycle);
+  while (!__seqc_await_unless(__seqc_ghost(barrier, BARRIER_CYCLE) != cycle, __seqc_is_interrupted(0)))
+    __seqc_attend(0);
   return 0;
 }
 
-int pthread_barrierattr_init(void) { return 0; }
-int pthread_barrierattr_destroy(void) { return 0; }
-int pthread_barrierattr_setpshared(void) { return 0; }
+int pthread_barrierattr_init(void *attributes) { return __seqc_change_attributes(attributes); }
+int pthread_barrierattr_destroy(void *attributes) { return __seqc_change_attributes(attributes); }
+int pthread_barrierattr_setpshared(void *attributes) { return __seqc_change_attributes(attributes); }

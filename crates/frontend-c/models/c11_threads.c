@@ -13,13 +13,14 @@ int thrd_create(unsigned long *thread, void *(*start)(void *), void *arg) {
 
 int thrd_join(unsigned long thread, int *result) {
   int error = __seqc_wait_for((void *)thread);
+  int returned = error ? 0 : (long)__seqc_reap((void *)thread);
   if (result && !error)
-    *result = __seqc_ghost((void *)thread, THREAD_RESULT);
+    *result = returned;
   return __seqc_thrd_status(error);
 }
 
-void thrd_exit(int result) { __seqc_thread_exit((void *)(long)result); }
-int thrd_detach(unsigned long thread) { return pthread_detach(thread); }
+void thrd_exit(int result) { __seqc_unwind((void *)(long)result); }
+int thrd_detach(unsigned long thread) { return pthread_detach((void *)thread); }
 unsigned long thrd_current(void) { return pthread_self(); }
 int thrd_equal(unsigned long one, unsigned long other) { return one == other; }
 int thrd_sleep(void) { return 0; }
@@ -27,12 +28,12 @@ void thrd_yield(void) {}
 void call_once(int *done, void (*routine)(void)) { pthread_once(done, routine); }
 
 int mtx_init(void *mutex, int type) {
-  return __seqc_init_mutex(mutex, type & MTX_RECURSIVE ? MUTEX_RECURSIVE : MUTEX_NORMAL);
+  return __seqc_init_mutex(mutex, type & MTX_RECURSIVE ? MUTEX_RECURSIVE : MUTEX_NORMAL, 0);
 }
 
 void mtx_destroy(void *mutex) { pthread_mutex_destroy(mutex); }
 int mtx_lock(void *mutex) { return __seqc_thrd_status(pthread_mutex_lock(mutex)); }
-int mtx_timedlock(void *mutex) { return __seqc_thrd_status(pthread_mutex_timedlock(mutex)); }
+int mtx_timedlock(void *mutex, void *until) { return __seqc_thrd_status(pthread_mutex_timedlock(mutex, until)); }
 int mtx_trylock(void *mutex) { return __seqc_thrd_status(pthread_mutex_trylock(mutex)); }
 int mtx_unlock(void *mutex) { return __seqc_thrd_status(pthread_mutex_unlock(mutex)); }
 
@@ -41,7 +42,10 @@ void cnd_destroy(void *cond) { pthread_cond_destroy(cond); }
 int cnd_signal(void *cond) { return pthread_cond_signal(cond); }
 int cnd_broadcast(void *cond) { return pthread_cond_broadcast(cond); }
 int cnd_wait(void *cond, void *mutex) { return __seqc_thrd_status(pthread_cond_wait(cond, mutex)); }
-int cnd_timedwait(void *cond, void *mutex) { return __seqc_thrd_status(pthread_cond_timedwait(cond, mutex)); }
+
+int cnd_timedwait(void *cond, void *mutex, void *until) {
+  return __seqc_thrd_status(pthread_cond_timedwait(cond, mutex, until));
+}
 
 int tss_create(unsigned *key, void (*destructor)(void *)) { return pthread_key_create(key, destructor); }
 void tss_delete(unsigned key) { pthread_key_delete(key); }

@@ -2,13 +2,48 @@
 
 /* The ghost slots. Each has one use, so that a program pays only for those that it needs. */
 enum {
-  MUTEX_KIND, /* The front end sets this one too, for a static initialiser. */
+  LOCK_KIND, /* The front end sets this one too, for a static initialiser. */
   MUTEX_DEPTH,
+  MUTEX_ROBUST,
+  MUTEX_OWNER,
+  MUTEX_HEALTH,
   ATTRIBUTE_KIND,
   ATTRIBUTE_DETACHED,
-  THREAD_JOINABLE,
+  ATTRIBUTE_ROBUST,
+  THREAD_SELF,
+  THREAD_STATE,
   THREAD_RESULT,
   THREAD_ENDED,
+  THREAD_CANCELLED,
+  THREAD_NEXT_SPARE,
+  THREADS_UNJOINED,
+  THREADS_BESIDES_ONE,
+  CANCEL_DISABLED,
+  CANCEL_ASYNCHRONOUS,
+  CLEANUP_INNERMOST,
+  CLEANUP_OUTER,
+  CLEANUP_CANCEL_TYPE,
+  JUMP_RESTORES_MASK,
+  ONCE_INNERMOST,
+  ONCE_OUTER,
+  SIGNALS_PENDING,
+  SIGNALS_MASKED = SIGNALS_PENDING + 2,
+  SIGNAL_HANDLER = SIGNALS_MASKED + 2,
+  SIGNAL_FLAGS,
+  SIGNAL_CODE,
+  SIGNAL_VALUE,
+  ALARM,
+  HANDLER_COUNT,
+  HANDLER,
+  HANDLER_ARGUMENT,
+  FORKS,
+  CHILDREN,
+  CHILD_OFFSET,
+  FORK_HANDLER_COUNT,
+  FORK_PREPARE,
+  FORK_IN_PARENT,
+  FORK_IN_CHILD,
+  SEMAPHORE_WAITERS,
   KEY_COUNT,
   KEY_DESTRUCTOR,
   COND_SEATED,
@@ -25,6 +60,8 @@ enum {
 /* Linux's numbers. */
 enum {
   EPERM = 1,
+  ENOENT = 2,
+  EINTR = 4,
   EAGAIN = 11,
   ENOMEM = 12,
   EBUSY = 16,
@@ -33,6 +70,8 @@ enum {
   EDEADLK = 35,
   EOVERFLOW = 75,
   ETIMEDOUT = 110,
+  EOWNERDEAD = 130,
+  ENOTRECOVERABLE = 131,
 };
 
 enum { INT_MAX = 0x7fffffff };
@@ -50,6 +89,14 @@ static int __seqc_fail_with(int error) {
 static void __seqc_expect(int condition) {
   if (!condition)
     __seqc_require(0);
+}
+
+/* The same, where a trace names the misuse. */
+static void __seqc_forbid(int misuse, const char *literal_name) {
+  if (misuse) {
+    __seqc_show(literal_name, 1);
+    __seqc_require(0);
+  }
 }
 
 /* The position of the only bit that is set. */

@@ -10,8 +10,8 @@ enum { SEAT_BITS = 4 };
 
 /* Takes a seat and releases the mutex, in one step. Returns 0 if the mutex is not the caller's and checks that. */
 static seats __seqc_sit_down(void *cond, void *mutex) {
-  __seqc_yield();
-  __seqc_valid(cond);
+  __seqc_approach(mutex);
+  __seqc_use(cond, READY);
   if (__seqc_release(mutex))
     return 0;
   seats seated = __seqc_ghost(cond, COND_SEATED);
@@ -23,10 +23,18 @@ static seats __seqc_sit_down(void *cond, void *mutex) {
   return seat;
 }
 
-static void __seqc_stand_up(void *cond, void *mutex, seats seat) {
+static int __seqc_stand_up(void *cond, void *mutex, seats seat) {
   __seqc_set_ghost(cond, COND_SEATED, __seqc_ghost(cond, COND_SEATED) & ~seat);
   __seqc_set_ghost(cond, COND_ASLEEP, __seqc_ghost(cond, COND_ASLEEP) & ~seat);
-  pthread_mutex_lock(mutex);
+  return pthread_mutex_lock(mutex);
+}
+
+/* A waiter that is cancelled takes the mutex before its cleanup handlers run, and has consumed no signal. */
+static void __seqc_leave_if_cancelled(void *cond, void *mutex, seats seat) {
+  if (__seqc_must_cancel(CANCELS)) {
+    __seqc_stand_up(cond, mutex, seat);
+    __seqc_test_cancel(CANCELS);
+  }
 }
 
 /* Whether the wait may end without a signal is chosen on arrival. So an execution remains in which it does not, and
@@ -36,36 +44,41 @@ int pthread_cond_wait(void *cond, void *mutex) {
   if (!seat)
     return EPERM;
   int spurious = __seqc_may_be_spurious() ? __seqc_choose(1) : 0;
-  __seqc_await(spurious | !(__seqc_ghost(cond, COND_ASLEEP) & seat));
+  while (!__seqc_await_unless(spurious | !(__seqc_ghost(cond, COND_ASLEEP) & seat), __seqc_is_interrupted(CANCELS))) {
+    __seqc_leave_if_cancelled(cond, mutex, seat);
+    __seqc_attend(0);
+  }
   if (__seqc_ghost(cond, COND_ASLEEP) & seat)
     __seqc_show("spurious wake-up", 1);
-  __seqc_stand_up(cond, mutex, seat);
-  return 0;
+  return __seqc_stand_up(cond, mutex, seat);
 }
 
 /* Any deadline may pass at any time. A waiter that times out has consumed no signal. */
-int pthread_cond_timedwait(void *cond, void *mutex) {
+int pthread_cond_clockwait(void *cond, void *mutex, int clock, const void *deadline) {
+  if (__seqc_is_bad_deadline(clock, deadline))
+    return EINVAL;
   seats seat = __seqc_sit_down(cond, mutex);
   if (!seat)
     return EPERM;
   __seqc_yield();
   int result = 0;
   if (__seqc_ghost(cond, COND_ASLEEP) & seat) {
+    __seqc_leave_if_cancelled(cond, mutex, seat);
     if (__seqc_choose(1))
       __seqc_show("spurious wake-up", 1);
     else
       result = ETIMEDOUT;
   }
-  __seqc_stand_up(cond, mutex, seat);
-  return result;
+  return __seqc_stand_up(cond, mutex, seat) ?: result;
 }
 
-int pthread_cond_clockwait(void *cond, void *mutex) { return pthread_cond_timedwait(cond, mutex); }
+int pthread_cond_timedwait(void *cond, void *mutex, const void *deadline) {
+  return pthread_cond_clockwait(cond, mutex, 0, deadline);
+}
 
 /* Wakes any one of those that sleep now: the first from an arbitrary seat on, or else the very first. */
 int pthread_cond_signal(void *cond) {
-  __seqc_yield();
-  __seqc_valid(cond);
+  __seqc_use(cond, READY);
   seats asleep = __seqc_ghost(cond, COND_ASLEEP);
   seats candidates = asleep;
   if (asleep & (asleep - 1)) {
@@ -78,26 +91,26 @@ int pthread_cond_signal(void *cond) {
 }
 
 int pthread_cond_broadcast(void *cond) {
-  __seqc_yield();
-  __seqc_valid(cond);
+  __seqc_use(cond, READY);
   __seqc_set_ghost(cond, COND_ASLEEP, 0);
   return 0;
 }
 
 int pthread_cond_init(void *cond) {
-  __seqc_valid(cond);
+  __seqc_yield();
+  __seqc_begin_life(cond, READY, __seqc_ghost(cond, COND_ASLEEP));
+  if (__seqc_is_child())
+    __seqc_set_ghost(cond, COND_ASLEEP, 0);
   return 0;
 }
 
-/* Undefined while a thread sleeps on it; glibc then blocks. */
 int pthread_cond_destroy(void *cond) {
   __seqc_yield();
-  __seqc_valid(cond);
-  __seqc_expect(!__seqc_ghost(cond, COND_ASLEEP));
+  __seqc_end_life(cond, READY, __seqc_ghost(cond, COND_ASLEEP));
   return 0;
 }
 
-int pthread_condattr_init(void) { return 0; }
-int pthread_condattr_destroy(void) { return 0; }
-int pthread_condattr_setclock(void) { return 0; }
-int pthread_condattr_setpshared(void) { return 0; }
+int pthread_condattr_init(void *attributes) { return __seqc_change_attributes(attributes); }
+int pthread_condattr_destroy(void *attributes) { return __seqc_change_attributes(attributes); }
+int pthread_condattr_setclock(void *attributes) { return __seqc_change_attributes(attributes); }
+int pthread_condattr_setpshared(void *attributes) { return __seqc_change_attributes(attributes); }

@@ -54,12 +54,22 @@ void __seqc_spawn(void *descriptor, void *(*start)(void *), void *arg);
 void __seqc_join(void *descriptor);
 /* Returns from all the thread's calls, then runs __seqc_thread_end. */
 void __seqc_thread_exit(void *result);
+/* An object of its own for this call, which lives until the user's function returns. */
+void *__seqc_frame(void);
+/* Gives 0, and then again the value of each jump to the frame, which returns from all the calls in between. */
+int __seqc_land(void *frame);
+void __seqc_jump(void *frame, int value);
+/* From here on no other thread runs, and a wait that blocks is a deadlock. */
+void __seqc_become_child(void);
+/* Calls the functions that have the attribute `destructor`. */
+void __seqc_run_destructors(void);
+int __seqc_has_destructors(void);
 
 void *__seqc_alloc(unsigned long size, int zeroed);
 void __seqc_free(void *pointer);
 unsigned long __seqc_size_of(void *pointer);
 
-/* Constants: the options, and whether the user's program calls the function or takes its address. */
+/* Constants: the options, and whether code that the entry function may reach names the function. */
 int __seqc_malloc_may_fail(void);
 int __seqc_may_be_spurious(void);
 int __seqc_checks(const char *literal_property);

@@ -9,6 +9,7 @@ static _Thread_local void *__seqc_key_values[MAX_KEYS];
 static _Thread_local unsigned __seqc_keys_set;
 
 int pthread_key_create(unsigned *key, void (*destructor)(void *)) {
+  __seqc_yield();
   unsigned long count = __seqc_ghost(__seqc_keys, KEY_COUNT);
   if (count == MAX_KEYS)
     __seqc_unmodelled("more than 16 thread-specific keys");
@@ -36,16 +37,21 @@ int pthread_setspecific(unsigned key, void *value) {
   return 0;
 }
 
-/* POSIX lets this go on for as long as destructors set new values. It leaves the order open; this is glibc's. */
-static void __seqc_run_destructors(void) {
-  while (__seqc_keys_set) {
-    int key = __seqc_bit_position(__seqc_keys_set & -__seqc_keys_set);
+/* POSIX leaves the order open. glibc goes over the keys in order, and again while values are left, four times at most. */
+static void __seqc_destroy_specific_data(void) {
+  enum { MAX_PASSES = 4 };
+  for (unsigned passes = 1, next = 0; __seqc_keys_set;) {
+    unsigned left = __seqc_keys_set & ~0u << next;
+    if (!left && passes++ == MAX_PASSES)
+      return;
+    left = left ? left : __seqc_keys_set;
+    int key = __seqc_bit_position(left & -left);
     void (*destructor)(void *) = (void (*)(void *))__seqc_ghost(__seqc_keys + key, KEY_DESTRUCTOR);
     void *value = __seqc_key_values[key];
-    __seqc_keys_set &= __seqc_keys_set - 1;
-    if (destructor) {
-      __seqc_key_values[key] = 0;
+    __seqc_keys_set &= ~(left & -left);
+    __seqc_key_values[key] = 0;
+    next = key + 1;
+    if (destructor)
       destructor(value);
-    }
   }
 }

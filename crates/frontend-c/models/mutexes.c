@@ -3,14 +3,42 @@
 /* glibc's numbers. It has a fourth kind, which behaves like the first. */
 enum { MUTEX_NORMAL, MUTEX_RECURSIVE, MUTEX_ERRORCHECK, MUTEX_ADAPTIVE };
 
+/* Of a robust mutex, from the time that its owner dies. */
+enum { CONSISTENT, INCONSISTENT, UNRECOVERABLE };
+
 static int __seqc_checks_owner(void *mutex) {
-  unsigned long kind = __seqc_ghost(mutex, MUTEX_KIND);
+  unsigned long kind = __seqc_ghost(mutex, LOCK_KIND);
   return (kind == MUTEX_RECURSIVE) | (kind == MUTEX_ERRORCHECK);
+}
+
+static int __seqc_is_robust(void *mutex) { return __seqc_has_robust_mutexes() && __seqc_ghost(mutex, MUTEX_ROBUST); }
+
+/* Whether nobody holds it, or it is robust and its owner has ended. */
+static int __seqc_is_available(void *mutex) {
+  return !__seqc_held(mutex) ||
+         __seqc_is_robust(mutex) && __seqc_ghost((void *)__seqc_ghost(mutex, MUTEX_OWNER), THREAD_ENDED);
+}
+
+/* Takes one that is available. */
+static int __seqc_take_mutex(void *mutex) {
+  int error = 0;
+  if (__seqc_is_robust(mutex)) {
+    if (__seqc_ghost(mutex, MUTEX_HEALTH) == UNRECOVERABLE)
+      return ENOTRECOVERABLE;
+    if (__seqc_held(mutex)) {
+      error = EOWNERDEAD;
+      __seqc_set_ghost(mutex, MUTEX_HEALTH, INCONSISTENT);
+      __seqc_set_ghost(mutex, MUTEX_DEPTH, 0);
+    }
+    __seqc_set_ghost(mutex, MUTEX_OWNER, (unsigned long)__seqc_self());
+  }
+  __seqc_take(mutex);
+  return error;
 }
 
 /* The holder locks once more. The depth counts the locks after the first. */
 static int __seqc_relock(void *mutex, int error) {
-  if (__seqc_ghost(mutex, MUTEX_KIND) != MUTEX_RECURSIVE)
+  if (__seqc_ghost(mutex, LOCK_KIND) != MUTEX_RECURSIVE)
     return error;
   __seqc_set_ghost(mutex, MUTEX_DEPTH, __seqc_ghost(mutex, MUTEX_DEPTH) + 1);
   return 0;
@@ -18,7 +46,7 @@ static int __seqc_relock(void *mutex, int error) {
 
 /* To unlock a normal mutex that one does not hold is a run-time error. */
 static int __seqc_release(void *mutex) {
-  if (__seqc_checks_owner(mutex)) {
+  if (__seqc_checks_owner(mutex) || __seqc_is_robust(mutex)) {
     if (!__seqc_held_by_self(mutex))
       return EPERM;
     unsigned long depth = __seqc_ghost(mutex, MUTEX_DEPTH);
@@ -26,125 +54,147 @@ static int __seqc_release(void *mutex) {
       __seqc_set_ghost(mutex, MUTEX_DEPTH, depth - 1);
       return 0;
     }
+    if (__seqc_ghost(mutex, MUTEX_HEALTH) == INCONSISTENT)
+      __seqc_set_ghost(mutex, MUTEX_HEALTH, UNRECOVERABLE);
   }
   __seqc_unlock(mutex);
   return 0;
 }
 
-static int __seqc_init_mutex(void *mutex, unsigned long kind) {
-  __seqc_valid(mutex);
+static int __seqc_init_mutex(void *mutex, unsigned long kind, unsigned long is_robust) {
+  __seqc_yield();
+  __seqc_begin_life(mutex, READY, !__seqc_is_available(mutex));
   __seqc_reset(mutex);
   if (__seqc_checks_owner(mutex))
     __seqc_set_ghost(mutex, MUTEX_DEPTH, 0);
-  __seqc_set_ghost(mutex, MUTEX_KIND, kind);
+  __seqc_set_ghost(mutex, LOCK_KIND, kind);
+  if (__seqc_has_robust_mutexes()) {
+    __seqc_set_ghost(mutex, MUTEX_ROBUST, is_robust);
+    __seqc_set_ghost(mutex, MUTEX_HEALTH, CONSISTENT);
+  }
   return 0;
 }
 
 int pthread_mutex_init(void *mutex, void *attributes) {
-  if (__seqc_uses("pthread_mutexattr_settype") && attributes)
-    return __seqc_init_mutex(mutex, __seqc_ghost(attributes, ATTRIBUTE_KIND));
-  return __seqc_init_mutex(mutex, MUTEX_NORMAL);
+  unsigned long kind = __seqc_uses("pthread_mutexattr_settype") ? __seqc_attribute(attributes, ATTRIBUTE_KIND) : 0;
+  return __seqc_init_mutex(mutex, kind, __seqc_has_robust_mutexes() && __seqc_attribute(attributes, ATTRIBUTE_ROBUST));
 }
 
-/* POSIX leaves it undefined for a locked mutex, and recommends what glibc does. */
 int pthread_mutex_destroy(void *mutex) {
-  __seqc_valid(mutex);
-  return __seqc_held(mutex) ? EBUSY : 0;
+  __seqc_yield();
+  __seqc_end_life(mutex, READY, !__seqc_is_available(mutex));
+  return 0;
 }
 
 /* The holder of a normal mutex waits for itself. */
 int pthread_mutex_lock(void *mutex) {
   if (__seqc_checks_owner(mutex) && __seqc_held_by_self(mutex))
     return __seqc_relock(mutex, EDEADLK);
-  __seqc_lock(mutex);
-  __seqc_valid(mutex);
-  return 0;
+  __seqc_approach(mutex);
+  if (!__seqc_is_robust(mutex)) {
+    __seqc_acquire(mutex);
+    __seqc_expect_life(mutex, READY);
+    return 0;
+  }
+  while (!__seqc_await_holder(mutex, __seqc_is_available(mutex), __seqc_is_interrupted(0)))
+    __seqc_attend(0);
+  __seqc_expect_life(mutex, READY);
+  return __seqc_take_mutex(mutex);
 }
 
+/* While it is held it cannot be destroyed, but its memory can be freed. */
 int pthread_mutex_unlock(void *mutex) {
+  __seqc_approach(mutex);
   __seqc_yield();
   __seqc_valid(mutex);
   return __seqc_release(mutex);
 }
 
-static int __seqc_try_lock(void *mutex, int error) {
-  __seqc_yield();
-  __seqc_valid(mutex);
-  if (__seqc_held(mutex))
-    return error;
-  __seqc_take(mutex);
-  return 0;
+static int __seqc_try_lock(void *mutex, int life, int error) {
+  __seqc_use(mutex, life);
+  return __seqc_is_available(mutex) ? __seqc_take_mutex(mutex) : error;
 }
 
 int pthread_mutex_trylock(void *mutex) {
   if (__seqc_checks_owner(mutex) && __seqc_held_by_self(mutex))
-    return __seqc_relock(mutex, EBUSY);
-  return __seqc_try_lock(mutex, EBUSY);
+    return __seqc_relock(mutex, __seqc_is_robust(mutex) ? EDEADLK : EBUSY);
+  return __seqc_try_lock(mutex, READY, EBUSY);
 }
 
-/* Any deadline may have passed. A wait that succeeds is the same as a later call. */
-int pthread_mutex_timedlock(void *mutex) {
+/* A wait that succeeds is the same as a later call. */
+int pthread_mutex_clocklock(void *mutex, int clock, const void *deadline) {
   if (__seqc_checks_owner(mutex) && __seqc_held_by_self(mutex))
     return __seqc_relock(mutex, EDEADLK);
-  return __seqc_try_lock(mutex, ETIMEDOUT);
+  int error = __seqc_try_lock(mutex, READY, ETIMEDOUT);
+  return error == ETIMEDOUT && __seqc_is_bad_deadline(clock, deadline) ? EINVAL : error;
 }
 
-int pthread_mutex_clocklock(void *mutex) { return pthread_mutex_timedlock(mutex); }
+int pthread_mutex_timedlock(void *mutex, const void *deadline) { return pthread_mutex_clocklock(mutex, 0, deadline); }
+
+int pthread_mutex_consistent(void *mutex) {
+  __seqc_use(mutex, READY);
+  if (__seqc_ghost(mutex, MUTEX_HEALTH) != INCONSISTENT)
+    return EINVAL;
+  __seqc_set_ghost(mutex, MUTEX_HEALTH, CONSISTENT);
+  return 0;
+}
+
+int pthread_mutex_consistent_np(void *mutex) { return pthread_mutex_consistent(mutex); }
 
 int pthread_mutexattr_init(void *attributes) {
-  __seqc_valid(attributes);
-  if (__seqc_uses("pthread_mutexattr_settype"))
-    __seqc_set_ghost(attributes, ATTRIBUTE_KIND, MUTEX_NORMAL);
+  __seqc_set_attribute(attributes, ATTRIBUTE_KIND, MUTEX_NORMAL);
+  __seqc_set_ghost(attributes, ATTRIBUTE_ROBUST, 0);
   return 0;
 }
 
 int pthread_mutexattr_settype(void *attributes, unsigned kind) {
-  if (kind > MUTEX_ADAPTIVE)
-    return EINVAL;
-  __seqc_set_ghost(attributes, ATTRIBUTE_KIND, kind);
-  return 0;
+  return kind > MUTEX_ADAPTIVE ? EINVAL : __seqc_set_attribute(attributes, ATTRIBUTE_KIND, kind);
 }
 
 int pthread_mutexattr_gettype(void *attributes, int *kind) {
-  *kind = __seqc_ghost(attributes, ATTRIBUTE_KIND);
+  *kind = __seqc_attribute(attributes, ATTRIBUTE_KIND);
   return 0;
 }
 
-int pthread_mutexattr_setrobust(void *attributes, int robust) {
-  if (robust)
-    __seqc_unmodelled("a robust mutex");
+int pthread_mutexattr_setrobust(void *attributes, unsigned robust) {
+  return robust > 1 ? EINVAL : __seqc_set_attribute(attributes, ATTRIBUTE_ROBUST, robust);
+}
+
+int pthread_mutexattr_setrobust_np(void *attributes, int robust) {
+  return pthread_mutexattr_setrobust(attributes, robust);
+}
+
+int pthread_mutexattr_getrobust(void *attributes, int *robust) {
+  *robust = __seqc_attribute(attributes, ATTRIBUTE_ROBUST);
   return 0;
 }
 
-int pthread_mutexattr_destroy(void) { return 0; }
-int pthread_mutexattr_setprioceiling(void) { return 0; }
-int pthread_mutexattr_setprotocol(void) { return 0; }
-int pthread_mutexattr_setpshared(void) { return 0; }
+int pthread_mutexattr_destroy(void *attributes) { return __seqc_change_attributes(attributes); }
+int pthread_mutexattr_setprioceiling(void *attributes) { return __seqc_change_attributes(attributes); }
+int pthread_mutexattr_setprotocol(void *attributes) { return __seqc_change_attributes(attributes); }
+int pthread_mutexattr_setpshared(void *attributes) { return __seqc_change_attributes(attributes); }
 
 /* To spin for ever is a deadlock. */
 
 int pthread_spin_init(void *lock) {
-  __seqc_valid(lock);
+  __seqc_yield();
+  __seqc_begin_life(lock, INITIALISED, __seqc_held(lock));
   __seqc_reset(lock);
   return 0;
 }
 
 int pthread_spin_destroy(void *lock) {
-  __seqc_valid(lock);
+  __seqc_yield();
+  __seqc_end_life(lock, INITIALISED, __seqc_held(lock));
   return 0;
 }
 
 int pthread_spin_lock(void *lock) {
-  __seqc_lock(lock);
-  __seqc_valid(lock);
+  __seqc_approach(lock);
+  __seqc_acquire(lock);
+  __seqc_expect_life(lock, INITIALISED);
   return 0;
 }
 
-int pthread_spin_trylock(void *lock) { return __seqc_try_lock(lock, EBUSY); }
-
-int pthread_spin_unlock(void *lock) {
-  __seqc_yield();
-  __seqc_valid(lock);
-  __seqc_unlock(lock);
-  return 0;
-}
+int pthread_spin_trylock(void *lock) { return __seqc_try_lock(lock, INITIALISED, EBUSY); }
+int pthread_spin_unlock(void *lock) { return pthread_mutex_unlock(lock); }

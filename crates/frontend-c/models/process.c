@@ -1,13 +1,81 @@
-/* The end of the process, and the ways of moving control that are not modelled. */
+/* The end of the process. No way of ending it is a bug, whatever the status. */
 
-/* None of these is a bug, whatever the status. */
-void exit(void) { __seqc_assume(0); }
+enum { MAX_EXIT_HANDLERS = 32 };
+
+/* Only the addresses matter. The first has the count of the handlers, and each has one of them. */
+static char __seqc_exit_handlers[MAX_EXIT_HANDLERS], __seqc_quick_exit_handlers[MAX_EXIT_HANDLERS];
+
+static int __seqc_has_exit_handlers(void) { return __seqc_uses("atexit") || __seqc_uses("on_exit"); }
+
+static int __seqc_has_work_at_exit(void) {
+  return __seqc_has_exit_handlers() || __seqc_has_destructors() || __seqc_checks("leak");
+}
+
+static int __seqc_add_exit_handler(char *handlers, void *handler, void *argument) {
+  __seqc_yield();
+  unsigned long count = __seqc_ghost(handlers, HANDLER_COUNT);
+  if (count == MAX_EXIT_HANDLERS)
+    __seqc_unmodelled("more than 32 handlers that run at exit");
+  __seqc_set_ghost(handlers, HANDLER_COUNT, count + 1);
+  __seqc_set_ghost(handlers + count, HANDLER, (unsigned long)handler);
+  __seqc_set_ghost(handlers + count, HANDLER_ARGUMENT, (unsigned long)argument);
+  return 0;
+}
+
+/* The latest runs first, and the other threads go on meanwhile. */
+static void __seqc_run_exit_handlers(char *handlers, int status) {
+  while (__seqc_yield(), __seqc_ghost(handlers, HANDLER_COUNT)) {
+    unsigned long last = __seqc_ghost(handlers, HANDLER_COUNT) - 1;
+    __seqc_set_ghost(handlers, HANDLER_COUNT, last);
+    void (*handler)(int, void *) = (void (*)(int, void *))__seqc_ghost(handlers + last, HANDLER);
+    handler(status, (void *)__seqc_ghost(handlers + last, HANDLER_ARGUMENT));
+  }
+}
+
+int atexit(void *handler) { return __seqc_add_exit_handler(__seqc_exit_handlers, handler, 0); }
+int on_exit(void *handler, void *argument) { return __seqc_add_exit_handler(__seqc_exit_handlers, handler, argument); }
+int at_quick_exit(void *handler) { return __seqc_add_exit_handler(__seqc_quick_exit_handlers, handler, 0); }
+
+static void __seqc_exit(int status) {
+  if (__seqc_has_exit_handlers())
+    __seqc_run_exit_handlers(__seqc_exit_handlers, status);
+  __seqc_run_destructors();
+  if (__seqc_checks("leak") && !__seqc_is_child()) {
+    __seqc_yield();
+    __seqc_require_joined(!__seqc_ghost(&__seqc_process, THREADS_UNJOINED));
+    __seqc_check_leaks();
+  }
+  __seqc_assume(0);
+}
+
+void exit(int status) { __seqc_exit(status); }
+
+void __seqc_return_from_main(void) {
+  if (__seqc_uses("on_exit"))
+    __seqc_unmodelled("the status that a return from `main` gives to a handler of on_exit");
+  __seqc_exit(0);
+}
+
+void quick_exit(int status) {
+  if (__seqc_uses("at_quick_exit"))
+    __seqc_run_exit_handlers(__seqc_quick_exit_handlers, status);
+  __seqc_assume(0);
+}
+
 void _exit(void) { __seqc_assume(0); }
 void _Exit(void) { __seqc_assume(0); }
-void quick_exit(void) { __seqc_assume(0); }
-void abort(void) { __seqc_assume(0); }
-void err(void) { __seqc_assume(0); }
-void errx(void) { __seqc_assume(0); }
+
+void abort(void) {
+  enum { SIGABRT = 6 };
+  if ((__seqc_uses("sigaction") || __seqc_uses("signal")) && __seqc_ghost(__seqc_actions + SIGABRT, SIGNAL_HANDLER)) {
+    __seqc_set_mask(__seqc_mask() & ~__seqc_only(SIGABRT));
+    raise(SIGABRT);
+  }
+  __seqc_assume(0);
+}
+
+void err(int status) { __seqc_exit(status); }
+void errx(int status) { __seqc_exit(status); }
 
 /* What the assert macros of the C libraries call. */
 void __assert_fail(void) {
@@ -23,60 +91,4 @@ void __assert_rtn(void) { __assert_fail(); }
 void assert(_Bool condition) {
   if (!condition)
     __assert_fail();
-}
-
-void atexit(void) { __seqc_unmodelled("a handler that runs at exit"); }
-void at_quick_exit(void) { atexit(); }
-void on_exit(void) { atexit(); }
-
-void fork(void) { __seqc_unmodelled("a second process"); }
-void vfork(void) { fork(); }
-
-/* A setjmp that nothing jumps to just returns. */
-int setjmp(void) { return 0; }
-int _setjmp(void) { return 0; }
-int sigsetjmp(void) { return 0; }
-int __sigsetjmp(void) { return 0; }
-int __sigsetjmp_cancel(void) { return 0; }
-
-void longjmp(void) { __seqc_unmodelled("longjmp"); }
-void _longjmp(void) { longjmp(); }
-void siglongjmp(void) { longjmp(); }
-void __longjmp_chk(void) { longjmp(); }
-void __pthread_unwind_next(void) { longjmp(); }
-
-void setcontext(void) { __seqc_unmodelled("a switch of user contexts"); }
-void swapcontext(void) { setcontext(); }
-
-void raise(void) { __seqc_unmodelled("signals"); }
-void alarm(void) { raise(); }
-void kill(void) { raise(); }
-void pause(void) { raise(); }
-void pthread_kill(void) { raise(); }
-void setitimer(void) { raise(); }
-void sigaction(void) { raise(); }
-void signal(void) { raise(); }
-void __sysv_signal(void) { raise(); }
-void sigsuspend(void) { raise(); }
-void sigwait(void) { raise(); }
-void timer_create(void) { raise(); }
-
-/* Until a thread is cancelled, its settings for that make no difference. */
-void pthread_cancel(void) { __seqc_unmodelled("the cancellation of a thread"); }
-void pthread_testcancel(void) {}
-
-static _Thread_local int __seqc_cancel_state, __seqc_cancel_type;
-
-int pthread_setcancelstate(int state, int *old) {
-  if (old)
-    *old = __seqc_cancel_state;
-  __seqc_cancel_state = state;
-  return 0;
-}
-
-int pthread_setcanceltype(int type, int *old) {
-  if (old)
-    *old = __seqc_cancel_type;
-  __seqc_cancel_type = type;
-  return 0;
 }

@@ -1,45 +1,76 @@
-/* Unnamed semaphores. No signal interrupts a wait, and any waiter or newcomer may get what is posted. */
+/* Unnamed semaphores. Any waiter or newcomer may get what is posted. */
+
+static int __seqc_has_waiters(void *semaphore) {
+  return __seqc_ghost(semaphore, SEMAPHORE_WAITERS) && !__seqc_ghost(semaphore, SEMAPHORE_VALUE);
+}
 
 int sem_init(void *semaphore, int shared, unsigned value) {
-  __seqc_yield();
-  __seqc_valid(semaphore);
   if (value > INT_MAX)
     return __seqc_fail_with(EINVAL);
+  __seqc_yield();
+  __seqc_begin_life(semaphore, INITIALISED, __seqc_has_waiters(semaphore));
   __seqc_set_ghost(semaphore, SEMAPHORE_VALUE, value);
   return 0;
 }
 
 int sem_destroy(void *semaphore) {
-  __seqc_valid(semaphore);
+  __seqc_yield();
+  __seqc_end_life(semaphore, INITIALISED, __seqc_has_waiters(semaphore));
   return 0;
 }
 
+/* Gives whether the value is positive now. To arrive is a step of its own only if misuse is looked for. */
+static int __seqc_await_post(void *semaphore) {
+  if (__seqc_checks("runtime")) {
+    __seqc_yield();
+    __seqc_expect_life(semaphore, INITIALISED);
+    __seqc_set_ghost(semaphore, SEMAPHORE_WAITERS, __seqc_ghost(semaphore, SEMAPHORE_WAITERS) + 1);
+  }
+  int is_positive = __seqc_await_unless(__seqc_ghost(semaphore, SEMAPHORE_VALUE), __seqc_is_interrupted(CANCELS));
+  if (__seqc_checks("runtime"))
+    __seqc_set_ghost(semaphore, SEMAPHORE_WAITERS, __seqc_ghost(semaphore, SEMAPHORE_WAITERS) - 1);
+  return !__seqc_cancels() && !__seqc_signals_arrive() || is_positive;
+}
+
 int sem_wait(void *semaphore) {
-  __seqc_await(__seqc_ghost(semaphore, SEMAPHORE_VALUE) != 0);
+  __seqc_cancellation_point();
+  __seqc_approach(semaphore);
+  while (!__seqc_await_post(semaphore))
+    if (__seqc_attend(CANCELS | RESTARTS))
+      return __seqc_fail_with(EINTR);
   __seqc_set_ghost(semaphore, SEMAPHORE_VALUE, __seqc_ghost(semaphore, SEMAPHORE_VALUE) - 1);
-  __seqc_valid(semaphore);
+  __seqc_expect_life(semaphore, INITIALISED);
   return 0;
 }
 
 /* Adds to the value, unless that stands at its limit. */
-static int __seqc_move_semaphore(void *semaphore, long step, unsigned long limit, int error) {
-  __seqc_yield();
-  __seqc_valid(semaphore);
+static int __seqc_move_semaphore(void *semaphore, long step, unsigned long limit) {
+  __seqc_use(semaphore, INITIALISED);
   unsigned long value = __seqc_ghost(semaphore, SEMAPHORE_VALUE);
   if (value == limit)
-    return __seqc_fail_with(error);
+    return 0;
   __seqc_set_ghost(semaphore, SEMAPHORE_VALUE, value + step);
-  return 0;
+  return 1;
 }
 
-int sem_post(void *semaphore) { return __seqc_move_semaphore(semaphore, 1, INT_MAX, EOVERFLOW); }
-int sem_trywait(void *semaphore) { return __seqc_move_semaphore(semaphore, -1, 0, EAGAIN); }
-int sem_timedwait(void *semaphore) { return __seqc_move_semaphore(semaphore, -1, 0, ETIMEDOUT); }
-int sem_clockwait(void *semaphore) { return sem_timedwait(semaphore); }
+int sem_post(void *semaphore) { return __seqc_move_semaphore(semaphore, 1, INT_MAX) ? 0 : __seqc_fail_with(EOVERFLOW); }
+int sem_trywait(void *semaphore) { return __seqc_move_semaphore(semaphore, -1, 0) ? 0 : __seqc_fail_with(EAGAIN); }
+
+int sem_clockwait(void *semaphore, int clock, const void *deadline) {
+  if (__seqc_is_bad_deadline(clock, deadline))
+    return __seqc_fail_with(EINVAL);
+  __seqc_cancellation_point();
+  if (__seqc_move_semaphore(semaphore, -1, 0))
+    return 0;
+  return __seqc_fail_with(__seqc_attend(CANCELS | FAILS) ? EINTR : ETIMEDOUT);
+}
+
+int sem_timedwait(void *semaphore, const void *deadline) { return sem_clockwait(semaphore, 0, deadline); }
 
 int sem_getvalue(void *semaphore, int *value) {
-  __seqc_yield();
-  __seqc_valid(semaphore);
+  __seqc_use(semaphore, INITIALISED);
   *value = __seqc_ghost(semaphore, SEMAPHORE_VALUE);
   return 0;
 }
+
+void sem_open(void) { __seqc_unmodelled("a named semaphore"); }

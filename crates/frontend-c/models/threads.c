@@ -1,64 +1,111 @@
-/* Threads. A pthread_t is the address of a descriptor: one byte, never freed, with the thread's ghost slots. */
+/* How threads start and end, and wait for each other's ends. */
 
-static char __seqc_main_thread;
-static _Thread_local void *__seqc_self;
-static _Thread_local unsigned __seqc_cleanup_handlers;
+static int __seqc_joins_in_time(void) {
+  return __seqc_uses("pthread_tryjoin_np") || __seqc_uses("pthread_timedjoin_np") || __seqc_uses("pthread_clockjoin_np");
+}
 
-static int __seqc_joins(void) { return __seqc_uses("pthread_join") || __seqc_uses("thrd_join"); }
+static int __seqc_joins(void) { return __seqc_uses("pthread_join") || __seqc_uses("thrd_join") || __seqc_joins_in_time(); }
 
-/* Unless it does, no thread can name itself or the main thread. */
-static int __seqc_asks_self(void) { return __seqc_uses("pthread_self") || __seqc_uses("thrd_current"); }
+/* Whether more than a plain join has to know that a thread has ended. */
+static int __seqc_tracks_ends(void) {
+  return __seqc_joins_in_time() || __seqc_signals_arrive() || __seqc_cancels() || __seqc_forks() ||
+         __seqc_has_robust_mutexes();
+}
 
-static void __seqc_set_joinable(void *thread, int joinable) {
-  if (__seqc_joins() || __seqc_uses("pthread_detach") || __seqc_uses("thrd_detach"))
-    __seqc_set_ghost(thread, THREAD_JOINABLE, joinable);
+/* Whether a thread may name the main thread, be it by naming itself. */
+static int __seqc_names_all_threads(void) { return __seqc_asks_self() || __seqc_tracks_ends(); }
+
+/* Whether it matters which thread is the last, after the main one has exited. */
+static int __seqc_counts_threads(void) { return __seqc_threads_exit() && __seqc_has_work_at_exit(); }
+
+static void __seqc_set_state(void *thread, int state) {
+  if (__seqc_joins() || __seqc_uses("pthread_detach") || __seqc_uses("thrd_detach") || __seqc_names_all_threads())
+    __seqc_set_ghost(thread, THREAD_STATE, state);
 }
 
 /* A thread may be joined or detached, once. */
-static void __seqc_claim(void *thread) {
-  __seqc_expect(__seqc_ghost(thread, THREAD_JOINABLE) != 0);
-  __seqc_set_ghost(thread, THREAD_JOINABLE, 0);
+static void __seqc_claim(void *thread, int state) {
+  __seqc_forbid(__seqc_ghost(thread, THREAD_STATE) != JOINABLE, "not a joinable thread");
+  __seqc_set_ghost(thread, THREAD_STATE, state);
+  if (__seqc_checks("leak") && thread != &__seqc_main_thread)
+    __seqc_count(THREADS_UNJOINED, -1);
 }
 
 void __seqc_thread_begin(void *descriptor) {
-  if (__seqc_joins() || __seqc_asks_self())
-    __seqc_self = descriptor;
+  if (__seqc_joins() || __seqc_names_all_threads())
+    __seqc_set_own(THREAD_SELF, (unsigned long)descriptor);
+  if (__seqc_masks_signals())
+    __seqc_set_mask(__seqc_signals(descriptor, SIGNALS_MASKED));
 }
 
 void __seqc_main_begin(void) {
-  if (__seqc_asks_self()) {
-    __seqc_self = &__seqc_main_thread;
-    __seqc_set_joinable(&__seqc_main_thread, 1);
+  if (__seqc_names_all_threads()) {
+    __seqc_set_own(THREAD_SELF, (unsigned long)&__seqc_main_thread);
+    __seqc_set_state(&__seqc_main_thread, JOINABLE);
   }
 }
 
 void __seqc_thread_end(void *result) {
+  if (__seqc_cancels())
+    __seqc_set_own(CANCEL_DISABLED, 1);
+  if (__seqc_threads_exit())
+    __seqc_abandon_onces();
   if (__seqc_uses("pthread_setspecific") || __seqc_uses("tss_set"))
-    __seqc_run_destructors();
+    __seqc_destroy_specific_data();
   __seqc_fence();
-  if (__seqc_joins() && __seqc_self) {
-    __seqc_set_ghost(__seqc_self, THREAD_RESULT, (unsigned long)result);
-    if (__seqc_asks_self())
-      __seqc_set_ghost(&__seqc_main_thread, THREAD_ENDED,
-                       __seqc_ghost(&__seqc_main_thread, THREAD_ENDED) | (__seqc_self == &__seqc_main_thread));
+  if (__seqc_names_all_threads() || __seqc_counts_threads())
+    __seqc_switch();
+  if (__seqc_signals_arrive())
+    __seqc_deliver_all();
+  if (__seqc_is_child() || __seqc_counts_threads() && !__seqc_count(THREADS_BESIDES_ONE, -1))
+    __seqc_exit(0);
+  void *self = __seqc_self();
+  if (__seqc_joins() && self)
+    __seqc_set_ghost(self, THREAD_RESULT, (unsigned long)result);
+  if (__seqc_names_all_threads()) {
+    __seqc_set_ghost(self, THREAD_ENDED, 1);
+    if (__seqc_ghost(self, THREAD_STATE) == DETACHED)
+      __seqc_retire(self);
   }
 }
 
 /* It never fails. As in glibc, the identifier is stored before the new thread can run. */
 int pthread_create(unsigned long *thread, void *attributes, void *(*start)(void *), void *arg) {
-  void *descriptor = __seqc_alloc(1, 1);
-  int detached = __seqc_uses("pthread_attr_setdetachstate") && attributes &&
-                 __seqc_ghost(attributes, ATTRIBUTE_DETACHED);
-  __seqc_set_joinable(descriptor, !detached);
+  if (__seqc_is_child())
+    __seqc_unmodelled("a thread in the child of a fork");
+  int detached = __seqc_uses("pthread_attr_setdetachstate") && __seqc_attribute(attributes, ATTRIBUTE_DETACHED);
+  void *descriptor = __seqc_new_descriptor();
+  __seqc_set_state(descriptor, detached ? DETACHED : JOINABLE);
+  if (__seqc_masks_signals())
+    __seqc_set_signals(descriptor, SIGNALS_MASKED, __seqc_mask());
+  if (__seqc_checks("leak") && !detached)
+    __seqc_count(THREADS_UNJOINED, 1);
+  if (__seqc_counts_threads())
+    __seqc_count(THREADS_BESIDES_ONE, 1);
   *thread = (unsigned long)descriptor;
   __seqc_spawn(descriptor, start, arg);
   return 0;
 }
 
+/* Gives the result of a thread that has been waited for. */
+static void *__seqc_reap(void *thread) {
+  if (__seqc_tracks_ends())
+    __seqc_claim(thread, GONE);
+  __seqc_retire(thread);
+  return (void *)__seqc_ghost(thread, THREAD_RESULT);
+}
+
+/* A join that may be cancelled claims the thread only at its end. */
 static int __seqc_wait_for(void *thread) {
-  if (__seqc_asks_self() && thread == __seqc_self)
+  if (__seqc_asks_self() && thread == __seqc_self())
     return EDEADLK;
-  __seqc_claim(thread);
+  if (__seqc_tracks_ends()) {
+    __seqc_forbid(__seqc_ghost(thread, THREAD_STATE) != JOINABLE, "not a joinable thread");
+    while (!__seqc_await_unless(__seqc_ghost(thread, THREAD_ENDED), __seqc_is_interrupted(CANCELS)))
+      __seqc_attend(CANCELS);
+    return 0;
+  }
+  __seqc_claim(thread, GONE);
   if (__seqc_asks_self() && thread == &__seqc_main_thread)
     __seqc_await(__seqc_ghost(thread, THREAD_ENDED) != 0);
   else
@@ -66,64 +113,61 @@ static int __seqc_wait_for(void *thread) {
   return 0;
 }
 
-int pthread_join(unsigned long thread, void **result) {
-  int error = __seqc_wait_for((void *)thread);
-  if (result && !error)
-    *result = (void *)__seqc_ghost((void *)thread, THREAD_RESULT);
+static int __seqc_finish_join(void *thread, void **result, int error) {
+  if (!error) {
+    void *returned = __seqc_reap(thread);
+    if (result)
+      *result = returned;
+  }
   return error;
 }
 
-int pthread_detach(unsigned long thread) {
-  __seqc_claim((void *)thread);
-  return 0;
+int pthread_join(void *thread, void **result) { return __seqc_finish_join(thread, result, __seqc_wait_for(thread)); }
+
+static int __seqc_try_join(void *thread, void **result, int error) {
+  __seqc_yield();
+  __seqc_forbid(__seqc_ghost(thread, THREAD_STATE) != JOINABLE, "not a joinable thread");
+  return __seqc_finish_join(thread, result, __seqc_ghost(thread, THREAD_ENDED) ? 0 : error);
 }
 
-void pthread_exit(void *result) {
-  if (__seqc_uses("__pthread_register_cancel") && __seqc_cleanup_handlers)
-    __seqc_unmodelled("a thread's exit between pthread_cleanup_push and pthread_cleanup_pop");
-  __seqc_thread_exit(result);
+int pthread_tryjoin_np(void *thread, void **result) { return __seqc_try_join(thread, result, EBUSY); }
+
+int pthread_clockjoin_np(void *thread, void **result, int clock, const void *deadline) {
+  if (!deadline || thread == __seqc_self())
+    return pthread_join(thread, result);
+  int error = __seqc_try_join(thread, result, __seqc_is_bad_deadline(clock, deadline) ? EINVAL : ETIMEDOUT);
+  if (error)
+    __seqc_attend(CANCELS);
+  return error;
 }
 
-/* What glibc's pthread_cleanup_push and pthread_cleanup_pop call. The latter runs the handler by itself. */
-void __pthread_register_cancel(void *buffer) { __seqc_cleanup_handlers++; }
-void __pthread_unregister_cancel(void *buffer) { __seqc_cleanup_handlers--; }
+int pthread_timedjoin_np(void *thread, void **result, const void *deadline) {
+  return pthread_clockjoin_np(thread, result, 0, deadline);
+}
 
-unsigned long pthread_self(void) { return (unsigned long)__seqc_self; }
-int pthread_equal(unsigned long one, unsigned long other) { return one == other; }
-
-/* Later callers wait until the first has returned from the routine. */
-int pthread_once(int *done, void (*routine)(void)) {
-  __seqc_lock(done);
-  if (!*done) {
-    routine();
-    *done = 1;
-  }
-  __seqc_reset(done);
+int pthread_detach(void *thread) {
+  if (__seqc_names_all_threads())
+    __seqc_switch();
+  __seqc_claim(thread, DETACHED);
+  if (__seqc_ghost(thread, THREAD_ENDED))
+    __seqc_retire(thread);
   return 0;
 }
 
 /* Of the attributes, only the detach state has an effect: any thread may run at any time, and no stack overflows. */
 
-int pthread_attr_init(void *attributes) {
-  __seqc_valid(attributes);
-  if (__seqc_uses("pthread_attr_setdetachstate"))
-    __seqc_set_ghost(attributes, ATTRIBUTE_DETACHED, 0);
-  return 0;
-}
+int pthread_attr_init(void *attributes) { return __seqc_set_attribute(attributes, ATTRIBUTE_DETACHED, 0); }
+int pthread_attr_destroy(void *attributes) { return __seqc_change_attributes(attributes); }
 
 int pthread_attr_setdetachstate(void *attributes, unsigned detached) {
-  if (detached > 1)
-    return EINVAL;
-  __seqc_set_ghost(attributes, ATTRIBUTE_DETACHED, detached);
-  return 0;
+  return detached > 1 ? EINVAL : __seqc_set_attribute(attributes, ATTRIBUTE_DETACHED, detached);
 }
 
 int pthread_attr_getdetachstate(void *attributes, int *detached) {
-  *detached = __seqc_ghost(attributes, ATTRIBUTE_DETACHED);
+  *detached = __seqc_attribute(attributes, ATTRIBUTE_DETACHED);
   return 0;
 }
 
-int pthread_attr_destroy(void) { return 0; }
 int pthread_attr_setguardsize(void) { return 0; }
 int pthread_attr_setinheritsched(void) { return 0; }
 int pthread_attr_setschedparam(void) { return 0; }

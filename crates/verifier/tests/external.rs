@@ -50,7 +50,7 @@ fn only_a_clean_success_holds() {
 }
 
 #[test]
-fn running_out_of_memory_states_the_limit() {
+fn a_verifier_is_held_to_the_limit_on_memory() {
     let answer = answer("dd if=/dev/zero bs=65536k count=1 | sleep 1000", 32 << 20);
-    assert_eq!(answer, Answer::TooLarge("`sh` needs over 32 MiB of memory".to_owned()));
+    assert_eq!(answer, Answer::OutOfMemory);
 }

@@ -1,8 +1,9 @@
 //! Completes the procedures, once all of them are known.
 
+mod child;
 mod markers;
 mod sections;
-mod thread_exit;
+mod unwinding;
 
 use std::mem;
 
@@ -10,12 +11,13 @@ use rustc_hash::FxHashSet;
 use seqc_c_memory::Memory;
 use seqc_frontend::{prepend_live_havocs, structure_jumps};
 use seqc_ir::{
-    Block, Builder, Diagnostic, Label, Proc, ProcId, Program, Stmt, StmtKind, Type, Var, walk_mut,
+    Block, Builder, Diagnostic, Label, Origin, Proc, ProcId, Program, Scope, Stmt, StmtKind, Type,
+    Var, walk_mut,
 };
 
 pub use markers::{is_marker, marker};
 use sections::Sections;
-use thread_exit::ThreadExit;
+use unwinding::Unwinding;
 
 /// The first procedure to be reserved.
 pub const MAIN: ProcId = ProcId(0);
@@ -25,7 +27,9 @@ pub struct Procedures {
     /// By [`ProcId`]; `None` while it is only reserved.
     drafts: Vec<Option<Draft>>,
     pub sections: Sections,
-    pub thread_exit: ThreadExit,
+    pub unwinding: Unwinding,
+    /// Set in the child of a `fork`, if there is one.
+    is_child: Option<Var>,
 }
 
 /// The code that runs before the user's.
@@ -46,20 +50,22 @@ pub struct Draft {
     pub prologue: Block,
     /// Runs after the body, however that ends.
     pub epilogue: Block,
+    /// Runs when the body unwinds, and may jump back into it.
+    pub landings: Block,
     /// For each local that may be read before it is assigned, the statement that gives it a first value.
     pub first_values: Block,
     /// What it calls. `None` is a call through a pointer.
     pub callees: Vec<Option<ProcId>>,
-    /// Whether its own statements may end the thread.
-    pub exits_thread: bool,
+    /// Whether its own statements may start to unwind.
+    pub unwinds: bool,
     /// Whether a thread starts in it.
     pub starts_thread: bool,
 }
 
 impl Procedures {
     pub fn new(pointer: Type) -> Procedures {
-        let thread_exit = ThreadExit::new(pointer);
-        Procedures { drafts: Vec::new(), sections: Sections::default(), thread_exit }
+        let unwinding = Unwinding::new(pointer);
+        Procedures { drafts: Vec::new(), sections: Sections::default(), unwinding, is_child: None }
     }
 
     /// A procedure that can be called before it is defined.
@@ -81,16 +87,22 @@ impl Procedures {
         self.drafts[MAIN.0].as_mut().expect("`main` is defined first")
     }
 
+    pub fn become_child(&mut self, b: &mut Builder) {
+        let new = || Var::new("is_child", Type::Bool, Scope::Task, Origin::Generated);
+        b.push(self.sections.boundary(true));
+        b.assign(&*self.is_child.get_or_insert_with(new), true);
+    }
+
     /// All that are reserved must be defined, here and in [`Procedures::assemble`].
-    pub fn may_exit_thread(&self, proc: ProcId) -> bool {
-        self.thread_exit.exits(&Vec::from_iter(self.drafts.iter().flatten())).contains(&Some(proc))
+    pub fn may_unwind(&self, proc: ProcId) -> bool {
+        self.unwinding.exits(&Vec::from_iter(self.drafts.iter().flatten())).contains(&Some(proc))
     }
 
     pub fn assemble(self, startup: Startup, memory: Memory) -> Result<Program, Diagnostic> {
         let mut drafts: Vec<Draft> = self.drafts.into_iter().flatten().collect();
-        let mut globals = self.thread_exit.prune(&mut drafts);
+        let mut globals = self.unwinding.prune(&mut drafts);
         let atomic_depth = self.sections.resolve(&mut drafts);
-        globals.extend(atomic_depth.clone());
+        globals.extend(atomic_depth.iter().chain(&self.is_child).cloned());
         drafts[MAIN.0].prologue.splice(..0, startup.cuts.finish().0);
         let generated = |name, code| Proc::generated(name, Vec::new(), |b| append(b, code));
         let thread_setup = generated("thread_locals", startup.thread_locals);
@@ -106,6 +118,7 @@ impl Procedures {
         program.setup = Some(program.add_proc(generated("setup", startup.statics)));
         markers::insert(&mut program);
         let mut program = memory.resolve(program);
+        self.is_child.inspect(|is_child| child::run_alone(&mut program, is_child));
         program.procs.iter_mut().for_each(|proc| markers::hoist(&mut proc.body));
         Ok(program)
     }

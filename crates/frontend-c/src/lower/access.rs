@@ -117,6 +117,7 @@ impl Lowerer<'_> {
         let info =
             AccessInfo { name, atomic, order: if atomic { lvalue.order } else { Order::Relaxed } };
         self.at(span, |this| {
+            this.attempt(Self::interruption_point);
             if !info.atomic || count == 1 || this.mode == Mode::Static {
                 return access(this, &info);
             }

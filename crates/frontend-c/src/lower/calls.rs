@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use lang_c::ast::CallExpression;
-use seqc_ir::{Claim, Expr, ProcId, Stmt, StmtKind};
+use seqc_ir::{Claim, Expr, ProcId, StmtKind};
 
 use super::symbols::{Content, Definition, REACH_ERROR, SymbolId};
 use super::variadics::named_parameters;
@@ -161,6 +161,9 @@ impl<'a> Lowerer<'a> {
             None if name.starts_with(NONDET_PREFIX) => self.arbitrary(result),
             None => self.call_opaque(id, &args, result)?,
             Some(Definition { user_span: None, content: Content::Function(model), .. }) => {
+                if !self.in_model() {
+                    self.interruption_point()?;
+                }
                 let args = self.match_ellipsis(args, &*self.symbols[id].signature()?)?;
                 self.in_function(id, model, |this| this.inline(id, model, args))?
             }
@@ -185,7 +188,7 @@ impl<'a> Lowerer<'a> {
         self.call_symbol(id, args, &result)
     }
 
-    fn call_procedure(&mut self, id: SymbolId, args: Vec<Value>) -> Result<Value> {
+    pub fn call_procedure(&mut self, id: SymbolId, args: Vec<Value>) -> Result<Value> {
         let (signature, proc) = (self.symbols[id].signature()?, self.procedure(id)?);
         let mut args = self.match_ellipsis(args, &signature)?.into_iter();
         let params = signature.params.iter().flatten();
@@ -204,10 +207,8 @@ impl<'a> Lowerer<'a> {
 
     fn after_call(&mut self, callee: Option<ProcId>) {
         self.body.callees.push(callee);
-        let span = self.b().span;
-        let unwind =
-            self.body.unwind.iter().map(|kind| Stmt { kind: kind.clone(), span }).collect();
-        let is_exiting = self.procs.thread_exit.exiting.get();
+        let unwind = self.way_out();
+        let is_exiting = self.procs.unwinding.exiting.get();
         self.b().push(StmtKind::If(is_exiting, unwind, Vec::new()));
     }
 

@@ -27,12 +27,14 @@ pub struct Body {
     /// See [`Draft`] for these four.
     pub first_values: Block,
     pub callees: Vec<Option<ProcId>>,
-    pub exits_thread: bool,
+    pub unwinds: bool,
     pub starts_thread: bool,
     /// The havocs of the variables without an initialiser that no loop has claimed yet.
     pub uninitialised: Block,
-    /// What the procedure does once its thread is on the way out.
-    pub unwind: Vec<StmtKind>,
+    /// What ends the unwinding, if this is where a thread starts.
+    pub catch: Option<Vec<StmtKind>>,
+    /// For each `setjmp`, what takes a jump back to it.
+    pub landings: Builder,
     jumped_to: FxHashSet<Label>,
 }
 
@@ -45,19 +47,20 @@ pub struct Branch {
 
 impl Body {
     pub fn new(span: Option<Span>) -> Body {
-        let ([b, prologue, epilogue], unwind) = ([span; 3].map(builder_at), vec![StmtKind::Return]);
-        Body { b, reachable: true, prologue, epilogue, unwind, ..Body::default() }
+        let [b, prologue, epilogue] = [span; 3].map(builder_at);
+        Body { b, reachable: true, prologue, epilogue, ..Body::default() }
     }
 
     pub fn into_draft(self, name: &str, origin: Origin) -> Draft {
-        let Body { params, results, first_values, callees, exits_thread, starts_thread, .. } = self;
+        let Body { params, results, first_values, callees, unwinds, starts_thread, .. } = self;
         let (name, span) = (name.to_owned(), self.b.span);
         let (prologue, body, epilogue) =
             (self.prologue.finish(), self.b.finish(), self.epilogue.finish());
         let locals = [prologue.1, body.1, epilogue.1].concat();
         let proc = Proc { name, origin, span, params, results, locals, body: body.0 };
         let (prologue, epilogue) = (prologue.0, epilogue.0);
-        Draft { proc, prologue, epilogue, first_values, callees, exits_thread, starts_thread }
+        let landings = self.landings.finish().0;
+        Draft { proc, prologue, epilogue, landings, first_values, callees, unwinds, starts_thread }
     }
 
     pub fn splice(&mut self, branch: Branch) {

@@ -1,13 +1,17 @@
 //! The whole program: its first thread, and then whatever that reaches.
 
+use itertools::Itertools;
 use lang_c::ast::FunctionDefinition;
 use seqc_c_memory::{AccessInfo, Order, Storage};
 use seqc_c_syntax::Unit;
 use seqc_frontend::Compiled;
-use seqc_ir::{Builder, Diagnostic, Origin, Preemption, Source, Sources, Span};
+use seqc_ir::{
+    Block, Builder, Diagnostic, Origin, Preemption, Source, Sources, Span, Stmt, StmtKind,
+};
 
 use super::emit::builder_at;
 use super::functions::Returns;
+use super::symbols::Symbol;
 use super::units::Units;
 use super::{Job, Lowerer, Repr, SymbolId, Value};
 use crate::COptions;
@@ -44,6 +48,11 @@ impl<'a> Lowerer<'a> {
             self.findings.diagnostics.push(error.unwrap_or_else(|| self.missing_entry(name)));
             return None;
         };
+        let runs_by_itself = |&id: &SymbolId| {
+            self.symbols[id].constructor.is_some() || self.symbols[id].destructor.is_some()
+        };
+        let roots = self.symbols.ids().filter(runs_by_itself).chain([id]);
+        self.used = self.names_reached(roots, |id| self.symbols[id].defined_at().is_some());
         self.procs.reserve();
         let mut body = self.body_of(span, |this| {
             this.in_function(id, function, |this| this.main(id, function, span))
@@ -52,7 +61,6 @@ impl<'a> Lowerer<'a> {
         body.epilogue = Builder::default();
         body.starts_thread = true;
         self.procs.define(MAIN, body.into_draft(name, Origin::Source));
-        self.run_jobs();
         self.end_main(self.closing_brace(unit, function));
         Some(id)
     }
@@ -67,7 +75,9 @@ impl<'a> Lowerer<'a> {
 
     fn main(&mut self, id: SymbolId, function: &'a FunctionDefinition, span: Span) -> Result<()> {
         self.call_named("__seqc_main_begin", Vec::new())?;
-        self.run_constructors()?;
+        self.is_interruptible =
+            self.call_named("__seqc_is_interruptible", Vec::new())?.as_const() != Some(0);
+        self.call_all(self.by_priority(|symbol| symbol.constructor))?;
         let is_main = self.symbols[id].name == "main";
         let mut position = 0..;
         self.definition_parameters(function, &mut |this, param| {
@@ -84,19 +94,22 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    fn run_constructors(&mut self) -> Result<()> {
-        let mut constructors = Vec::new();
-        for id in self.symbols.ids() {
-            constructors.extend(self.symbols[id].constructor.map(|priority| (priority, id)));
-            if self.symbols[id].is_destructor
-                && let Some(span) = self.symbols[id].defined_at()
-            {
-                self.at(span, |this| this.cut("the attribute `destructor`"));
-            }
-        }
-        constructors.sort_by_key(|(priority, _)| *priority);
-        let run = |(_, id)| self.call_symbol(id, Vec::new(), &CType::void()).map(drop);
-        constructors.into_iter().try_for_each(run)
+    /// The functions that have a priority, lowest first.
+    fn by_priority(&self, priority: fn(&Symbol) -> Option<i128>) -> Vec<SymbolId> {
+        let defined = self.symbols.ids().filter(|&id| self.symbols[id].defined_at().is_some());
+        let ranked = defined.filter_map(|id| Some((priority(&self.symbols[id])?, id)));
+        ranked.sorted_by_key(|(priority, _)| *priority).map(|(_, id)| id).collect()
+    }
+
+    /// In the order in which they run.
+    pub fn destructors(&self) -> Vec<SymbolId> {
+        self.by_priority(|symbol| symbol.destructor).into_iter().rev().collect()
+    }
+
+    pub fn call_all(&mut self, functions: Vec<SymbolId>) -> Result<()> {
+        functions
+            .into_iter()
+            .try_for_each(|id| self.call_symbol(id, Vec::new(), &CType::void()).map(drop))
     }
 
     /// An array of pointers to strings that ends in null.
@@ -124,19 +137,38 @@ impl<'a> Lowerer<'a> {
     /// A return from `main` ends the process. If only its thread has exited, the others go on.
     fn end_main(&mut self, span: Span) {
         let mut b = builder_at(Some(span));
-        if self.procs.may_exit_thread(MAIN) {
-            let body = self.body_of(span, |this| {
-                this.body.b.assign(&this.procs.thread_exit.exiting, false);
-                let result = this.procs.thread_exit.result.get();
-                this.in_frame(this.library_frame(span), |this| this.end_thread(result))
+        let exit = self.library_code("exit", span, |this| {
+            this.call_named("__seqc_return_from_main", Vec::new()).map(drop)
+        });
+        if self.procs.may_unwind(MAIN) {
+            let end_thread = self.library_code("main_exit", span, |this| {
+                this.body.b.assign(&this.procs.unwinding.exiting, false);
+                this.end_thread(this.procs.unwinding.result.get())
             });
-            let proc = self.procs.add(body.into_draft("main_exit", Origin::Generated));
-            self.run_jobs();
-            let exiting = &self.procs.thread_exit.exiting;
-            b.branch(exiting, |b| b.call(proc, Vec::new()), |b| b.assume(false));
+            let exiting = &self.procs.unwinding.exiting;
+            b.branch(exiting, |b| b.keep_all(end_thread), |b| b.keep_all(exit));
         } else {
-            b.assume(false);
+            b.keep_all(exit);
         }
         self.procs.main().epilogue = b.finish().0;
+    }
+
+    /// Code that runs what `build` emits, once all that that asks for is translated.
+    fn library_code(
+        &mut self,
+        name: &str,
+        span: Span,
+        build: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Block {
+        let body = self.body_of(span, |this| this.in_frame(this.library_frame(span), build));
+        let draft = body.into_draft(name, Origin::Generated);
+        self.run_jobs();
+        // Most programs have nothing to do at exit.
+        if matches!(draft.proc.body[..], [Stmt { kind: StmtKind::Assume(_), .. }]) {
+            return draft.proc.body;
+        }
+        let mut b = builder_at(Some(span));
+        b.call(self.procs.add(draft), Vec::new());
+        b.finish().0
     }
 }

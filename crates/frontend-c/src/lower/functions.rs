@@ -52,7 +52,7 @@ impl<'a> Lowerer<'a> {
             return Ok(address.clone().into());
         }
         let proc = self.procedure(id)?;
-        self.procs.thread_exit.addressed.push(proc);
+        self.procs.unwinding.addressed.push(proc);
         let address = self.memory.function(self.symbols[id].name, proc);
         Ok(self.symbols[id].address.insert(address).clone().into())
     }

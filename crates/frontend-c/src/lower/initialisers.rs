@@ -12,11 +12,11 @@ use super::{Lowerer, Mode, Syntax, Value};
 use crate::failure::{Result, unmodelled};
 use crate::types::{CType, Int, Kind, Length};
 
-/// The ghost cell in which the models keep the kind of a mutex.
-const MUTEX_KIND_SLOT: u32 = 0;
+/// The ghost cell in which the models keep the kind of a mutex or read-write lock.
+const LOCK_KIND_SLOT: u32 = 0;
 
 /// Where glibc's static initialisers put it.
-const MUTEX_KIND_PATH: &str = ".__data.__kind";
+const LOCK_KIND_PATHS: [&str; 2] = [".__data.__kind", ".__data.__flags"];
 
 impl<'a> Lowerer<'a> {
     /// The type and the size of an object, once its initialiser has fixed any open length.
@@ -90,14 +90,14 @@ impl<'a> Lowerer<'a> {
     }
 
     fn store_part(&mut self, whole: &Lvalue, at: &Address, part: Part, value: Value) -> Result<()> {
-        if part.path.ends_with(MUTEX_KIND_PATH) && !self.is_unevaluated() {
+        if LOCK_KIND_PATHS.iter().any(|path| part.path.ends_with(path)) && !self.is_unevaluated() {
             // The kind belongs to the address, so it would not follow the literal to where that is copied.
             if whole.name.is_none() {
-                return unmodelled("a recursive or error-checking mutex in a compound literal");
+                return unmodelled("a lock of a special kind in a compound literal");
             }
             let kind = self.word_as(value, self.target.size_t())?;
             let mutex = self.pointer(&displaced(at, part.holder));
-            let cell = self.memory.ghost(MUTEX_KIND_SLOT, kind.ty().clone(), mutex);
+            let cell = self.memory.ghost(LOCK_KIND_SLOT, kind.ty().clone(), mutex);
             self.b().assign(cell, kind);
             return Ok(());
         }

@@ -23,7 +23,7 @@ impl<'a> Lowerer<'a> {
             "may_be_spurious" => Value::flag(self.options.has_spurious_events.into()),
             "uses" => {
                 let name = self.text_operand(call, 0)?;
-                Value::flag(self.units.user_mentions(&name).into())
+                Value::flag(self.used.contains(name.as_str()).into())
             }
             "checks" => {
                 let name = self.text_operand(call, 0)?;
@@ -34,6 +34,9 @@ impl<'a> Lowerer<'a> {
                 let holder = self.task_cell(call, HOLDER_SLOT)?.get();
                 self.await_unless(call.operand(1)?, call.operand(2)?, Some(holder))?
             }
+            "has_destructors" => Value::flag((!self.destructors().is_empty()).into()),
+            "frame" => self.frame_object(call.syntax),
+            "land" => self.pointer_operand(call, 0).map(|frame| self.landing(frame))?,
             "choose" => {
                 let Ok(width @ 1..=64) = u8::try_from(self.constant(call.operand(0)?)?) else {
                     return invalid("a choice has 1 to 64 bits");
@@ -126,9 +129,16 @@ impl<'a> Lowerer<'a> {
                 self.memory.free(&mut self.body.b, pointer);
             }
             "check_leaks" => {}
+            "jump" => {
+                let frame = self.pointer_operand(call, 0)?;
+                self.operand_as(call.operand(1)?, self.target.size_t())
+                    .map(|value| self.jump(frame, value))?
+            }
+            "become_child" => self.procs.become_child(&mut self.body.b),
+            "run_destructors" => self.call_all(self.destructors())?,
             "spawn" => self.spawn(call)?,
             "thread_exit" => {
-                self.pointer_operand(call, 0).map(|result| self.exit_thread(result))?
+                self.pointer_operand(call, 0).map(|result| self.unwind_with(result))?
             }
             _ => return Ok(false),
         }

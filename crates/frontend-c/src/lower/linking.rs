@@ -7,11 +7,11 @@ use seqc_c_syntax::Named;
 use super::declarators::{Declared, identifier};
 use super::locals::Item;
 use super::symbols::{Content, Definition, Strength, SymbolId};
-use super::{Entity, Lowerer, Specifiers};
+use super::{Attributes, Entity, Lowerer, Specifiers};
 use crate::failure::{Failure, Result, invalid};
 use crate::types::CType;
 
-/// Of a constructor that names none.
+/// Of a constructor or destructor that names none.
 const LAST_PRIORITY: i128 = 65536;
 
 impl<'a> Lowerer<'a> {
@@ -78,9 +78,8 @@ impl<'a> Lowerer<'a> {
         let Item { name, specifiers, attributes, .. } = item;
         attributes.refuse(&["alias", "weakref", "ifunc"])?;
         let (id, ty) = self.link(name, specifiers.is_static, item.ty.clone());
-        let priority =
-            attributes.argument("constructor").map(|it| self.constant(it)).transpose()?;
-        let constructor = attributes.has("constructor").then(|| priority.unwrap_or(LAST_PRIORITY));
+        let constructor = self.priority(attributes, "constructor")?;
+        let destructor = self.priority(attributes, "destructor")?;
         let in_model = self.in_model();
         let symbol = &mut self.symbols[id];
         if !in_model || symbol.definition.is_none() {
@@ -91,9 +90,14 @@ impl<'a> Lowerer<'a> {
         }
         symbol.is_noreturn |= specifiers.is_noreturn || attributes.has("noreturn");
         symbol.constructor = symbol.constructor.or(constructor);
-        symbol.is_destructor |= attributes.has("destructor");
+        symbol.destructor = symbol.destructor.or(destructor);
         self.bind(name, Entity::Symbol(ty.clone(), id));
         Ok((id, ty))
+    }
+
+    fn priority(&mut self, attributes: &Attributes<'a>, name: &str) -> Result<Option<i128>> {
+        let given = attributes.argument(name).map(|it| self.constant(it)).transpose()?;
+        Ok(attributes.has(name).then(|| given.unwrap_or(LAST_PRIORITY)))
     }
 
     /// The symbol that a declaration of `name` stands for, and all that this unit knows of its type.

@@ -24,12 +24,14 @@ mod functions;
 mod initialisers;
 mod inlining;
 mod intrinsics;
+mod jumps;
 mod linking;
 mod locals;
 mod loops;
 mod lvalues;
 mod names;
 mod operators;
+mod reachability;
 mod records;
 mod scanning;
 mod scopes;
@@ -46,6 +48,7 @@ use std::collections::VecDeque;
 
 use lang_c::ast::Expression;
 use lang_c::span::Node;
+use rustc_hash::FxHashSet;
 use seqc_c_memory::Memory;
 use seqc_ir::{ProcId, Sources, Span, Var};
 
@@ -98,6 +101,10 @@ struct Lowerer<'a> {
     units: Units<'a>,
     symbols: Symbols<'a>,
     objects: Objects,
+    /// The names in the user's code that the entry function may reach.
+    used: FxHashSet<&'a str>,
+    /// Whether a signal or a cancellation can come between any two steps of a thread.
+    is_interruptible: bool,
 
     // The code that is being translated.
     mode: Mode,
@@ -125,6 +132,8 @@ impl<'a> Lowerer<'a> {
             units,
             symbols: Symbols::default(),
             objects: Objects::default(),
+            used: FxHashSet::default(),
+            is_interruptible: false,
             mode: Mode::Run,
             frame: Frame::default(),
             body: Body::new(None),

@@ -37,7 +37,8 @@ pub struct Symbol<'a> {
     pub is_noreturn: bool,
     /// The priority, if it runs before `main`.
     pub constructor: Option<i128>,
-    pub is_destructor: bool,
+    /// The same, if it runs at exit.
+    pub destructor: Option<i128>,
     pub definition: Option<Definition<'a>>,
     /// Why it cannot be used.
     pub fault: Option<Failure>,

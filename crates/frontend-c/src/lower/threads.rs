@@ -1,8 +1,6 @@
 //! How threads start and end.
 
-use std::mem;
-
-use seqc_ir::{Expr, Label, Origin, StmtKind, Type, Var};
+use seqc_ir::{Block, Expr, Label, Origin, Stmt, StmtKind, Type, Var};
 
 use super::intrinsics::THREAD_SLOT;
 use super::{Lowerer, RawCall, Repr, Value};
@@ -42,15 +40,15 @@ impl<'a> Lowerer<'a> {
         let (result, end) =
             (self.body.b.local("result", self.memory.pointer_type()), Label::new("exited"));
         let catch = vec![
-            StmtKind::Assign((&result).into(), self.procs.thread_exit.result.get()),
-            StmtKind::Assign((&self.procs.thread_exit.exiting).into(), false.into()),
+            StmtKind::Assign((&result).into(), self.procs.unwinding.result.get()),
+            StmtKind::Assign((&self.procs.unwinding.exiting).into(), false.into()),
             StmtKind::Goto(end.clone()),
         ];
-        let unwind = mem::replace(&mut self.body.unwind, catch);
+        self.body.catch = Some(catch);
         let returned =
             self.call_value(start, vec![Value::word(argument.get(), &pointer)], &pointer);
         self.attempt(|this| this.assign_leaves(std::slice::from_ref(&result), &returned?));
-        self.body.unwind = unwind;
+        self.body.catch = None;
         self.body.place(&end);
         self.end_thread(result.get())
     }
@@ -60,11 +58,10 @@ impl<'a> Lowerer<'a> {
         self.call_named("__seqc_thread_end", vec![result]).map(drop)
     }
 
-    pub fn exit_thread(&mut self, result: Expr) {
-        self.body.exits_thread = true;
-        self.body.b.assign(&self.procs.thread_exit.result, result);
-        self.body.b.assign(&self.procs.thread_exit.exiting, true);
-        self.body.unwind.clone().into_iter().for_each(|kind| self.b().push(kind));
-        self.body.reachable = false;
+    /// What the procedure does once it has to unwind.
+    pub fn way_out(&self) -> Block {
+        let leave = [StmtKind::Goto(self.procs.unwinding.way_out.clone())];
+        let kinds = self.body.catch.as_deref().unwrap_or(&leave);
+        kinds.iter().map(|kind| Stmt { kind: kind.clone(), span: self.body.b.span }).collect()
     }
 }

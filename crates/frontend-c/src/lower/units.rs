@@ -3,12 +3,11 @@
 use std::rc::Rc;
 
 use lang_c::ast::FunctionDefinition;
-use lang_c::visit::Visit;
 use rustc_hash::FxHashMap;
 use seqc_c_syntax::Unit;
 
 use super::scopes::Scope;
-use crate::name_uses::{Mentions, NameUses};
+use crate::name_uses::NameUses;
 
 /// They are numbered: the user's, and then the library.
 #[derive(Default)]
@@ -18,8 +17,6 @@ pub struct Units<'a> {
     pub file_scopes: Vec<Scope<'a>>,
     /// By the unit and offset of the function's body.
     uses: FxHashMap<(usize, usize), Rc<NameUses<'a>>>,
-    /// Of the user's units, once a model has asked.
-    mentions: Option<Mentions<'a>>,
 }
 
 impl<'a> Units<'a> {
@@ -40,16 +37,5 @@ impl<'a> Units<'a> {
     pub fn name_uses(&mut self, unit: usize, function: &'a FunctionDefinition) -> Rc<NameUses<'a>> {
         let known = self.uses.entry((unit, function.statement.span.start));
         known.or_insert_with(|| Rc::new(NameUses::of(&function.statement))).clone()
-    }
-
-    /// Whether `name` occurs in any of the user's expressions.
-    pub fn user_mentions(&mut self, name: &str) -> bool {
-        let user = &self.all[..self.library()];
-        let mentions = self.mentions.get_or_insert_with(|| {
-            let mut mentions = Mentions::default();
-            user.iter().for_each(|unit| mentions.visit_translation_unit(&unit.ast));
-            mentions
-        });
-        mentions.0.contains(name)
     }
 }

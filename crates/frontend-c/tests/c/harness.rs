@@ -26,7 +26,7 @@ pub const POINTER_BITS: [u8; 2] = [32, 64];
 const MARK: &str = "// here";
 
 const HEADERS: &str = "assert ctype errno limits pthread semaphore setjmp signal stdatomic stdbool \
-    stddef stdint stdio stdlib string sys/time threads time unistd";
+    stddef stdint stdio stdlib string sys/time sys/wait threads time unistd";
 
 /// A second entry point, whose failure shows that `main` can return.
 const EPILOGUE: &str = "int past_main(void) { main(); assert(0); }";

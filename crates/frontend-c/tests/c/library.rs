@@ -206,29 +206,4 @@ cases! {
         int main(void) {
           unknown(); // here
         }";
-
-    longjmp_is_cut: Cut, r"
-        jmp_buf back;
-        int main(void) {
-          if (!setjmp(back))
-            longjmp(back, 1); // here
-          assert(0);
-        }";
-
-    a_signal_handler_is_cut: Cut, r"
-        void handle(int number) {}
-        int main(void) {
-          signal(SIGINT, handle); // here
-        }";
-
-    a_handler_at_exit_is_cut: Cut, r"
-        void handle(void) { assert(0); }
-        int main(void) {
-          atexit(handle); // here
-        }";
-
-    fork_is_cut: Cut, r"
-        int main(void) {
-          return fork(); // here
-        }";
 }

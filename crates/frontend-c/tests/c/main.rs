@@ -4,12 +4,17 @@
 mod harness;
 
 mod atomics;
+mod cancellation;
 mod coverage;
 mod differential;
 mod generate;
+mod jumps;
 mod language;
 mod library;
+mod lives;
 mod memory;
+mod processes;
+mod signals;
 mod synchronisation;
 mod threads;
 mod variadics;

@@ -74,7 +74,7 @@ cases! {
         struct timespec past;
         int main(void) {
           assert(!pthread_mutex_trylock(&m) && pthread_mutex_trylock(&m) == EBUSY);
-          assert(pthread_mutex_timedlock(&m, &past) == ETIMEDOUT && pthread_mutex_destroy(&m) == EBUSY);
+          assert(pthread_mutex_timedlock(&m, &past) == ETIMEDOUT);
           pthread_mutex_unlock(&m);
           assert(!pthread_mutex_timedlock(&m, &past));
         }";

@@ -197,18 +197,6 @@ cases! {
           assert(flag);
         }";
 
-    exit_with_a_cleanup_handler_is_cut: Cut, r"
-        int main(void) {
-          pthread_cleanup_push(free, 0);
-          pthread_exit(0); // here
-          pthread_cleanup_pop(0);
-        }";
-
-    cancellation_is_cut: Cut, r"
-        int main(void) {
-          pthread_cancel(pthread_self()); // here
-        }";
-
     c11_threads_work_alike: Safe, r"
         mtx_t lock;
         cnd_t changed;

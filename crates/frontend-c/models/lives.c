@@ -1,0 +1,70 @@
+/* The life of a synchronisation object, from `init` to `destroy`.
+
+   Its first byte says how far it is. So zeros are a mutex, as they are in glibc, and what malloc gives is none.
+   As for ThreadSanitizer, `init` and `destroy` write that byte, and all else reads it atomically. */
+
+/* The second is for the objects that have no static initialiser. */
+enum { READY, INITIALISED, DESTROYED = 0xff };
+
+/* Comes before the switch point of an operation. */
+static void __seqc_approach(void *object) {
+  if (__seqc_checks("race"))
+    __atomic_load_n((unsigned char *)object, 5);
+}
+
+static void __seqc_expect_life(void *object, int life) {
+  __seqc_forbid(__seqc_peek(object) != life, "not initialised, or destroyed");
+}
+
+/* The start of an operation that does not wait. */
+static void __seqc_use(void *object, int life) {
+  __seqc_approach(object);
+  __seqc_yield();
+  __seqc_expect_life(object, life);
+}
+
+static void __seqc_set_life(void *object, int life) {
+  if (__seqc_checks("race"))
+    *(unsigned char *)object = life;
+  else
+    __seqc_poke(object, life);
+}
+
+/* These follow a switch point. The users that the child of a fork inherits are gone, so it may start afresh. */
+
+static void __seqc_begin_life(void *object, int life, int is_in_use) {
+  __seqc_forbid(is_in_use && !__seqc_is_child(), "initialised while in use");
+  __seqc_set_life(object, life);
+}
+
+static void __seqc_end_life(void *object, int life, int is_in_use) {
+  __seqc_expect_life(object, life);
+  __seqc_forbid(is_in_use && !__seqc_is_child(), "destroyed while in use");
+  __seqc_set_life(object, DESTROYED);
+}
+
+/* An object of attributes is ordinary memory, which its first byte stands for. */
+
+static int __seqc_change_attributes(void *attributes) {
+  *(char *)attributes = 0;
+  return 0;
+}
+
+static int __seqc_set_attribute(void *attributes, int slot, unsigned long value) {
+  __seqc_change_attributes(attributes);
+  __seqc_set_ghost(attributes, slot, value);
+  return 0;
+}
+
+static unsigned long __seqc_attribute(void *attributes, int slot) {
+  if (!attributes)
+    return 0;
+  (void)*(volatile char *)attributes;
+  return __seqc_ghost(attributes, slot);
+}
+
+/* Whether a timed wait refuses this timespec. The time that it names is not read, so any deadline may have passed. */
+static int __seqc_is_bad_deadline(int clock, const unsigned long *deadline) {
+  enum { CLOCK_MONOTONIC = 1 };
+  return (unsigned)clock > CLOCK_MONOTONIC || deadline[1] >= 1000000000;
+}
