@@ -7,13 +7,17 @@
 //! 1. `analysis` finds what each integer may point to, drops what cannot run, and makes calls direct.
 //! 2. `plan` decides how many instances each object has, where they lie, and which variables hold them.
 //! 3. `emit` writes each use as checks and as plain reads and writes of those variables.
+//!
+//! `leaks` and `unwritten` add the checks for lost blocks and for uses of what was never written, if asked to.
 
 mod analysis;
 mod emit;
 mod interval;
+mod leaks;
 mod memory;
 mod placeholder;
 mod plan;
 mod slice;
+mod unwritten;
 
 pub use memory::{AccessInfo, Address, Index, Memory, ObjectId, Order, Storage};

@@ -8,6 +8,7 @@ use seqc_ir::{Builder, Expr, Place, ProcId, Program, Span, Stage, Type, Var, val
 
 use crate::placeholder::{Effect, Load, LoadKind, Path, Placeholders, Slot, Term};
 use crate::plan::Plan;
+use crate::unwritten::{self, Unwritten};
 use crate::{analysis, emit};
 
 /// The objects of one program, and the uses that it makes of them.
@@ -23,6 +24,9 @@ pub struct Memory {
     pub(crate) placeholders: Placeholders,
     /// The locals that receive the addresses of automatic objects.
     pub(crate) frame_pointers: FxHashSet<Var>,
+    /// The objects that may leak.
+    pub(crate) blocks: FxHashSet<ObjectId>,
+    pub(crate) unwritten: Unwritten,
 }
 
 /// A variable in memory, or a place in the source that allocates.
@@ -160,8 +164,16 @@ impl Address {
 impl Memory {
     /// An empty memory, for pointers of 32 or 64 bits.
     pub fn new(pointer_bits: u8) -> Memory {
-        let (objects, placeholders, frame_pointers) = Default::default();
-        Memory { pointer_bits, is_weak: false, objects, placeholders, frame_pointers }
+        let (objects, placeholders, frame_pointers, blocks, unwritten) = Default::default();
+        Memory {
+            pointer_bits,
+            is_weak: false,
+            objects,
+            placeholders,
+            frame_pointers,
+            blocks,
+            unwritten,
+        }
     }
 
     /// The unsigned type of pointers and sizes.
@@ -327,10 +339,12 @@ impl Memory {
 
     /// Replaces every placeholder in `program`, which is then at [`Stage::Source`].
     pub fn resolve(self, mut program: Program) -> Program {
+        self.check_uses(&mut program);
         let facts = analysis::analyse(&self, &program);
         analysis::prune(&facts, &mut program);
         let plan = Plan::new(facts, &program);
         emit::replace_placeholders(&plan, &mut program);
+        unwritten::answer_questions(&plan, &mut program);
         if cfg!(debug_assertions) {
             validate(&program, Stage::Source).expect("resolving keeps a program valid");
         }

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 use seqc_ir::{Builder, Expr, ExprKind, Origin, Place, Scope, Stmt, StmtKind, Type, Var};
 
+use crate::leaks::LeakEvent;
 use crate::{AccessInfo, ObjectId};
 
 /// A placeholder within an expression.
@@ -52,6 +53,7 @@ pub enum Effect {
     Check,
     /// The operands are the function and its arguments.
     Call(Vec<Var>),
+    Leak(LeakEvent),
 }
 
 #[derive(Debug)]

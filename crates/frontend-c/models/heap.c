@@ -15,13 +15,13 @@ static int __seqc_product_overflows(unsigned long count, unsigned long size) {
 void *malloc(unsigned long size) {
   if (__seqc_allocation_fails())
     return __seqc_out_of_memory();
-  return __seqc_alloc(size, 0);
+  return __seqc_alloc_block(size, 0);
 }
 
 void *calloc(unsigned long count, unsigned long size) {
   if (__seqc_product_overflows(count, size) || __seqc_allocation_fails())
     return __seqc_out_of_memory();
-  return __seqc_alloc(count * size, 1);
+  return __seqc_alloc_block(count * size, 1);
 }
 
 void free(void *pointer) { __seqc_free(pointer); }

@@ -27,7 +27,8 @@ void __seqc_require(int condition);
 void __seqc_valid(void *pointer);
 /* For the normal end of the process. It is a leak if the condition is false, or if a block is unreachable. */
 void __seqc_require_joined(int condition);
-void __seqc_check_leaks(void);
+/* The constant promises that no call of the user's is unfinished, in any thread. */
+void __seqc_check_leaks(int all_have_returned);
 /* Cuts the execution, and has the verdict say why. */
 void __seqc_unmodelled(const char *literal_reason);
 /* An arbitrary unsigned value of 1 to 64 bits. */
@@ -66,6 +67,8 @@ void __seqc_run_destructors(void);
 int __seqc_has_destructors(void);
 
 void *__seqc_alloc(unsigned long size, int zeroed);
+/* The same, of a block that the program has to free. */
+void *__seqc_alloc_block(unsigned long size, int zeroed);
 void __seqc_free(void *pointer);
 unsigned long __seqc_size_of(void *pointer);
 

@@ -36,24 +36,26 @@ int atexit(void *handler) { return __seqc_add_exit_handler(__seqc_exit_handlers,
 int on_exit(void *handler, void *argument) { return __seqc_add_exit_handler(__seqc_exit_handlers, handler, argument); }
 int at_quick_exit(void *handler) { return __seqc_add_exit_handler(__seqc_quick_exit_handlers, handler, 0); }
 
-static void __seqc_exit(int status) {
+static void __seqc_end_process(int status, int main_has_returned) {
   if (__seqc_has_exit_handlers())
     __seqc_run_exit_handlers(__seqc_exit_handlers, status);
   __seqc_run_destructors();
   if (__seqc_checks("leak") && !__seqc_is_child()) {
     __seqc_yield();
     __seqc_require_joined(!__seqc_ghost(&__seqc_process, THREADS_UNJOINED));
-    __seqc_check_leaks();
+    __seqc_check_leaks(main_has_returned && !__seqc_detaches());
   }
   __seqc_assume(0);
 }
+
+static void __seqc_exit(int status) { __seqc_end_process(status, 0); }
 
 void exit(int status) { __seqc_exit(status); }
 
 void __seqc_return_from_main(void) {
   if (__seqc_uses("on_exit"))
     __seqc_unmodelled("the status that a return from `main` gives to a handler of on_exit");
-  __seqc_exit(0);
+  __seqc_end_process(0, 1);
 }
 
 void quick_exit(int status) {

@@ -6,6 +6,10 @@ static int __seqc_joins_in_time(void) {
 
 static int __seqc_joins(void) { return __seqc_uses("pthread_join") || __seqc_uses("thrd_join") || __seqc_joins_in_time(); }
 
+static int __seqc_detaches(void) {
+  return __seqc_uses("pthread_detach") || __seqc_uses("thrd_detach") || __seqc_uses("pthread_attr_setdetachstate");
+}
+
 /* Whether more than a plain join has to know that a thread has ended. */
 static int __seqc_tracks_ends(void) {
   return __seqc_joins_in_time() || __seqc_signals_arrive() || __seqc_cancels() || __seqc_forks() ||
@@ -21,6 +25,12 @@ static int __seqc_counts_threads(void) { return __seqc_threads_exit() && __seqc_
 static void __seqc_set_state(void *thread, int state) {
   if (__seqc_joins() || __seqc_uses("pthread_detach") || __seqc_uses("thrd_detach") || __seqc_names_all_threads())
     __seqc_set_ghost(thread, THREAD_STATE, state);
+}
+
+/* A result that no join can fetch any more keeps no block from leaking. */
+static void __seqc_drop_result(void *thread) {
+  if (__seqc_checks("leak"))
+    __seqc_set_ghost(thread, THREAD_RESULT, 0);
 }
 
 /* A thread may be joined or detached, once. */
@@ -60,7 +70,7 @@ void __seqc_thread_end(void *result) {
   if (__seqc_is_child() || __seqc_counts_threads() && !__seqc_count(THREADS_BESIDES_ONE, -1))
     __seqc_exit(0);
   void *self = __seqc_self();
-  if (__seqc_joins() && self)
+  if (__seqc_joins() && self && !(__seqc_checks("leak") && __seqc_ghost(self, THREAD_STATE) == DETACHED))
     __seqc_set_ghost(self, THREAD_RESULT, (unsigned long)result);
   if (__seqc_names_all_threads()) {
     __seqc_set_ghost(self, THREAD_ENDED, 1);
@@ -92,7 +102,9 @@ static void *__seqc_reap(void *thread) {
   if (__seqc_tracks_ends())
     __seqc_claim(thread, GONE);
   __seqc_retire(thread);
-  return (void *)__seqc_ghost(thread, THREAD_RESULT);
+  void *result = (void *)__seqc_ghost(thread, THREAD_RESULT);
+  __seqc_drop_result(thread);
+  return result;
 }
 
 /* A join that may be cancelled claims the thread only at its end. */
@@ -149,6 +161,7 @@ int pthread_detach(void *thread) {
   if (__seqc_names_all_threads())
     __seqc_switch();
   __seqc_claim(thread, DETACHED);
+  __seqc_drop_result(thread);
   if (__seqc_ghost(thread, THREAD_ENDED))
     __seqc_retire(thread);
   return 0;

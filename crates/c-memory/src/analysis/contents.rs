@@ -46,6 +46,10 @@ impl Contents {
         if is_pieced_together && value.as_number() != Some(0) { value.fragments(ty) } else { value }
     }
 
+    pub fn stored(&self) -> impl Iterator<Item = (Slice, &Value)> {
+        self.stored.iter().flat_map(|(slice, by_type)| by_type.values().map(move |it| (slice, it)))
+    }
+
     pub fn values(&self) -> impl Iterator<Item = &Value> {
         self.stored.iter().flat_map(|(_, by_type)| by_type.values())
     }

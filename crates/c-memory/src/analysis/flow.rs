@@ -153,7 +153,7 @@ impl Flow<'_, '_> {
                     self.call(proc, &operands[1..], results);
                 }
             }
-            Effect::Release(_) | Effect::Free | Effect::Check => {}
+            Effect::Release(_) | Effect::Free | Effect::Check | Effect::Leak(_) => {}
         }
     }
 

@@ -19,7 +19,7 @@ pub use self::value::{ALIGNMENT, Base, Value};
 use crate::interval::Interval;
 use crate::memory::{Kind, Object};
 use crate::placeholder::Term;
-use crate::slice::Plane;
+use crate::slice::{Plane, Slice};
 use crate::{Memory, ObjectId, Storage};
 
 #[derive(Debug)]
@@ -155,6 +155,13 @@ impl Facts<'_> {
         })
     }
 
+    /// Each slice that is stored to, and something that it may then hold.
+    pub fn stored(&self) -> impl Iterator<Item = (ObjectId, &Plane, Slice, &Value)> {
+        self.cells.iter().flat_map(|((object, plane), contents)| {
+            contents.stored().map(move |(slice, value)| (*object, plane, slice, value))
+        })
+    }
+
     /// The functions that `pointer` may be.
     fn functions(&self, pointer: &Value) -> Vec<(ObjectId, ProcId)> {
         let starts = pointer.pointers.iter().filter(|(_, offsets)| offsets.has(0));
@@ -174,7 +181,7 @@ impl Facts<'_> {
     }
 }
 
-fn start_of(object: ObjectId) -> Value {
+pub fn start_of(object: ObjectId) -> Value {
     Value { numbers: None, pointers: vec![(object, Interval::ZERO)] }
 }
 

@@ -4,6 +4,7 @@ mod accesses;
 mod dead_locals;
 mod dispatch;
 mod instances;
+mod leaks;
 mod offset;
 
 use std::fmt;
@@ -19,12 +20,14 @@ use crate::placeholder::{Effect, Load, Term};
 use crate::plan::{Plan, lowest_address};
 
 pub fn replace_placeholders(plan: &Plan, program: &mut Program) {
+    let books = leaks::Books::keep(plan, program);
     for id in program.proc_ids() {
         let emitter =
             Emitter { plan, in_setup: [program.setup, program.monitor].contains(&Some(id)) };
         program[id].rewrite(|b, stmt| emitter.stmt(b, stmt));
     }
     Emitter { plan, in_setup: true }.declare_objects(program);
+    books.into_iter().for_each(|books| books.finish(program));
     program.procs.iter_mut().for_each(dead_locals::drop_unread_locals);
 }
 
@@ -60,6 +63,8 @@ impl Emitter<'_> {
                 let size = operands.first().map(|size| self.operand(b, size));
                 return self.allocate(b, *object, size, result);
             }
+            // Nothing can leak, or the placeholder would be gone.
+            Effect::Leak(_) => return,
             Effect::Release(object) => return self.release(b, *object, &self.expr(&operands[0])),
             Effect::Load(Load { path, .. }) | Effect::Store(path, _) => facts.addr(path, operands),
             _ => facts.addr_of(&operands[0]),

@@ -4,6 +4,7 @@ use seqc_ir::{CallGraph, Edges, Origin, ProcId, Program, Scope, Stmt, StmtKind, 
 
 use super::runs::{Multiplicity, Tasks, walk_counting};
 use crate::analysis::Facts;
+use crate::leaks::Holdings;
 use crate::placeholder::Effect;
 use crate::{ObjectId, Storage};
 
@@ -34,7 +35,12 @@ struct Sites {
     is_posted: bool,
 }
 
-pub fn lifetimes(facts: &Facts, program: &Program, runs: &[Multiplicity]) -> Vec<Lifetime> {
+pub fn lifetimes(
+    facts: &Facts,
+    program: &Program,
+    runs: &[Multiplicity],
+    holdings: &Holdings,
+) -> Vec<Lifetime> {
     let memory = facts.memory;
     let sites = sites(facts, program, runs);
     let mut holds = vec![Vec::new(); sites.len()];
@@ -44,8 +50,9 @@ pub fn lifetimes(facts: &Facts, program: &Program, runs: &[Multiplicity]) -> Vec
         globals.flat_map(|var| Vec::from_iter(facts.held_by(var).objects()))
     };
 
-    let published =
-        memory.ids().filter(|&id| memory.objects[id].is_static() || sites[id.0].is_posted);
+    let published = memory.ids().filter(|&id| {
+        memory.objects[id].is_static() || sites[id.0].is_posted || holdings.involves(id)
+    });
     let escapes = closure(&holds, published.chain(in_globals(Scope::Global)));
 
     let mut outliving: Vec<ObjectId> = in_globals(Scope::Task).collect();
@@ -79,7 +86,8 @@ pub fn lifetimes(facts: &Facts, program: &Program, runs: &[Multiplicity]) -> Vec
         };
         let scope = if escapes { Scope::Global } else { Scope::Task };
         let has_one_allocator = matches!(sites.allocators, Tasks::One(_)) && !sites.in_setup;
-        let count_scope = if has_one_allocator { Scope::Task } else { scope };
+        let count_scope =
+            if has_one_allocator && !holdings.involves(id) { Scope::Task } else { scope };
         Lifetime { scope, is_numbered, may_outlive: sites.ends && may_dangle, count_scope }
     };
     memory.ids().map(life).collect()

@@ -5,6 +5,7 @@ mod regions;
 mod runs;
 mod space;
 mod uses;
+mod words;
 
 use std::ops;
 
@@ -17,6 +18,7 @@ pub use self::regions::Region;
 pub use self::space::{Arena, lowest_address};
 use crate::analysis::{AbstractAddress, Base, Facts, Target};
 use crate::interval::Interval;
+use crate::leaks::Holdings;
 use crate::slice::Plane;
 use crate::{ObjectId, Storage};
 
@@ -24,6 +26,7 @@ use crate::{ObjectId, Storage};
 pub struct Plan<'a> {
     pub facts: Facts<'a>,
     pub layout: Layout,
+    pub holdings: Holdings,
     placements: Vec<Placement>,
 }
 
@@ -56,11 +59,12 @@ pub struct Request<'a> {
 impl<'a> Plan<'a> {
     pub fn new(facts: Facts<'a>, program: &Program) -> Plan<'a> {
         let runs = runs::multiplicities(program);
-        let lifetimes = lifetimes::lifetimes(&facts, program, &runs);
+        let holdings = Holdings::new(&facts, program);
+        let lifetimes = lifetimes::lifetimes(&facts, program, &runs, &holdings);
         let arenas = space::arenas(&facts, program, &lifetimes);
         let place = |id: ObjectId| Placement::new(&facts, id, lifetimes[id.0], arenas[id.0]);
         let placements = facts.memory.ids().map(place).collect();
-        let mut plan = Plan { facts, layout: Layout::default(), placements };
+        let mut plan = Plan { facts, layout: Layout::default(), holdings, placements };
         plan.layout = Layout::new(&plan, &uses::uses(&plan, program, &runs), program.main);
         plan
     }
@@ -120,6 +124,6 @@ impl Placement {
 }
 
 /// One `cell` for each key of so many bits.
-fn keyed(bits: u32, cell: Type) -> Type {
+pub fn keyed(bits: u32, cell: Type) -> Type {
     if bits == 0 { cell } else { Type::map(Type::unsigned(bits), cell) }
 }

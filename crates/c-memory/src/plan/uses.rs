@@ -72,5 +72,6 @@ pub fn uses(plan: &Plan, program: &Program, runs: &[Multiplicity]) -> Vec<Use> {
             });
         });
     }
+    uses.extend(plan.uses_of_leak_check(program, runs));
     uses
 }

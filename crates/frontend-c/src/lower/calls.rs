@@ -53,7 +53,12 @@ impl<'a> Lowerer<'a> {
             return self.convert(value, &signature.result);
         }
         let args = self.arguments(operands, &signature)?;
-        self.at(self.span(syntax), |this| this.call_value(&target, args, &signature.result))
+        self.at(self.span(syntax), |this| {
+            if matches!(target.repr, Repr::Function(id) if this.symbols[id].user_body().is_none()) {
+                this.hand_over(&args)?;
+            }
+            this.call_value(&target, args, &signature.result)
+        })
     }
 
     /// In unevaluated code, the result of something that has effects.
@@ -216,6 +221,7 @@ impl<'a> Lowerer<'a> {
         if let Some(span) = self.body.b.span {
             self.findings.opaque.entry(self.symbols[id].name).or_insert(span);
         }
+        self.give_away(args);
         for arg in args {
             let may_change = |it: &CType| !it.is_constant() && it.as_function().is_none();
             if let Repr::Pointer(address) = &arg.repr

@@ -173,6 +173,7 @@ impl Lowerer<'_> {
             (then, otherwise) => (cond, then, otherwise),
         };
         if then.is_empty() {
+            self.memory.require_written(&mut self.body.b, &cond);
             self.force_checks(cond);
             return;
         }

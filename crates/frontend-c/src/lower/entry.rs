@@ -150,7 +150,7 @@ impl<'a> Lowerer<'a> {
         } else {
             b.keep_all(exit);
         }
-        self.procs.main().epilogue = b.finish().0;
+        self.procs.main().epilogue = self.leaving_main(span, b.finish().0);
     }
 
     /// Code that runs what `build` emits, once all that that asks for is translated.

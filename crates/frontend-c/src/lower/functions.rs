@@ -90,7 +90,9 @@ impl<'a> Lowerer<'a> {
         let vars = self.vars_for("result", &ty)?;
         for result in &vars {
             // Thread functions often lack their `return`, and an arbitrary pointer may point anywhere.
-            self.body.start_as(result, ty.is_pointer().then(|| Expr::zero(result.ty())));
+            let is_null = ty.is_pointer() && !self.checks_initialisation();
+            self.body.start_as(result, is_null.then(|| Expr::zero(result.ty())));
+            self.memory.starts_unwritten(result);
         }
         self.body.results = vars.clone();
         self.frame.returns = Some(Returns { ty, vars, ..Returns::default() });
@@ -157,7 +159,15 @@ impl<'a> Lowerer<'a> {
             return invalid("`return` is outside any function");
         };
         let (ty, vars, end) = (ty.clone(), vars.clone(), end.clone());
+        if ty.is_void() {
+            // It is the exit status.
+            self.hand_over(value.as_slice())?;
+        }
         let value = match value.filter(|value| !value.ty.is_void()) {
+            // The result stays unwritten.
+            None if end.is_none() && !vars.is_empty() && self.checks_initialisation() => {
+                Value::from_vars(&vars, &ty)
+            }
             Some(value) => self.convert(value, &ty)?,
             None => self.placeholder(&ty),
         };

@@ -57,10 +57,14 @@ impl<'a> Lowerer<'a> {
                 };
                 Value::flag(self.snapshot(name, is_held))
             }
-            "alloc" => {
+            "alloc" | "alloc_block" => {
                 let size = self.operand_as(call.operand(0)?, size_t)?;
                 let zeroed = self.constant(call.operand(1)?)? != 0;
-                self.allocate(size, Storage::Heap { zeroed }, call.syntax)
+                let block = self.allocate(size, Storage::Heap { zeroed }, call.syntax);
+                if name == "alloc_block" && !self.is_unevaluated() {
+                    self.memory.latest_may_leak();
+                }
+                block
             }
             "peek" => {
                 let address = Address::from(self.pointer_operand(call, 0)?);
@@ -128,7 +132,9 @@ impl<'a> Lowerer<'a> {
                 let pointer = self.pointer_operand(call, 0)?;
                 self.memory.free(&mut self.body.b, pointer);
             }
-            "check_leaks" => {}
+            "check_leaks" => self
+                .condition(call.operand(0)?)
+                .map(|it| self.check_leaks(it.as_bool() != Some(true)))?,
             "jump" => {
                 let frame = self.pointer_operand(call, 0)?;
                 self.operand_as(call.operand(1)?, self.target.size_t())

@@ -87,7 +87,9 @@ impl<'a> Lowerer<'a> {
         if let Location::Register(var) = &variable.location {
             // A jump may pass an initialiser.
             let havoc = self.body.start_as(var, None);
-            self.body.uninitialised.extend(initialiser.is_none().then_some(havoc));
+            let may_be_stale = initialiser.is_none() || self.checks_initialisation();
+            self.body.uninitialised.extend(may_be_stale.then_some(havoc));
+            self.declare_unwritten(var, initialiser.is_some());
         }
         if let Some(initialiser) = initialiser.filter(|_| self.body.reachable) {
             self.attempt(|this| this.initialise(&variable, initialiser));

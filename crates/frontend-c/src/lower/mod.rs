@@ -25,6 +25,7 @@ mod initialisers;
 mod inlining;
 mod intrinsics;
 mod jumps;
+mod leaks;
 mod linking;
 mod locals;
 mod loops;
@@ -41,6 +42,7 @@ mod statics;
 mod symbols;
 mod threads;
 mod units;
+mod unwritten;
 mod values;
 mod variadics;
 
@@ -125,6 +127,9 @@ impl<'a> Lowerer<'a> {
     fn new(units: Units<'a>, sources: &'a Sources, options: &'a COptions) -> Lowerer<'a> {
         let mut memory = Memory::new(options.pointer_bits);
         memory.is_weak = options.has_weak_memory;
+        if options.properties.contains(&seqc_ir::Property::Uninitialized) {
+            memory.check_initialisation();
+        }
         Lowerer {
             options,
             sources,

@@ -10,8 +10,14 @@ use seqc_seqtrans::prepare;
 use seqc_trace::replay;
 use tempfile::TempDir;
 
-/// A test for each `name: verdict, program;`.
+/// A test for each `name: verdict, program;`, after an optional `with property;`.
 macro_rules! cases {
+    (with $property:expr; $($name:ident: $verdict:expr, $program:expr;)*) => {$(
+        #[test]
+        fn $name() {
+            crate::harness::check_with($property, $program, $verdict);
+        }
+    )*};
     ($($name:ident: $verdict:expr, $program:expr;)*) => {$(
         #[test]
         fn $name() {
@@ -39,7 +45,7 @@ pub enum Verdict {
     SafeInModel,
     /// No execution fails or is cut, and none returns from `main`.
     NeverReturns,
-    /// The claim fails on the marked line; a deadlock or a race, anywhere.
+    /// The claim fails on a marked line; a deadlock or a race, anywhere.
     Fails(Claim),
     /// No execution fails, and one meets what is not modelled on the marked line.
     Cut,
@@ -62,6 +68,17 @@ pub fn check(program: &str, expected: Verdict) {
     check_files(&[program], false, expected);
 }
 
+/// Like [`check`], with a property that is off by default.
+pub fn check_with(property: Property, program: &str, expected: Verdict) {
+    for pointer_bits in POINTER_BITS {
+        let project =
+            Project { properties: vec![property], ..Project::new(&[program], pointer_bits) };
+        if let Err(problem) = project.verify(false, expected) {
+            panic!("in {pointer_bits} bits: {problem}");
+        }
+    }
+}
+
 /// Like [`check`], for files that are linked. The first has `main`.
 pub fn check_files(files: &[&str], malloc_may_fail: bool, expected: Verdict) {
     for pointer_bits in POINTER_BITS {
@@ -81,6 +98,8 @@ pub struct Project {
     names: Vec<String>,
     first: String,
     pointer_bits: u8,
+    /// Checked besides the usual ones.
+    pub properties: Vec<Property>,
 }
 
 impl Project {
@@ -97,7 +116,7 @@ impl Project {
             let epilogue = if at == 0 { EPILOGUE } else { "" };
             fs::write(dir.path().join(&names[at]), format!("{text}\n{epilogue}\n")).unwrap();
         }
-        Project { dir, names, first: files[0].to_owned(), pointer_bits }
+        Project { dir, names, first: files[0].to_owned(), pointer_bits, properties: Vec::new() }
     }
 
     /// What the compiled program prints. It must succeed.
@@ -105,6 +124,14 @@ impl Project {
         let flags = ["-w", "-fwrapv", "-fno-builtin", "-pthread", "-o", "native"];
         output(self.cc().args(flags).args(&self.names));
         output(&mut Command::new(self.dir.path().join("native")))
+    }
+
+    /// Whether the program succeeds when it is compiled with `flags`, and started by the command `runner`.
+    pub fn passes_under(&self, flags: &[&str], runner: &[&str]) -> bool {
+        output(self.cc().args(["-w", "-pthread", "-o", "native"]).args(flags).args(&self.names));
+        let run =
+            Command::new(runner[0]).args(&runner[1..]).arg(self.dir.path().join("native")).output();
+        run.unwrap().status.success()
     }
 
     /// Says how the interpreter's verdict differs from the expected one, if it does.
@@ -116,6 +143,7 @@ impl Project {
             Verdict::Fails(claim) => properties.extend(claim.property()),
             _ => properties.extend([Property::Deadlock, Property::Race]),
         }
+        properties.extend(&self.properties);
         let run = |entry: &str| {
             let (pointer_bits, entry) = (self.pointer_bits, entry.to_owned());
             let (properties, default) = (properties.clone(), COptions::default());
@@ -133,7 +161,8 @@ impl Project {
             (Verdict::NeverReturns, Outcome::Passes) => run("past_main") == Outcome::Passes,
             (Verdict::Fails(wanted), &Outcome::Fails(claim, line)) => {
                 let is_anywhere = matches!(claim, Claim::NoDeadlock | Claim::NoRace);
-                claim == wanted && (is_anywhere || marked == Some(line))
+                claim == wanted
+                    && (is_anywhere || lines.get(line - 1).is_some_and(|it| it.ends_with(MARK)))
             }
             (Verdict::Cut, Outcome::Cut(cut)) => *cut == Vec::from_iter(marked),
             (Verdict::Invalid, Outcome::Invalid(line, _)) => marked == Some(*line),

@@ -5,6 +5,7 @@ mod boogie_input;
 mod budget;
 mod builds;
 mod c_input;
+mod c_properties;
 mod c_reports;
 mod compare;
 mod emitted;
