@@ -30,6 +30,7 @@ static void __seqc_run_fork_handler(unsigned long position, unsigned long count,
 int _Fork(void) {
   __seqc_yield();
   __seqc_count(FORKS, 1);
+  __seqc_share_files();
   if (!__seqc_choose(1)) {
     __seqc_count(CHILDREN, 1);
     if (__seqc_ghost(__seqc_actions + SIGCHLD, SIGNAL_HANDLER) > SIG_IGN)

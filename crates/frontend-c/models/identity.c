@@ -24,7 +24,9 @@ static int __seqc_is_child(void) { return __seqc_forks() && __seqc_own(CHILD_OFF
 
 enum { FIRST_PROCESS = 1000 };
 
-int getpid(void) { return FIRST_PROCESS + __seqc_own(CHILD_OFFSET); }
+static int __seqc_getpid(void) { return FIRST_PROCESS + __seqc_own(CHILD_OFFSET); }
+
+int getpid(void) { return __seqc_getpid(); }
 int getppid(void) { return __seqc_is_child() ? FIRST_PROCESS : FIRST_PROCESS - 1; }
 
 static void __seqc_expect_thread(void *thread) {

@@ -75,6 +75,7 @@ unsigned long __seqc_size_of(void *pointer);
 /* Constants: the options, and whether code that the entry function may reach names the function. */
 int __seqc_malloc_may_fail(void);
 int __seqc_may_be_spurious(void);
+int __seqc_has_weak_memory(void);
 int __seqc_checks(const char *literal_property);
 int __seqc_uses(const char *literal_name);
 

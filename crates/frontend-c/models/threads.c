@@ -49,6 +49,8 @@ void __seqc_thread_begin(void *descriptor) {
 }
 
 void __seqc_main_begin(void) {
+  if (__seqc_uses("gettid") || __seqc_uses("syscall"))
+    __seqc_set_own(THREAD_NUMBER, FIRST_PROCESS);
   if (__seqc_names_all_threads()) {
     __seqc_set_own(THREAD_SELF, (unsigned long)&__seqc_main_thread);
     __seqc_set_state(&__seqc_main_thread, JOINABLE);

@@ -21,6 +21,7 @@ impl<'a> Lowerer<'a> {
         Ok(Some(match name {
             "malloc_may_fail" => Value::flag(self.options.malloc_may_fail.into()),
             "may_be_spurious" => Value::flag(self.options.has_spurious_events.into()),
+            "has_weak_memory" => Value::flag(self.options.has_weak_memory.into()),
             "uses" => {
                 let name = self.text_operand(call, 0)?;
                 Value::flag(self.used.contains(name.as_str()).into())
