@@ -17,7 +17,9 @@ mod leaks;
 mod memory;
 mod placeholder;
 mod plan;
+mod scopes;
 mod slice;
 mod unwritten;
 
 pub use memory::{AccessInfo, Address, Index, Memory, ObjectId, Order, Storage};
+pub use scopes::Locals;

@@ -8,6 +8,7 @@ use seqc_ir::{Builder, Expr, Place, ProcId, Program, Span, Stage, Type, Var, val
 
 use crate::placeholder::{Effect, Load, LoadKind, Path, Placeholders, Slot, Term};
 use crate::plan::Plan;
+use crate::scopes::Scopes;
 use crate::unwritten::{self, Unwritten};
 use crate::{analysis, emit};
 
@@ -27,6 +28,7 @@ pub struct Memory {
     /// The objects that may leak.
     pub(crate) blocks: FxHashSet<ObjectId>,
     pub(crate) unwritten: Unwritten,
+    pub(crate) scopes: Scopes,
 }
 
 /// A variable in memory, or a place in the source that allocates.
@@ -164,7 +166,7 @@ impl Address {
 impl Memory {
     /// An empty memory, for pointers of 32 or 64 bits.
     pub fn new(pointer_bits: u8) -> Memory {
-        let (objects, placeholders, frame_pointers, blocks, unwritten) = Default::default();
+        let (objects, placeholders, frame_pointers, blocks, unwritten, scopes) = Default::default();
         Memory {
             pointer_bits,
             is_weak: false,
@@ -173,6 +175,7 @@ impl Memory {
             frame_pointers,
             blocks,
             unwritten,
+            scopes,
         }
     }
 

@@ -38,6 +38,10 @@ impl<'a> Code<'a> {
         self.tokens.get(index).is_some_and(keywords::is_name)
     }
 
+    pub fn is_punctuator(&self, index: usize) -> bool {
+        self.tokens.get(index).is_some_and(|token| token.kind == Kind::Punctuator)
+    }
+
     /// The other bracket of a pair; any other token is its own partner.
     pub fn partner(&self, index: usize) -> usize {
         self.partners.get(index).copied().unwrap_or(index)

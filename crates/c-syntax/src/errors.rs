@@ -7,7 +7,7 @@ use seqc_ir::Diagnostic;
 use crate::brackets::Code;
 use crate::lex::{self, Kind, Token};
 use crate::prune::Outline;
-use crate::{MAX_TOKENS, keywords};
+use crate::{MAX_TOKENS, NO_CPP, keywords};
 
 /// An error at a token, whose place in the user's files is not known yet.
 pub struct SyntaxError {
@@ -33,17 +33,26 @@ pub fn check_tokens(tokens: &[Token]) -> Result<(), SyntaxError> {
         );
         return Err(SyntaxError::new(MAX_TOKENS, message).help("split it into several files"));
     }
-    let is_wrong = |token: &Token| matches!(token.kind, Kind::Invalid | Kind::Directive);
+    let is_wrong = |token: &Token| {
+        matches!(token.kind, Kind::Invalid | Kind::Directive) || token.text == "_Pragma"
+    };
     let Some(at) = tokens.iter().position(is_wrong) else { return Ok(()) };
     let text = tokens[at].text;
     Err(if tokens[at].kind == Kind::Directive {
-        let words: Vec<&str> = lex::tokens(&text[1..]).map(|token| token.text).take(2).collect();
+        let words: Vec<&str> = lex::tokens(&text[1..]).map(|token| token.text).take(3).collect();
         match words.as_slice() {
-            ["pragma", "pack"] => SyntaxError::new(at, "cannot follow this `#pragma pack`"),
-            ["pragma", name] => SyntaxError::new(at, format!("`#pragma {name}` is not supported")),
+            ["pragma", "pack", ..] => SyntaxError::new(at, "cannot follow this `#pragma pack`"),
+            ["pragma", owner @ ("GCC" | "clang"), name] => {
+                SyntaxError::new(at, format!("`#pragma {owner} {name}` is not supported"))
+            }
+            ["pragma", name, ..] => {
+                SyntaxError::new(at, format!("`#pragma {name}` is not supported"))
+            }
             _ => SyntaxError::new(at, "a preprocessed file cannot have this directive")
                 .help("if the file is not preprocessed, end its name in `.c`"),
         }
+    } else if text == "_Pragma" {
+        SyntaxError::new(at, "this `_Pragma` is not supported")
     } else if text.starts_with("/*") {
         SyntaxError::new(at, "this comment is never closed")
     } else if text.contains(['"', '\'']) {
@@ -57,9 +66,6 @@ pub fn check_tokens(tokens: &[Token]) -> Result<(), SyntaxError> {
 pub fn explain(code: &Code, outline: &Outline, at: usize, expected: &HashSet<&str>) -> SyntaxError {
     let (found, before) = (code.at(at), code.before(at));
     let follows_operand = matches!(before, ")" | "]" | "++" | "--") || !is_operator(before);
-    if (before == "goto" && found == "*") || (found == "&&" && code.is_name(at + 1)) {
-        return SyntaxError::new(at, "computed `goto` is not supported").help("use a `switch`");
-    }
     if let Some(name) = unknown_type(code, outline, at) {
         return SyntaxError::new(name, format!("unknown type `{}`", code.at(name)))
             .help("include the header that defines it");
@@ -106,4 +112,20 @@ fn unknown_type(code: &Code, outline: &Outline, at: usize) -> Option<usize> {
             && starts_declaration
             && !outline.typedef_words.contains(code.at(name))
     })
+}
+
+/// An error at the first token that only C++ has, if there is one.
+pub fn cpp(tokens: &[Token]) -> Option<SyntaxError> {
+    let text = |at: usize| tokens.get(at).map_or("", |token| token.text);
+    let is_name = |at: usize| tokens.get(at).is_some_and(keywords::is_name);
+    let at = (0..tokens.len()).find(|&at| match (text(at), text(at + 1), text(at + 2)) {
+        ("using", "namespace", _) | ("template", "<", "class" | "typename" | ">") => true,
+        ("extern", "\"C\"" | "\"C++\"", _) | ("std", ":", ":") => true,
+        ("class" | "namespace", _, "{" | ":") => is_name(at + 1),
+        ("static_cast" | "reinterpret_cast" | "const_cast" | "dynamic_cast", "<", _) => true,
+        ("=", "new", next) => is_name(at + 2) || keywords::starts_declaration(next),
+        (ty, "&", _) => keywords::starts_declaration(ty) && is_name(at + 2),
+        _ => false,
+    })?;
+    Some(SyntaxError::new(at, format!("this is C++, and {NO_CPP}")))
 }

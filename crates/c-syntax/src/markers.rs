@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::MAX_TOKENS;
 use crate::lex::{self, Kind, Token};
+use crate::pragmas::Pragmas;
 
 /// A line of one of [`Preprocessed::files`].
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,8 +26,7 @@ pub struct Preprocessed<'a> {
     /// The line that each token came from, if a marker says so.
     pub lines: Vec<Option<Line>>,
     pub files: Vec<File>,
-    /// From which token on `#pragma pack` sets which alignment; 0 is no limit.
-    pub packing: Vec<(usize, u32)>,
+    pub pragmas: Pragmas<'a>,
 }
 
 /// It stops at the first token beyond [`MAX_TOKENS`].
@@ -46,6 +46,9 @@ pub fn follow(text: &str) -> Preprocessed<'_> {
             reader.marked.tokens.push(token);
             reader.marked.lines.push(reader.line);
         }
+        if token.text == ")" {
+            reader.pragma_operator();
+        }
     }
     reader.marked
 }
@@ -55,8 +58,6 @@ struct Reader<'a> {
     marked: Preprocessed<'a>,
     line: Option<Line>,
     file_ids: FxHashMap<&'a str, usize>,
-    /// The alignments that `#pragma pack(push)` saved, with their labels.
-    pushed: Vec<(Option<&'a str>, u32)>,
 }
 
 impl<'a> Reader<'a> {
@@ -64,13 +65,26 @@ impl<'a> Reader<'a> {
     fn directive(&mut self, text: &'a str) -> Option<()> {
         let words: Vec<&str> = lex::tokens(text).map(|token| token.text).collect();
         match words.as_slice() {
-            ["pragma", "pack", "(", arguments @ .., ")"] => self.pack(arguments),
-            ["pragma", "pack" | "omp" | "scalar_storage_order", ..] => None,
-            [] | ["pragma" | "ident", ..] => Some(()),
+            ["pragma", rest @ ..] => self.marked.pragmas.obey(rest, self.marked.tokens.len()),
+            [] | ["ident" | "sccs", ..] => Some(()),
             ["line", number, rest @ ..] | [number, rest @ ..] => {
                 self.marker(number.parse().ok()?, rest)
             }
         }
+    }
+
+    /// Obeys and drops the `_Pragma("..")` in which the tokens end, if it can.
+    fn pragma_operator(&mut self) -> Option<()> {
+        let Preprocessed { tokens, lines, pragmas, .. } = &mut self.marked;
+        let ["_Pragma", "(", literal, _] = tokens.last_chunk()?.map(|token| token.text) else {
+            return None;
+        };
+        let text = literal.split_once('"')?.1.strip_suffix('"')?;
+        let (words, start) = (lex::tokens(text).map(|token| token.text), tokens.len() - 4);
+        pragmas.obey(&Vec::from_iter(words), start)?;
+        tokens.truncate(start);
+        lines.truncate(start);
+        Some(())
     }
 
     fn marker(&mut self, number: usize, rest: &[&'a str]) -> Option<()> {
@@ -94,26 +108,5 @@ impl<'a> Reader<'a> {
             files.push(File { name, included_at });
             files.len() - 1
         })
-    }
-
-    fn pack(&mut self, arguments: &[&'a str]) -> Option<()> {
-        let current = self.marked.packing.last().map_or(0, |&(_, alignment)| alignment);
-        let number = arguments.last().and_then(|last| last.parse::<u32>().ok());
-        let label = arguments.get(2).copied().filter(|word| !word.starts_with(char::is_numeric));
-        let alignment = match arguments {
-            [] => 0,
-            ["push", ..] => {
-                self.pushed.push((label, current));
-                number.unwrap_or(current)
-            }
-            ["pop", ..] => {
-                let matches = |(pushed, _): &(_, _)| label.is_none() || *pushed == label;
-                let depth = self.pushed.iter().rposition(matches)?;
-                self.pushed.drain(depth..).next()?.1
-            }
-            _ => number?,
-        };
-        self.marked.packing.push((self.marked.tokens.len(), alignment));
-        matches!(alignment, 0 | 1 | 2 | 4 | 8 | 16).then_some(())
     }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use internment::Intern;
-use lang_c::ast::Identifier;
+use lang_c::ast::{Identifier, StringLiteral};
 use lang_c::span::Node;
 
 use crate::lex::with_standard_escapes;
@@ -26,7 +26,7 @@ fn decode(name: &str) -> Option<String> {
     String::from_utf8(bytes.collect::<Option<_>>()?).ok()
 }
 
-/// An identifier in the tree.
+/// An identifier in the tree, or a string that stands for one.
 pub trait Named {
     /// As the program spells it.
     fn name(&self) -> &str;
@@ -35,5 +35,12 @@ pub trait Named {
 impl Named for Node<Identifier> {
     fn name(&self) -> &str {
         decode(&self.node.name).map_or(&self.node.name, |name| Intern::<str>::from(&*name).as_ref())
+    }
+}
+
+impl Named for Node<StringLiteral> {
+    fn name(&self) -> &str {
+        let name: String = self.node.iter().map(|part| part.trim_matches('"')).collect();
+        Intern::<str>::from(&*decode(&name).unwrap_or(name)).as_ref()
     }
 }

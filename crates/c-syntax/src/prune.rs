@@ -5,9 +5,11 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use seqc_ir::checkpoint;
 
+use crate::attributes::{self, Attribute};
 use crate::brackets::Code;
-use crate::keywords;
 use crate::lex::Kind;
+use crate::pragmas::Pragmas;
+use crate::{Directive, keywords};
 
 #[derive(Default)]
 pub struct Outline<'a> {
@@ -15,11 +17,18 @@ pub struct Outline<'a> {
     pub declarations: Vec<Range<usize>>,
     /// The opening brace of each function that is kept.
     pub bodies: Vec<usize>,
+    /// The tokens of each `asm` at file scope.
+    pub assembly: Vec<Range<usize>>,
+    /// The arguments of each attribute `section` within a function.
+    pub local_sections: Vec<Range<usize>>,
+    /// Whether glibc's headers were read as under `-fexceptions`.
+    pub has_exceptions: bool,
     /// Every word that occurs in a `typedef`, so all names of types.
     pub typedef_words: FxHashSet<&'a str>,
 }
 
-pub fn outline<'a>(code: &Code<'a>) -> Outline<'a> {
+/// `pragmas` may mention a function too.
+pub fn outline<'a>(code: &Code<'a>, pragmas: &Pragmas) -> Outline<'a> {
     let mut outline = Outline::default();
     let mut occurrences = FxHashMap::<&str, usize>::default();
     let mut typedef_end = 0;
@@ -37,6 +46,12 @@ pub fn outline<'a>(code: &Code<'a>) -> Outline<'a> {
             *occurrences.entry(token.text.trim_matches('"')).or_default() += 1;
         }
     }
+    for (_, directive) in &pragmas.directives {
+        if let Directive::Weak { target: Some(target), .. } = directive {
+            *occurrences.entry(target).or_default() += 1;
+        }
+    }
+    outline.has_exceptions = occurrences.contains_key("__pthread_cleanup_routine");
     let mut start = 0;
     while start < code.tokens.len() {
         let (end, body) = declaration(code, start);
@@ -44,13 +59,25 @@ pub fn outline<'a>(code: &Code<'a>) -> Outline<'a> {
             .is_some_and(|name| occurrences[name] == 1);
         // Headers define these types for compilers that lack them.
         let builtin = code.at(start) == "typedef" && code.before(end - 1).starts_with("_Float");
-        if !(unused || builtin || code.at(start) == ";" || keywords::is_asm(code.at(start))) {
+        if keywords::is_asm(code.at(start + usize::from(code.at(start) == "__extension__"))) {
+            outline.assembly.push(start..end);
+        } else if !(unused || builtin || code.at(start) == ";") {
             outline.declarations.push(start..end);
             outline.bodies.extend(body);
+            outline.local_sections.extend(sections(code, body.unwrap_or(end)..end));
         }
         start = end;
     }
     outline
+}
+
+/// The arguments of the attributes `section` among `tokens`.
+fn sections(code: &Code, tokens: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let lists = tokens.filter_map(|at| Some(at..code.after_attribute(at)?));
+    lists.flat_map(|list| attributes::items(code, list)).filter_map(|item| match item {
+        Attribute::Meaningful("section", arguments) => Some(arguments),
+        _ => None,
+    })
 }
 
 /// Where the declaration at `start` ends, and where its body starts if it defines a function.

@@ -4,20 +4,14 @@ use std::ops::Range;
 
 use seqc_ir::checkpoint;
 
+use crate::attributes::{self, Attribute};
 use crate::brackets::Code;
 use crate::lex::{Kind, with_standard_escapes};
 use crate::prune::Outline;
-use crate::{OMITTED_OPERAND, keywords, names};
+use crate::{OMITTED_OPERAND, computed_gotos, keywords, names};
 
 /// Makes the parser take these for the names of types.
 const PRELUDE: &str = "typedef int __auto_type, __int128_t, __uint128_t; ";
-
-/// The attributes that can change what a program does. The others are dropped, wherever they stand.
-#[rustfmt::skip]
-const ATTRIBUTES: [&str; 17] = [
-    "aligned", "packed", "mode", "vector_size", "transparent_union", "scalar_storage_order", "ms_struct",
-    "cleanup", "constructor", "destructor", "noreturn", "const", "pure", "weak", "weakref", "alias", "ifunc",
-];
 
 /// Where each piece of the respelt text starts, and the token that it stands for.
 pub struct TokenMap(Vec<(usize, usize)>);
@@ -43,12 +37,14 @@ impl TokenMap {
 
 pub fn respell(code: &Code, outline: &Outline, packing: &[(usize, u32)]) -> (String, TokenMap) {
     let (text, map, local_labels) = (PRELUDE.to_owned(), Vec::new(), Vec::new());
-    let mut writer = Writer { code, packing, text, map, local_labels, depth: 0 };
+    let mut writer =
+        Writer { code, outline, packing, declaration: 0..0, text, map, local_labels, depth: 0 };
     for declaration in &outline.declarations {
         let first = declaration.clone().find(|&at| !keywords::is_modifier(code.at(at)));
         if first.is_some_and(|name| has_implicit_int(code, outline, name)) {
             writer.put(declaration.start, "int");
         }
+        writer.declaration = declaration.clone();
         writer.all(declaration.clone());
     }
     (writer.text, TokenMap(writer.map))
@@ -64,7 +60,10 @@ fn has_implicit_int(code: &Code, outline: &Outline, name: usize) -> bool {
 
 struct Writer<'a> {
     code: &'a Code<'a>,
+    outline: &'a Outline<'a>,
     packing: &'a [(usize, u32)],
+    /// The one that is being written.
+    declaration: Range<usize>,
     text: String,
     map: Vec<(usize, usize)>,
     /// The tokens that declare the labels which `__label__` has put in scope.
@@ -104,6 +103,18 @@ impl Writer<'_> {
             }
             Kind::String => self.put(at, &with_standard_escapes(text)),
             _ if text == "{" => return self.braces(at),
+            _ if text == "&&"
+                && computed_gotos::takes_address(
+                    code,
+                    self.outline,
+                    self.declaration.clone(),
+                    at,
+                ) =>
+            {
+                self.put(at, &format!("{} (", computed_gotos::ADDRESS));
+                self.put(at + 1, &format!("\"{}\" )", self.label(at + 1)));
+                return at + 2;
+            }
             _ => self.put(at, text),
         }
         if text == "?" && next == ":" {
@@ -180,6 +191,7 @@ impl Writer<'_> {
             "_Alignas" if next == "(" => {
                 return self.wrapped(at, "__attribute__ (( alignas ( sizeof", ") ))");
             }
+            "goto" if next == "*" => return self.computed_goto(at),
             "__builtin_types_compatible_p" if next == "(" => return self.type_arguments(at),
             "_Static_assert" if next == "(" => return self.static_assertion(at),
             _ if keywords::is_asm(word) => return self.asm(at),
@@ -194,10 +206,24 @@ impl Writer<'_> {
         let is_label = code.before(at) == "goto"
             || (code.at(at + 1) == ":"
                 && matches!(code.before(at), ";" | "{" | "}" | ":" | ")" | "else"));
-        match self.local_labels.iter().rfind(|&&label| is_label && code.at(label) == word) {
-            Some(label) => self.put(at, &format!("__seqc_label_{label}")),
-            None => self.put(at, &names::encode(word)),
-        }
+        self.put(at, &if is_label { self.label(at).into() } else { names::encode(word) });
+    }
+
+    /// The spelling of the label at `at`. Each that `__label__` declares has its own.
+    fn label(&self, at: usize) -> String {
+        let word = self.code.at(at);
+        let local = self.local_labels.iter().rfind(|&&label| self.code.at(label) == word);
+        local.map_or_else(|| names::encode(word).into(), |label| format!("__seqc_label_{label}"))
+    }
+
+    fn computed_goto(&mut self, at: usize) -> usize {
+        let (code, rest) = (self.code, at + 2..self.declaration.end);
+        let end = code.outermost(rest).find(|&end| matches!(code.at(end), ";" | "}" | ")" | "]"));
+        let end = end.unwrap_or(at + 2);
+        self.put(at, &format!("{} ( (", computed_gotos::GOTO));
+        self.all(at + 2..end);
+        self.put(end - 1, ") )");
+        end
     }
 
     /// Writes the parentheses after the keyword at `at`, with other text around them.
@@ -274,17 +300,19 @@ impl Writer<'_> {
 
     /// Writes what matters of one `__attribute__((..))` or `[[..]]`, which may have been moved to a token.
     fn attributes(&mut self, tokens: Range<usize>, moved_to: Option<usize>) {
-        let code = self.code;
-        let start = tokens.start + if code.at(tokens.start) == "[" { 2 } else { 3 };
-        for at in code.outermost(start..tokens.end - 2) {
-            let name = code.at(at).trim_matches('_');
-            if ATTRIBUTES.contains(&name) {
-                self.put(moved_to.unwrap_or(tokens.start), &format!("__attribute__(({name}"));
-                if code.at(at + 1) == "(" {
-                    self.all(at + 1..code.partner(at + 1) + 1);
+        for attribute in attributes::items(self.code, tokens.clone()) {
+            let start = moved_to.unwrap_or(tokens.start);
+            match attribute {
+                Attribute::Meaningful(name, arguments) => {
+                    self.put(start, &format!("__attribute__(({name}"));
+                    self.all(arguments);
                 }
-                self.put(moved_to.unwrap_or(tokens.end - 1), "))");
+                Attribute::Unmodelled(name) => self.put(
+                    start,
+                    &format!("__attribute__((unmodelled(\"{}\")", name.replace(['"', '\\'], "")),
+                ),
             }
+            self.put(moved_to.unwrap_or(tokens.end - 1), "))");
         }
     }
 }

@@ -221,12 +221,47 @@ fn errors_name_their_cause() {
     check_error("void f(int a, node *n) {}", "1:15: unknown type `node`");
     check_error("void f() { g(1; }", "1:13: this `(` is never closed");
     check_error("void f() { g(1)); }", "1:16: this `)` closes nothing");
-    check_error("void f() { goto *p; }", "1:17: computed `goto` is not supported");
     check_error("char *s = \"é\\", "1:11: this literal has no closing quote");
     check_error("int @;", "1:5: stray `@` in the program");
     check_error("#include <a.h>", "1:1: a preprocessed file cannot have this directive");
     check_error("#pragma pack(3)", "1:1: cannot follow this `#pragma pack`");
     check_error("#pragma omp parallel", "1:1: `#pragma omp` is not supported");
+    check_error("#pragma ms_struct on", "1:1: `#pragma ms_struct` is not supported");
+    check_error("#pragma GCC optimize \"trapv\"", "1:1: `#pragma GCC optimize` is not supported");
+    check_error("int x; _Pragma(\"acc loop\")", "1:8: this `_Pragma` is not supported");
+    for (text, column) in [("class A { int x; };", 1), ("std::mutex m;", 1), ("void f(int &x);", 8)]
+    {
+        check_error(text, &format!("1:{column}: this is C++, and seqc does not read C++"));
+    }
+}
+
+#[test]
+fn an_attribute_is_kept_dropped_or_marked() {
+    check_tree(
+        "[[gnu::weak, nodiscard]] __attribute__((__cold__, naked, optimize(\"O2\"))) int f();",
+        "__attribute__((weak)) __attribute__((unmodelled(\"naked\"))) int f();",
+    );
+    check_tree("[[weak]] int a;", "__attribute__((unmodelled(\"weak\"))) int a;");
+    check_tree(
+        "_Pragma(\"GCC diagnostic ignored \\\"-Wall\\\"\") _Pragma(\"pack(1)\") struct s {};",
+        "struct s {} __attribute__((packed));",
+    );
+}
+
+#[test]
+fn the_address_of_a_label_is_told_from_a_conjunction() {
+    let addresses = |code: &str| {
+        let text = format!("typedef struct {{ int a; }} word_t; void f() {{ l: {code}; }}");
+        nodes(&text).matches("__seqc_address_of_label").count()
+    };
+    for code in
+        ["p = &&l", "g(1, &&l)", "(void *)&&l", "(word_t)&&l", "(long)(char *)&&l", "return &&l"]
+    {
+        assert_eq!(addresses(code), 1, "{code}");
+    }
+    for code in ["a && l", "(a) && l", "g(a) && l", "sizeof(int) && l", "a++ && l", "1 && l"] {
+        assert_eq!(addresses(code), 0, "{code}");
+    }
 }
 
 #[test]
@@ -248,7 +283,7 @@ fn nesting_is_limited() {
 #[test]
 fn no_soup_of_tokens_panics() {
     let words: Vec<_> = "( ) ( ) { } [ ] [[ ]] (( )) ; , : ? = * a $ 1 L'x' \"\\u\" int struct typedef extern \
-        typeof asm goto __label__ __attribute__ _Static_assert _Alignof __int128 __extension__ packed \
+        typeof asm goto && _Pragma __label__ __attribute__ _Static_assert _Alignof __int128 __extension__ packed \
         __builtin_types_compatible_p \n#1\"f\"\n"
         .split(' ')
         .collect();

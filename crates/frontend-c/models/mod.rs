@@ -41,5 +41,6 @@ pub const FILES: &[(&str, &str)] = &[
     ("epoll.c", include_str!("epoll.c")),
     ("syscalls.c", include_str!("syscalls.c")),
     ("fork.c", include_str!("fork.c")),
+    ("async_labels.c", include_str!("async_labels.c")),
     ("verifiers.c", include_str!("verifiers.c")),
 ];

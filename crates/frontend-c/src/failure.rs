@@ -18,6 +18,10 @@ impl Failure {
         Failure { is_cut: false, message: message.into(), span: None }
     }
 
+    pub fn unmodelled(what: impl Into<String>) -> Failure {
+        Failure { is_cut: true, message: what.into(), span: None }
+    }
+
     /// Gives it a place, unless it has a more exact one already.
     pub fn at(self, span: Span) -> Failure {
         Failure { span: self.span.or(Some(span)), ..self }
@@ -30,5 +34,5 @@ pub fn invalid<T>(message: impl Into<String>) -> Result<T> {
 
 /// `what` names the thing that is not modelled.
 pub fn unmodelled<T>(what: impl Into<String>) -> Result<T> {
-    Err(Failure { is_cut: true, message: what.into(), span: None })
+    Err(Failure::unmodelled(what))
 }

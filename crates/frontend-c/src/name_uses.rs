@@ -1,12 +1,15 @@
 //! What has to be known of a piece of syntax before it is translated. Variables count by name alone.
 
+use std::ops::Range;
+
+use indexmap::IndexSet;
 use lang_c::ast::{
     BinaryOperator, BlockItem, Constant, Expression, Label, Statement, UnaryOperator,
 };
 use lang_c::span::{Node, Span};
 use lang_c::visit::{self, Visit};
-use rustc_hash::FxHashSet;
-use seqc_c_syntax::Named;
+use rustc_hash::{FxHashMap, FxHashSet};
+use seqc_c_syntax::{Named, as_computed_goto, as_label_address};
 use seqc_ir::checkpoint;
 
 /// The functions that report a failed assertion.
@@ -19,6 +22,9 @@ const FAILURES: [&str; 6] = [
     "__assert_rtn",
 ];
 
+const SETJMPS: [&str; 6] =
+    ["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "__sigsetjmp_cancel", "__builtin_setjmp"];
+
 /// How a function uses its names.
 #[derive(Default)]
 pub struct NameUses<'a> {
@@ -28,6 +34,13 @@ pub struct NameUses<'a> {
     pub assigned: FxHashSet<&'a str>,
     /// Targets of `goto`.
     pub jumped_to: FxHashSet<&'a str>,
+    /// Where each label is in the text.
+    pub labels: FxHashMap<&'a str, usize>,
+    /// Operands of `&&`.
+    addressed_labels: IndexSet<&'a str>,
+    has_computed_goto: bool,
+    statement_expressions: Vec<Range<usize>>,
+    pub mentions_setjmp: bool,
     /// The labels of statements that fail.
     error_labels: FxHashSet<&'a str>,
 }
@@ -36,7 +49,19 @@ impl<'a> NameUses<'a> {
     pub fn of(body: &'a Node<Statement>) -> NameUses<'a> {
         let mut uses = NameUses::default();
         uses.visit_statement(&body.node, &body.span);
+        if uses.has_computed_goto {
+            uses.jumped_to.extend(&uses.addressed_labels);
+        }
         uses
+    }
+
+    /// The labels to which a computed `goto` at this offset may go. No jump enters a statement expression.
+    pub fn computed_targets(&self, offset: usize) -> Vec<&'a str> {
+        let is_hidden = |label: &usize| {
+            self.statement_expressions.iter().any(|it| it.contains(label) && !it.contains(&offset))
+        };
+        let all = self.addressed_labels.iter().copied();
+        all.filter(|name| !self.labels.get(name).is_some_and(is_hidden)).collect()
     }
 
     /// Whether a jump from outside `statement` may land in it.
@@ -82,6 +107,11 @@ fn is_zero(expression: &Node<Expression>) -> bool {
         if matches!(&it.node, Constant::Integer(integer) if &*integer.number == "0"))
 }
 
+/// Whether it is CBMC's label for a statement that runs in a new thread.
+pub fn starts_thread(label: &Label) -> bool {
+    matches!(label, Label::Identifier(name) if name.name().starts_with("__CPROVER_ASYNC_"))
+}
+
 pub fn as_name(expression: &Node<Expression>) -> Option<&str> {
     if let Expression::Identifier(name) = &expression.node { Some(name.name()) } else { None }
 }
@@ -108,6 +138,14 @@ impl<'a> Visit<'a> for NameUses<'a> {
             Expression::BinaryOperator(it) if is_assignment(&it.node.operator.node) => {
                 self.assigned.extend(as_name(&it.node.lhs));
             }
+            Expression::Identifier(name) => self.mentions_setjmp |= SETJMPS.contains(&name.name()),
+            Expression::Statement(it) => {
+                self.statement_expressions.push(it.span.start..it.span.end)
+            }
+            Expression::Call(_) => {
+                self.addressed_labels.extend(as_label_address(expression));
+                self.has_computed_goto |= as_computed_goto(expression).is_some();
+            }
             _ => {}
         }
         visit::visit_expression(self, expression, span);
@@ -118,10 +156,12 @@ impl<'a> Visit<'a> for NameUses<'a> {
         match statement {
             Statement::Goto(label) => _ = self.jumped_to.insert(label.name()),
             Statement::Labeled(Node { node: it, .. })
-                if let Label::Identifier(label) = &it.label.node
-                    && self.statement_fails(&it.statement) =>
+                if let Label::Identifier(label) = &it.label.node =>
             {
-                self.error_labels.insert(label.name());
+                self.labels.insert(label.name(), label.span.end);
+                if self.statement_fails(&it.statement) {
+                    self.error_labels.insert(label.name());
+                }
             }
             _ => {}
         }
@@ -158,6 +198,13 @@ impl<'a> Visit<'a> for Entries<'_> {
 pub struct Mentions<'a>(pub FxHashSet<&'a str>);
 
 impl<'a> Visit<'a> for Mentions<'a> {
+    fn visit_label(&mut self, label: &'a Label, span: &'a Span) {
+        if starts_thread(label) {
+            self.0.extend(["pthread_create", "pthread_detach"]);
+        }
+        visit::visit_label(self, label, span);
+    }
+
     fn visit_expression(&mut self, expression: &'a Expression, span: &'a Span) {
         checkpoint();
         if let Expression::Identifier(name) = expression {

@@ -215,10 +215,32 @@ impl CType {
         matches!(self.kind, Kind::Array(_, Length::Unknown))
     }
 
+    pub fn has_variable_size(&self) -> bool {
+        matches!(&self.kind, Kind::Array(element, length)
+            if matches!(length, Length::Variable(_)) || element.has_variable_size())
+    }
+
+    /// Whether it is derived from an array of variable length.
+    pub fn is_variably_modified(&self) -> bool {
+        match &self.kind {
+            Kind::Array(_, Length::Variable(_)) => true,
+            Kind::Array(inner, _) | Kind::Pointer(inner) => inner.is_variably_modified(),
+            _ => false,
+        }
+    }
+
     pub fn is_constant(&self) -> bool {
         match &self.kind {
             Kind::Array(element, _) => element.is_constant(),
             _ => self.qualifiers.constant,
+        }
+    }
+
+    /// Whether gcc keeps a static object of this type where it cannot be written.
+    pub fn is_read_only(&self) -> bool {
+        match &self.kind {
+            Kind::Array(element, _) => element.is_read_only(),
+            _ => self.qualifiers.constant && !self.qualifiers.volatile,
         }
     }
 

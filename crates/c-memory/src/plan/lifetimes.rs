@@ -59,7 +59,8 @@ pub fn lifetimes(
     let is_automatic = |id: ObjectId| memory.objects[id].is(Storage::Automatic);
     outliving.extend(memory.ids().filter(|&id| escapes[id.0] || !is_automatic(id)));
     for (holder, held) in facts.links() {
-        if sites[held.0].ends_early || sites[holder.0].owner != sites[held.0].owner {
+        let ends_first = sites[held.0].ends_early && !memory.scopes.has_object(held, holder);
+        if ends_first || sites[holder.0].owner != sites[held.0].owner {
             outliving.push(held);
         }
     }
@@ -69,7 +70,8 @@ pub fn lifetimes(
         for var in proc.vars().filter(|var| var.origin() != Origin::Generated || is_result(var)) {
             outliving.extend(facts.held_by(var).objects().filter(|object| {
                 let sites = &sites[object.0];
-                sites.owner == Some(id) && (sites.ends_early || is_result(var))
+                let ends_first = sites.ends_early && !memory.scopes.has_var(*object, var);
+                sites.owner == Some(id) && (ends_first || is_result(var))
             }));
         }
     }

@@ -2,6 +2,7 @@
 
 use lang_c::ast::{Attribute, Expression, Extension};
 use lang_c::span::Node;
+use seqc_c_syntax::Named;
 
 use super::{Lowerer, Operand};
 use crate::failure::{Result, invalid, unmodelled};
@@ -13,24 +14,41 @@ use crate::types::{CType, Extent, Kind};
 const BIGGEST_ALIGNMENT: u64 = 16;
 
 #[derive(Clone, Default)]
-pub struct Attributes<'a>(Vec<&'a Attribute>);
+pub struct Attributes<'a> {
+    list: Vec<&'a Attribute>,
+    /// From `asm("label")`.
+    pub label: Option<&'a str>,
+}
 
 impl<'a> Attributes<'a> {
     pub fn add(&mut self, extensions: &'a [Node<Extension>]) {
-        self.0.extend(extensions.iter().filter_map(|extension| match &extension.node {
-            Extension::Attribute(attribute) => Some(attribute),
-            _ => None,
-        }));
+        for extension in extensions {
+            match &extension.node {
+                Extension::Attribute(attribute) => self.list.push(attribute),
+                Extension::AsmLabel(label) => self.label = Some(label.name()),
+                // The parser is never given one.
+                Extension::AvailabilityAttribute(_) => {}
+            }
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty() && self.label.is_none()
     }
 
     pub fn has(&self, name: &str) -> bool {
         self.get(name).is_some()
     }
 
-    /// Fails if one of `names` is among them.
-    pub fn refuse(&self, names: &[&str]) -> Result<()> {
-        let found = names.iter().find(|name| self.has(name));
-        found.map_or(Ok(()), |name| unmodelled(format!("the attribute `{name}`")))
+    /// Fails if one of them is neither known nor harmless.
+    pub fn refuse_unmodelled(&self) -> Result<()> {
+        self.text("unmodelled").map_or(Ok(()), |name| unmodelled(format!("the attribute `{name}`")))
+    }
+
+    /// The argument, if it is a string.
+    pub fn text(&self, name: &str) -> Option<&'a str> {
+        let Expression::StringLiteral(text) = &self.argument(name)?.node else { return None };
+        Some(text.name())
     }
 
     pub fn argument(&self, name: &str) -> Option<Operand<'a>> {
@@ -38,18 +56,20 @@ impl<'a> Attributes<'a> {
     }
 
     fn get(&self, name: &str) -> Option<&'a Attribute> {
-        self.0.iter().copied().find(|attribute| attribute.name.node == name)
+        self.list.iter().copied().find(|attribute| attribute.name.node == name)
     }
 }
 
 impl<'a> Lowerer<'a> {
     pub fn packing(&mut self, attributes: &Attributes<'a>) -> Result<Packing> {
         let mut aligned = None;
-        for attribute in attributes.0.iter().filter(|attribute| attribute.name.node == "aligned") {
+        for attribute in attributes.list.iter().filter(|attribute| attribute.name.node == "aligned")
+        {
             let asked = attribute.arguments.first().map(|bytes| self.alignment(bytes));
             aligned = aligned.max(Some(asked.unwrap_or(Ok(BIGGEST_ALIGNMENT))?));
         }
-        for attribute in attributes.0.iter().filter(|attribute| attribute.name.node == "alignas") {
+        for attribute in attributes.list.iter().filter(|attribute| attribute.name.node == "alignas")
+        {
             aligned = aligned.max(match attribute.arguments.first().map(|it| &it.node) {
                 Some(Expression::SizeOfVal(bytes)) => Some(self.alignment(&bytes.node.0)?),
                 Some(Expression::SizeOfTy(name)) => {

@@ -28,6 +28,26 @@ pub fn identifier(declarator: &Node<Declarator>) -> Option<&Node<Identifier>> {
     if let DeclaratorKind::Identifier(name) = innermost { Some(name) } else { None }
 }
 
+/// All that are said of what a declarator declares.
+pub fn attributes_of<'a>(
+    specifiers: &Specifiers<'a>,
+    declarator: Option<&'a Node<Declarator>>,
+) -> Attributes<'a> {
+    let mut attributes = specifiers.attributes.clone();
+    for level in levels(declarator) {
+        attributes.add(&level.extensions);
+        for step in &level.derived {
+            let DerivedDeclarator::Pointer(list) = &step.node else { continue };
+            for item in list {
+                if let PointerQualifier::Extension(extensions) = &item.node {
+                    attributes.add(extensions);
+                }
+            }
+        }
+    }
+    attributes
+}
+
 /// A declarator, and those in parentheses within it.
 fn levels(whole: Option<&Node<Declarator>>) -> impl Iterator<Item = &Declarator> {
     std::iter::successors(whole.map(|it| &it.node), |level| match &level.kind.node {
@@ -59,17 +79,16 @@ impl<'a> Lowerer<'a> {
         mut ty: CType,
         declarator: Option<&'a Node<Declarator>>,
     ) -> Result<Declared<'a>> {
-        let mut attributes = specifiers.attributes.clone();
-        levels(declarator).for_each(|level| attributes.add(&level.extensions));
+        let attributes = attributes_of(specifiers, declarator);
+        attributes.refuse_unmodelled()?;
         ty = self.resized(ty, &attributes)?;
         for step in levels(declarator).flat_map(steps) {
             ty = match step {
                 DerivedDeclarator::Pointer(list) | DerivedDeclarator::Block(list) => {
                     let mut qualifiers = Qualifiers::default();
                     for item in list {
-                        match &item.node {
-                            PointerQualifier::TypeQualifier(it) => qualifiers.add(&it.node),
-                            PointerQualifier::Extension(extensions) => attributes.add(extensions),
+                        if let PointerQualifier::TypeQualifier(it) = &item.node {
+                            qualifiers.add(&it.node);
                         }
                     }
                     ty.pointer().qualified(qualifiers)

@@ -229,6 +229,13 @@ impl<'a> Planner<'_, 'a> {
     /// The member or element at `index`, which is about to be initialised.
     fn part_of(&mut self, aggregate: &Part, index: u64) -> Result<Option<Part>> {
         checkpoint();
+        // As in gcc, to reach into a struct drops the value that it was given as a whole.
+        if let Some((given, _)) = self.plan.entries.get(&aggregate.first_bit())
+            && given.path == aggregate.path
+            && given.ty.is_compatible(&aggregate.ty)
+        {
+            self.forget(aggregate);
+        }
         let (ty, offset, bit_field, step) = match &aggregate.ty.kind {
             Kind::Array(_, Length::Fixed(length)) if index >= *length => return Ok(None),
             Kind::Array(element, length) => {

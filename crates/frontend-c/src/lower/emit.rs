@@ -8,6 +8,7 @@ use seqc_ir::{
     Stmt, StmtKind, Var, fold,
 };
 
+use super::blocks::{Lifetime, cross_blocks};
 use super::{Lowerer, Mode};
 use crate::failure::{Failure, Result};
 use crate::finish::{Draft, is_marker};
@@ -35,6 +36,12 @@ pub struct Body {
     pub catch: Option<Vec<StmtKind>>,
     /// For each `setjmp`, what takes a jump back to it.
     pub landings: Builder,
+    /// The blocks that have objects of their own.
+    pub lifetimes: Vec<Lifetime>,
+    /// Whether its objects live on after it returns.
+    pub keeps_objects: bool,
+    /// How many cleanups that are in scope would have to run if it unwound.
+    pub unwinding_cleanups: usize,
     jumped_to: FxHashSet<Label>,
 }
 
@@ -54,8 +61,9 @@ impl Body {
     pub fn into_draft(self, name: &str, origin: Origin) -> Draft {
         let Body { params, results, first_values, callees, unwinds, starts_thread, .. } = self;
         let (name, span) = (name.to_owned(), self.b.span);
-        let (prologue, body, epilogue) =
+        let (prologue, mut body, epilogue) =
             (self.prologue.finish(), self.b.finish(), self.epilogue.finish());
+        cross_blocks(&mut body.0, &self.lifetimes, !self.keeps_objects);
         let locals = [prologue.1, body.1, epilogue.1].concat();
         let proc = Proc { name, origin, span, params, results, locals, body: body.0 };
         let (prologue, epilogue) = (prologue.0, epilogue.0);

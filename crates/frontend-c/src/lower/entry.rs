@@ -58,7 +58,7 @@ impl<'a> Lowerer<'a> {
             this.in_function(id, function, |this| this.main(id, function, span))
         });
         // Its objects outlive it, since the process ends or the other threads may still use them.
-        body.epilogue = Builder::default();
+        (body.epilogue, body.keeps_objects) = (Builder::default(), true);
         body.starts_thread = true;
         self.procs.define(MAIN, body.into_draft(name, Origin::Source));
         self.end_main(self.closing_brace(unit, function));

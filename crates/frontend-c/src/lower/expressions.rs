@@ -5,7 +5,7 @@ use lang_c::ast::{
     OffsetMember, OffsetOfExpression, Statement, UnaryOperator,
 };
 use lang_c::span::Node;
-use seqc_c_syntax::Named;
+use seqc_c_syntax::{Named, as_label_address};
 use seqc_ir::Expr;
 
 use super::conversions::float;
@@ -43,7 +43,10 @@ impl<'a> Lowerer<'a> {
     pub fn compute(&mut self, expression: Operand<'a>) -> Result<Value> {
         match &expression.node {
             Expression::Constant(constant) => self.literal(constant),
-            Expression::Call(call) => self.call(&call.node, expression.span),
+            Expression::Call(call) => match as_label_address(&expression.node) {
+                Some(label) => self.label_address(label),
+                None => self.call(&call.node, expression.span),
+            },
             Expression::UnaryOperator(it) => self.unary(&it.node),
             Expression::BinaryOperator(it) => self.binary(&it.node, expression.span),
             Expression::Conditional(it) => self.conditional(&it.node),
@@ -58,11 +61,11 @@ impl<'a> Lowerer<'a> {
                 self.value(last)
             }
             Expression::SizeOfTy(_) | Expression::SizeOfVal(_) => {
-                let ty = self.sizeof_operand(expression)?;
+                let ty = self.sizeof_operand(expression, CType::has_variable_size)?;
                 Ok(Value::int(self.size_of(&ty)?, self.target.size_t()))
             }
             Expression::AlignOf(it) => {
-                let ty = self.type_name(&it.node.0)?;
+                let ty = self.unevaluated(|this| this.type_name(&it.node.0))?;
                 Ok(Value::number(self.target.align(&ty)?, self.target.size_t()))
             }
             Expression::OffsetOf(it) => self.offset_of(&it.node),
@@ -97,11 +100,29 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The type that a `sizeof` is about. The parser also wraps one around the operand of `typeof`.
-    pub fn sizeof_operand(&mut self, sizeof: Operand<'a>) -> Result<CType> {
+    /// The operand is evaluated if its type `is_evaluated`.
+    pub fn sizeof_operand(
+        &mut self,
+        sizeof: Operand<'a>,
+        is_evaluated: fn(&CType) -> bool,
+    ) -> Result<CType> {
         match &sizeof.node {
             Expression::SizeOfTy(it) => self.type_name(&it.node.0),
-            Expression::SizeOfVal(it) => self.type_of(&it.node.0),
+            Expression::SizeOfVal(it) => self.operand_type(&it.node.0, is_evaluated),
             _ => self.type_of(sizeof),
+        }
+    }
+
+    fn operand_type(
+        &mut self,
+        operand: Operand<'a>,
+        is_evaluated: fn(&CType) -> bool,
+    ) -> Result<CType> {
+        let ty = self.type_of(operand)?;
+        if is_evaluated(&ty) && self.mode != Mode::Static {
+            Ok(self.lvalue(operand)?.ty)
+        } else {
+            Ok(ty)
         }
     }
 
@@ -151,7 +172,7 @@ impl<'a> Lowerer<'a> {
         if self.mode == Mode::Static {
             return invalid("this initialiser is not constant");
         }
-        self.scoped(|this| {
+        self.in_block(statement.span, |this| {
             let Some((last, before)) = items.split_last() else { return Ok(Value::void()) };
             before.iter().for_each(|item| this.block_item(item));
             let BlockItem::Statement(last) = &last.node else {

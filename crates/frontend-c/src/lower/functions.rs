@@ -4,6 +4,7 @@ use lang_c::ast::FunctionDefinition;
 use seqc_c_memory::Address;
 use seqc_ir::{Expr, Label, Origin, ProcId, Span, StmtKind, Var};
 
+use super::cleanups::Jump;
 use super::declarators::Declared;
 use super::scopes::{Entity, Frame, Scope};
 use super::{Job, Location, Lowerer, Operand, SymbolId, Syntax, Value};
@@ -180,8 +181,7 @@ impl<'a> Lowerer<'a> {
             returns.values.push(value);
             self.body.goto(&end);
         } else {
-            self.b().leave();
-            self.body.reachable = false;
+            self.take_jump(Jump::Return);
         }
         Ok(())
     }

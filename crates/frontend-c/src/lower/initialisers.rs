@@ -112,7 +112,8 @@ impl<'a> Lowerer<'a> {
         let ty = self.type_name(&it.type_name)?;
         let (ty, size) = self.sized(&ty, contents)?;
         let address = if self.mode == Mode::Static {
-            self.static_object(NAME, Storage::Static, Some(size), self.span(syntax)).into()
+            let storage = if ty.is_read_only() { Storage::ReadOnly } else { Storage::Static };
+            self.static_object(NAME, storage, Some(size), self.span(syntax)).into()
         } else {
             self.automatic_object(NAME, &ty, syntax)?
         };

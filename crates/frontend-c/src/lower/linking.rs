@@ -4,7 +4,8 @@ use lang_c::ast::{Declarator, ExternalDeclaration, FunctionDefinition};
 use lang_c::span::Node;
 use seqc_c_syntax::Named;
 
-use super::declarators::{Declared, identifier};
+use super::declarators::{Declared, attributes_of, identifier};
+use super::linker_sections::is_run;
 use super::locals::Item;
 use super::symbols::{Content, Definition, Strength, SymbolId};
 use super::{Attributes, Entity, Lowerer, Specifiers};
@@ -12,23 +13,32 @@ use crate::failure::{Failure, Result, invalid};
 use crate::types::CType;
 
 /// Of a constructor or destructor that names none.
-const LAST_PRIORITY: i128 = 65536;
+pub const LAST_PRIORITY: i128 = 65536;
+
+/// The functions that glibc itself calls the user's versions of.
+const REPLACEABLE: [&str; 4] = ["malloc", "calloc", "realloc", "free"];
 
 impl<'a> Lowerer<'a> {
     pub fn read_file_scopes(&mut self) {
-        for index in 0..=self.units.library() {
-            let unit = self.units.get(index);
-            self.frame = self.file_frame(index, None);
-            self.unevaluated(|this| {
-                for item in &unit.ast.0 {
-                    match &item.node {
-                        ExternalDeclaration::Declaration(it) => this.declaration(&it.node),
-                        ExternalDeclaration::FunctionDefinition(it) => this.definition(&it.node),
-                        ExternalDeclaration::StaticAssert(_) => {}
-                    }
+        (0..self.units.library()).for_each(|unit| self.read_file_scope(unit));
+        self.resolve_aliases();
+        self.read_file_scope(self.units.library());
+        self.read_sections();
+        self.resolve_weak_symbols();
+    }
+
+    fn read_file_scope(&mut self, unit: usize) {
+        self.frame = self.file_frame(unit, None);
+        self.collect_link_names();
+        self.unevaluated(|this| {
+            for item in &this.units.get(unit).ast.0 {
+                match &item.node {
+                    ExternalDeclaration::Declaration(it) => this.declaration(&it.node),
+                    ExternalDeclaration::FunctionDefinition(it) => this.definition(&it.node),
+                    ExternalDeclaration::StaticAssert(_) => {}
                 }
-            });
-        }
+            }
+        });
     }
 
     fn definition(&mut self, function: &'a FunctionDefinition) {
@@ -67,7 +77,9 @@ impl<'a> Lowerer<'a> {
     /// Declares a name that has linkage, and defines it if it is a variable at file scope.
     pub fn declare_linked(&mut self, item @ Item { initialiser, .. }: Item<'_, 'a>) -> Result<()> {
         let (symbol, ty) = self.declare_symbol(&item)?;
-        if ty.as_function().is_none() && (initialiser.is_some() || !item.specifiers.is_extern) {
+        let is_alias = item.attributes.has("alias") || item.attributes.has("weakref");
+        let is_defined = initialiser.is_some() || !(item.specifiers.is_extern || is_alias);
+        if ty.as_function().is_none() && is_defined {
             self.define(symbol, Item { ty, ..item }, Content::Variable(initialiser));
             self.note_constant(symbol);
         }
@@ -76,12 +88,14 @@ impl<'a> Lowerer<'a> {
 
     fn declare_symbol(&mut self, item: &Item<'_, 'a>) -> Result<(SymbolId, CType)> {
         let Item { name, specifiers, attributes, .. } = item;
-        attributes.refuse(&["alias", "weakref", "ifunc"])?;
         let (id, ty) = self.link(name, specifiers.is_static, item.ty.clone());
         let constructor = self.priority(attributes, "constructor")?;
         let destructor = self.priority(attributes, "destructor")?;
         let in_model = self.in_model();
+        let is_of_system = self.units.get(self.frame.unit).is_in_system_header(item.syntax);
         let symbol = &mut self.symbols[id];
+        symbol.is_of_system |= is_of_system;
+        symbol.section = symbol.section.or(attributes.text("section"));
         if !in_model || symbol.definition.is_none() {
             symbol.is_thread_local |= specifiers.is_thread_local;
         }
@@ -107,21 +121,29 @@ impl<'a> Lowerer<'a> {
         {
             return (*id, ty.composite(earlier));
         }
-        let known = self.symbols.external.get(name).copied().filter(|_| !is_static);
-        let id = known.unwrap_or_else(|| self.symbols.add(name, ty.clone()));
-        if !is_static {
-            self.symbols.external.insert(name, id);
+        if is_static || (ty.as_function().is_some() && self.keeps_own(name)) {
+            return (self.symbols.add(name, ty.clone()), ty);
         }
-        (id, ty)
+        (self.symbols.external_named(self.link_name(name), ty.clone()), ty)
+    }
+
+    /// Whether the library goes on calling its own function of this name, though the user defines one too.
+    fn keeps_own(&self, name: &str) -> bool {
+        let is_replaced = |&id: &SymbolId| {
+            self.symbols[id].definition.as_ref().is_some_and(|it| it.strength > Strength::Library)
+        };
+        self.in_model()
+            && !REPLACEABLE.contains(&name)
+            && self.symbols.external.get(name).is_some_and(is_replaced)
     }
 
     /// Defines a symbol in the current unit.
     pub fn define(&mut self, id: SymbolId, item: Item<'_, 'a>, content: Content<'a>) {
-        let Item { syntax, specifiers, ty, attributes, .. } = item;
+        let Item { name, syntax, specifiers, ty, .. } = item;
         let (unit, user_span) = (self.frame.unit, (!self.in_model()).then(|| self.span(syntax)));
         let strength = match (content, specifiers.is_inline, specifiers.is_extern) {
             _ if self.in_model() => Strength::Library,
-            _ if attributes.has("weak") => Strength::Weak,
+            _ if !specifiers.is_static && self.is_weak(name) => Strength::Weak,
             (Content::Function(_), true, true) => Strength::ExternInline,
             (Content::Function(_), true, false) => Strength::Inline,
             (Content::Variable(None), ..) => Strength::Tentative,
@@ -138,10 +160,18 @@ impl<'a> Lowerer<'a> {
         failure: Failure,
     ) {
         let Some(name) = identifier(declarator) else { return };
-        let (name, failure) = (name.name(), failure.at(self.span(name.span)));
+        let span = self.span(name.span);
+        let (name, failure) = (name.name(), failure.at(span));
         if self.at_file_scope() && !specifiers.is_typedef {
             let (id, _) = self.link(name, specifiers.is_static, CType::void());
             self.symbols[id].fault = Some(failure.clone());
+            let attributes = attributes_of(specifiers, Some(declarator));
+            if attributes.has("constructor")
+                || attributes.has("destructor")
+                || attributes.text("section").is_some_and(is_run)
+            {
+                self.cut_startup(&failure.message, span);
+            }
         }
         self.bind(name, Entity::Broken(failure));
     }

@@ -33,6 +33,9 @@ impl<'a> Lowerer<'a> {
             self.declare_record(record);
         }
         let base = (!specifiers.is_inferred()).then(|| self.base_type(&specifiers));
+        if declaration.declarators.is_empty() && !self.is_unevaluated() {
+            self.attempt(|_| specifiers.attributes.refuse_unmodelled());
+        }
         for Node { node: declarator, .. } in &declaration.declarators {
             let base = base.clone().unwrap_or_else(|| self.inferred_type(declarator));
             if let Err(failure) = base.and_then(|base| self.declare(&specifiers, base, declarator))
@@ -65,10 +68,14 @@ impl<'a> Lowerer<'a> {
         ty.align = self.packing(&attributes)?.aligned.or(ty.align);
         let item = Item { name, syntax, specifiers, ty, attributes, initialiser };
         if specifiers.is_typedef {
-            self.bind(name, Entity::Typedef(item.ty));
+            let ty = if name == "pthread_t" { self.thread_handle(item.ty) } else { item.ty };
+            self.bind(name, Entity::Typedef(ty));
             Ok(())
-        } else if self.at_file_scope() || specifiers.is_extern || item.ty.as_function().is_some() {
+        } else if self.at_file_scope() {
             self.declare_linked(item)
+        } else if specifiers.is_extern || item.ty.as_function().is_some() {
+            self.note_link_name(specifiers, declarator);
+            self.declare_linked(item).map(|()| self.resolve_if_weak(name))
         } else if specifiers.is_static {
             self.declare_static_local(item)
         } else {
@@ -76,14 +83,25 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// A project's own `<pthread.h>` may declare a `pthread_t` that the library's identifiers do not fit.
+    fn thread_handle(&self, declared: CType) -> CType {
+        let word = CType::from(self.target.size_t());
+        let fits =
+            declared.is_word() && self.target.size(&declared).ok() == self.target.size(&word).ok();
+        if fits || self.units.defines_function("pthread_create", false) { declared } else { word }
+    }
+
     fn declare_automatic(&mut self, item: Item<'_, 'a>) -> Result<()> {
         let Item { name, syntax, mut ty, attributes, initialiser, .. } = item;
-        attributes.refuse(&["cleanup"])?;
         if let Some(initialiser) = initialiser.filter(|_| ty.is_unsized_array()) {
             self.bind(name, Entity::Local(ty.clone(), Location::Memory(self.dummy_address())));
             ty = self.sized(&ty, initialiser)?.0;
         }
-        let variable = self.automatic(name, ty, syntax)?;
+        let cleanup = attributes.argument("cleanup");
+        let variable = match cleanup {
+            Some(_) => self.automatic_in_memory(name, ty, syntax)?,
+            None => self.automatic(name, ty, syntax)?,
+        };
         if let Location::Register(var) = &variable.location {
             // A jump may pass an initialiser.
             let havoc = self.body.start_as(var, None);
@@ -94,20 +112,36 @@ impl<'a> Lowerer<'a> {
         if let Some(initialiser) = initialiser.filter(|_| self.body.reachable) {
             self.attempt(|this| this.initialise(&variable, initialiser));
         }
-        Ok(())
+        cleanup.map_or(Ok(()), |function| self.open_cleanup(function, &variable, syntax.end))
     }
 
     /// Binds `name` to a new automatic variable.
     pub fn automatic(&mut self, name: &'a str, ty: CType, syntax: Syntax) -> Result<Lvalue> {
-        let location = if self.fits_register(name, &ty) {
-            let ir = if ty.is_bool() { Type::Bool } else { self.word_type(&ty) };
-            let var = self.named_var(name, ir);
-            Location::Register(self.b().declare(var))
-        } else {
-            Location::Memory(self.automatic_object(name, &ty, syntax)?)
-        };
+        if !self.fits_register(name, &ty) {
+            return self.automatic_in_memory(name, ty, syntax);
+        }
+        let var = self.named_var(name, if ty.is_bool() { Type::Bool } else { self.word_type(&ty) });
+        if let Some(block) = self.frame.blocks.last_mut() {
+            block.locals.vars.push(var.clone());
+        }
+        let location = Location::Register(self.b().declare(var));
+        Ok(self.bind_variable(name, ty, location, syntax))
+    }
+
+    fn automatic_in_memory(&mut self, name: &'a str, ty: CType, syntax: Syntax) -> Result<Lvalue> {
+        let location = Location::Memory(self.automatic_object(name, &ty, syntax)?);
+        Ok(self.bind_variable(name, ty, location, syntax))
+    }
+
+    fn bind_variable(
+        &mut self,
+        name: &'a str,
+        ty: CType,
+        location: Location,
+        syntax: Syntax,
+    ) -> Lvalue {
         self.bind(name, Entity::Local(ty.clone(), location.clone()));
-        Ok(Lvalue::new(ty, location, Some(Name::of(name)), syntax))
+        Lvalue::new(ty, location, Some(Name::of(name)), syntax)
     }
 
     pub fn fits_register(&self, name: &str, ty: &CType) -> bool {
@@ -120,7 +154,7 @@ impl<'a> Lowerer<'a> {
         Var::new(name, ty, Scope::Local, origin)
     }
 
-    /// An object that lives until the procedure returns.
+    /// An object that lives until the innermost block ends.
     pub fn automatic_object(&mut self, name: &str, ty: &CType, syntax: Syntax) -> Result<Address> {
         if self.is_unevaluated() {
             return Ok(self.dummy_address());
@@ -131,17 +165,25 @@ impl<'a> Lowerer<'a> {
         let (span, size) = (self.span(syntax), self.target.size(ty).ok());
         let variable_size = self.size_of(ty)?;
         let object = self.memory.declare(name, Storage::Automatic, size, span);
+        let is_inner = self.is_in_inner_block();
         let (memory, body) = (&mut self.memory, &mut self.body);
-        body.prologue.span = Some(span);
+        let (prologue, epilogue) = match self.frame.blocks.last_mut().filter(|_| is_inner) {
+            Some(block) => {
+                block.locals.objects.push(object);
+                (&mut block.prologue, &mut block.epilogue)
+            }
+            None => (&mut body.prologue, &mut body.epilogue),
+        };
+        prologue.span = Some(span);
         if let Some(size) = size {
-            let pointer = memory.allocate(&mut body.prologue, object, None);
-            memory.release(&mut body.epilogue, object, pointer.clone());
+            let pointer = memory.allocate(prologue, object, None);
+            memory.release(epilogue, object, pointer.clone());
             self.objects.sizes.insert(pointer.clone(), size);
             return Ok(pointer.into());
         }
         // A variable array is made each time its declaration is reached, and that may be never.
-        let latest = body.prologue.save(name, fold::number(0, &memory.pointer_type()));
-        for b in [&mut body.b, &mut body.epilogue] {
+        let latest = prologue.save(name, fold::number(0, &memory.pointer_type()));
+        for b in [&mut body.b, epilogue] {
             b.when(fold::truth(&latest.get()), |b| memory.release(b, object, latest.get()));
         }
         let pointer = memory.allocate(&mut body.b, object, Some(variable_size));

@@ -5,6 +5,7 @@ use lang_c::span::Node;
 use seqc_frontend::prepend_live_havocs;
 use seqc_ir::{Block, Expr, Label, Loop, LoopBound, Proc, StmtKind};
 
+use super::cleanups::Jump;
 use super::{Lowerer, Operand};
 
 impl<'a> Lowerer<'a> {
@@ -72,9 +73,9 @@ impl<'a> Lowerer<'a> {
     /// Up to where `continue` goes.
     fn loop_body(&mut self, body: &'a Node<Statement>, end: &Label) {
         let next = Label::new("continue");
-        let outer_end = self.frame.break_to.replace(end.clone());
-        let outer_next = self.frame.continue_to.replace(next.clone());
-        self.statement(body);
+        let outer_end = self.frame.break_to.replace(Jump::To(end.clone(), body.span.start));
+        let outer_next = self.frame.continue_to.replace(Jump::To(next.clone(), body.span.start));
+        self.substatement(body);
         (self.frame.break_to, self.frame.continue_to) = (outer_end, outer_next);
         self.body.place_if_used(&next);
     }

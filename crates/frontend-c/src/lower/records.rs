@@ -45,7 +45,7 @@ impl<'a> Lowerer<'a> {
                     .map_err(|failure| failure.at(self.span(member.span)))?;
             }
         }
-        attributes.refuse(&["scalar_storage_order", "ms_struct"])?;
+        attributes.refuse_unmodelled()?;
         let packing = self.packing(attributes)?;
         self.target.lay_out(fields, it.kind.node == StructKind::Union, packing)
     }
@@ -55,6 +55,7 @@ impl<'a> Lowerer<'a> {
         let base = self.base_type(&specifiers)?;
         let is_anonymous = specifiers.as_struct().is_some_and(|it| it.identifier.is_none());
         if field.declarators.is_empty() && is_anonymous {
+            specifiers.attributes.refuse_unmodelled()?;
             let packing = Packing::default();
             fields.push(Field { name: None, ty: base.clone(), width: None, packing });
         }
@@ -103,6 +104,7 @@ impl<'a> Lowerer<'a> {
         let known: Vec<&i128> = values.iter().flat_map(|(_, value)| value).collect();
         let holder = self.underlying_type(&known, if attributes.has("packed") { 1 } else { 4 });
         values.iter().for_each(|(name, value)| self.bind_enumerator(name, value, holder));
+        attributes.refuse_unmodelled()?;
         let ty = self.resized(holder.into(), attributes)?;
         self.innermost().tags.extend(tag.map(|tag| (tag, ty.clone())));
         Ok(ty)

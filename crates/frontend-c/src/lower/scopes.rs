@@ -5,16 +5,19 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
-use seqc_ir::{Label, Span};
+use seqc_ir::Span;
 
+use super::blocks::OpenBlock;
+use super::cleanups::{Cleanup, Jump};
 use super::functions::Returns;
-use super::statements::{Cases, UserLabel};
+use super::labels::UserLabel;
+use super::statements::Cases;
 use super::{Location, Lowerer, SymbolId};
 use crate::failure::Failure;
 use crate::name_uses::NameUses;
 use crate::types::CType;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Scope<'a> {
     pub names: FxHashMap<&'a str, Entity>,
     /// Of structs, unions and enums.
@@ -42,9 +45,12 @@ pub struct Frame<'a> {
     pub uses: Rc<NameUses<'a>>,
     /// Innermost last, without the file scope.
     pub scopes: Vec<Scope<'a>>,
+    /// These two have the innermost last too. A model has neither.
+    pub blocks: Vec<OpenBlock>,
+    pub cleanups: Vec<Cleanup>,
     pub labels: IndexMap<&'a str, UserLabel>,
-    pub break_to: Option<Label>,
-    pub continue_to: Option<Label>,
+    pub break_to: Option<Jump>,
+    pub continue_to: Option<Jump>,
     /// Of the innermost `switch`.
     pub cases: Option<Cases>,
     pub returns: Option<Returns>,

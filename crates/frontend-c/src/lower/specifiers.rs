@@ -115,9 +115,19 @@ impl<'a> Lowerer<'a> {
             [TypeSpecifier::TypedefName(name)] => self.typedef(name.name())?,
             [TypeSpecifier::TypeOf(operand)] => match &operand.node {
                 TypeOf::Type(name) => self.type_name(name)?,
-                TypeOf::Expression(wrapper) => self.sizeof_operand(wrapper)?,
+                TypeOf::Expression(wrapper) => {
+                    self.sizeof_operand(wrapper, CType::is_variably_modified)?
+                }
             },
             _ => self.basic_type(&specifiers.types)?.into(),
+        };
+        let ty = match self.units.get(self.frame.unit).dialect.has_fast_math {
+            true if matches!(ty.kind, Kind::Float(_)) => {
+                let extent =
+                    Extent { size: self.target.size(&ty)?, align: self.target.align(&ty)? };
+                Kind::Opaque(extent, "floating point under -ffast-math").into()
+            }
+            _ => ty,
         };
         Ok(ty.qualified(specifiers.qualifiers))
     }

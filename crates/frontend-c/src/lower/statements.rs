@@ -4,17 +4,13 @@ use std::mem;
 
 use lang_c::ast::{self, BlockItem, IfStatement, Statement, SwitchStatement};
 use lang_c::span::Node;
-use seqc_c_syntax::Named;
-use seqc_ir::{BinOp, Expr, Label, Span, checkpoint, fold};
+use seqc_c_syntax::as_computed_goto;
+use seqc_ir::{BinOp, Expr, Label, checkpoint, fold};
 
+use super::cleanups::Jump;
 use super::{Lowerer, Operand, Syntax};
-use crate::failure::{Failure, Result, invalid};
-
-pub struct UserLabel {
-    label: Label,
-    is_placed: bool,
-    first_use: Span,
-}
+use crate::failure::{Result, invalid};
+use crate::name_uses::starts_thread;
 
 /// The labels of a `switch`.
 #[derive(Default)]
@@ -61,24 +57,36 @@ impl<'a> Lowerer<'a> {
         self.at(self.span(syntax), |this| this.attempt(|this| this.unlabelled(statement)));
     }
 
+    /// The body of an `if`, a `switch` or a loop, which is a block even without braces.
+    pub fn substatement(&mut self, statement: &'a Node<Statement>) {
+        match statement.node {
+            Statement::Expression(_) | Statement::Labeled(_) | Statement::Return(_) => {
+                self.in_block(statement.span, |this| this.statement(statement))
+            }
+            _ => self.statement(statement),
+        }
+    }
+
     fn unlabelled(&mut self, statement: &'a Node<Statement>) -> Result<()> {
+        let whole = statement.span;
         match &statement.node {
-            Statement::Labeled(_) => self.statement(statement),
+            Statement::Labeled(it) => self.run_asynchronously(&it.node.statement)?,
             Statement::Compound(items) => {
-                self.scoped(|this| items.iter().for_each(|item| this.block_item(item)));
+                self.in_block(whole, |this| items.iter().for_each(|item| this.block_item(item)));
             }
-            Statement::Expression(it) => it.iter().try_for_each(|it| self.effect(it))?,
-            Statement::If(it) => self.if_statement(&it.node),
-            Statement::Switch(it) => self.switch(&it.node),
-            Statement::While(it) => {
-                self.repeat(Some(&it.node.expression), &it.node.statement, None)
+            Statement::Expression(Some(it)) => match as_computed_goto(&it.node) {
+                Some(target) => self.computed_goto(target)?,
+                None => self.effect(it)?,
+            },
+            Statement::Expression(None) => {}
+            Statement::If(it) => self.in_block(whole, |this| this.if_statement(&it.node)),
+            Statement::Switch(it) => self.in_block(whole, |this| this.switch(&it.node)),
+            Statement::While(Node { node: it, .. }) => {
+                self.in_block(whole, |this| this.repeat(Some(&it.expression), &it.statement, None))
             }
-            Statement::DoWhile(it) => self.do_while(&it.node),
-            Statement::For(it) => self.scoped(|this| this.for_loop(&it.node)),
-            Statement::Goto(name) => {
-                let label = self.user_label(name).label.clone();
-                self.body.goto(&label);
-            }
+            Statement::DoWhile(it) => self.in_block(whole, |this| this.do_while(&it.node)),
+            Statement::For(it) => self.in_block(whole, |this| this.for_loop(&it.node)),
+            Statement::Goto(name) => self.goto(name),
             Statement::Continue => self.leave(self.frame.continue_to.clone(), "`continue`")?,
             Statement::Break => self.leave(self.frame.break_to.clone(), "`break`")?,
             Statement::Return(value) => self.return_statement(value.as_deref())?,
@@ -87,9 +95,9 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    fn leave(&mut self, target: Option<Label>, keyword: &str) -> Result<()> {
+    fn leave(&mut self, target: Option<Jump>, keyword: &str) -> Result<()> {
         let Some(target) = target else { return invalid(format!("{keyword} is outside any loop")) };
-        self.body.goto(&target);
+        self.take_jump(target);
         Ok(())
     }
 
@@ -107,7 +115,7 @@ impl<'a> Lowerer<'a> {
         let mut side = |taken_if: bool, statement: Option<&'a Node<Statement>>| {
             self.nested(|this| {
                 this.body.reachable &= cond.as_bool() != Some(!taken_if);
-                statement.into_iter().for_each(|statement| this.statement(statement));
+                statement.into_iter().for_each(|statement| this.substatement(statement));
             })
         };
         let (then, ()) = side(true, Some(&it.then_statement));
@@ -125,11 +133,11 @@ impl<'a> Lowerer<'a> {
             this.word(&subject).map(|word| this.materialize("subject", word))
         });
         let end = Label::new("break");
-        let outer_end = self.frame.break_to.replace(end.clone());
+        let outer_end = self.frame.break_to.replace(Jump::To(end.clone(), it.statement.span.start));
         let outer_cases = self.frame.cases.replace(Cases::default());
         let (body, ()) = self.nested(|this| {
             this.body.reachable = false;
-            this.statement(&it.statement);
+            this.substatement(&it.statement);
         });
         self.frame.break_to = outer_end;
         let cases = mem::replace(&mut self.frame.cases, outer_cases).unwrap_or_default();
@@ -149,9 +157,11 @@ impl<'a> Lowerer<'a> {
         self.body.place_if_used(&end);
     }
 
-    /// Places the labels with which `statement` starts, and gives the rest.
+    /// Places the labels with which `statement` starts, up to one that starts a thread, and gives the rest.
     pub fn place_labels(&mut self, mut statement: &'a Node<Statement>) -> &'a Node<Statement> {
-        while let Statement::Labeled(Node { node: labeled, .. }) = &statement.node {
+        while let Statement::Labeled(Node { node: labeled, .. }) = &statement.node
+            && !starts_thread(&labeled.label.node)
+        {
             if !self.is_unevaluated() {
                 let place = |this: &mut Self| this.attempt(|this| this.label(&labeled.label.node));
                 self.at(self.span(labeled.label.span), place);
@@ -180,32 +190,5 @@ impl<'a> Lowerer<'a> {
         }
         self.body.place(&label);
         Ok(())
-    }
-
-    fn named_label(&mut self, name: &'a Node<ast::Identifier>) -> Result<()> {
-        if self.frame.uses.jumped_to.contains(name.name()) {
-            let user_label = self.user_label(name);
-            if mem::replace(&mut user_label.is_placed, true) {
-                return invalid(format!("the label `{}` is defined twice", name.name()));
-            }
-            let label = user_label.label.clone();
-            self.body.place(&label);
-        }
-        Ok(())
-    }
-
-    fn user_label(&mut self, name: &'a Node<ast::Identifier>) -> &mut UserLabel {
-        let (first_use, name) = (self.span(name.span), name.name());
-        let new = || UserLabel { label: Label::new(name), is_placed: false, first_use };
-        self.frame.labels.entry(name).or_insert_with(new)
-    }
-
-    pub fn report_missing_labels(&mut self) {
-        for (name, label) in mem::take(&mut self.frame.labels) {
-            if !label.is_placed {
-                let failure = Failure::invalid(format!("there is no label `{name}`"));
-                self.report(failure.at(label.first_use));
-            }
-        }
     }
 }

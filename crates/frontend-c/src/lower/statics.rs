@@ -95,6 +95,7 @@ impl<'a> Lowerer<'a> {
         let storage = match (&symbol.definition, symbol.is_thread_local) {
             (None, _) => Storage::External,
             (Some(_), true) => Storage::ThreadLocal,
+            (Some(it), false) if it.ty.is_read_only() => Storage::ReadOnly,
             (Some(_), false) => Storage::Static,
         };
         let address = self.static_object(symbol.name, storage, size, span);

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use seqc_ir::{Expr, ProcId, Span};
 
 use super::Syntax;
+use super::link_names::LinkNames;
 use crate::failure::{Failure, Result, invalid};
 use crate::types::{CType, Signature};
 
@@ -22,6 +23,8 @@ pub struct Symbols<'a> {
     pub external: FxHashMap<&'a str, SymbolId>,
     /// By the unit and offset of the declarator, so that all inlined copies of a model share them.
     pub static_locals: FxHashMap<(usize, usize), SymbolId>,
+    /// One for each unit.
+    pub link_names: Vec<LinkNames<'a>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,6 +38,9 @@ pub struct Symbol<'a> {
     pub ty: CType,
     pub is_thread_local: bool,
     pub is_noreturn: bool,
+    /// Whether a system header declares it, so that the library has it.
+    pub is_of_system: bool,
+    pub section: Option<&'a str>,
     /// The priority, if it runs before `main`.
     pub constructor: Option<i128>,
     /// The same, if it runs at exit.
@@ -84,6 +90,13 @@ impl<'a> Symbols<'a> {
     pub fn add(&mut self, name: &'a str, ty: CType) -> SymbolId {
         self.all.push(Symbol { name, ty, ..Symbol::default() });
         SymbolId(self.all.len() - 1)
+    }
+
+    /// The one that all units share by this name. A new one gets the type.
+    pub fn external_named(&mut self, name: &'a str, ty: CType) -> SymbolId {
+        let id = self.external.get(name).copied().unwrap_or_else(|| self.add(name, ty));
+        self.external.insert(name, id);
+        id
     }
 
     pub fn ids(&self) -> impl Iterator<Item = SymbolId> + use<> {

@@ -62,6 +62,7 @@ impl<'a> Lowerer<'a> {
     pub fn way_out(&self) -> Block {
         let leave = [StmtKind::Goto(self.procs.unwinding.way_out.clone())];
         let kinds = self.body.catch.as_deref().unwrap_or(&leave);
-        kinds.iter().map(|kind| Stmt { kind: kind.clone(), span: self.body.b.span }).collect()
+        let kinds = self.cut_before_unwinding().into_iter().chain(kinds.iter().cloned());
+        kinds.map(|kind| Stmt { kind, span: self.body.b.span }).collect()
     }
 }

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
-use lang_c::ast::FunctionDefinition;
+use lang_c::ast::{ExternalDeclaration, FunctionDefinition};
 use rustc_hash::FxHashMap;
-use seqc_c_syntax::Unit;
+use seqc_c_syntax::{Named, Unit};
 
+use super::declarators::identifier;
 use super::scopes::Scope;
 use crate::name_uses::NameUses;
 
@@ -37,5 +38,14 @@ impl<'a> Units<'a> {
     pub fn name_uses(&mut self, unit: usize, function: &'a FunctionDefinition) -> Rc<NameUses<'a>> {
         let known = self.uses.entry((unit, function.statement.span.start));
         known.or_insert_with(|| Rc::new(NameUses::of(&function.statement))).clone()
+    }
+
+    /// Whether one of the user's units has a body for the function, or else the library, if `or_library`.
+    pub fn defines_function(&self, name: &str, or_library: bool) -> bool {
+        let units = &self.all[..self.library() + usize::from(or_library)];
+        units.iter().flat_map(|unit| &unit.ast.0).any(|item| {
+            matches!(&item.node, ExternalDeclaration::FunctionDefinition(it)
+                if identifier(&it.node.declarator).is_some_and(|it| it.name() == name))
+        })
     }
 }

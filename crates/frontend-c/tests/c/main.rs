@@ -4,6 +4,7 @@
 mod harness;
 
 mod atomics;
+mod blocks;
 mod cancellation;
 mod coverage;
 mod descriptors;
@@ -14,6 +15,7 @@ mod jumps;
 mod language;
 mod leaks;
 mod library;
+mod linking;
 mod lives;
 mod memory;
 mod models;
