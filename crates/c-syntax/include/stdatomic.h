@@ -2,6 +2,10 @@
 #ifndef _STDATOMIC_H
 #define _STDATOMIC_H
 
+/* Programs rely on these, since clang's header brings them. */
+#include <stddef.h>
+#include <stdint.h>
+
 typedef enum {
   memory_order_relaxed,
   memory_order_consume,
@@ -63,7 +67,8 @@ typedef _Atomic __UINTMAX_TYPE__ atomic_uintmax_t;
 
 #define ATOMIC_VAR_INIT(value) (value)
 #define kill_dependency(value) (value)
-#define atomic_init(object, value) atomic_store(object, value)
+/* A plain store: the comma takes `_Atomic` off the type. */
+#define atomic_init(object, value) ((void)(*(__typeof__(((void)0, *(object))) *)(object) = (value)))
 
 #define atomic_thread_fence(order) __atomic_thread_fence(order)
 #define atomic_signal_fence(order) __atomic_signal_fence(order)

@@ -260,7 +260,7 @@ impl Writer<'_> {
         close
     }
 
-    /// Writes inline assembly without its qualifiers, or the labels of `asm goto`.
+    /// Writes inline assembly with no qualifier but `volatile`, and without the labels of `asm goto`.
     fn asm(&mut self, at: usize) -> usize {
         let code = self.code;
         let is_qualifier =
@@ -272,7 +272,15 @@ impl Writer<'_> {
         }
         let close = code.partner(open);
         let labels = code.outermost(open + 1..close).filter(|&colon| code.at(colon) == ":").nth(3);
-        self.put(at, "__asm__");
+        let is_volatile = (at..open).any(|word| code.at(word).contains("volatile"));
+        self.put(
+            at,
+            if is_volatile && code.outermost(open + 1..close).any(|it| code.at(it) == ":") {
+                "__asm__ volatile"
+            } else {
+                "__asm__"
+            },
+        );
         self.all(open..labels.unwrap_or(close));
         close
     }

@@ -28,6 +28,7 @@ pub const FILES: &[(&str, &str)] = &[
     ("numbers.c", include_str!("numbers.c")),
     ("output.c", include_str!("output.c")),
     ("time.c", include_str!("time.c")),
+    ("processor.c", include_str!("processor.c")),
     ("process.c", include_str!("process.c")),
     ("kernel.c", include_str!("kernel.c")),
     ("futexes.c", include_str!("futexes.c")),

@@ -162,6 +162,7 @@ impl Target {
         Ok(match &ty.kind {
             Kind::Void | Kind::Function(_) => self.natural(1),
             Kind::Int(int) => self.natural(u64::from(int.bits).div_ceil(8).next_power_of_two()),
+            Kind::Int128 { .. } => Extent { size: 16, align: 16 },
             Kind::Float(extent) | Kind::Opaque(extent, _) => *extent,
             Kind::Pointer(_) => self.natural(u64::from(self.pointer_bits / 8)),
             Kind::Array(element, _) => Extent { size: 0, align: self.align(element)? },
@@ -249,7 +250,7 @@ impl Target {
             _ if size == 0 => {}
             Kind::Void | Kind::Function(_) => {}
             Kind::Int(int) => leaves.push(Leaf { offset, ty: int.ir() }),
-            Kind::Pointer(_) | Kind::Float(_) | Kind::Opaque(..) => {
+            Kind::Pointer(_) | Kind::Int128 { .. } | Kind::Float(_) | Kind::Opaque(..) => {
                 let step = 1 << size.trailing_zeros().min(3);
                 leaves.extend((0..size / step).map(|n| Leaf::unsigned(offset + n * step, step)));
             }

@@ -4,6 +4,7 @@
 //! each call. This crate does no I/O, knows no scheme or verifier, and leaves it to `seqc_c_memory` to decide
 //! which variables hold the program's memory.
 
+mod arithmetic;
 mod failure;
 mod finish;
 mod layout;

@@ -4,7 +4,9 @@ use std::iter::Peekable;
 use std::str::Chars;
 
 use lang_c::ast::{Float, FloatBase, Integer, IntegerBase};
+use rustc_apfloat::ieee;
 
+use crate::arithmetic::Format;
 use crate::failure::{Failure, Result, invalid, unmodelled};
 use crate::layout::Target;
 use crate::types::{CType, Int, Length};
@@ -61,9 +63,24 @@ pub fn integer(literal: &Integer, target: &Target) -> Result<(i128, Int)> {
     Ok((value, ty.unwrap_or(Int::LONG_LONG.with_sign(false))))
 }
 
-/// The value, if it is decimal.
-pub fn float(literal: &Float) -> Option<f64> {
-    literal.number.parse().ok().filter(|_| literal.base == FloatBase::Decimal)
+/// The bits of the nearest number of this format.
+pub fn float(literal: &Float, format: Format) -> Result<u128> {
+    let prefix = if literal.base == FloatBase::Hexadecimal { "0x" } else { "" };
+    named_float(&format!("{prefix}{}", literal.number), format)
+}
+
+/// The same of a number in C's notation, or of `inf` or `nan`.
+pub fn named_float(text: &str, format: Format) -> Result<u128> {
+    fn bits<F: rustc_apfloat::Float>(text: &str) -> Option<u128> {
+        text.parse().ok().map(F::to_bits)
+    }
+    let bits = match format {
+        Format::HALF => bits::<ieee::Half>(text),
+        Format::SINGLE => bits::<ieee::Single>(text),
+        Format::DOUBLE => bits::<ieee::Double>(text),
+        _ => bits::<ieee::X87DoubleExtended>(text),
+    };
+    bits.ok_or_else(|| Failure::invalid("this is no floating-point number"))
 }
 
 /// Only the text as it is `written` has the prefix.

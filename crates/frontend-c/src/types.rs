@@ -19,6 +19,9 @@ pub enum Kind {
     #[default]
     Void,
     Int(Int),
+    Int128 {
+        signed: bool,
+    },
     Float(Extent),
     /// Complex numbers, vectors and the like, which can only be copied. The text names them.
     Opaque(Extent, &'static str),
@@ -198,6 +201,10 @@ impl CType {
         self.as_int() == Some(Int::BOOL)
     }
 
+    pub fn is_signed(&self) -> bool {
+        matches!(self.kind, Kind::Int(Int { signed: true, .. }) | Kind::Int128 { signed: true })
+    }
+
     pub fn is_pointer(&self) -> bool {
         self.pointee().is_some()
     }
@@ -250,6 +257,7 @@ impl CType {
         match (&self.kind, &other.kind) {
             (Kind::Void, Kind::Void) => true,
             (Kind::Int(a), Kind::Int(b)) => a == b,
+            (Kind::Int128 { signed: a }, Kind::Int128 { signed: b }) => a == b,
             (Kind::Float(a), Kind::Float(b)) | (Kind::Opaque(a, _), Kind::Opaque(b, _)) => a == b,
             (Kind::Record(a), Kind::Record(b)) => a == b,
             (Kind::Pointer(a), Kind::Pointer(b)) => exactly(a, b),

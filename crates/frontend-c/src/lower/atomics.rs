@@ -1,10 +1,10 @@
-//! `__atomic_*`, `__sync_*` and the updates of `_Atomic` objects.
+//! `__atomic_*` and `__sync_*`.
 
-use seqc_c_memory::{Address, Order};
-use seqc_ir::{BinOp, Expr, StmtKind, Type, UnOp, Var, fold};
+use seqc_c_memory::Order;
+use seqc_ir::{BinOp, StmtKind, fold};
 
-use super::{Lowerer, Lvalue, RawCall, Value};
-use crate::failure::{Result, unmodelled};
+use super::{Lowerer, Lvalue, RawCall, Syntax, Value};
+use crate::failure::Result;
 use crate::types::{CType, Int};
 
 /// `__ATOMIC_RELAXED` to `__ATOMIC_SEQ_CST`. A store buffer leaves loads in order, so to acquire takes nothing.
@@ -95,12 +95,12 @@ impl<'a> Lowerer<'a> {
                 Value::void()
             }
             "lock_release" => {
-                self.note_weak_order(call);
+                self.note_weak_order(call.syntax);
                 let object = self.atomic_object(call)?;
                 self.write_in_order(object, Value::number(0, Int::INT), Order::Release)?
             }
             "lock_test_and_set" => {
-                self.note_weak_order(call);
+                self.note_weak_order(call.syntax);
                 let (object, value) = (self.atomic_object(call)?, self.passed(call, 1, true)?);
                 self.modify(&object, |_, _| Ok(value))?.0
             }
@@ -137,16 +137,16 @@ impl<'a> Lowerer<'a> {
             let known = value.and_then(|it| ORDERS.get(usize::try_from(it).ok()?));
             order = known.copied().unwrap_or(Order::SeqCst);
             if known != Some(&Order::SeqCst) {
-                self.note_weak_order(call);
+                self.note_weak_order(call.syntax);
             }
         }
         Ok(order)
     }
 
-    /// The call counts if it is the user's own, and is translated.
-    fn note_weak_order(&mut self, call: RawCall<'a>) {
+    /// The operation counts if it is the user's own, and is translated.
+    pub fn note_weak_order(&mut self, syntax: Syntax) {
         if !self.is_unevaluated() && !self.in_model() {
-            self.findings.weak_orders.push(self.span(call.syntax));
+            self.findings.weak_orders.push(self.span(syntax));
         }
     }
 
@@ -155,7 +155,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn atomic_object(&mut self, call: RawCall<'a>) -> Result<Lvalue> {
-        self.pointed_to(call, 0).map(|object| Lvalue { ty: object.ty.atomic(), ..object })
+        self.pointed_to(call, 0).map(Lvalue::into_atomic)
     }
 
     /// An operand that is either a value or a pointer to one.
@@ -171,57 +171,18 @@ impl<'a> Lowerer<'a> {
     fn fetch(&mut self, call: RawCall<'a>, operator: Operator, gives_old: bool) -> Result<Value> {
         let (op, inverts) = operator;
         let (object, operand) = (self.atomic_object(call)?, self.passed(call, 1, true)?);
-        let operand = self.word_as(operand, object.ty.clone())?;
+        let ty =
+            if object.ty.is_pointer() { self.target.size_t().into() } else { object.ty.decayed() };
+        let operand = self.convert(operand, &ty)?;
         let (old, new) = self.modify(&object, |this, old| {
-            let new = fold::binary(op, &this.word(&old)?, &operand);
-            Ok(Value::word(if inverts { fold::unary(UnOp::BitNot, new) } else { new }, &old.ty))
+            let old = this.convert(old, &ty)?;
+            let new = this.operate(op, old, operand, call.syntax)?;
+            if !inverts {
+                return Ok(new);
+            }
+            this.operate(BinOp::BitXor, new, Value::number(-1, Int::INT), call.syntax)
         })?;
         Ok(if gives_old { old } else { new })
-    }
-
-    /// Where an object is, and the type of the one word that it consists of.
-    fn atomic_word(&mut self, object: &Lvalue) -> Result<(Address, Type)> {
-        let pointer = self.address_of(object)?;
-        match &self.target.leaves(&object.ty)?[..] {
-            [word] => Ok((self.address(&pointer)?, word.ty.clone())),
-            _ => unmodelled("an atomic update of several words"),
-        }
-    }
-
-    fn single_word(&mut self, value: Value, object: &Lvalue) -> Result<Expr> {
-        let value = self.convert(value, &object.ty)?;
-        Ok(self.leaves(&value)?.remove(0))
-    }
-
-    /// Replaces the object's value in one step, and gives the old one and the new one.
-    pub fn modify(
-        &mut self,
-        object: &Lvalue,
-        update: impl FnOnce(&mut Self, Value) -> Result<Value>,
-    ) -> Result<(Value, Value)> {
-        if self.is_unevaluated() {
-            let unknown = self.unknown_result(&object.ty);
-            return Ok((unknown.clone(), unknown));
-        }
-        let (address, ty) = self.atomic_word(object)?;
-        let held = self.b().declare(Var::local("old", ty.clone()));
-        let old = Value::from_leaves(vec![held.get()], &object.ty);
-        let (code, new) = self.nested(|this| {
-            let new = update(this, old.clone())?;
-            this.single_word(new, object).map(|new| this.force_checks(new))
-        });
-        let new = new?;
-        self.accessing(object, 1, |this, info| {
-            this.memory.modify(&mut this.body.b, &address, &ty, info, |b, loaded| {
-                b.assign(&held, loaded);
-                b.keep_all(code.block);
-                new.clone()
-            })
-        });
-        let new = Value::from_leaves(vec![new], &object.ty);
-        self.show(object, &old, false)?;
-        self.show(object, &new, true)?;
-        Ok((old, new))
     }
 
     fn compare_exchange(&mut self, object: &Lvalue, call: RawCall<'a>) -> Result<Value> {
@@ -232,35 +193,5 @@ impl<'a> Lowerer<'a> {
         let (old, swapped) = self.compare_and_swap(object, expected, desired, is_weak)?;
         self.when(fold::not(swapped.clone()), |this| this.write(&slot, old))?;
         Ok(Value::int(swapped, Int::BOOL))
-    }
-
-    /// Gives the old value, and whether it was replaced. A weak one may fail for no reason.
-    fn compare_and_swap(
-        &mut self,
-        object: &Lvalue,
-        expected: Value,
-        desired: Value,
-        is_weak: Expr,
-    ) -> Result<(Value, Expr)> {
-        if self.is_unevaluated() {
-            return Ok((self.unknown_result(&object.ty), false.into()));
-        }
-        let (address, _) = self.atomic_word(object)?;
-        let (expected, desired) =
-            (self.single_word(expected, object)?, self.single_word(desired, object)?);
-        let fails = match is_weak.as_bool() {
-            _ if !self.options.has_spurious_events => false.into(),
-            Some(false) => is_weak,
-            _ => is_weak.and(&self.b().choose("fails_spuriously", Type::Bool)),
-        };
-        let stored = fold::ite(&fails, expected.clone(), desired.clone());
-        let old = self.accessing(object, 1, |this, info| {
-            this.memory.compare_exchange(&mut this.body.b, &address, expected.clone(), stored, info)
-        });
-        let swapped = self.snapshot("swapped", (!fails).and(old.equals(expected)));
-        let [old, new] = [old, desired].map(|word| Value::from_leaves(vec![word], &object.ty));
-        self.show(object, &old, false)?;
-        self.when(swapped.clone(), |this| this.show(object, &new, true))?;
-        Ok((old, swapped))
     }
 }

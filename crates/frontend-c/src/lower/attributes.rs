@@ -103,7 +103,7 @@ impl<'a> Lowerer<'a> {
             "SI" => 4,
             "DI" => 8,
             "word" | "pointer" | "unwind_word" => u64::from(self.options.pointer_bits / 8),
-            "TI" => return Ok(CType { kind: super::specifiers::INT128, ..ty }),
+            "TI" => return Ok(CType { kind: Kind::Int128 { signed: ty.is_signed() }, ..ty }),
             _ => 0,
         };
         match ty.as_int().and_then(|int| self.target.int_of_size(size, int.signed)) {

@@ -1,12 +1,11 @@
 //! gcc's `__builtin_*` functions. Those that are not here are the library functions of the same name.
 
 use lang_c::ast::Expression;
-use seqc_c_memory::Storage;
-use seqc_ir::{BinOp, Claim, Expr, fold};
+use seqc_c_memory::{Order, Storage};
+use seqc_ir::{BinOp, Claim, Expr, Type, fold};
 
-use super::conversions::float;
 use super::{Lowerer, RawCall, Value};
-use crate::failure::{Result, invalid, unmodelled};
+use crate::failure::{Result, invalid};
 use crate::types::{CType, Int};
 
 impl<'a> Lowerer<'a> {
@@ -41,7 +40,9 @@ impl<'a> Lowerer<'a> {
                 Value::number(-i128::from(is_upper_bound), size_t)
             }
             "va_start" | "va_end" | "va_copy" => self.va_builtin(name, call)?,
-            "prefetch" => self.effect(call.operand(0)?).map(|()| Value::void())?,
+            "prefetch" | "ia32_clflush" | "__clear_cache" => {
+                call.operands.iter().try_for_each(|it| self.effect(it)).map(|()| Value::void())?
+            }
             "unreachable" | "trap" => {
                 self.at(self.span(call.syntax), |this| {
                     if name == "unreachable" {
@@ -55,14 +56,37 @@ impl<'a> Lowerer<'a> {
                 let size = self.operand_as(call.operand(0)?, size_t)?;
                 self.allocate(size, Storage::Heap { zeroed: false }, call.syntax)
             }
-            "inf" | "huge_val" => float(Some(f64::INFINITY), self.target.natural(8)),
-            "inff" | "huge_valf" => float(Some(f64::INFINITY), self.target.natural(4)),
+            "ia32_pause" | "ia32_lfence" | "cpu_init" => Value::void(),
+            "ia32_sfence" | "ia32_mfence" => {
+                self.fence(if name == "ia32_mfence" { Order::SeqCst } else { Order::Release });
+                Value::void()
+            }
+            "ia32_rdtsc" => self.timestamp()?,
+            "return_address" => self.code_address(),
+            "extract_return_addr" | "speculation_safe_value" => self.value(call.operand(0)?)?,
             "bswap16" => self.swap_bytes(call, Int::SHORT)?,
             "bswap32" => self.swap_bytes(call, Int::INT)?,
             "bswap64" => self.swap_bytes(call, Int::LONG_LONG)?,
-            _ if name.ends_with("_overflow") => return self.overflow(name, call),
+            _ if name.contains("_overflow") => return self.overflow(name, call),
+            _ if let Some(value) = self.math_call(name, call)? => value,
             _ => return self.count_bits(name, call),
         }))
+    }
+
+    /// What `rdtsc` gives.
+    pub fn timestamp(&mut self) -> Result<Value> {
+        if self.is_unevaluated() {
+            return Ok(self.unknown_result(&Int::LONG_LONG.with_sign(false).into()));
+        }
+        self.call_named("__seqc_timestamp", Vec::new())
+    }
+
+    /// A pointer that is not null, and points to no object.
+    fn code_address(&mut self) -> Value {
+        const LOWEST: u32 = 1 << 16;
+        let offset = self.b().choose("return_address", Type::unsigned(30)).get();
+        let offset = fold::cast(&offset, &self.memory.pointer_type());
+        Value::word(fold::with(BinOp::Add, &offset, LOWEST), &CType::void().pointer())
     }
 
     fn swap_bytes(&mut self, call: RawCall<'a>, int: Int) -> Result<Value> {
@@ -79,13 +103,18 @@ impl<'a> Lowerer<'a> {
     fn count_bits(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
         let kind = name.trim_end_matches('l');
         let int = match (kind, name.len() - kind.len()) {
-            ("popcount" | "parity" | "clz" | "ctz" | "ffs", longs @ ..3) => {
+            ("popcount" | "parity" | "clz" | "ctz" | "clrsb" | "ffs", longs @ ..3) => {
                 [Int::INT, self.target.long(), Int::LONG_LONG][longs].with_sign(false)
             }
             _ => return Ok(None),
         };
         let word = self.operand_as(call.operand(0)?, int)?;
-        let word = self.materialize("counted", word);
+        let mut word = self.materialize("counted", word);
+        if kind == "clrsb" {
+            // The bits that repeat the sign are the leading ones that equal their neighbours.
+            let changes = fold::binary(BinOp::BitXor, &word, &fold::with(BinOp::Shl, &word, 1));
+            word = self.materialize("changes", fold::with(BinOp::BitOr, &changes, 1));
+        }
         let number = |value: u8| fold::number(value, &Int::INT.ir());
         let is_set = |bit: u8| fold::truth(&fold::with(BinOp::BitAnd, &word, 1u64 << bit));
         let first_set = |bit_at: &dyn Fn(u8) -> u8, first: u8, none: u8| {
@@ -99,62 +128,10 @@ impl<'a> Lowerer<'a> {
         let result = match kind {
             "popcount" => count(),
             "parity" => fold::with(BinOp::BitAnd, &count(), 1),
-            "clz" => first_set(&|n| int.bits - 1 - n, 0, int.bits),
+            "clz" | "clrsb" => first_set(&|n| int.bits - 1 - n, 0, int.bits),
             "ctz" => first_set(&|n| n, 0, int.bits),
             _ => first_set(&|n| n, 1, 0),
         };
         Ok(Some(Value::int(self.materialize(kind, result), Int::INT)))
     }
-
-    /// `add_overflow`, `saddl_overflow` and the like.
-    fn overflow(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
-        let operators = [("add", BinOp::Add), ("sub", BinOp::Sub), ("mul", BinOp::Mul)];
-        let Some((generic, op)) = operators.into_iter().find(|(word, _)| name.contains(word))
-        else {
-            return Ok(None);
-        };
-        let (a, b) = (self.value(call.operand(0)?)?, self.value(call.operand(1)?)?);
-        let target = self.value(call.operand(2)?).and_then(|it| self.pointee(it, call.syntax))?;
-        let Some(int) = target.ty.as_int() else { return invalid("the result must be an integer") };
-        let mut operand = |value: Value| {
-            let ty = if name.starts_with(generic) { value.ty.clone() } else { int.into() };
-            self.word_as(value, ty).map(|word| self.snapshot("operand", word))
-        };
-        let (a, b) = (operand(a)?, operand(b)?);
-        let (result, overflows) = checked_operation(op, &a, &b, int)?;
-        self.write(&target, Value::int(result, int))?;
-        Ok(Some(Value::int(overflows, Int::BOOL)))
-    }
-}
-
-/// `a op b` wrapped into `int`, and whether that is not the exact result.
-fn checked_operation(op: BinOp, a: &Expr, b: &Expr, int: Int) -> Result<(Expr, Expr)> {
-    let is_negative = |value: &Expr| fold::with(BinOp::Lt, value, 0);
-    let differ = |a: &Expr, b: &Expr| fold::binary(BinOp::Ne, a, b);
-    let all_fit = |int: Int| {
-        [a, b].iter().all(|it| it.as_const().map_or(it.ty().fits_in(&int.ir()), |it| int.holds(it)))
-    };
-    if a.ty().width().max(b.ty().width()) <= 32 {
-        let wide =
-            Int::LONG_LONG.with_sign(op != BinOp::Mul || !all_fit(Int::INT.with_sign(false))).ir();
-        let exact = fold::binary(op, &fold::cast(a, &wide), &fold::cast(b, &wide));
-        let result = fold::cast(&exact, &int.ir());
-        let changes_sign = differ(&is_negative(&result), &is_negative(&exact));
-        let overflows = differ(&fold::cast(&result, &wide), &exact).or(changes_sign);
-        return Ok((result, overflows));
-    }
-    if !all_fit(int) {
-        return unmodelled("an overflow check on 64-bit operands of mixed types");
-    }
-    let (a, b) = (fold::cast(a, &int.ir()), fold::cast(b, &int.ir()));
-    let result = fold::binary(op, &a, &b);
-    let overflows = match op {
-        BinOp::Add => differ(&fold::binary(BinOp::Lt, &result, &a), &is_negative(&b)),
-        BinOp::Sub => differ(&fold::binary(BinOp::Gt, &result, &a), &is_negative(&b)),
-        _ => {
-            let all_negative = is_negative(&a).and(is_negative(&b)).and(is_negative(&result));
-            fold::truth(&a).and(differ(&fold::binary(BinOp::Div, &result, &a), &b)).or(all_negative)
-        }
-    };
-    Ok((result, overflows))
 }

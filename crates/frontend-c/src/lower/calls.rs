@@ -81,6 +81,7 @@ impl<'a> Lowerer<'a> {
     fn library_call(&mut self, id: SymbolId, call: RawCall<'a>) -> Result<Option<Value>> {
         match call.name {
             "memcpy" | "memmove" | "memset" => self.block_copy(id, call),
+            name if let Some(value) = self.math_call(name, call)? => Ok(Some(value)),
             _ => self.scan(call),
         }
     }

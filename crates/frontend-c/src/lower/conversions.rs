@@ -4,21 +4,7 @@ use seqc_ir::{Expr, Type, fold};
 
 use super::{Lowerer, Operand, Repr, Value};
 use crate::failure::{Result, invalid, unmodelled};
-use crate::types::{CType, Extent, Int, Kind};
-
-/// A floating value of this size. Only `float` and `double` are ever constant.
-pub fn float(value: Option<f64>, extent: Extent) -> Value {
-    let repr = match (value, extent.size) {
-        (Some(value), 4) => Repr::Float((value as f32).into()),
-        (Some(value), 8) => Repr::Float(value),
-        _ => Repr::Unknown,
-    };
-    Value::new(Kind::Float(extent), repr)
-}
-
-pub fn as_float(value: &Value) -> Option<f64> {
-    if let Repr::Float(float) = value.repr { Some(float) } else { None }
-}
+use crate::types::{CType, Int, Kind};
 
 impl<'a> Lowerer<'a> {
     /// As a cast does. Like gcc without `-Werror`, it takes integers for pointers and the reverse.
@@ -38,20 +24,16 @@ impl<'a> Lowerer<'a> {
             (Kind::Record(_), _) | (_, Kind::Record(_)) => {
                 invalid("a struct or union cannot be converted to or from another type")
             }
-            (Kind::Float(_) | Kind::Opaque(..), _) if value.ty.is_compatible(&to) => Ok(value),
-            (Kind::Opaque(_, what), _) | (_, Kind::Opaque(_, what)) => Ok(self.cut_as(what, &to)),
-            (_, Kind::Float(extent)) => {
-                let constant = as_float(&value).or(value.as_const().map(|int| int as f64));
-                self.checked(value);
-                Ok(float(constant, *extent))
+            (Kind::Int128 { .. } | Kind::Float(_) | Kind::Opaque(..), _)
+                if value.ty.is_compatible(&to) =>
+            {
+                Ok(value)
             }
+            (Kind::Opaque(_, what), _) | (_, Kind::Opaque(_, what)) => Ok(self.cut_as(what, &to)),
+            (_, Kind::Float(_)) => self.convert_to_float(&value, &to),
             _ if to.is_bool() => Ok(Value::int(self.truth(&value)?, Int::BOOL)),
-            (Kind::Float(_), _) => Ok(match (as_float(&value), to.as_int()) {
-                (Some(float), Some(int)) if float.is_finite() && int.holds(float as i128) => {
-                    Value::number(float as i128, int)
-                }
-                _ => self.cut_as("converting a floating-point number to an integer", &to),
-            }),
+            (Kind::Float(_), _) => self.float_to_integer(&value, &to),
+            (Kind::Int128 { .. }, _) | (_, Kind::Int128 { .. }) => self.convert_wide(&value, &to),
             (Kind::Int(_), Kind::Int(int)) if is_flag(&value) => Ok(Value::new(*int, value.repr)),
             _ => {
                 let mut word = self.word(&value)?;
@@ -93,15 +75,12 @@ impl<'a> Lowerer<'a> {
     pub fn truth(&mut self, value: &Value) -> Result<Expr> {
         Ok(match (&value.repr, &value.ty.kind) {
             (Repr::Int(int), _) => fold::truth(int),
-            (Repr::Float(float), _) => (*float != 0.0).into(),
             (Repr::Text(_) | Repr::Function(_), _) => true.into(),
             (Repr::Pointer(address), _) if self.objects.sizes.contains_key(&address.base) => {
                 true.into()
             }
-            (_, Kind::Float(_)) => {
-                self.cut("testing a floating-point number");
-                false.into()
-            }
+            (_, Kind::Float(_)) => self.float_truth(value)?,
+            (_, Kind::Int128 { .. }) => self.wide_truth(value)?,
             _ => fold::truth(&self.word(value)?),
         })
     }
@@ -119,9 +98,16 @@ impl<'a> Lowerer<'a> {
         match (&a.kind, &b.kind) {
             (Kind::Int(a), Kind::Int(b)) => Ok(a.common(*b).into()),
             (Kind::Opaque(..), _) => Ok(a.clone()),
-            (_, Kind::Opaque(..)) | (Kind::Int(_), Kind::Float(_)) => Ok(b.clone()),
+            (_, Kind::Opaque(..))
+            | (Kind::Int(_), Kind::Int128 { .. } | Kind::Float(_))
+            | (Kind::Int128 { .. }, Kind::Int128 { signed: false } | Kind::Float(_)) => {
+                Ok(b.clone())
+            }
             (Kind::Float(x), Kind::Float(y)) if x.size < y.size => Ok(b.clone()),
-            (Kind::Float(_), Kind::Float(_) | Kind::Int(_)) => Ok(a.clone()),
+            (
+                Kind::Int128 { .. } | Kind::Float(_),
+                Kind::Int(_) | Kind::Int128 { .. } | Kind::Float(_),
+            ) => Ok(a.clone()),
             _ => invalid("both operands must be numbers"),
         }
     }

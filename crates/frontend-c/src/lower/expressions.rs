@@ -1,17 +1,16 @@
 //! Evaluates expressions, from left to right.
 
 use lang_c::ast::{
-    BlockItem, Constant, Expression, FloatFormat, GenericAssociation, GenericSelection,
-    OffsetMember, OffsetOfExpression, Statement, UnaryOperator,
+    BlockItem, Constant, Expression, GenericAssociation, GenericSelection, OffsetMember,
+    OffsetOfExpression, Statement, UnaryOperator,
 };
 use lang_c::span::Node;
 use seqc_c_syntax::{Named, as_label_address};
 use seqc_ir::Expr;
 
-use super::conversions::float;
 use super::lvalues::displaced;
 use super::{Lowerer, Mode, Operand, Repr, Value};
-use crate::failure::{Result, invalid, unmodelled};
+use crate::failure::{Result, invalid};
 use crate::literals;
 use crate::name_uses::as_name;
 use crate::types::{CType, Kind};
@@ -85,16 +84,7 @@ impl<'a> Lowerer<'a> {
             Constant::Character(character) => {
                 literals::character(character, self.text(constant.span), &self.target)?
             }
-            Constant::Float(it) if it.suffix.imaginary => return unmodelled("complex numbers"),
-            Constant::Float(it) => {
-                let extent = match &it.suffix.format {
-                    FloatFormat::Float => self.target.natural(4),
-                    FloatFormat::Double => self.target.natural(8),
-                    FloatFormat::LongDouble => self.target.long_double(),
-                    FloatFormat::TS18661Format(format) => self.float_extent(format),
-                };
-                return Ok(float(literals::float(it), extent));
-            }
+            Constant::Float(it) => return self.float_literal(it),
         };
         Ok(Value::number(value, int))
     }

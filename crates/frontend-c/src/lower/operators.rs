@@ -5,11 +5,11 @@ use lang_c::ast::{
 };
 use seqc_ir::{BinOp, Expr, Guard, UnOp, fold};
 
-use super::conversions::{as_float, float, is_flag};
+use super::conversions::is_flag;
 use super::{Location, Lowerer, Lvalue, Repr, Syntax, Value};
 use crate::failure::{Result, invalid};
 use crate::name_uses::is_assignment;
-use crate::types::{CType, Extent, Int, Kind};
+use crate::types::{CType, Int, Kind};
 
 /// What an operator computes, be it a compound assignment.
 fn ir_operator(operator: &BinaryOperator) -> Option<BinOp> {
@@ -52,9 +52,8 @@ impl<'a> Lowerer<'a> {
         let operand = self.value(&it.operand).and_then(|operand| self.promote(operand))?;
         match (op, &operand.ty.kind) {
             (None, _) => Ok(operand),
-            (Some(UnOp::Neg), Kind::Float(extent)) => {
-                Ok(float(as_float(&operand).map(|value| -value), *extent))
-            }
+            (Some(UnOp::Neg), Kind::Float(_)) => self.negate_float(&operand),
+            (Some(op), Kind::Int128 { .. }) => self.on_wide(op, &operand),
             (Some(op), Kind::Int(int)) => {
                 Ok(Value::int(fold::unary(op, self.word(&operand)?), *int))
             }
@@ -115,7 +114,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Any operator but the logical ones.
-    fn operate(&mut self, op: BinOp, a: Value, b: Value, syntax: Syntax) -> Result<Value> {
+    pub fn operate(&mut self, op: BinOp, a: Value, b: Value, syntax: Syntax) -> Result<Value> {
         match (op, a.ty.is_pointer(), b.ty.is_pointer()) {
             (_, false, false) => self.arithmetic(op, a, b, syntax),
             (BinOp::Add, true, false) => self.advance(a, b, None),
@@ -141,6 +140,9 @@ impl<'a> Lowerer<'a> {
 
     fn arithmetic(&mut self, op: BinOp, a: Value, b: Value, syntax: Syntax) -> Result<Value> {
         let ty = self.common_type(&a.ty, &b.ty)?;
+        if let Kind::Int128 { .. } = ty.kind {
+            return self.on_wides(op, [a, b], &ty, syntax);
+        }
         let integers = a.ty.as_int().zip(b.ty.as_int());
         if let (BinOp::Shl | BinOp::Shr, Some((left, right))) = (op, integers) {
             let int = left.promoted();
@@ -152,13 +154,7 @@ impl<'a> Lowerer<'a> {
         let (a, b) = (self.convert(a, &ty)?, self.convert(b, &ty)?);
         let int = match ty.kind {
             Kind::Int(int) => int,
-            Kind::Float(extent) => {
-                let operands = as_float(&a).zip(as_float(&b));
-                if operands.is_none() && op.is_comparison() {
-                    self.at(self.span(syntax), |this| this.cut("comparing floating-point numbers"));
-                }
-                return on_floats(op, operands, extent);
-            }
+            Kind::Float(_) => return self.on_floats(op, &a, &b),
             _ => return self.word(&a).and(invalid("both operands must be numbers")),
         };
         if let (Repr::Int(x), Repr::Int(y), true) = (&a.repr, &b.repr, is_flag(&a) && is_flag(&b))
@@ -186,25 +182,6 @@ impl<'a> Lowerer<'a> {
         };
         Ok(Value::int(elements, int))
     }
-}
-
-/// An operator on two floating-point numbers, which may be unknown.
-fn on_floats(op: BinOp, operands: Option<(f64, f64)>, extent: Extent) -> Result<Value> {
-    let number = |apply: fn(f64, f64) -> f64| float(operands.map(|(a, b)| apply(a, b)), extent);
-    let test: fn(&f64, &f64) -> bool = match op {
-        BinOp::Add => return Ok(number(|a, b| a + b)),
-        BinOp::Sub => return Ok(number(|a, b| a - b)),
-        BinOp::Mul => return Ok(number(|a, b| a * b)),
-        BinOp::Div => return Ok(number(|a, b| a / b)),
-        BinOp::Eq => f64::eq,
-        BinOp::Ne => f64::ne,
-        BinOp::Lt => f64::lt,
-        BinOp::Le => f64::le,
-        BinOp::Gt => f64::gt,
-        BinOp::Ge => f64::ge,
-        _ => return invalid("this operator takes only integers"),
-    };
-    Ok(Value::flag(operands.is_some_and(|(a, b)| test(&a, &b)).into()))
 }
 
 /// An operator on two integers that are each 0 or 1, if that has a Boolean form.

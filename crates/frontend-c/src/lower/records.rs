@@ -79,6 +79,7 @@ impl<'a> Lowerer<'a> {
     fn bit_width(&mut self, bits: Operand<'a>, ty: &CType) -> Result<u8> {
         match (u8::try_from(self.constant(bits)?), &ty.kind) {
             (Ok(width), Kind::Int(int)) if width <= int.bits => Ok(width),
+            (_, Kind::Int128 { .. }) => unmodelled("a bit-field of a 128-bit type"),
             (_, Kind::Opaque(_, what)) => unmodelled(*what),
             _ => invalid("a bit-field must be an integer, and no wider than its type"),
         }

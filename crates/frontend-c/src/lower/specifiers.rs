@@ -12,8 +12,6 @@ use super::{Attributes, Entity, Lowerer};
 use crate::failure::{Result, invalid};
 use crate::types::{CType, Extent, Int, Kind, Length, Qualifiers, Rank};
 
-pub const INT128: Kind = Kind::Opaque(Extent { size: 16, align: 16 }, "128-bit integers");
-
 /// The specifiers of a declaration, sorted by their meaning.
 #[derive(Default)]
 pub struct Specifiers<'a> {
@@ -139,7 +137,8 @@ impl<'a> Lowerer<'a> {
             }
             (Some(Entity::Typedef(ty)), _) => Ok(ty.clone()),
             (Some(Entity::Broken(failure)), _) => Err(failure.clone()),
-            (_, "__int128_t" | "__uint128_t") => Ok(INT128.into()),
+            (_, "__int128_t") => Ok(Kind::Int128 { signed: true }.into()),
+            (_, "__uint128_t") => Ok(Kind::Int128 { signed: false }.into()),
             (_, "__builtin_va_list") if self.target.is_64_bit() => {
                 let state = Kind::Opaque(Extent { size: 24, align: 8 }, "`va_list`");
                 Ok(CType::from(state).array(Length::Fixed(1)))
@@ -167,7 +166,7 @@ impl<'a> Lowerer<'a> {
             [Word::Float] => Kind::Float(self.target.natural(4)),
             [Word::Double] if longs > 0 => Kind::Float(self.target.long_double()),
             [Word::Double] => Kind::Float(self.target.natural(8)),
-            [Word::TS18661Float(format)] => Kind::Float(self.float_extent(format)),
+            [Word::TS18661Float(format)] => self.interchange_type(format),
             [] if words == [&Word::Complex] => Kind::Float(self.target.natural(8)),
             [] => int([Int::INT, self.target.long(), Int::LONG_LONG][longs.min(2)]),
             _ => return invalid("these type specifiers do not go together"),
@@ -180,12 +179,16 @@ impl<'a> Lowerer<'a> {
         Ok(Kind::Opaque(pair, "complex numbers"))
     }
 
-    pub fn float_extent(&self, float: &TS18661FloatType) -> Extent {
+    /// `_Float32` and its kin.
+    pub fn interchange_type(&self, float: &TS18661FloatType) -> Kind {
+        use TS18661FloatFormat::*;
+        let size = float.width as u64 / 8;
         match (&float.format, float.width) {
-            (TS18661FloatFormat::BinaryExtended, 32) => self.target.natural(8),
-            (TS18661FloatFormat::BinaryExtended, _) => self.target.long_double(),
-            (_, 128) => Extent { size: 16, align: 16 },
-            (_, bits) => self.target.natural(bits as u64 / 8),
+            (BinaryExtended, 32) => Kind::Float(self.target.natural(8)),
+            (BinaryExtended, _) => Kind::Float(self.target.long_double()),
+            (BinaryInterchange, 128) => Kind::Opaque(Extent { size, align: size }, "`_Float128`"),
+            (BinaryInterchange, _) => Kind::Float(self.target.natural(size)),
+            _ => Kind::Opaque(Extent { size, align: size }, "decimal floating point"),
         }
     }
 }

@@ -31,8 +31,6 @@ pub enum Repr {
     Text(Rc<Text>),
     /// A pointer to the arguments for a `...`, which have no storage until some is needed.
     Arguments(Rc<[Value]>),
-    /// A constant `float` or `double`.
-    Float(f64),
     /// The leaves of a value that is neither an integer nor a pointer.
     Leaves(Vec<Expr>),
     /// Nothing is known of such a value, or there is no value.
@@ -105,7 +103,7 @@ impl Lowerer<'_> {
         match (&value.repr, &value.ty.kind) {
             (Repr::Int(int), _) => Ok(fold::cast(int, &self.word_type(&value.ty))),
             (_, Kind::Pointer(_)) => self.address(value).map(|address| self.pointer(&address)),
-            (_, Kind::Float(_)) => unmodelled("floating point"),
+            (_, Kind::Int128 { .. }) => unmodelled("this use of a 128-bit integer"),
             (_, Kind::Opaque(_, what)) => unmodelled(*what),
             _ => invalid("this must be a number or a pointer"),
         }
@@ -134,13 +132,8 @@ impl Lowerer<'_> {
     }
 
     pub fn leaves(&mut self, value: &Value) -> Result<Vec<Expr>> {
-        let bits = |bits: u64, width| vec![fold::number(bits, &Type::unsigned(width))];
         Ok(match &value.repr {
             Repr::Leaves(leaves) => leaves.clone(),
-            Repr::Float(float) if self.target.size(&value.ty)? == 4 => {
-                bits((*float as f32).to_bits().into(), 32)
-            }
-            Repr::Float(float) => bits(float.to_bits(), 64),
             Repr::Unknown => {
                 let vars = self.temporaries("unknown", &value.ty)?;
                 vars.iter().for_each(|var| self.b().havoc(var));
@@ -172,6 +165,12 @@ impl Lowerer<'_> {
             }
             Kind::Int(_) | Kind::Pointer(_) => {
                 Value::word(self.body.b.choose("choice", self.word_type(ty)).get(), ty)
+            }
+            // It may be used twice, and is then the same.
+            Kind::Float(_) | Kind::Int128 { .. } => {
+                let leaves = self.target.leaves(ty).into_iter().flatten();
+                let words = leaves.map(|leaf| self.body.b.choose("unknown", leaf.ty).get());
+                Value::from_leaves(words.collect(), ty)
             }
             _ => Value::new(ty.decayed(), Repr::Unknown),
         }

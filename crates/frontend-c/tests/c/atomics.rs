@@ -34,6 +34,17 @@ cases! {
     a_plain_access_races_with_an_atomic_one: Fails(NoRace),
         &twice("int x;", "if (arg) __atomic_store_n(&x, 1, __ATOMIC_SEQ_CST); else x = 2;", "x");
 
+    atomic_init_is_a_plain_store: Fails(NoRace),
+        &twice("atomic_int x;", "if (arg) atomic_store(&x, 1); else atomic_init(&x, 2);", "x");
+
+    a_struct_of_several_words_is_exchanged_at_once: Safe, &twice(
+        "int cells[3]; struct top { int *at; long tag; }; _Atomic struct top top = (struct top){ cells, 0 };",
+        "struct top old = atomic_load(&top);
+         while (!atomic_compare_exchange_strong(&top, &old, ((struct top){ old.at + 1, old.tag + 1 })));
+         *old.at = 1;",
+        "cells[0] && cells[1] && atomic_exchange(&top, (struct top){ 0 }).tag == 2",
+    );
+
     a_section_is_one_step: SafeInModel, &twice(
         "int x, y; void __VERIFIER_atomic_begin(void), __VERIFIER_atomic_end(void);",
         "__VERIFIER_atomic_begin(); x++; __VERIFIER_atomic_end(); \
@@ -75,7 +86,7 @@ cases! {
 }
 
 /// Two threads run `body`, one with a null `arg`. After both, `condition` is asserted.
-fn twice(declarations: &str, body: &str, condition: &str) -> String {
+pub fn twice(declarations: &str, body: &str, condition: &str) -> String {
     format!(
         r"
         {declarations}

@@ -121,8 +121,9 @@ impl Project {
 
     /// What the compiled program prints. It must succeed.
     pub fn run_natively(&self) -> String {
-        let flags = ["-w", "-fwrapv", "-fno-builtin", "-pthread", "-o", "native"];
-        output(self.cc().args(flags).args(&self.names));
+        let flags =
+            ["-w", "-fwrapv", "-fno-builtin", "-pthread", "-msse2", "-mfpmath=sse", "-o", "native"];
+        output(self.cc().args(flags).args(&self.names).args(["-lm", "-latomic"]));
         output(&mut Command::new(self.dir.path().join("native")))
     }
 

@@ -170,43 +170,6 @@ cases! {
         double area(double r) { __asm__("nop"); return scale * r * r; }
         int main(void) { if (sizeof(double) != 8) area(2); }"#;
 
-    floating_point_that_matters_is_cut: Cut, r"
-        double half = 0.5;
-        int main(void) {
-          if (half * 2 > 1) assert(0); // here
-        }";
-
-    fences_and_moves_in_assembly_are_modelled: SafeInModel, r#"
-        int main(void) {
-          int x = 5, y = 0, z = 0;
-          __asm__ volatile("rep; nop" ::: "memory");
-          __asm__ volatile("mfence\n\t" ::: "memory");
-          __asm__("movl %1,%0" : "=r"(y) : "m"(x));
-          __asm__("movl %0,%1" : : "r"(y + 1), "m"(z) : "memory");
-          assert(x == 5 && y == 5 && z == 6);
-        }"#;
-
-    a_port_may_answer_anything: Fails(seqc_ir::Claim::Assertion), r#"
-        int main(void) {
-          unsigned char data = 0;
-          __asm__ volatile("outb %b0, %w1" : : "a"(data), "Nd"(0x80));
-          __asm__ volatile("inb %w1, %b0" : "=a"(data) : "Nd"(0x80));
-          assert(data != 200); // here
-        }"#;
-
-    a_move_of_part_of_an_operand_is_cut: Cut, r#"
-        int main(void) {
-          int x = 256, y = 0;
-          __asm__("movb %0,%1" : : "q"(x), "m"(y)); // here
-        }"#;
-
-    assembly_is_cut: Cut, r#"
-        int main(void) {
-          int x = 0;
-          __asm__("incl %0" : "+r"(x)); // here
-          assert(x == 1);
-        }"#;
-
     an_undeclared_name_is_an_error: Invalid, r"
         int main(void) {
           return missing; // here

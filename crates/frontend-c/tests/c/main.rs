@@ -3,6 +3,7 @@
 #[macro_use]
 mod harness;
 
+mod assembly;
 mod atomics;
 mod blocks;
 mod cancellation;
@@ -20,6 +21,7 @@ mod lives;
 mod memory;
 mod models;
 mod polling;
+mod numbers;
 mod processes;
 mod signals;
 mod simulated;
