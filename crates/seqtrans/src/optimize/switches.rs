@@ -8,7 +8,7 @@ use std::slice::from_ref;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use seqc_ir::{
-    Block, CallGraph, Edges, Expr, Label, ProcId, Program, Stmt, StmtKind, Type, checkpoint,
+    Block, CallGraph, Claim, Edges, Expr, Label, ProcId, Program, Stmt, StmtKind, Type, checkpoint,
 };
 
 use crate::Settings;
@@ -160,7 +160,9 @@ fn merge_in(block: &mut Block) {
     *block = merged;
 }
 
+/// A replay stops by itself at a statement that fails. But it takes a deadlock or a cycle to be complete after the last
+/// segment, so no segment may be recorded ahead of the check for one.
 fn leaves_straight_code(stmt: &Stmt) -> bool {
-    use StmtKind::{Call, Goto, Label, Return, Yield};
-    matches!(stmt.kind, Call { .. } | Goto(_) | Label(_) | Return | Yield)
+    use StmtKind::{Assert, Call, Goto, Label, Return, Yield};
+    matches!(stmt.kind, Call { .. } | Goto(_) | Label(_) | Return | Yield | Assert(_, Claim::NoDeadlock | Claim::Terminates))
 }
