@@ -102,7 +102,7 @@ fn edges(trace: &Trace, sources: &Sources, file: &str) -> Vec<Data> {
         ("createThread", "0".to_owned()),
         ("enterFunction", function(0)),
     ]];
-    let mut previous = None;
+    let mut open = None;
     for (position, step) in trace.steps.iter().enumerate() {
         let is_in_file = sources.file(step.span.file).name() == file;
         let mut edge = vec![("threadId", step.task.to_string())];
@@ -114,6 +114,7 @@ fn edges(trace: &Trace, sources: &Sources, file: &str) -> Vec<Data> {
                 edge,
                 vec![("threadId", child.to_string()), ("enterFunction", function(child))],
             ]);
+            open = None;
             continue;
         }
         let orders = !step.shared.is_empty()
@@ -122,10 +123,9 @@ fn edges(trace: &Trace, sources: &Sources, file: &str) -> Vec<Data> {
                 Some(Event::Locks | Event::Unlocks | Event::Joins(_) | Event::Races)
             );
         if is_in_file && (orders || input.is_some() || is_last) {
-            // A statement that goes on, with no other thread in between, is one edge.
-            let continues = previous.replace((step.task, step.span)) == previous
-                && position > 0
-                && trace.steps[position - 1].span == step.span;
+            // One run of a statement, with nothing in between, is one edge up to the input that it reads.
+            let continues = open == Some(step.pass) && trace.steps[position - 1].pass == step.pass;
+            open = input.is_none().then_some(step.pass);
             edges.pop_if(|_| continues);
             edge.extend(input.map(|assumption| ("assumption", assumption)));
             edges.push(edge);

@@ -26,13 +26,12 @@ pub struct Draft {
     pub is_essential: bool,
     /// Whether it is in code that the user did not write, such as what starts and ends a thread.
     pub is_generated: bool,
-    pass: usize,
 }
 
 impl Step {
     pub(crate) fn new(task: usize, segment: usize, span: Span, event: Option<Event>) -> Step {
         let (reads, writes, shared) = Default::default();
-        Step { task, segment, span, reads, writes, shared, event, is_in_cycle: false }
+        Step { task, segment, span, pass: 0, reads, writes, shared, event, is_in_cycle: false }
     }
 }
 
@@ -74,9 +73,9 @@ impl Steps {
     /// The last step, if an instruction of `statement` continues it, or else a new one.
     pub fn draft(&mut self, activation: Activation, statement: Span, segment: usize) -> &mut Draft {
         let pass = self.pass(activation, statement).id;
-        if self.drafts.last().is_none_or(|last| (last.pass, last.step.segment) != (pass, segment)) {
-            let step = Step::new(activation.0, segment, statement, None);
-            self.drafts.push(Draft { step, is_essential: false, is_generated: false, pass });
+        if self.drafts.last().is_none_or(|last| (last.step.pass, last.step.segment) != (pass, segment)) {
+            let step = Step { pass, ..Step::new(activation.0, segment, statement, None) };
+            self.drafts.push(Draft { step, is_essential: false, is_generated: false });
         }
         self.drafts.last_mut().expect("there is a step")
     }
@@ -84,8 +83,8 @@ impl Steps {
     /// Adds a step that is a pass by itself.
     pub fn push(&mut self, step: Step) {
         self.started += 1;
-        let pass = self.started;
-        self.drafts.push(Draft { step, is_essential: true, is_generated: false, pass });
+        let step = Step { pass: self.started, ..step };
+        self.drafts.push(Draft { step, is_essential: true, is_generated: false });
     }
 
     /// The latest step of `task`, not counting generated code that shows nothing.
@@ -98,8 +97,8 @@ impl Steps {
     pub fn finish(&mut self) -> Vec<Step> {
         let mut drafts: Vec<_> = self.drafts.drain(..).rev().filter(Draft::may_stay).collect();
         let mut shown: FxHashSet<usize> =
-            drafts.iter().filter(|draft| draft.shows_something()).map(|draft| draft.pass).collect();
-        drafts.retain(|draft| draft.shows_something() || shown.insert(draft.pass));
+            drafts.iter().filter(|draft| draft.shows_something()).map(|draft| draft.step.pass).collect();
+        drafts.retain(|draft| draft.shows_something() || shown.insert(draft.step.pass));
         let tidy = |step: Step| Step { reads: step.reads.into_iter().unique().collect(), ..step };
         drafts.into_iter().rev().map(|draft| tidy(draft.step)).collect()
     }

@@ -31,6 +31,8 @@ pub struct Step {
     pub segment: usize,
     /// The whole statement.
     pub span: Span,
+    /// A number that it shares with the other parts of the same run of that statement, and with no other trip of a loop.
+    pub pass: usize,
     /// Name and value of the globals and cells that it read, and of the arbitrary values that it was the first to read.
     pub reads: Vec<(String, String)>,
     /// Name and new value of the variables and cells that it wrote; at a call, the parameters.

@@ -29,6 +29,28 @@ fn a_witness_is_one_path_through_the_interleaving() {
 }
 
 #[test]
+fn a_witness_has_an_edge_for_each_trip_of_a_loop() {
+    let source = "_Bool __VERIFIER_nondet_bool(void); void reach_error(void);
+        int x;
+        int main(void) {
+          for (int i = 0; i < 2; i++)
+            x = __VERIFIER_nondet_bool() ? x + 1 : x;
+          if (x == 2) reach_error();
+        }";
+    let in_thread = source.replace("int main(void)", "void *count(void *_)")
+        + "int pthread_create(unsigned long *, void *, void *(*)(void *), void *);
+           int main(void) { unsigned long t; pthread_create(&t, 0, count, 0); x = 0; }";
+    for source in [source, &in_thread] {
+        let sandbox = Sandbox::with_files(&[("in.c", source)]);
+        sandbox.seqc("check in.c --property assert --witness w.graphml").exits(BUG);
+        let text = sandbox.read("w.graphml");
+        let document = roxmltree::Document::parse(&text).unwrap();
+        let data = document.descendants().filter(|it| it.attribute("key") == Some("assumption"));
+        assert_eq!(Vec::from_iter(data.filter_map(|it| it.text())), ["x == 1;", "x == 2;"]);
+    }
+}
+
+#[test]
 fn the_command_that_is_shown_runs_on_the_file_that_is_kept() {
     if tools::cbmc().is_none() {
         return;
