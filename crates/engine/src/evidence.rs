@@ -28,6 +28,8 @@ pub struct Counterexample {
     pub trace: Trace,
     /// How to repeat it.
     pub schedule: Schedule,
+    /// The earlier format version and the schedule of the result in which it was found again, if it was.
+    pub stored_as: Option<(u32, Schedule)>,
 }
 
 /// Which executions a method has shown not to fail.
@@ -44,6 +46,8 @@ pub struct Coverage {
     pub(crate) reaches_assertion: Option<bool>,
     /// Whether an execution posts a task, if that is known.
     pub(crate) reaches_second_task: Option<bool>,
+    /// Whether it is of a translation that an earlier front end made.
+    pub(crate) is_outdated: bool,
 }
 
 /// How a method knows that nothing fails.
@@ -109,6 +113,7 @@ impl Coverage {
             is_exhaustive: false,
             reaches_assertion: None,
             reaches_second_task: None,
+            is_outdated: false,
         }
     }
 

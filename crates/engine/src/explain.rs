@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use seqc_interp::Schedule;
-use seqc_ir::{CutKind, Outcome};
+use seqc_ir::{CutKind, Outcome, Record};
 use seqc_seqtrans::{Legend, Scheme, Unwinding};
 
 use crate::job::Job;
@@ -15,8 +15,8 @@ use crate::options::scheme_named;
 use crate::subject::Subject;
 use crate::supervisor::{Halt, conclude_within_budget};
 use crate::{
-    Bounds, Conclusion, Context, Diagnostics, Evidence, Input, Method, Observer, Options,
-    PROOF_TRANSLATION, Semantics, SourceMap,
+    Bounds, Conclusion, Context, Coverage, Diagnostics, Evidence, Input, Method, Observer,
+    OldResult, Options, PROOF_TRANSLATION, Semantics, SourceMap, migration,
 };
 
 /// What a saved bug holds.
@@ -27,6 +27,8 @@ pub struct SavedRun {
     pub schedule: Schedule,
     pub method: Method,
     pub bounds: Bounds,
+    /// Set if the schedule is for an earlier front end.
+    pub old: Option<OldResult>,
 }
 
 /// Turns what a verifier printed for a translation into a result about the source.
@@ -64,40 +66,74 @@ pub fn explain(
                 return Ok(job.conclude(proof::method(verifier), map.bounds, evidence));
             }
             let scheme = scheme_named(&map.scheme)?;
-            let evidence = match outcome {
-                Outcome::Fails(records) => {
-                    replay::confirm(&job, Legend::from_sites(map.sites).decode(scheme, &records))
-                }
+            let (method, evidence) = match outcome {
+                Outcome::Fails(records) => with_bug(&job, scheme, &map, &records)?,
                 Outcome::Holds => without_bug(&job, scheme, &map)?,
-                Outcome::Unknown(reason) => Evidence::Inconclusive(reason),
+                Outcome::Unknown(reason) => (None, Evidence::Inconclusive(reason)),
             };
-            let method = Method::new(Method::SEQUENTIALIZATION, Some(scheme.name), Some(verifier));
+            let method = method.unwrap_or_else(|| {
+                Method::new(Method::SEQUENTIALIZATION, Some(scheme.name), Some(verifier))
+            });
             Ok(job.conclude(method, map.bounds, evidence))
         },
     )
 }
 
+/// Evidence, with its method unless that is the user's verifier.
+type Explained = Result<(Option<Method>, Evidence), Halt>;
+
+fn with_bug(job: &Job, scheme: &'static Scheme, map: &SourceMap, records: &[Record]) -> Explained {
+    let path = Legend::from_sites(map.sites.iter().copied()).decode(scheme, records);
+    let evidence = match path {
+        Ok(path) if map.is_outdated => migration::of_path(job, path),
+        _ => return Ok((None, replay::confirm(job, path))),
+    };
+    if matches!(evidence, Evidence::Inconclusive(_))
+        && let Some(bug) = migration::recheck(&instance(job, scheme, map)?)
+    {
+        return Ok((Some(Instance::method(job, scheme)), bug));
+    }
+    Ok((None, evidence))
+}
+
 /// The user's verifier is not at hand to say which cuts were met, so any may have been. The verdict depends on those
-/// at something unmodelled, and the built-in one is asked about them, for all parts of the schedules at once.
-fn without_bug(job: &Job, scheme: &'static Scheme, map: &SourceMap) -> Result<Evidence, Halt> {
-    let unwinding = job.subject.unwinding(map.bounds.unwind.or(Some(1)), &map.bounds.loops)?;
-    let unwinding = Unwinding { constant_loops_in_full: map.constant_loops_in_full, ..unwinding };
-    let bounds = Bounds { part: None, ..map.bounds.clone() };
-    let instance = Instance::new(job, scheme, job.bounded(&unwinding, job.deadline())?, bounds);
+/// at something unmodelled, and the built-in one is asked about them.
+fn without_bug(job: &Job, scheme: &'static Scheme, map: &SourceMap) -> Explained {
+    let instance = instance(job, scheme, map)?;
+    // An old translation may have been cut at what has a model now.
+    if let Some(bug) = map.is_outdated.then(|| migration::recheck(&instance)).flatten() {
+        return Ok((Some(Instance::method(job, scheme)), bug));
+    }
     let mut queries = CoverageQueries::new(instance, false, Duration::ZERO);
     let deadline = &queries.deadline(job.deadline());
     queries.decide_cuts(CutKind::is_unmodelled, deadline);
     queries.decide_vacuity(deadline);
-    Ok(Evidence::NoFailure(queries.coverage()))
+    Ok((None, Evidence::NoFailure(Coverage { is_outdated: map.is_outdated, ..queries.coverage() })))
+}
+
+/// The program at the bounds of a map, with all parts of the schedules at once.
+fn instance<'a>(
+    job: &'a Job,
+    scheme: &'static Scheme,
+    map: &SourceMap,
+) -> Result<Instance<'a>, Halt> {
+    let unwinding = job.subject.unwinding(map.bounds.unwind.or(Some(1)), &map.bounds.loops)?;
+    let unwinding = Unwinding { constant_loops_in_full: map.constant_loops_in_full, ..unwinding };
+    let bounds = Bounds { part: None, ..map.bounds.clone() };
+    Ok(Instance::new(job, scheme, job.bounded(&unwinding, job.deadline())?, bounds))
 }
 
 /// Runs a saved schedule on the source as it is now.
 pub fn replay(saved: SavedRun, observer: &dyn Observer) -> Result<Conclusion, Diagnostics> {
-    let SavedRun { input, semantics, schedule, method, bounds } = saved;
+    let SavedRun { input, semantics, schedule, method, bounds, old } = saved;
     let (context, observer) = (Context::new(input, semantics), &WithoutWarnings(observer));
     conclude_within_budget(context, &Options::default(), observer, |context, options, run| {
         let subject = Subject::compile(context, options, None, run)?;
         let job = Job::new(&subject, options, run)?;
-        Ok(job.conclude(method, bounds, replay::replay(&job, schedule)))
+        let evidence = match old {
+            Some(old) => migration::of_result(&job, schedule, &old),
+            None => replay::replay(&job, schedule),
+        };
+        Ok(job.conclude(method, bounds, evidence))
     })
 }

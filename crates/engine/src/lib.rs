@@ -13,6 +13,7 @@ mod explain;
 pub mod input;
 mod job;
 mod methods;
+mod migration;
 mod observer;
 pub mod options;
 mod semantics;
@@ -29,6 +30,7 @@ pub use evidence::{Argument, Counterexample, Coverage, CutSite, Evidence, Method
 pub use explain::{SavedRun, explain, replay};
 pub use input::Input;
 pub use methods::proof::{PROOF_TRANSLATION, prove};
+pub use migration::OldResult;
 pub use observer::{Diagnostics, Event, Observer};
 pub use options::Options;
 pub use semantics::Semantics;

@@ -39,6 +39,8 @@ pub struct SourceMap {
     pub constant_loops_in_full: bool,
     /// Where values were chosen, in the order of their tags.
     pub sites: Vec<Site>,
+    /// Whether an earlier front end made the translation, with other switch points and choices.
+    pub is_outdated: bool,
 }
 
 /// Makes the sequential program that fails exactly when `input` has a bug within the bounds.
@@ -74,6 +76,7 @@ pub fn translate(
             bounds,
             constant_loops_in_full: scheme.is_some() && job.unwinding.constant_loops_in_full,
             sites: legend.sites().collect(),
+            is_outdated: false,
         };
         let emit = || {
             (target.language().emit)(

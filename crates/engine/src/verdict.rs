@@ -61,6 +61,8 @@ pub enum Warning {
     NoAssertionSeen,
     /// No execution that was covered has a second task.
     NoSecondTask,
+    /// The verifier was given a translation by an earlier release, whose models of C checked less.
+    OutdatedTranslation,
 }
 
 impl Conclusion {
@@ -160,7 +162,8 @@ impl Conclusion {
             _ => None,
         };
         let task = (coverage.reaches_second_task == Some(false)).then_some(Warning::NoSecondTask);
-        [self.bounds.part.map(|_| Warning::OnlyOnePart), assertion, task]
+        let outdated = coverage.is_outdated.then_some(Warning::OutdatedTranslation);
+        [outdated, self.bounds.part.map(|_| Warning::OnlyOnePart), assertion, task]
             .into_iter()
             .flatten()
             .collect()

@@ -224,6 +224,9 @@ fn warnings_of_run(report: &Conclusion) -> impl Iterator<Item = String> {
             "this is only one part of the schedules, and another may have a bug".to_owned()
         }
         Warning::NoAssertionReached => format!("no assertion is reached {scope}"),
+        Warning::OutdatedTranslation => {
+            "an earlier release made this translation, and the verdict covers only what that checked; translate the program again".to_owned()
+        }
         Warning::NoAssertionSeen => "no execution was found that reaches an assertion".to_owned(),
         Warning::NoSecondTask => format!("no second thread is started {scope}"),
     })

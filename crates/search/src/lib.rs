@@ -6,11 +6,13 @@ mod explore;
 mod graph;
 mod random;
 mod reached;
+mod realign;
 mod scheduler;
 mod shrink;
 
 pub use explore::{Budget, Exploration, Finding, explore};
 pub use random::{posts_many_tasks, sample, survey};
 pub use reached::Reached;
+pub use realign::{Failure, Likeness, Sketch, realign};
 pub use scheduler::Scheduler;
 pub use shrink::shrink;

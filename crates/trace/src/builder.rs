@@ -86,7 +86,7 @@ impl Builder {
             draft.step.event = event.or(draft.step.event);
             draft.is_essential |= matches!(effect, Effect::Call(..)) && !draft.is_generated;
             if let Some(StmtKind::Show(show)) = at.instr.kind() {
-                let (binding, step) = (at.shown(show), &mut draft.step);
+                let (binding, step) = (at.view().shown(show), &mut draft.step);
                 if show.written { &mut step.writes } else { &mut step.reads }.push(binding.clone());
                 self.steps.pass(activation, statement).shown.push(binding);
             }
@@ -146,14 +146,16 @@ impl Builder {
         }
         match (at.instr.kind(), self.accessed.get(&at.id)) {
             (Some(StmtKind::Access(access)), _) => {
-                let keys: Option<_> = access.keys.iter().map(|key| at.evaluate(key)).collect();
+                let keys: Option<_> =
+                    access.keys.iter().map(|key| at.view().evaluate(key)).collect();
                 self.accessed.extend(keys.map(|keys| (at.id, ((**access).clone(), keys))));
             }
             // The library makes accesses that nothing shows.
             (Some(StmtKind::Show(show)), Some((access, keys)))
                 if access.name == show.name.access =>
             {
-                let ((mut name, value), is_indirect) = (at.shown(show), show.name.is_indirect);
+                let ((mut name, value), is_indirect) =
+                    (at.view().shown(show), show.name.is_indirect);
                 // What a pointer leads to has the same name wherever it is.
                 if let ([Scalar::Number(address)], true) = (&keys[..], is_indirect) {
                     name += &format!(" at {}", at.run.machine.program.addresses.describe(*address));

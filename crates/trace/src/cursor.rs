@@ -1,12 +1,11 @@
 //! A task's next instruction, in terms of the source.
 
 use seqc_interp::{Base, Effect, Executor, Instr, Location, Naming, Op, Scalar, Value, Wait};
-use seqc_ir::{
-    Expr, Origin, Proc, ProcId, Property, Show, Span, Stmt, StmtKind, TaskPath, Type, Var,
-};
+use seqc_ir::{Origin, Proc, ProcId, Property, Span, Stmt, StmtKind, TaskPath, Type, Var};
 
 use crate::outline::Outline;
 use crate::steps::{Activation, Binding};
+use crate::view::View;
 use crate::{Blocked, Event, RaceAccess, WaitsFor};
 
 /// How many cells of a map are shown.
@@ -99,20 +98,15 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    pub fn shown(&self, show: &Show) -> Binding {
-        let value = match self.evaluate(&show.value) {
-            Some(Scalar::Number(address)) if show.is_pointer => {
-                self.run.machine.program.addresses.describe(address)
-            }
-            _ => self.scalar(&show.value),
-        };
-        (self.filled(&show.name.text, &show.name.values), value)
+    pub fn view(&self) -> View<'a> {
+        let Executor { machine, state, names, .. } = self.run;
+        View { machine, state, names, task: self.task }
     }
 
     /// The instruction, if it is an access.
     pub fn access(&self) -> Option<RaceAccess> {
         let StmtKind::Access(access) = self.instr.kind()? else { return None };
-        let name = self.filled(&access.name, &access.keys);
+        let name = self.view().filled(&access.name, &access.keys);
         Some(RaceAccess { task: self.id, span: self.span(), name, writes: access.writes })
     }
 
@@ -137,15 +131,6 @@ impl<'a> Cursor<'a> {
         (name, self.value(value, ty))
     }
 
-    pub fn evaluate(&self, expr: &Expr) -> Option<Scalar> {
-        self.run.machine.evaluate(&self.run.state, self.task, expr).ok()
-    }
-
-    /// What has not been chosen stays open, and shows as `*`.
-    fn scalar(&self, expr: &Expr) -> String {
-        self.evaluate(expr).map_or("*".to_owned(), |it| self.run.names.scalar(&it, expr.ty()))
-    }
-
     fn value(&self, value: &Value, ty: &Type) -> String {
         let names = &self.run.names;
         match (value, ty.as_map()) {
@@ -165,11 +150,6 @@ impl<'a> Cursor<'a> {
             }
             _ => "*".to_owned(),
         }
-    }
-
-    /// `text` with each `{}` replaced by the next of `values`.
-    fn filled(&self, text: &str, values: &[Expr]) -> String {
-        values.iter().fold(text.to_owned(), |text, it| text.replacen("{}", &self.scalar(it), 1))
     }
 
     fn id_of(&self, task: &TaskPath) -> Option<usize> {

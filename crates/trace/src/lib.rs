@@ -5,14 +5,17 @@
 
 mod builder;
 mod cursor;
+mod landmarks;
 mod locations;
 mod outline;
 mod steps;
 mod trace;
+mod view;
 
 use seqc_interp::{Divergence, Machine, Schedule, play};
 use seqc_ir::Prepared;
 
+pub use landmarks::{Landmark, Stretch};
 pub use trace::{Blocked, Event, Failure, RaceAccess, SharedValue, Step, Trace, WaitsFor};
 
 /// Runs a schedule on a prepared program, and tells what happens up to the first failure.

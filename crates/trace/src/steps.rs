@@ -73,7 +73,11 @@ impl Steps {
     /// The last step, if an instruction of `statement` continues it, or else a new one.
     pub fn draft(&mut self, activation: Activation, statement: Span, segment: usize) -> &mut Draft {
         let pass = self.pass(activation, statement).id;
-        if self.drafts.last().is_none_or(|last| (last.step.pass, last.step.segment) != (pass, segment)) {
+        if self
+            .drafts
+            .last()
+            .is_none_or(|last| (last.step.pass, last.step.segment) != (pass, segment))
+        {
             let step = Step { pass, ..Step::new(activation.0, segment, statement, None) };
             self.drafts.push(Draft { step, is_essential: false, is_generated: false });
         }
@@ -96,8 +100,11 @@ impl Steps {
     /// A step that shows nothing goes, unless it is all that is left of a pass of the user's code.
     pub fn finish(&mut self) -> Vec<Step> {
         let mut drafts: Vec<_> = self.drafts.drain(..).rev().filter(Draft::may_stay).collect();
-        let mut shown: FxHashSet<usize> =
-            drafts.iter().filter(|draft| draft.shows_something()).map(|draft| draft.step.pass).collect();
+        let mut shown: FxHashSet<usize> = drafts
+            .iter()
+            .filter(|draft| draft.shows_something())
+            .map(|draft| draft.step.pass)
+            .collect();
         drafts.retain(|draft| draft.shows_something() || shown.insert(draft.step.pass));
         let tidy = |step: Step| Step { reads: step.reads.into_iter().unique().collect(), ..step };
         drafts.into_iter().rev().map(|draft| tidy(draft.step)).collect()

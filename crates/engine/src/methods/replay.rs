@@ -38,7 +38,7 @@ pub fn replay(job: &Job, schedule: Schedule) -> Evidence {
     match interpret(job, |stop| seqc_trace::replay(&job.subject.program, &schedule, stop)) {
         Ok(mut trace) => {
             trace.assumed.extend(&job.subject.context.axioms);
-            Evidence::Failure(Box::new(Counterexample { trace, schedule }))
+            Evidence::Failure(Box::new(Counterexample { trace, schedule, stored_as: None }))
         }
         Err(why) => Evidence::Inconclusive(format!("the trace did not replay: {why}")),
     }

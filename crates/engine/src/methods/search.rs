@@ -99,6 +99,7 @@ impl BoundedMethod for Search<'_> {
                     is_exhaustive: !scheduler_limited,
                     reaches_assertion: Some(reached.assertion),
                     reaches_second_task: Some(reached.second_task),
+                    is_outdated: false,
                 };
                 Attempt::Clear { coverage, schedules_remain: scheduler_limited }
             }

@@ -1,5 +1,6 @@
 //! The JSON files that users keep. Their types are a contract of their own: every later release reads them.
 
+mod old_result;
 pub mod result;
 pub mod source_map;
 
@@ -16,8 +17,17 @@ use seqc_engine::{
     Bounds, Diagnostics, Input, LoopUnwind, Part, ScheduleBound, bound_kinds, for_preprocessor,
 };
 
-/// Reads a file of the kind `what`, whose newest format is `version`.
-fn parse<T: DeserializeOwned>(json: &str, what: &str, version: u32) -> Result<T, Diagnostics> {
+/// The format version of the files for C. It goes up whenever the front end moves its switch points or choices, and
+/// the engine then migrates the earlier ones.
+const C_VERSION: u32 = 2;
+
+/// The format version that is written for a program.
+fn version_for(input: &Input) -> u32 {
+    if input.is_c() { C_VERSION } else { 1 }
+}
+
+/// Reads a file of the kind `what`. All versions have the same keys.
+fn parse<T: DeserializeOwned>(json: &str, what: &str) -> Result<T, Diagnostics> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u32,
@@ -25,12 +35,18 @@ fn parse<T: DeserializeOwned>(json: &str, what: &str, version: u32) -> Result<T,
     let malformed =
         |error: serde_json::Error| Diagnostics::message(format!("this is not a {what}: {error}"));
     let found = serde_json::from_str::<Versioned>(json).map_err(malformed)?.version;
-    if found != version {
+    is_outdated(found, C_VERSION, what)?;
+    serde_json::from_str(json).map_err(malformed)
+}
+
+/// Whether `found` is an earlier version than `newest`. It is an error if it is unknown.
+fn is_outdated(found: u32, newest: u32, what: &str) -> Result<bool, Diagnostics> {
+    if !(1..=newest).contains(&found) {
         return Err(Diagnostics::message(format!(
-            "the {what} has format version {found}, and this release of seqc reads version {version}"
+            "the {what} has format version {found}, and this release of seqc reads up to version {newest}"
         )));
     }
-    serde_json::from_str(json).map_err(malformed)
+    Ok(found < newest)
 }
 
 /// As all JSON is printed.

@@ -18,7 +18,7 @@ use super::{StoredBounds, StoredFile};
 use crate::rows::origin;
 use crate::words;
 
-const VERSION: u32 = 1;
+const WHAT: &str = "result of seqc";
 
 /// The keys that are read back. The others are for the user alone.
 #[skip_serializing_none]
@@ -33,6 +33,7 @@ struct Provenance {
 
 #[derive(Deserialize)]
 struct Read {
+    version: u32,
     verdict: String,
     #[serde(flatten)]
     provenance: Provenance,
@@ -184,7 +185,7 @@ fn written(report: &Conclusion) -> Written<'_> {
         .iter()
         .map(|(span, function)| Opaque { function, location: at(*span) });
     let common = Written {
-        version: VERSION,
+        version: super::version_for(&context.input),
         verdict: report.verdict().to_string(),
         location: words::places(report).first().map(|&(span, _)| at(span)),
         reason: (report.verdict() != Verdict::Bounded).then(|| words::headline(report)),
@@ -236,7 +237,7 @@ fn written(report: &Conclusion) -> Written<'_> {
 
 fn with_bug<'a>(
     common: Written<'a>,
-    Counterexample { trace, schedule, .. }: &'a Counterexample,
+    Counterexample { trace, schedule, stored_as, .. }: &'a Counterexample,
     context: &'a Context,
 ) -> Written<'a> {
     let (sources, failure) = (&*context.sources, &trace.failure);
@@ -252,7 +253,11 @@ fn with_bug<'a>(
         writes: access.writes,
     };
     let files = context.input.files.iter().map(|file| StoredFile::new(file, file.is_in_memory));
+    // A replay leaves what it was given as it is, which opens the same way again.
+    let (version, schedule) =
+        stored_as.as_ref().map_or((common.version, schedule), |(version, it)| (*version, it));
     Written {
+        version,
         property: failure.claim.property(),
         location: Some(locate(sources, failure.span)),
         race: failure.race.as_ref().map(|both| both.each_ref().map(access)),
@@ -299,7 +304,7 @@ fn steps<'a>(trace: &'a Trace, sources: &'a Sources) -> Vec<Step<'a>> {
 
 /// Reads a result and its program, which may have moved with it to `folder`.
 pub fn read(json: &str, folder: &Path) -> Result<SavedRun, Diagnostics> {
-    let Read { verdict, provenance, replay } = super::parse(json, "result of seqc", VERSION)?;
+    let Read { version, verdict, provenance, replay } = super::parse(json, WHAT)?;
     let no_trace = || {
         Diagnostics::message(format!(
             "the result holds no trace to replay; its verdict is `{verdict}`"
@@ -313,8 +318,11 @@ pub fn read(json: &str, folder: &Path) -> Result<SavedRun, Diagnostics> {
         if scheme.is_some() { Method::SEQUENTIALIZATION } else { Method::EXPLICIT_SEARCH };
     let method =
         Method::new(method.as_deref().unwrap_or(implied), scheme.as_deref(), verifier.as_deref());
+    let input = super::input_of(files, folder)?;
+    let is_outdated = super::is_outdated(version, super::version_for(&input), WHAT)?;
     Ok(SavedRun {
-        input: super::input_of(files, folder)?,
+        old: is_outdated.then(|| super::old_result::read(json, version)),
+        input,
         semantics,
         schedule: Schedule { segments },
         method,

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{StoredBounds, StoredFile};
 use seqc_engine::{Diagnostics, Semantics, SourceMap, Target};
 
-const VERSION: u32 = 1;
+const WHAT: &str = "source map";
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -45,7 +45,7 @@ pub fn write(map: &SourceMap) -> String {
         Site::Arrivals => StoredSite::Arrivals,
     });
     super::print(&Stored {
-        version: VERSION,
+        version: super::version_for(&map.input),
         emit: map.target,
         scheme: map.scheme.clone(),
         bounds: (&map.bounds).into(),
@@ -58,7 +58,8 @@ pub fn write(map: &SourceMap) -> String {
 
 /// Reads one of any version.
 pub fn read(json: &str) -> Result<SourceMap, Diagnostics> {
-    let map: Stored = super::parse(json, "source map", VERSION)?;
+    let map: Stored = super::parse(json, WHAT)?;
+    let input = super::input_of(map.files, Path::new(""))?;
     let sites = map.sites.iter().map(|site| match *site {
         StoredSite::Havoc(file, offset) => Site::Havoc(FileId(file), offset),
         StoredSite::Reads(file, offset) => Site::Reads(FileId(file), offset),
@@ -66,7 +67,8 @@ pub fn read(json: &str) -> Result<SourceMap, Diagnostics> {
     });
     Ok(SourceMap {
         sites: sites.collect(),
-        input: super::input_of(map.files, Path::new(""))?,
+        is_outdated: super::is_outdated(map.version, super::version_for(&input), WHAT)?,
+        input,
         semantics: map.semantics,
         target: map.emit,
         scheme: map.scheme,

@@ -15,6 +15,7 @@ mod failing_verifiers;
 mod interface;
 mod lazy_param;
 mod limits;
+mod migration;
 mod nontermination;
 mod pending_and_contexts;
 mod print_after;

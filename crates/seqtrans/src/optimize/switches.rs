@@ -164,5 +164,13 @@ fn merge_in(block: &mut Block) {
 /// segment, so no segment may be recorded ahead of the check for one.
 fn leaves_straight_code(stmt: &Stmt) -> bool {
     use StmtKind::{Assert, Call, Goto, Label, Return, Yield};
-    matches!(stmt.kind, Call { .. } | Goto(_) | Label(_) | Return | Yield | Assert(_, Claim::NoDeadlock | Claim::Terminates))
+    matches!(
+        stmt.kind,
+        Call { .. }
+            | Goto(_)
+            | Label(_)
+            | Return
+            | Yield
+            | Assert(_, Claim::NoDeadlock | Claim::Terminates)
+    )
 }
