@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use seqc_c_syntax::NO_CPP;
 use seqc_frontend::MAX_FILE_BYTES;
 use serde::{Deserialize, Serialize};
 use strum::EnumString;
@@ -50,6 +51,8 @@ pub struct InputFile {
     pub is_in_memory: bool,
     /// For the C preprocessor.
     pub flags: Vec<String>,
+    /// All that [`Input::with_flags`] was given. Compiling fails on one that cannot be followed.
+    pub given_flags: Vec<String>,
     /// The files that the line markers of preprocessed C refer to, as far as they are known.
     pub originals: BTreeMap<String, String>,
 }
@@ -60,6 +63,7 @@ impl Input {
         let flags: Vec<String> = flags.into_iter().map(Into::into).collect();
         for file in self.files.iter_mut().filter(|file| file.language == Language::C) {
             file.flags.extend(for_preprocessor(&flags, Path::new("")));
+            file.given_flags.extend_from_slice(&flags);
         }
         self
     }
@@ -88,8 +92,8 @@ impl InputFile {
     /// A file whose language is what its name says, or else `.cp`.
     pub fn in_memory(name: String, text: String) -> InputFile {
         let language = Language::of(Path::new(&name)).unwrap_or(Language::Cp);
-        let (flags, originals) = Default::default();
-        InputFile { name, text, language, is_in_memory: true, flags, originals }
+        let (flags, given_flags, originals) = Default::default();
+        InputFile { name, text, language, is_in_memory: true, flags, given_flags, originals }
     }
 
     /// The file at `path`, or the standard input if that is `-`.
@@ -103,6 +107,20 @@ impl InputFile {
 /// The text of a program.
 pub fn read_source(path: &Path) -> Result<String, Diagnostics> {
     read_text(path, MAX_FILE_BYTES as u64)
+}
+
+/// Whether a compiler takes a file of this name for C++.
+pub fn is_cpp(path: &Path) -> bool {
+    // To seqc, `.cp` is its own language.
+    const ENDINGS: [&str; 12] =
+        ["cc", "cpp", "cxx", "c++", "C", "CPP", "ii", "hh", "hpp", "hxx", "H", "tcc"];
+    path.extension().is_some_and(|ending| ENDINGS.iter().any(|it| ending == *it))
+}
+
+/// Fails if the file's name says that it is C++.
+pub fn refuse_cpp(path: &Path) -> Result<(), Diagnostics> {
+    let refusal = || Diagnostics::message(format!("`{}` is C++, and {NO_CPP}", path.display()));
+    if is_cpp(path) { Err(refusal()) } else { Ok(()) }
 }
 
 /// Whether the name ends so, in either case.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use seqc_engine::input::{InputFile, Language};
+use seqc_engine::input::{InputFile, Language, refuse_cpp};
 
 use crate::Diagnostics;
 
@@ -21,12 +21,13 @@ impl Input {
 
     /// The program in a file, or on the standard input if the path is `-`.
     pub fn read(path: impl AsRef<Path>) -> Result<Input, Diagnostics> {
+        refuse_cpp(path.as_ref())?;
         let language = Language::of(path.as_ref()).unwrap_or(Language::Cp);
         Ok(Input(seqc_engine::Input { files: vec![InputFile::read(path.as_ref(), language)?] }))
     }
 
-    /// Has the C files preprocessed with these compiler flags, such as `-I` and `-D`. Flags that are not
-    /// about preprocessing are ignored.
+    /// Has the C files preprocessed with these compiler flags, such as `-I` and `-D`. Flags that do not
+    /// change the program are ignored, and compiling fails on any other that seqc cannot follow.
     pub fn with_flags(self, flags: impl IntoIterator<Item = impl Into<String>>) -> Input {
         Input(self.0.with_flags(flags))
     }

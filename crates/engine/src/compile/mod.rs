@@ -2,6 +2,7 @@
 
 mod c;
 pub mod flags;
+mod harmless_flags;
 pub mod preprocess;
 
 use std::sync::Arc;

@@ -7,9 +7,11 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{env, io};
 
+use seqc_c_syntax::NO_CPP;
 use seqc_ir::Diagnostic;
 use seqc_process::{Finished, Halted, Limits};
 
+use super::flags;
 use crate::Diagnostics;
 use crate::input::InputFile;
 use crate::supervisor::{Budget, Halt};
@@ -27,12 +29,20 @@ pub fn preprocess(file: &InputFile, pointer_bits: u8, budget: &Budget) -> Result
     let cannot_write =
         |error: io::Error| Diagnostics::message(format!("cannot write a temporary file: {error}"));
     let (words, scratch) = (compiler(), seqc_process::scratch().map_err(cannot_write)?);
+    let given = [&words[1..], &file.flags, &file.given_flags].concat();
+    flags::refuse_unsupported(&file.name, &given)?;
+    if flags::is_32_bit(&given) && pointer_bits != 32 {
+        let message = format!("`{}` is compiled with -m32, but pointers have 64 bits", file.name);
+        return Err(refusal(Diagnostic::error(message).help("use --32")).into());
+    }
     let headers = scratch.path().join("include");
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]).args(["-E", "-w"]).args(&file.flags);
     if file.flags.iter().any(|flag| flag.starts_with("-O")) {
         command.args(PLAIN_LIBRARY);
     }
+    // With this macro, glibc would run the handlers of `pthread_cleanup_push` by unwinding.
+    command.args(given.iter().any(|flag| flag == "-fexceptions").then_some("-U__EXCEPTIONS"));
     command.args((pointer_bits == 32).then_some("-m32"));
     let stdin = supply(&mut command, file, &headers).map_err(cannot_write)?;
 
@@ -62,14 +72,27 @@ pub fn preprocess(file: &InputFile, pointer_bits: u8, budget: &Budget) -> Result
 
     let headers = headers.display().to_string();
     if status.success() {
-        return Ok(stdout.replace(&quoted(&headers), OWN_HEADERS));
+        return Ok(flags::as_pragmas(&given) + &stdout.replace(&quoted(&headers), OWN_HEADERS));
     }
     let error = match pointer_bits == 32 && MULTILIB_HEADERS.iter().any(|it| stderr.contains(it)) {
         true => failed("the 32-bit system headers are missing")
             .help("install them (the package gcc-multilib on Debian and Ubuntu), or use --64"),
+        false if let Some(header) = missing_cpp_header(&stderr) => Diagnostic::error(format!(
+            "`{}` includes <{header}>, which is C++, and {NO_CPP}",
+            file.name
+        )),
         false => failed(&format!("`{}` failed ({status})", words[0])),
     };
     Err(Diagnostics { tool_output: stderr.replace(&headers, OWN_HEADERS), ..refusal(error) }.into())
+}
+
+/// The header that gcc or clang did not find, if it has no ending, as those of C++ do not.
+fn missing_cpp_header(stderr: &str) -> Option<&str> {
+    let header =
+        stderr.split_once("fatal error: ")?.1.trim_start_matches('\'').split([':', '\'']).next()?;
+    let is_bare = header.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+    (is_bare && stderr.contains(&format!("<{header}>")) || header == "bits/stdc++.h")
+        .then_some(header)
 }
 
 /// Gives `command` seqc's own headers, in a new folder, and the file. Returns its standard input.

@@ -4,23 +4,13 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use itertools::Itertools;
-use seqc_engine::Diagnostics;
-use seqc_engine::for_preprocessor;
-use seqc_engine::input::{Language, read_data};
+use seqc_engine::input::{Language, is_cpp, read_data, refuse_cpp};
+use seqc_engine::{Diagnostics, for_preprocessor, is_32_bit, refuse_unsupported};
 use serde::Deserialize;
 
 use super::terminal::Terminal;
 
 pub const FILE_NAME: &str = "compile_commands.json";
-
-/// The flags that make C mean something else than seqc takes it to, each with those that undo it.
-const UNSUPPORTED: [(&[&str], &[&str]); 5] = [
-    (&["-funsigned-char", "-fno-signed-char"], &["-fsigned-char", "-fno-unsigned-char"]),
-    (&["-fshort-enums"], &["-fno-short-enums"]),
-    (&["-fshort-wchar"], &["-fno-short-wchar"]),
-    (&["-fpack-struct"], &["-fno-pack-struct"]),
-    (&["-mms-bitfields"], &["-mno-ms-bitfields"]),
-];
 
 /// Files of flags may name others, and so themselves.
 const MAX_RESPONSE_FILES: usize = 100;
@@ -47,6 +37,7 @@ pub struct Database {
     path: PathBuf,
     /// Of the C files alone.
     compilations: Vec<Compilation>,
+    cpp_files: Vec<PathBuf>,
 }
 
 impl Database {
@@ -61,7 +52,7 @@ impl Database {
         };
         let entries: Vec<Entry> = serde_json::from_str(&read_data(&path)?)
             .map_err(|error| malformed(error.to_string()))?;
-        let mut compilations = Vec::new();
+        let (mut compilations, mut cpp_files) = (Vec::new(), Vec::new());
         for Entry { directory, file, arguments, command, output } in entries {
             let folder = shortened(&path.with_file_name("").join(directory));
             let file = as_compiled(&folder.join(file));
@@ -72,16 +63,30 @@ impl Database {
                 let named = words.iter().skip_while(|word| *word != "-o").nth(1).cloned();
                 let output = output.or(named).unwrap_or_default();
                 compilations.push(Compilation { file, folder, words, output });
+            } else if is_cpp(&file) {
+                cpp_files.push(file);
             }
         }
         if compilations.is_empty() {
+            cpp_files.iter().try_for_each(|file| refuse_cpp(file))?;
             return Err(Diagnostics::message(format!("`{}` lists no C file", path.display())));
         }
-        Ok(Database { path, compilations })
+        Ok(Database { path, compilations, cpp_files })
     }
 
     /// Each C file once, in the order listed.
-    pub fn files(&self) -> Vec<PathBuf> {
+    pub fn files(&self, terminal: &Terminal) -> Vec<PathBuf> {
+        if let [first, rest @ ..] = &self.cpp_files[..] {
+            let others = if rest.is_empty() {
+                "is".to_owned()
+            } else {
+                format!("and {} more are", rest.len())
+            };
+            terminal.note(&format!(
+                "seqc does not read C++, so `{}` {others} left out",
+                first.display()
+            ));
+        }
         self.compilations.iter().map(|it| it.file.clone()).unique().collect()
     }
 
@@ -144,24 +149,15 @@ pub struct CompileSettings {
 
 impl Compilation {
     fn read(&self) -> Result<CompileSettings, Diagnostics> {
-        let words = self.with_response_files()?;
-        // Of flags that contradict each other, the last counts.
-        let last = |these: &[&str], those: &[&str]| {
-            let is_among =
-                |word: &str, flags: &[&str]| flags.iter().any(|flag| word.starts_with(flag));
-            words
-                .iter()
-                .rfind(|it| is_among(it, these) || is_among(it, those))
-                .filter(|it| is_among(it, these))
-        };
-        if let Some(flag) = UNSUPPORTED.iter().find_map(|(these, those)| last(these, those)) {
-            let file = self.file.display();
-            return Err(Diagnostics::message(format!(
-                "`{file}` is compiled with {flag}, which seqc does not model"
-            )));
+        let mut words = self.with_response_files()?;
+        // `g++` takes a `.c` file for C++.
+        if words.first().is_some_and(|compiler| compiler.ends_with("++"))
+            && !words.iter().any(|it| it.starts_with("-x"))
+        {
+            words.push("-xc++".to_owned());
         }
-        let (flags, is_32_bit) =
-            (for_preprocessor(&words, &self.folder), last(&["-m32"], &["-m64"]).is_some());
+        refuse_unsupported(&self.file.display().to_string(), &words)?;
+        let (flags, is_32_bit) = (for_preprocessor(&words, &self.folder), is_32_bit(&words));
         Ok(CompileSettings { file: self.file.clone(), flags, is_32_bit })
     }
 

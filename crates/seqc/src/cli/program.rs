@@ -6,7 +6,7 @@ use super::args::{ProgramArgs, PropertyArg};
 use super::compile_commands::{self, CompileSettings, Database};
 use super::svcomp::{self, Specification, Task};
 use super::terminal::Terminal;
-use seqc_engine::input::{InputFile, Language, has_ending, is_stdin};
+use seqc_engine::input::{InputFile, Language, has_ending, is_stdin, refuse_cpp};
 use seqc_engine::{Diagnostics, Input, Options};
 use seqc_ir::Property;
 use seqc_seqtrans::{PROPERTIES, description_of};
@@ -27,7 +27,7 @@ pub fn read(
             (paths, task_properties) = (task.files, Some(task.property_files));
         }
         [path] if path.ends_with(compile_commands::FILE_NAME) => {
-            paths = database.insert(Database::read(path)?).files();
+            paths = database.insert(Database::read(path)?).files(terminal);
         }
         _ => {}
     }
@@ -61,6 +61,9 @@ pub fn read(
 }
 
 fn language_of(path: &Path, given: Option<Language>) -> Result<Language, Diagnostics> {
+    if given.is_none() {
+        refuse_cpp(path)?;
+    }
     match given.or(Language::of(path)) {
         Some(language) => Ok(language),
         // Reading it will say what is wrong.

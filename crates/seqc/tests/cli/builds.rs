@@ -76,12 +76,64 @@ fn what_cannot_be_followed_is_refused() {
     ]);
     for (flags, cause) in [
         ("@char.rsp", "-fno-signed-char"),
+        ("-O2 -fsingle-precision-constant", "-fsingle-precision-constant"),
+        ("-x c++", "does not read C++"),
         ("@gone.rsp", "gone.rsp"),
         ("@loop.rsp", "files of flags"),
     ] {
         with_commands(&sandbox, "in.c", &[flags]);
         sandbox.seqc("check compile_commands.json").refuses(cause);
     }
+}
+
+#[test]
+fn exceptions_keep_the_handlers_of_threads_and_cut_other_cleanups() {
+    let source = "#include <assert.h>\n#include <pthread.h>
+        int x;
+        void set(void *p) { x = 1; }
+        void *f(void *p) {
+          int guard ATTRIBUTE;
+          pthread_cleanup_push(set, 0); pthread_exit(0); pthread_cleanup_pop(0);
+        }
+        int main(void) { pthread_t t; pthread_create(&t, 0, f, 0); pthread_join(t, 0); assert(x); }";
+    for (attribute, verdict) in [("", "safe"), ("__attribute__((cleanup(set)))", "unknown")] {
+        let sandbox = Sandbox::with_files(&[("in.c", &source.replace("ATTRIBUTE", attribute))]);
+        with_commands(&sandbox, "in.c", &["-fexceptions"]);
+        assert_eq!(
+            sandbox.seqc("check compile_commands.json --format json").json()["verdict"],
+            verdict
+        );
+    }
+}
+
+#[test]
+fn cpp_is_refused_as_such() {
+    let sandbox = Sandbox::with_files(&[
+        ("in.cpp", "int main() {}"),
+        ("in.C", "int main() {}"),
+        ("header.c", "#include <thread>\nint main() {}"),
+        ("text.i", "namespace n { int x; }"),
+    ]);
+    with_commands(&sandbox, "in.cpp", &[""]);
+    for input in ["in.cpp", "in.C", "header.c", "text.i", "compile_commands.json"] {
+        sandbox.seqc(&format!("check {input}")).refuses("does not read C++");
+    }
+}
+
+#[test]
+fn a_project_may_have_its_own_pthread_h() {
+    let header = "typedef int pthread_t; typedef struct { char locked; } pthread_mutex_t;
+        #define PTHREAD_MUTEX_INITIALIZER {0}
+        int pthread_create(pthread_t *, void *, void *(*)(void *), void *), pthread_join(pthread_t, void **);
+        int pthread_mutex_lock(pthread_mutex_t *), pthread_mutex_unlock(pthread_mutex_t *);";
+    let source = "#include <assert.h>\n#include <pthread.h>\n#include <stdlib.h>
+        pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER;
+        int x;
+        void *f(void *p) { pthread_mutex_lock(&m); x++; pthread_mutex_unlock(&m); return 0; }
+        int main(void) { pthread_t t; pthread_create(&t, 0, f, 0); f(0); pthread_join(t, 0); assert(x == N); }";
+    let sandbox = Sandbox::with_files(&[("in.c", source), ("own/pthread.h", header)]);
+    sandbox.seqc("check in.c -I own -D N=2").exits(OK);
+    sandbox.seqc("check in.c -I own -D N=1").exits(BUG);
 }
 
 #[test]
