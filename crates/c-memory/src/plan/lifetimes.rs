@@ -1,5 +1,6 @@
 //! How many instances each object has, who can reach them, and whether a pointer can outlive one.
 
+use rustc_hash::FxHashMap;
 use seqc_ir::{CallGraph, Edges, Origin, ProcId, Program, Scope, Stmt, StmtKind, checkpoint};
 
 use super::runs::{Multiplicity, Tasks, walk_counting};
@@ -58,9 +59,20 @@ pub fn lifetimes(
     let mut outliving: Vec<ObjectId> = in_globals(Scope::Task).collect();
     let is_automatic = |id: ObjectId| memory.objects[id].is(Storage::Automatic);
     outliving.extend(memory.ids().filter(|&id| escapes[id.0] || !is_automatic(id)));
-    for (holder, held) in facts.links() {
-        let ends_first = sites[held.0].ends_early && !memory.scopes.has_object(held, holder);
-        if ends_first || sites[holder.0].owner != sites[held.0].owner {
+    let (calls, mut callees) = (CallGraph::new(program, Edges::Calls), FxHashMap::default());
+    for (holder, held) in facts.links().filter(|&(_, held)| is_automatic(held)) {
+        let ends_first = match (sites[holder.0].owner, sites[held.0].owner) {
+            (Some(outer), Some(owner)) if outer == owner => {
+                sites[held.0].ends_early && !memory.scopes.has_object(held, holder)
+                    || calls.is_recursive(owner)
+            }
+            // Another procedure's local lives longer only if that is among the callers.
+            (Some(outer), Some(owner)) => {
+                callees.entry(outer).or_insert_with(|| calls.reachable([outer]))[owner.0]
+            }
+            _ => true,
+        };
+        if ends_first {
             outliving.push(held);
         }
     }
@@ -77,7 +89,6 @@ pub fn lifetimes(
     }
     let may_dangle = closure(&holds, outliving.into_iter());
 
-    let calls = CallGraph::new(program, Edges::Calls);
     let life = |id: ObjectId| {
         let (sites, escapes, may_dangle) = (&sites[id.0], escapes[id.0], may_dangle[id.0]);
         let is_numbered = if escapes {

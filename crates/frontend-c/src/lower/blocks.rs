@@ -36,6 +36,7 @@ impl<'a> Lowerer<'a> {
             return self.scoped(read);
         }
         let (is_entered, end) = (self.body.reachable, self.last_character(syntax));
+        let earlier_models = self.body.model_objects.len();
         self.frame.blocks.push(OpenBlock { end: syntax.end, ..OpenBlock::default() });
         let (mut code, result) = self.nested(|this| {
             let outer_cleanups = this.frame.cleanups.len();
@@ -43,8 +44,10 @@ impl<'a> Lowerer<'a> {
             this.at(end, |this| this.close_cleanups(outer_cleanups));
             result
         });
-        let OpenBlock { prologue, epilogue, locals, .. } =
+        let OpenBlock { prologue, epilogue, mut locals, .. } =
             self.frame.blocks.pop().expect("it was pushed above");
+        // They last as long as the procedure, but nothing uses them once their model has returned.
+        locals.objects.extend(self.body.model_objects.drain(earlier_models..));
         let [prologue, mut epilogue] = [prologue, epilogue].map(|b| self.detached(b));
         if !prologue.is_empty() {
             self.memory.confine(&locals);

@@ -3,6 +3,7 @@
 use std::mem;
 
 use rustc_hash::FxHashSet;
+use seqc_c_memory::ObjectId;
 use seqc_ir::{
     Block, Builder, Claim, CutKind, Diagnostic, Expr, ExprKind, Label, Origin, Proc, ProcId, Span,
     Stmt, StmtKind, Var, fold,
@@ -38,6 +39,8 @@ pub struct Body {
     pub landings: Builder,
     /// The blocks that have objects of their own.
     pub lifetimes: Vec<Lifetime>,
+    /// The objects of the models in it that no block has claimed yet.
+    pub model_objects: Vec<ObjectId>,
     /// Whether its objects live on after it returns.
     pub keeps_objects: bool,
     /// How many cleanups that are in scope would have to run if it unwound.

@@ -8,8 +8,8 @@ use seqc_ir::{Origin, Scope, Type, Var, fold};
 
 use super::declarators::{Declared, identifier};
 use super::{Attributes, Entity, Location, Lowerer, Lvalue, Name, Specifiers, Syntax};
-use crate::failure::{Result, invalid};
-use crate::types::CType;
+use crate::failure::{Result, invalid, unmodelled};
+use crate::types::{CType, Int};
 
 /// One name of a declaration, with all that is said of it.
 pub struct Item<'s, 'a> {
@@ -67,8 +67,14 @@ impl<'a> Lowerer<'a> {
             self.declarator(specifiers, base, Some(declarator))?;
         ty.align = self.packing(&attributes)?.aligned.or(ty.align);
         let item = Item { name, syntax, specifiers, ty, attributes, initialiser };
+        if specifiers.is_register && self.at_file_scope() {
+            return unmodelled("a global register variable");
+        }
+        if item.attributes.label.is_some() && specifiers.is_static && !self.at_file_scope() {
+            return unmodelled("an asm label on a static local");
+        }
         if specifiers.is_typedef {
-            let ty = if name == "pthread_t" { self.thread_handle(item.ty) } else { item.ty };
+            let ty = self.thread_type(name, item.ty);
             self.bind(name, Entity::Typedef(ty));
             Ok(())
         } else if self.at_file_scope() {
@@ -83,12 +89,21 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// A project's own `<pthread.h>` may declare a `pthread_t` that the library's identifiers do not fit.
-    fn thread_handle(&self, declared: CType) -> CType {
-        let word = CType::from(self.target.size_t());
-        let fits =
-            declared.is_word() && self.target.size(&declared).ok() == self.target.size(&word).ok();
-        if fits || self.units.defines_function("pthread_create", false) { declared } else { word }
+    /// A project's own `<pthread.h>` may declare types that the library's values do not fit.
+    fn thread_type(&self, name: &str, declared: CType) -> CType {
+        let (needed, may_be_aggregate) = match name {
+            "pthread_t" => (self.target.size_t(), false),
+            "pthread_key_t" => (Int::INT.with_sign(false), false),
+            "pthread_once_t" => (Int::INT, true),
+            _ => return declared,
+        };
+        let is_large = self.target.size(&declared).is_ok_and(|size| 8 * size >= needed.bits.into());
+        let fits = is_large && (declared.is_word() || may_be_aggregate);
+        if fits || self.units.defines_function("pthread_create", false) {
+            declared
+        } else {
+            needed.into()
+        }
     }
 
     fn declare_automatic(&mut self, item: Item<'_, 'a>) -> Result<()> {
@@ -166,6 +181,9 @@ impl<'a> Lowerer<'a> {
         let variable_size = self.size_of(ty)?;
         let object = self.memory.declare(name, Storage::Automatic, size, span);
         let is_inner = self.is_in_inner_block();
+        if self.in_model() {
+            self.body.model_objects.push(object);
+        }
         let (memory, body) = (&mut self.memory, &mut self.body);
         let (prologue, epilogue) = match self.frame.blocks.last_mut().filter(|_| is_inner) {
             Some(block) => {

@@ -18,6 +18,7 @@ pub struct Specifiers<'a> {
     pub is_typedef: bool,
     pub is_extern: bool,
     pub is_static: bool,
+    pub is_register: bool,
     pub is_thread_local: bool,
     pub is_inline: bool,
     pub is_noreturn: bool,
@@ -40,7 +41,8 @@ impl<'a> Specifiers<'a> {
                     StorageClassSpecifier::Extern => all.is_extern = true,
                     StorageClassSpecifier::Static => all.is_static = true,
                     StorageClassSpecifier::ThreadLocal => all.is_thread_local = true,
-                    StorageClassSpecifier::Auto | StorageClassSpecifier::Register => {}
+                    StorageClassSpecifier::Register => all.is_register = true,
+                    StorageClassSpecifier::Auto => {}
                 },
                 DeclarationSpecifier::Function(specifier) => match specifier.node {
                     FunctionSpecifier::Inline => all.is_inline = true,

@@ -28,7 +28,7 @@ fn a_local_ends_however_its_block_is_left() {
 fn a_local_that_cannot_outlive_its_block_adds_no_variable() {
     let globals = |before: &str, within: &str| {
         let text = format!(
-            "void add(int *to) {{ ++*to; }}
+            "void add(int *to) {{ int *held[1] = {{to}}; ++*held[0]; }}
             int main(void) {{ {before} while (rand()) {{ {within} x = 0; p = &x; s.q = p; add(s.q); assert(x); }} }}"
         );
         compile(&text).0.program.globals.len()
@@ -38,6 +38,13 @@ fn a_local_that_cannot_outlive_its_block_adds_no_variable() {
 }
 
 cases! {
+    a_callers_local_outlives_a_block: Fails(ValidAccess), r"
+        void f(int **to) { { int x = 1; *to = &x; } }
+        int main(void) {
+          int *p[1];
+          f(p);
+          return *p[0]; // here
+        }";
     each_trip_has_a_new_object: Fails(ValidAccess), r"
         int main(void) {
           int *last = 0;

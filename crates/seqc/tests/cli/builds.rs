@@ -123,13 +123,16 @@ fn cpp_is_refused_as_such() {
 #[test]
 fn a_project_may_have_its_own_pthread_h() {
     let header = "typedef int pthread_t; typedef struct { char locked; } pthread_mutex_t;
+        typedef char pthread_once_t; int pthread_once(pthread_once_t *, void (*)(void));
         #define PTHREAD_MUTEX_INITIALIZER {0}
         int pthread_create(pthread_t *, void *, void *(*)(void *), void *), pthread_join(pthread_t, void **);
         int pthread_mutex_lock(pthread_mutex_t *), pthread_mutex_unlock(pthread_mutex_t *);";
     let source = "#include <assert.h>\n#include <pthread.h>\n#include <stdlib.h>
         pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER;
         int x;
-        void *f(void *p) { pthread_mutex_lock(&m); x++; pthread_mutex_unlock(&m); return 0; }
+        pthread_once_t once;
+        void nothing(void) {}
+        void *f(void *p) { pthread_once(&once, nothing); pthread_mutex_lock(&m); x++; pthread_mutex_unlock(&m); return 0; }
         int main(void) { pthread_t t; pthread_create(&t, 0, f, 0); f(0); pthread_join(t, 0); assert(x == N); }";
     let sandbox = Sandbox::with_files(&[("in.c", source), ("own/pthread.h", header)]);
     sandbox.seqc("check in.c -I own -D N=2").exits(OK);
