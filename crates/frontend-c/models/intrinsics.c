@@ -29,6 +29,8 @@ void __seqc_valid(void *pointer);
 void __seqc_require_joined(int condition);
 /* The constant promises that no call of the user's is unfinished, in any thread. */
 void __seqc_check_leaks(int all_have_returned);
+/* The library keeps this pointer, so its block cannot leak. */
+void __seqc_keep(void *pointer);
 /* Cuts the execution, and has the verdict say why. */
 void __seqc_unmodelled(const char *literal_reason);
 /* An arbitrary unsigned value of 1 to 64 bits. */

@@ -9,8 +9,8 @@ use seqc_ir::{
 
 use super::flows::{carries, relevant};
 use super::subject;
-use crate::ObjectId;
 use crate::plan::Plan;
+use crate::{ObjectId, Storage};
 
 /// Replaces each [`is_written`](super::is_written). The leak check asks too.
 pub fn answer_questions(plan: &Plan, program: &mut Program) {
@@ -19,8 +19,11 @@ pub fn answer_questions(plan: &Plan, program: &mut Program) {
     if !unwritten.is_checked && plan.holdings.blocks.is_empty() {
         return;
     }
-    let is_blank =
-        |&id: &ObjectId| memory.objects[id].starts_arbitrary() && !memory.objects[id].is_static();
+    // Any other arbitrary object stands for what the program's environment wrote.
+    let is_blank = |id: &ObjectId| {
+        let object = &memory.objects[*id];
+        object.is(Storage::Automatic) || object.starts_arbitrary() && memory.blocks.contains(id)
+    };
     let regions = memory.ids().filter(is_blank).flat_map(|id| layout.regions_of(id, true));
     let cells = regions.filter_map(|region| layout.regions[region].var.as_ref());
     let sources = unwritten.locals.iter().chain(cells).cloned().collect();
@@ -69,6 +72,8 @@ impl Shadows {
             StmtKind::Store(place, value) => self.write(b, StmtKind::Store, place, value),
             StmtKind::Havoc(var, _) => {
                 let is_source = self.sources.contains(var);
+                // A trace has no step for it.
+                b.span = None;
                 if let Some(shadow) = self.shadows.get(var) {
                     b.assign(shadow, if is_source { ones(var.ty()) } else { Expr::zero(var.ty()) });
                 }

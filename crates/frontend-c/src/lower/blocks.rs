@@ -51,6 +51,8 @@ impl<'a> Lowerer<'a> {
         let [prologue, mut epilogue] = [prologue, epilogue].map(|b| self.detached(b));
         if !prologue.is_empty() {
             self.memory.confine(&locals);
+        }
+        if !prologue.is_empty() || !epilogue.is_empty() {
             seqc_ir::walk_mut(&mut epilogue, &mut |stmt| stmt.span = Some(end));
             let [start, end] = ["block", "block_end"].map(Label::new);
             let lifetime = Lifetime { start, end, prologue, epilogue };

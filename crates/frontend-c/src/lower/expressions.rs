@@ -171,7 +171,9 @@ impl<'a> Lowerer<'a> {
             };
             let last = this.place_labels(last);
             if let Statement::Expression(Some(result)) = &last.node {
-                return this.at(this.span(last.span), |this| this.value(result));
+                return this.at(this.span(last.span), |this| {
+                    this.value(result).and_then(|value| this.outliving_block(value))
+                });
             }
             this.statement(last);
             Ok(Value::void())

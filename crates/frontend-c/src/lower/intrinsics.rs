@@ -133,6 +133,7 @@ impl<'a> Lowerer<'a> {
                 let pointer = self.pointer_operand(call, 0)?;
                 self.memory.free(&mut self.body.b, pointer);
             }
+            "keep" => self.pointer_operand(call, 0).map(|pointer| self.keep(pointer))?,
             "check_leaks" => self
                 .condition(call.operand(0)?)
                 .map(|it| self.check_leaks(it.as_bool() != Some(true)))?,

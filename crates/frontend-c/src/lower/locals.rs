@@ -139,6 +139,7 @@ impl<'a> Lowerer<'a> {
         if let Some(block) = self.frame.blocks.last_mut() {
             block.locals.vars.push(var.clone());
         }
+        self.clear_at_end_of_block(&var);
         let location = Location::Register(self.b().declare(var));
         Ok(self.bind_variable(name, ty, location, syntax))
     }

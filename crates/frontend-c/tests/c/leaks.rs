@@ -93,7 +93,19 @@ cases! {
         void *p = malloc(1), **q = &p; // here
     }
     int main(void) { f(); exit(0); }";
-    nor_is_a_temporary: LEAKS, "void *g; int main(void) {
+    nor_is_a_block_that_was_left: LEAKS, "int main(void) {
+        for (;;) {
+            void *p = malloc(1); // here
+            if (p) break;
+        }
+        exit(0);
+    }";
+    the_value_of_a_block_outlives_it: NeverReturns, "int main(void) {
+        char *kept = ({ char *p = malloc(1); p; });
+        *kept = 1;
+        exit(0);
+    }";
+    a_temporary_dies_with_its_last_use: LEAKS, "void *g; int main(void) {
         g = malloc(1); // here
         *(char *)g = 1, g = 0;
         exit(0);

@@ -62,6 +62,13 @@ cases! {
             past: assert(x == 1); // here
         }
     }";
+    an_array_starts_anew_on_each_trip: USED, "int main(void) {
+        for (int i = 0; i < 2; i++) {
+            int a[2];
+            if (i == 0) a[1] = 1;
+            assert(a[1] == 1); // here
+        }
+    }";
     members_are_written_one_by_one: USED, "struct pair { int a, b; }; int main(void) {
         struct pair *p = malloc(sizeof *p);
         p->a = 1;
