@@ -22,8 +22,7 @@ const REALIGNING: (u64, u64) = (300_000, 100);
 /// How long the built-in verifier may take to answer again what another one has.
 const RECHECK_TIME: Duration = Duration::from_secs(10);
 
-const MOVED: &str =
-    "an earlier release stored it, and no execution like it fails under today's models of C";
+const MOVED: &str = "an earlier release stored it, and no failing execution like it was found with today's models of C";
 
 /// What a result of an earlier format version says besides its schedule.
 #[derive(Clone, Debug)]

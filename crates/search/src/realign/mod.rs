@@ -5,6 +5,7 @@
 //! however many deviations it needs. If no run fails as the stored one did, the search starts over with a wider beam.
 
 mod beam;
+mod failures;
 mod guide;
 mod run;
 mod search;

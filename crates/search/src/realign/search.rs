@@ -1,21 +1,18 @@
 //! Takes runs through the stored contexts.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use seqc_interp::{
-    Effect, Ending, Machine, Naming, NoValue, Phase, Schedule, Stop, TaskNames, Unknown, Value,
-    play,
-};
-use seqc_ir::{Claim, Property, Span, StmtKind};
+use seqc_interp::{Effect, Machine, Naming, NoValue, Phase, Stop, TaskNames, Unknown, Value};
+use seqc_ir::StmtKind;
 use seqc_trace::Landmark;
 
 use super::beam::Beam;
+use super::failures::Found;
 use super::guide::Sighting;
 use super::run::{Cost, LANDMARK, Log, Move, Run, Turn, VALUE};
 use super::values::Question;
-use super::{Context, Likeness, Sketch};
+use super::{Context, Sketch};
 use crate::candidates::{Dictionary, all_values};
 
 /// For each place in the beam, how many runs may be started in a context, and how many segments each may take beyond
@@ -27,20 +24,14 @@ const STEPS_PER_POLL: usize = 64;
 /// To copy a state takes as long as an instruction for every so many tasks.
 const TASKS_PER_STEP: usize = 32;
 
-pub struct Found {
-    pub schedule: Schedule,
-    pub likeness: Likeness,
-    cost: Cost,
-}
-
 pub struct Search<'a> {
-    machine: &'a Machine<'a>,
-    sketch: &'a Sketch<'a>,
-    should_stop: &'a dyn Fn() -> bool,
+    pub machine: &'a Machine<'a>,
+    pub sketch: &'a Sketch<'a>,
+    pub should_stop: &'a dyn Fn() -> bool,
     dictionary: Dictionary,
     steps: usize,
     pub best: Option<Found>,
-    log: Log,
+    pub log: Log,
     /// Runs keep the order of contexts, so they agree on these.
     names: TaskNames,
     width: usize,
@@ -111,7 +102,7 @@ impl<'a> Search<'a> {
         &self.sketch.contexts[self.at]
     }
 
-    fn is_last_context(&self) -> bool {
+    pub fn is_last_context(&self) -> bool {
         self.at + 1 == self.sketch.contexts.len()
     }
 
@@ -268,58 +259,5 @@ impl<'a> Search<'a> {
                 self.set_aside(branch);
             }
         }
-    }
-
-    fn look_for_deadlock(&mut self, run: &Run) -> ControlFlow<()> {
-        let Ok(Some(waits)) = self.machine.deadlock(&run.state) else { return Continue(()) };
-        let machine = self.machine;
-        self.note(
-            run,
-            Claim::NoDeadlock,
-            waits.iter().map(|(task, _)| machine.span(&run.state, *task)),
-        )
-    }
-
-    /// A replay stops where a cycle closes, so the longest run of the last context stands for all the shorter ones.
-    fn look_for_lasso(&mut self, run: &Run) -> ControlFlow<()> {
-        if !self.is_last_context() || !self.machine.program.spec.checks(Property::Nontermination) {
-            return Continue(());
-        }
-        let Schedule { segments } = self.log.schedule(run);
-        let Ok((played, Ending::Lasso(_))) =
-            play(self.machine, &segments, self.should_stop, |_, _| {})
-        else {
-            return Continue(());
-        };
-        let schedule = played.schedule_so_far(segments);
-        self.best = Some(Found { schedule, likeness: Likeness::Same, cost: run.cost });
-        Break(())
-    }
-
-    /// Takes note that a run fails in these places, and breaks if that is the stored failure.
-    fn note(
-        &mut self,
-        run: &Run,
-        claim: Claim,
-        places: impl IntoIterator<Item = Span>,
-    ) -> ControlFlow<()> {
-        let likeness = match self.sketch.failure {
-            None if self.is_last_context() => Likeness::Same,
-            Some(stored) if claim.property() == Some(stored.property) => {
-                if places.into_iter().any(stored.is_at) {
-                    Likeness::Same
-                } else {
-                    Likeness::SameProperty
-                }
-            }
-            _ if run.has_strayed => return Continue(()),
-            _ => Likeness::OnTheWay,
-        };
-        let rank = |likeness, cost| (likeness, Reverse(cost));
-        if self.best.as_ref().is_none_or(|it| rank(likeness, run.cost) > rank(it.likeness, it.cost))
-        {
-            self.best = Some(Found { schedule: self.log.schedule(run), likeness, cost: run.cost });
-        }
-        if likeness == Likeness::Same { Break(()) } else { Continue(()) }
     }
 }

@@ -88,6 +88,7 @@ fn a_counterexample_is_found_again_from_what_its_verifier_printed() {
         ("wake_up", "deadlock", 8, "cbmc"),
         ("freed", "runtime", 6, "boogie"),
         ("values", "assert", 23, "boogie"),
+        ("atomics", "assert", 18, "boogie"),
     ] {
         let result =
             explain(&stored(&format!("{name}.map")), &format!("{name}.txt")).exits(BUG).json();
