@@ -21,6 +21,7 @@ impl Generator {
             5 => format!("({} {} {})", self.pure(depth), self.pick(&TESTS), self.pure(depth)),
             6 if !self.objects.is_empty() => self.scalar(depth).text,
             7 if self.one_in(2) => format!("sizeof({} + {})", self.pure(depth), self.leaf()),
+            8 if self.one_in(2) => self.through_numbers(depth + 1),
             _ => {
                 let (op, right) = self.operation(depth);
                 format!("({} {op} {right})", self.pure(depth))

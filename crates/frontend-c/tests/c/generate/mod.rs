@@ -3,6 +3,7 @@
 //! A program is a function `run`, which hands values to a macro `OBSERVE`.
 
 mod expressions;
+mod numbers;
 mod statements;
 
 use std::fmt::Write;
@@ -95,6 +96,7 @@ impl Generator {
     fn program(&mut self) -> String {
         let sign = self.pick(&["", "-"]);
         let mut lines = vec![format!("enum colour {{ RED = {sign}3, GREEN, BLUE = 1 << 20 }};")];
+        lines.push(numbers::DEFINITIONS.to_owned());
         lines.extend((0..3).map(|_| self.record()));
         lines.extend((0..6).map(|_| self.static_variable()));
         lines.extend((0..2).map(|_| self.function()));
