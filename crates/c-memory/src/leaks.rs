@@ -130,6 +130,7 @@ fn words_over(
 ) -> Vec<(Interval, Value)> {
     let bytes = i128::from(memory.pointer_bits / 8);
     match plane {
+        Plane::Ranges => unreachable!("it holds nothing"),
         // A pointer that is copied in pieces starts where one of them does. A hash of one is no pointer.
         Plane::Bytes if slice.width < bytes => {
             vec![(slice.starts, value.map_offsets(|_| Interval::ZERO))]

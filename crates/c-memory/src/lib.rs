@@ -17,6 +17,7 @@ mod leaks;
 mod memory;
 mod placeholder;
 mod plan;
+mod ranges;
 mod scopes;
 mod slice;
 mod unwritten;

@@ -4,13 +4,18 @@ use std::ops;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use seqc_ir::{Builder, Expr, Place, ProcId, Program, Span, Stage, Type, Var, validate};
+use seqc_ir::{
+    BinOp, Builder, Claim, Expr, Place, ProcId, Program, Span, Stage, Type, Var, fold, validate,
+};
 
 use crate::placeholder::{Effect, Load, LoadKind, Path, Placeholders, Slot, Term};
 use crate::plan::Plan;
 use crate::scopes::Scopes;
 use crate::unwritten::{self, Unwritten};
 use crate::{analysis, emit};
+
+/// That of glibc's `malloc` and gcc's `alloca`, on both machines.
+const BLOCK_ALIGNMENT: u64 = 16;
 
 /// The objects of one program, and the uses that it makes of them.
 ///
@@ -21,6 +26,8 @@ pub struct Memory {
     pub(crate) pointer_bits: u8,
     /// Whether stores are buffered, and so fences matter.
     pub is_weak: bool,
+    /// Whether races are looked for. If not, what could only race needs no switch point.
+    pub checks_races: bool,
     pub(crate) objects: Vec<Object>,
     pub(crate) placeholders: Placeholders,
     /// The locals that receive the addresses of automatic objects.
@@ -41,6 +48,10 @@ pub(crate) struct Object {
     pub kind: Kind,
     pub size: Option<u64>,
     pub span: Option<Span>,
+    /// What the program may rely on its start to be a multiple of.
+    pub alignment: u64,
+    /// Whether one activation may hold several instances of this automatic object.
+    pub piles_up: bool,
     /// The placeholder for its start.
     pub address: Expr,
 }
@@ -80,6 +91,9 @@ pub struct Address {
     pub offset: i64,
     /// Displacements that may vary.
     pub indexes: Vec<Index>,
+    /// Within an array that other members follow in its struct: how many bytes are left of that array, as a signed
+    /// 64-bit integer. An access of more is a failure.
+    pub room: Option<Expr>,
 }
 
 /// `value * stride`, in bytes.
@@ -118,7 +132,7 @@ pub enum Order {
 
 impl From<Expr> for Address {
     fn from(base: Expr) -> Address {
-        Address { base, offset: 0, indexes: Vec::new() }
+        Address { base, offset: 0, indexes: Vec::new(), room: None }
     }
 }
 
@@ -154,7 +168,44 @@ impl ops::Index<ObjectId> for Vec<Object> {
     }
 }
 
+impl ops::IndexMut<ObjectId> for Vec<Object> {
+    fn index_mut(&mut self, id: ObjectId) -> &mut Object {
+        &mut self.as_mut_slice()[id.0]
+    }
+}
+
 impl Address {
+    /// So many bytes further.
+    pub fn displaced(self, bytes: i64) -> Address {
+        let room = self.room.map(|room| fold::with(BinOp::Sub, &room, bytes));
+        Address { offset: self.offset.wrapping_add(bytes), room, ..self }
+    }
+
+    /// So many elements further.
+    pub fn indexed(mut self, index: Index) -> Address {
+        let bytes = fold::with(BinOp::Mul, &index.value, index.stride);
+        self.room = self.room.map(|room| fold::binary(BinOp::Sub, &room, &bytes));
+        self.indexes.push(index);
+        self
+    }
+
+    /// Fails unless `size` bytes fit the `room`.
+    pub(crate) fn require_room(&self, b: &mut Builder, size: &Expr) {
+        let is_one_element = |last: &Index| {
+            last.length.is_some() && size.as_const().is_some_and(|it| it <= last.stride.into())
+        };
+        // The check of a subscript says as much.
+        let Some(room) =
+            self.room.as_ref().filter(|_| !self.indexes.last().is_some_and(is_one_element))
+        else {
+            return;
+        };
+        let fits = fold::binary(BinOp::Le, &fold::cast(size, room.ty()), room);
+        if fits.as_bool() != Some(true) {
+            b.assert(fits, Claim::ValidAccess);
+        }
+    }
+
     fn split(&self) -> (Path, Vec<Expr>) {
         let steps = self.indexes.iter().map(|index| (index.stride, index.length)).collect();
         let indexes = self.indexes.iter().map(|index| &index.value);
@@ -170,6 +221,7 @@ impl Memory {
         Memory {
             pointer_bits,
             is_weak: false,
+            checks_races: false,
             objects,
             placeholders,
             frame_pointers,
@@ -193,6 +245,22 @@ impl Memory {
         span: Span,
     ) -> ObjectId {
         self.add(name, Kind::Data(storage), size, Some(span))
+    }
+
+    /// Has each instance of the object start at a multiple of `bytes`, which is a power of two.
+    pub fn align(&mut self, object: ObjectId, bytes: u64) {
+        self.objects[object].alignment = self.objects[object].alignment.max(bytes);
+    }
+
+    /// The same for the block that was just allocated at `pointer`, with an alignment that may vary.
+    pub fn align_block(&mut self, b: &mut Builder, pointer: Expr, bytes: Expr) {
+        self.placeholders.add_effect(b, Effect::Align, vec![pointer, bytes]);
+    }
+
+    /// The object of which [`Memory::address`] gave this.
+    pub fn object_at(&self, address: &Expr) -> Option<ObjectId> {
+        let (Term::Address(object), _) = self.placeholders.term(address)? else { return None };
+        Some(*object)
     }
 
     /// The address of an object that is neither automatic nor on the heap.
@@ -219,9 +287,21 @@ impl Memory {
         pointer
     }
 
+    /// The same for an automatic object of which the activation may hold other instances already.
+    pub fn allocate_another(&mut self, b: &mut Builder, object: ObjectId, size: Expr) -> Expr {
+        self.objects[object].piles_up = true;
+        self.align(object, BLOCK_ALIGNMENT);
+        self.allocate(b, object, Some(size))
+    }
+
     /// Ends the life of the automatic object for which [`Memory::allocate`] gave `pointer`.
     pub fn release(&mut self, b: &mut Builder, object: ObjectId, pointer: Expr) {
         self.placeholders.add_effect(b, Effect::Release(object), vec![pointer]);
+    }
+
+    /// Ends the life of the running task's thread-local objects.
+    pub fn release_thread_locals(&mut self, b: &mut Builder) {
+        self.placeholders.add_effect(b, Effect::ReleaseThreadLocals, Vec::new());
     }
 
     /// Ends the life of a heap object. It fails unless `pointer` is null or the start of a live one.
@@ -254,11 +334,13 @@ impl Memory {
         ty: &Type,
         info: &AccessInfo,
     ) -> Expr {
+        address.require_room(b, &bytes_of(ty));
         self.begin_step(b, address.split(), ty, Some(info), LoadKind::Read)
     }
 
     /// Writes an integer of 8, 16, 32 or 64 bits.
     pub fn store(&mut self, b: &mut Builder, address: &Address, value: Expr, info: &AccessInfo) {
+        address.require_room(b, &bytes_of(value.ty()));
         self.write(b, address, value, Some(info.clone()));
     }
 
@@ -308,12 +390,6 @@ impl Memory {
         self.write(b, address, byte, None);
     }
 
-    /// Makes the whole object that `pointer` points into zero or arbitrary, in one step that races with nothing.
-    /// It leaves alone what is read-only or no object.
-    pub fn fill(&mut self, b: &mut Builder, pointer: Expr, arbitrary: bool) {
-        self.placeholders.add_effect(b, Effect::Fill { arbitrary }, vec![pointer]);
-    }
-
     /// A cell beside the address, which holds a task or an integer and is zero at first. Each slot and type has
     /// its own.
     ///
@@ -358,10 +434,17 @@ impl Memory {
         (0..self.objects.len()).map(ObjectId)
     }
 
+    pub(crate) fn thread_locals(&self) -> impl Iterator<Item = ObjectId> {
+        self.ids().filter(|&id| self.objects[id].is(Storage::ThreadLocal))
+    }
+
     fn add(&mut self, name: &str, kind: Kind, size: Option<u64>, span: Option<Span>) -> ObjectId {
         let id = ObjectId(self.objects.len());
         let place = self.placeholders.add_term(Term::Address(id), Vec::new(), self.pointer_type());
-        self.objects.push(Object { name: name.to_owned(), kind, size, span, address: place.get() });
+        let (name, address) = (name.to_owned(), place.get());
+        let is_block = matches!(kind, Kind::Data(Storage::Heap { .. }));
+        let alignment = if is_block { BLOCK_ALIGNMENT } else { 1 };
+        self.objects.push(Object { name, kind, size, span, alignment, piles_up: false, address });
         id
     }
 
@@ -385,4 +468,8 @@ impl Memory {
         operands.push(value);
         self.placeholders.add_effect(b, Effect::Store(path, info), operands);
     }
+}
+
+fn bytes_of(ty: &Type) -> Expr {
+    fold::number(ty.width() / 8, &Type::unsigned(64))
 }

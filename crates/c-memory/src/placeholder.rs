@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use seqc_ir::{Builder, Expr, ExprKind, Origin, Place, Scope, Stmt, StmtKind, Type, Var};
 
 use crate::leaks::LeakEvent;
+use crate::ranges::Range;
 use crate::{AccessInfo, ObjectId};
 
 /// A placeholder within an expression.
@@ -18,6 +19,8 @@ pub enum Term {
     Pointer(Path),
     /// The ghost cell of this slot and type at a pointer.
     Ghost(Slot),
+    /// Whether a pointer lies in the block that the next two operands give.
+    Within,
 }
 
 /// A plane of ghost cells.
@@ -41,15 +44,17 @@ pub enum Effect {
     /// The operand, if there is one, is the size.
     Allocate(ObjectId, Var),
     Release(ObjectId),
+    ReleaseThreadLocals,
+    /// The operands are a new block and its alignment.
+    Align,
     Free,
     SizeOf(Var),
     /// With [`Intent::Compare`], the last operand is the expected value.
     Load(Load),
     /// The last operand is the value. Without an [`AccessInfo`], it ends the step that a load of its address began.
     Store(Path, Option<AccessInfo>),
-    Fill {
-        arbitrary: bool,
-    },
+    /// The operands are the pointer, the size unless it is to the whole object, and the byte of [`Action::Set`].
+    Range(Range),
     Check,
     /// The operands are the function and its arguments.
     Call(Vec<Var>),

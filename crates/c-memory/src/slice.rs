@@ -16,6 +16,8 @@ pub enum Plane {
     #[default]
     Bytes,
     Ghost(Slot),
+    /// One cell that holds nothing. Every range access reaches it, so that two of them meet.
+    Ranges,
 }
 
 /// Cells of one width, in bytes, at evenly spaced offsets.

@@ -47,12 +47,13 @@ void *reallocarray(void *old, unsigned long count, unsigned long size) {
 
 void *aligned_alloc(unsigned long alignment, unsigned long size) {
   void *block = malloc(size);
-  if ((unsigned long)block & (alignment - 1))
-    __seqc_unmodelled("an allocation with so large an alignment");
+  __seqc_align(block, alignment);
   return block;
 }
 
 void *memalign(unsigned long alignment, unsigned long size) { return aligned_alloc(alignment, size); }
+
+void *valloc(unsigned long size) { return aligned_alloc(4096, size); }
 
 int posix_memalign(void **result, unsigned long alignment, unsigned long size) {
   if (alignment < sizeof(void *) || alignment & (alignment - 1))
@@ -64,8 +65,7 @@ int posix_memalign(void **result, unsigned long alignment, unsigned long size) {
   return 0;
 }
 
-/* The block outlives its caller, so a use after the return goes unnoticed. */
-void *alloca(unsigned long size) { return __seqc_alloc(size, 0); }
+void *alloca(unsigned long size) { return __seqc_alloca(size); }
 
 char *strndup(const char *text, unsigned long limit) {
   unsigned long length = strnlen(text, limit);

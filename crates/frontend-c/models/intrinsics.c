@@ -71,6 +71,10 @@ int __seqc_has_destructors(void);
 void *__seqc_alloc(unsigned long size, int zeroed);
 /* The same, of a block that the program has to free. */
 void *__seqc_alloc_block(unsigned long size, int zeroed);
+/* A block that lives until the user's function returns. */
+void *__seqc_alloca(unsigned long size);
+/* Has a block that was just allocated start at a multiple of so many bytes. */
+void __seqc_align(void *block, unsigned long bytes);
 void __seqc_free(void *pointer);
 unsigned long __seqc_size_of(void *pointer);
 

@@ -7,7 +7,7 @@ void *memcpy(void *to, const void *from, unsigned long size) {
 }
 
 void *memmove(void *to, const void *from, unsigned long size) {
-  int forward = (unsigned long)to - (unsigned long)from >= size;
+  int forward = !__seqc_lies_within(to, from, size);
   for (unsigned long i = 0; i < size; i++) {
     unsigned long at = forward ? i : size - 1 - i;
     ((char *)to)[at] = ((const char *)from)[at];
@@ -16,8 +16,7 @@ void *memmove(void *to, const void *from, unsigned long size) {
 }
 
 void *memset(void *to, int byte, unsigned long size) {
-  for (unsigned long i = 0; i < size; i++)
-    ((char *)to)[i] = byte;
+  __seqc_set_block(to, size, byte);
   return to;
 }
 

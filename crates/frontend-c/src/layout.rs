@@ -52,6 +52,8 @@ pub struct BitField {
     pub width: u8,
     /// The sizes of the consecutive integers that hold it. They overlap no ordinary member.
     pub units: Vec<u64>,
+    /// Adjacent bit-fields are one location. If they have other units too: their start from its first, and their size.
+    pub run: Option<(i64, u64)>,
 }
 
 /// A member as it is declared.
@@ -328,7 +330,8 @@ fn members(placed: &[(Field, u64)], is_union: bool, record: Extent) -> Vec<Membe
         let (last, last_start) = &run[run.len() - 1];
         let next = runs.peek().filter(|_| !is_union).map(|next| next[0].1 / 8);
         let end = (last_start + width(last)).div_ceil(8);
-        let units = units(run[0].1 / 8, end, next.unwrap_or(record.size), record.align);
+        let first = run[0].1 / 8;
+        let units = units(first, end, next.unwrap_or(record.size), record.align);
         for (field, start) in run.iter().filter(|(f, _)| f.width.is_none() || f.name.is_some()) {
             let own = &units[units.partition_point(|unit| unit.end() * 8 <= *start)..];
             let own = &own[..own.partition_point(|unit| unit.offset * 8 < start + width(field))];
@@ -337,6 +340,7 @@ fn members(placed: &[(Field, u64)], is_union: bool, record: Extent) -> Vec<Membe
                 start: start - offset * 8,
                 width,
                 units: own.iter().map(|unit| unit.end() - unit.offset).collect(),
+                run: (own.len() < units.len()).then(|| (first as i64 - offset as i64, end - first)),
             });
             let (name, ty) = (field.name.clone(), field.ty.clone());
             members.push(Member { name, ty, offset, bit_field, is_followed: next.is_some() });

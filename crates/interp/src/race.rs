@@ -13,16 +13,20 @@ pub struct Footprint {
     writes: bool,
     depth: usize,
     keys: Vec<Scalar>,
-    extent: u32,
+    extent: u64,
     task: TaskPath,
 }
 
 /// For each object, the most keys and the largest extent of any access to it.
-pub type Objects = FxHashMap<u32, (usize, u32)>;
+pub type Objects = FxHashMap<u32, (usize, u64)>;
 
 impl Eval<'_> {
     pub fn footprint(&mut self, access: &Access) -> Evaluated<Footprint> {
-        let Access { object, writes, extent, .. } = *access;
+        let Access { object, writes, .. } = *access;
+        let Scalar::Number(extent) = self.scalar(&access.extent)? else {
+            unreachable!("an extent is a number")
+        };
+        let extent = extent as u64;
         let keys = access.keys.iter().map(|key| self.scalar(key)).collect::<Evaluated<_>>()?;
         let task = self.state.tasks[self.task].path.clone();
         Ok(Footprint { object, writes, depth: access.keys.len(), keys, extent, task })
@@ -51,7 +55,8 @@ pub fn objects(program: &Program) -> Objects {
     program.walk(&mut |stmt| {
         if let StmtKind::Access(access) = &stmt.kind {
             let (depth, extent) = objects.entry(access.object).or_default();
-            (*depth, *extent) = (access.keys.len().max(*depth), access.extent.max(*extent));
+            let widest = access.extent.as_const().map_or(u64::MAX, |it| it as u64);
+            (*depth, *extent) = (access.keys.len().max(*depth), widest.max(*extent));
         }
     });
     objects

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::Expr;
+use crate::{Expr, Type};
 
 /// A read or write of shared state, for finding races.
 ///
@@ -15,8 +15,8 @@ pub struct Access {
     pub object: u32,
     /// They read locals alone, so they cannot change while the task stands here.
     pub keys: Vec<Expr>,
-    /// At least 1.
-    pub extent: u32,
+    /// A `u64` of at least 1. It too reads locals alone.
+    pub extent: Expr,
     /// Evaluated once the task resumes. If it is false, this access completes no race.
     pub happens: Expr,
     /// Whether it writes.
@@ -25,6 +25,13 @@ pub struct Access {
     pub atomic: bool,
     /// What the source calls the location. Each `{}` stands for the next of `keys`.
     pub name: Arc<str>,
+}
+
+impl Access {
+    /// The `extent` of an access to so many locations.
+    pub fn fixed_extent(count: u64) -> Expr {
+        Expr::constant(count, &Type::unsigned(64))
+    }
 }
 
 /// A value that the source read or wrote.

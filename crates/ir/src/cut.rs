@@ -27,12 +27,19 @@ pub enum CutKind {
     Unmodelled(Intern<str>),
     /// A run-time error, while those are not looked for.
     Error,
+    /// The execution passes a limit of the model of memory, which no option raises. The text says how.
+    Limit(Intern<str>),
 }
 
 impl CutKind {
     /// The cut at `what`, which is not modelled.
     pub fn unmodelled(what: &str) -> CutKind {
         CutKind::Unmodelled(what.into())
+    }
+
+    /// The cut at the limit that `what` passes.
+    pub fn limit(what: &str) -> CutKind {
+        CutKind::Limit(what.into())
     }
 
     /// Whether this is [`CutKind::Unmodelled`].

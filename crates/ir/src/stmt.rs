@@ -244,10 +244,10 @@ impl Claim {
 macro_rules! own_exprs {
     ($kind:expr, $iter:ident $(, $mut:tt)?) => {{
         use StmtKind::*;
-        let mut blocker = None;
+        let mut extra = None;
         let (list, last) = match $kind {
             Await(cond, task) => {
-                blocker = task.$iter().next();
+                extra = task.$iter().next();
                 (Default::default(), Some(cond))
             }
             Assign(place, value) | Store(place, value) => (place.keys.$iter(), Some(value)),
@@ -256,12 +256,15 @@ macro_rules! own_exprs {
             Assume(e) | Assert(e, _) | If(e, ..) | Record(_, e) | Join(e) => {
                 (Default::default(), Some(e))
             }
-            Access(access) => (access.keys.$iter(), Some(& $($mut)? access.happens)),
+            Access(access) => {
+                extra = Some(& $($mut)? access.extent);
+                (access.keys.$iter(), Some(& $($mut)? access.happens))
+            }
             Show(show) => (show.name.values.$iter(), Some(& $($mut)? show.value)),
             Loop(repeat) => (Default::default(), Some(& $($mut)? repeat.cond)),
             Havoc(..) | Label(_) | Goto(_) | Return | Yield | Atomic(_) | Fence | StoreBarrier => Default::default(),
         };
-        list.chain(last).chain(blocker)
+        list.chain(last).chain(extra)
     }};
 }
 

@@ -161,7 +161,10 @@ impl<'a> Validator<'a> {
             Record(_, value) => require(value.ty().is_scalar(), "a record is a scalar")?,
             Join(task) => require(*task.ty() == Type::Task, "one joins a task")?,
             Havoc(_, None) | Return | Yield | Atomic(_) | Show(_) | Fence | StoreBarrier => {}
-            Access(access) => is_bool(&access.happens)?,
+            Access(access) => {
+                require(*access.extent.ty() == Type::unsigned(64), "an extent is a `u64`")?;
+                is_bool(&access.happens)?
+            }
         }
         stmt.blocks().try_for_each(|nested| self.block(nested))
     }

@@ -91,6 +91,8 @@ proc main() {
   named var i: i32;
   access read 0 "x";
   access atomic write 7[i][3u8] extent 4 "p->buf[i]" if shown > 0;
+  access write 7[i] extent (cast<u64>(i)) "*p";
+  assert true, limit "too many bytes";
   show write "i" = i;
   show read pointer "next[{}][{}]"(i, 1u8) = 4096u64;
   assert true, valid_access;

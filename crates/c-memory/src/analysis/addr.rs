@@ -52,7 +52,9 @@ impl Facts<'_> {
                 continue;
             };
             let (value, stride) = (value.clone(), stride.into());
-            match values.single().filter(|_| !value.may_fail()) {
+            // One that is out of its array's bounds has yet to be checked.
+            let fits = |index: &i128| length.is_none_or(|it| (0..it.into()).contains(index));
+            match values.single().filter(|index| fits(index) && !value.may_fail()) {
                 Some(index) => addr.offset += Interval::one(index).times(stride).low,
                 None => addr.indexes.push(Subscript { value, stride, length, values }),
             }

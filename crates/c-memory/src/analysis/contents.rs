@@ -1,16 +1,19 @@
 //! What the cells of one plane of one object may hold.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 use seqc_ir::Type;
 
-use super::Value;
+use super::{Stretch, Value};
+use crate::ranges::repeated;
 use crate::slice::{Slice, SliceMap};
 
 #[derive(Debug, Default)]
 pub struct Contents {
     stored: SliceMap<BTreeMap<Type, Value>>,
+    /// What range accesses write, each with its byte if there is only one.
+    filled: BTreeSet<(Stretch, Option<i128>)>,
     /// The bytes that the set-up surely writes, so that no task sees their first value.
     initialised: FxHashSet<i128>,
 }
@@ -20,6 +23,11 @@ impl Contents {
     pub fn store(&mut self, slice: Slice, ty: &Type, value: &Value) -> bool {
         let by_type = self.stored.map_for(slice).entry(slice).or_default();
         by_type.entry(ty.clone()).or_default().widen_with(value, ty)
+    }
+
+    /// Says whether that is news.
+    pub fn fill(&mut self, stretch: Stretch, byte: Option<i128>) -> bool {
+        self.filled.insert((stretch, byte))
     }
 
     pub fn initialise(&mut self, start: i128, width: i128) {
@@ -42,6 +50,11 @@ impl Contents {
                 let numbers = stored.numbers.map(|n| if is_wider { n } else { n.wrapped(ty) });
                 value = value.join(&Value { numbers, pointers: stored.pointers.clone() });
             }
+        }
+        for (stretch, byte) in self.filled.iter().filter(|it| it.0.may_reach(slice).is_some()) {
+            is_pieced_together |= stretch.may_split(slice);
+            let pattern = byte.map(|byte| Value::number(ty.wrap(byte * repeated(ty))));
+            value = value.join(&pattern.unwrap_or_else(|| Value::any(ty)));
         }
         if is_pieced_together && value.as_number() != Some(0) { value.fragments(ty) } else { value }
     }

@@ -8,9 +8,9 @@ use crate::slice::Plane;
 use crate::{Memory, Storage};
 
 pub fn analyse<'a>(memory: &'a Memory, program: &Program) -> Facts<'a> {
-    let (vars, cells, fills, sizes, jumped_to) = Default::default();
+    let (vars, cells, sizes, alignments, jumped_to) = Default::default();
     let is_reached = vec![false; program.procs.len()];
-    let facts = Facts { memory, vars, cells, fills, sizes, jumped_to, is_reached };
+    let facts = Facts { memory, vars, cells, sizes, alignments, jumped_to, is_reached };
     let mut flow = Flow { facts, program, reached: Vec::new(), in_setup: true, grew: true };
     if let Some(setup) = program.setup {
         flow.initialisers(&program[setup].body);
@@ -132,6 +132,13 @@ impl Flow<'_, '_> {
                 }
                 self.assign(result, &start_of(*object));
             }
+            Effect::Align => {
+                let (bytes, ty) = (self.facts.value(&operands[1]), operands[1].ty());
+                for object in self.facts.value(&operands[0]).objects() {
+                    let known = self.facts.alignments.entry(object).or_default();
+                    known.widen_with(&Value::numbers(bytes.range(ty)), ty);
+                }
+            }
             Effect::SizeOf(result) => self.assign(result, &Value::any(result.ty())),
             Effect::Load(Load { path, result, .. }) => {
                 let addr = self.facts.addr(path, operands);
@@ -143,9 +150,11 @@ impl Flow<'_, '_> {
                     (self.facts.addr(path, operands), &operands[operands.len() - 1]);
                 self.store(&addr, Plane::Bytes, value.ty(), &self.facts.value(value));
             }
-            Effect::Fill { arbitrary } => {
-                for object in self.facts.fillable(&self.facts.value(&operands[0])) {
-                    self.grew |= self.facts.fills.insert((object, *arbitrary));
+            Effect::Range(range) if range.action.changes_bytes() => {
+                let byte = operands.get(2).and_then(|byte| self.facts.value(byte).as_number());
+                for stretch in self.facts.stretches(range, operands) {
+                    let contents = self.facts.cells.entry((stretch.object, Plane::Bytes));
+                    self.grew |= contents.or_default().fill(stretch, byte);
                 }
             }
             Effect::Call(results) => {
@@ -153,7 +162,8 @@ impl Flow<'_, '_> {
                     self.call(proc, &operands[1..], results);
                 }
             }
-            Effect::Release(_) | Effect::Free | Effect::Check | Effect::Leak(_) => {}
+            Effect::Release(_) | Effect::ReleaseThreadLocals | Effect::Free => {}
+            Effect::Range(_) | Effect::Check | Effect::Leak(_) => {}
         }
     }
 

@@ -6,6 +6,7 @@ mod addr;
 mod contents;
 mod flow;
 mod prune;
+mod stretch;
 mod value;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,22 +16,27 @@ pub use self::addr::{AbstractAddress, Subscript, Target};
 use self::contents::Contents;
 pub use self::flow::analyse;
 pub use self::prune::prune;
+pub use self::stretch::Stretch;
 pub use self::value::{ALIGNMENT, Base, Value};
 use crate::interval::Interval;
-use crate::memory::{Kind, Object};
+use crate::memory::Kind;
 use crate::placeholder::Term;
 use crate::slice::{Plane, Slice};
-use crate::{Memory, ObjectId, Storage};
+use crate::{Memory, ObjectId};
+
+/// Of a block. One that may ask for more is aligned to a page.
+const MAX_ALIGNMENT: i128 = 1 << 22;
+const PAGE_SIZE: i128 = 4096;
 
 #[derive(Debug)]
 pub struct Facts<'a> {
     pub memory: &'a Memory,
     vars: FxHashMap<Var, Value>,
     cells: FxHashMap<(ObjectId, Plane), Contents>,
-    /// The objects that a fill may make zero (`false`) or arbitrary (`true`).
-    fills: FxHashSet<(ObjectId, bool)>,
     /// Of the objects that were declared without one.
     sizes: FxHashMap<ObjectId, Value>,
+    /// Those that blocks ask for.
+    alignments: FxHashMap<ObjectId, Value>,
     jumped_to: FxHashSet<Label>,
     /// For each procedure.
     is_reached: Vec<bool>,
@@ -103,6 +109,7 @@ impl Facts<'_> {
         match term {
             Term::Address(object) => start_of(*object),
             Term::Pointer(path) => self.addr(path, operands).pointers(ty),
+            Term::Within => truth(true, true),
             Term::Ghost(slot) => {
                 let (addr, plane) = (self.addr_of(&operands[0]), Plane::Ghost(slot.clone()));
                 self.load(&addr, &plane, ty, false).join(&Value::number(0))
@@ -125,12 +132,9 @@ impl Facts<'_> {
             if *plane == Plane::Bytes {
                 let shows_first = in_setup || !contents.is_some_and(|c| c.is_initialised(slice));
                 let starts_arbitrary = self.memory.objects[object].starts_arbitrary();
-                for arbitrary in [false, true] {
-                    let is_first = shows_first && starts_arbitrary == arbitrary;
-                    if is_first || self.fills.contains(&(object, arbitrary)) {
-                        value =
-                            value.join(&if arbitrary { Value::any(ty) } else { Value::number(0) });
-                    }
+                if shows_first {
+                    let first = if starts_arbitrary { Value::any(ty) } else { Value::number(0) };
+                    value = value.join(&first);
                 }
             }
             if let Some(contents) = contents {
@@ -146,6 +150,17 @@ impl Facts<'_> {
             Some(size) => Some(Interval::one(size.into())),
             None => self.sizes.get(&object)?.numbers,
         }
+    }
+
+    /// The alignment that all instances of the object are promised, and the greatest that one is given.
+    pub fn alignments(&self, object: ObjectId) -> (i128, i128) {
+        let declared = i128::from(self.memory.objects[object].alignment);
+        let Some(asked) = self.alignments.get(&object).and_then(|it| it.numbers) else {
+            return (declared, declared);
+        };
+        let most = if asked.high <= MAX_ALIGNMENT { asked.high } else { PAGE_SIZE };
+        let power = |bytes: i128| 1 << bytes.max(declared).ilog2();
+        (power(asked.low.min(most)), power(most))
     }
 
     /// Each object, and one that a pointer in it may lead to.
@@ -172,12 +187,6 @@ impl Facts<'_> {
         let mut functions: Vec<(ObjectId, ProcId)> = starts.filter_map(function).collect();
         functions.dedup();
         functions
-    }
-
-    /// The objects that a fill at `pointer` may change.
-    pub fn fillable(&self, pointer: &Value) -> Vec<ObjectId> {
-        let writable = |object: &Object| object.is_data() && !object.is(Storage::ReadOnly);
-        pointer.objects().filter(|&id| writable(&self.memory.objects[id])).collect()
     }
 }
 

@@ -8,6 +8,9 @@ use crate::interval::Interval;
 /// Every object starts at a multiple of this.
 pub const ALIGNMENT: i128 = 64;
 
+/// The lowest of the top 16 bits of 64, in which programs keep tags too.
+const HIGH_TAG: i128 = 1 << 48;
+
 /// A pointer this near its object is no small number.
 const MAX_SMALL: i128 = 1 << 24;
 
@@ -68,6 +71,11 @@ impl Value {
 
     pub fn objects(&self) -> impl Iterator<Item = ObjectId> {
         self.pointers.chunk_by(|a, b| a.0 == b.0).map(|same| same[0].0)
+    }
+
+    /// All its offsets into the object.
+    pub fn offsets(&self, object: ObjectId) -> Option<Interval> {
+        self.pointers.iter().filter(|it| it.0 == object).map(|it| it.1).reduce(Interval::hull)
     }
 
     pub fn join(mut self, other: &Value) -> Value {
@@ -150,6 +158,14 @@ impl Value {
         let pointers = match (&self.pointers[..], &other.pointers[..]) {
             ([], []) => Some(Value::default()),
             _ if ty.width() < pointer_bits => None,
+            // A distance within one object leads to no other.
+            ([(object, _), ..], [_, ..])
+                if op == BinOp::Sub
+                    && self.numbers.or(other.numbers).is_none()
+                    && self.objects().chain(other.objects()).all(|it| it == *object) =>
+            {
+                Some(Value::any(ty))
+            }
             (_, []) => other.numbers.and_then(|numbers| self.moved(op, numbers, ty)),
             ([], _) if op != BinOp::Sub => self.numbers.and_then(|n| other.moved(op, n, ty)),
             _ => None,
@@ -173,6 +189,33 @@ impl Value {
             BinOp::BitAnd if is_tag => Some(Value::numbers(Interval::new(0, by.high, 1))),
             BinOp::BitAnd if clears_tag => self.retagged(op, by, &signed),
             BinOp::BitOr | BinOp::BitXor if is_tag => self.retagged(op, by, &signed),
+            BinOp::BitOr | BinOp::BitXor if is_high_tag(by) => self.with_high_tags(&signed),
+            BinOp::BitAnd if ty.width() == 64 => self.without_high_tags(by.single()?, ty),
+            _ => None,
+        }
+    }
+
+    /// Its pointers without what lies in the top 16 bits, if that can be told from their offsets.
+    fn untagged(&self) -> Option<Value> {
+        let low_bits = Type::Bits { width: HIGH_TAG.ilog2() as u8, signed: true };
+        let untagged = self.map_offsets(|offsets| offsets.wrapped(&low_bits));
+        let is_near = |(_, offsets): &Base| offsets.lies_within(-HIGH_TAG / 16, HIGH_TAG / 16);
+        untagged.pointers.iter().all(is_near).then_some(untagged)
+    }
+
+    fn with_high_tags(&self, ty: &Type) -> Option<Value> {
+        let tags = Interval::new(0, 0xffff * HIGH_TAG, HIGH_TAG);
+        Some(self.untagged()?.map_offsets(|offsets| offsets.plus(tags).wrapped(ty)))
+    }
+
+    /// Its pointers after a mask that clears the top 16 bits, and perhaps a low tag.
+    fn without_high_tags(&self, mask: i128, ty: &Type) -> Option<Value> {
+        let untagged = self.untagged().filter(|_| (1..HIGH_TAG).contains(&mask))?;
+        match (mask | (HIGH_TAG / 2)) - HIGH_TAG {
+            -1 => Some(untagged),
+            low if (-ALIGNMENT..0).contains(&low) => {
+                untagged.moved(BinOp::BitAnd, Interval::one(low), ty)
+            }
             _ => None,
         }
     }
@@ -208,6 +251,10 @@ impl Value {
     }
 }
 
+fn is_high_tag(numbers: Interval) -> bool {
+    numbers.low % HIGH_TAG == 0 && numbers.step % HIGH_TAG == 0
+}
+
 fn signed(ty: &Type) -> Type {
     Type::Bits { width: ty.width() as u8, signed: true }
 }
@@ -225,6 +272,9 @@ fn on_numbers(op: BinOp, a: Interval, b: Interval, ty: &Type) -> Interval {
         (BinOp::Mul, _, Some(factor)) => a.times(factor),
         (BinOp::Shl, _, Some(count)) if (0..ty.width().into()).contains(&count) => {
             a.times(1 << count)
+        }
+        (BinOp::Rem, _, Some(divisor @ 1..)) if a.step % divisor == 0 && a.low % divisor == 0 => {
+            Interval::ZERO
         }
         (BinOp::Rem, _, Some(divisor @ 1..)) if a.low >= 0 => up_to(divisor - 1),
         (BinOp::BitAnd, ..) if a.low >= 0 && b.low >= 0 => up_to(a.high.min(b.high)),

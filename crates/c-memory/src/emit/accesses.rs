@@ -113,12 +113,12 @@ impl Emitter<'_> {
             (Vec::new(), 1)
         } else {
             let displacement = Offset::displacement(addr).as_type(addr.base.ty());
-            (vec![fold::binary(BinOp::Add, &addr.base, &displacement)], *bytes as u32)
+            (vec![fold::binary(BinOp::Add, &addr.base, &displacement)], *bytes as u64)
         };
         b.push(StmtKind::Access(Box::new(Access {
             object: class as u32,
             keys,
-            extent,
+            extent: Access::fixed_extent(extent),
             happens: fold::all([is_shared, only_if]),
             writes,
             atomic: info.atomic,
@@ -131,6 +131,11 @@ impl Emitter<'_> {
         let is_aligned = dispatch.always(|case| &case.is_aligned);
         let what = format_args!("a misaligned access through a computed pointer");
         require_modelled(b, is_aligned, what);
+        for case in &dispatch.cases {
+            for touched in case.cells.iter().filter_map(|cell| cell.touched.clone()) {
+                b.when(&case.applies, |b| b.assign(touched, true));
+            }
+        }
     }
 
     pub fn check(&self, b: &mut Builder, addr: &AbstractAddress) {

@@ -36,6 +36,8 @@ pub struct Cell {
     /// Which bits of the accessed value it holds start here.
     pub shift: i128,
     pub class: Option<usize>,
+    /// See [`Region::touched`].
+    pub touched: Option<Place>,
 }
 
 impl<'a> Dispatch<'a> {
@@ -113,7 +115,8 @@ impl Case {
             let (region, at) = (&plan.layout.regions[region], bytes);
             bytes += region.slice.width;
             let place = cell(placed, region, &addr.base, &offset.plus(at));
-            Cell { place, shift: 8 * at, class: region.class }
+            let touched = region.touched.as_ref().map(|var| of_instance(placed, var, &addr.base));
+            Cell { place, shift: 8 * at, class: region.class, touched }
         });
         let must_be_live = !addr.is_in_scope && !matches!(request.plane, Some(Plane::Ghost(_)));
         let is_live = match &placed.ended {
@@ -198,9 +201,13 @@ pub fn cell(placed: &Placement, region: &Region, pointer: &Expr, offset: &Offset
     if region.element_bits == 0 {
         return Some(of_instance(placed, var, pointer));
     }
+    let element = offset.position(region.slice.starts, &Type::unsigned(region.element_bits));
+    if region.has_rows {
+        let keys = instance(placed, pointer).into_iter().chain([element]).collect();
+        return Some(Place { var: var.clone(), keys });
+    }
     let (key, _) = var.ty().as_map()?;
-    let element =
-        cast(&offset.position(region.slice.starts, &Type::unsigned(region.element_bits)), key);
+    let element = cast(&element, key);
     let row = instance(placed, pointer).map_or(number(0, key), |instance| {
         with(BinOp::Shl, &cast(&instance, key), region.element_bits)
     });

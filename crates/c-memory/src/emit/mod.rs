@@ -2,16 +2,20 @@
 
 mod accesses;
 mod dead_locals;
+mod dependences;
 mod dispatch;
+mod fills;
 mod instances;
 mod leaks;
 mod offset;
+mod ranges;
 
 use std::fmt;
 
 use seqc_ir::fold::{self, Level, number};
 use seqc_ir::{BinOp, Builder, Claim, CutKind, Expr, ExprKind, Program, Stmt, StmtKind};
 
+use self::dependences::Questions;
 use self::dispatch::{points_to, subscripts_fit};
 use self::offset::Offset;
 use crate::analysis::AbstractAddress;
@@ -21,23 +25,35 @@ use crate::plan::{Plan, lowest_address};
 
 pub fn replace_placeholders(plan: &Plan, program: &mut Program) {
     let books = leaks::Books::keep(plan, program);
+    let questions = Questions::new(plan);
+    let questions = questions.as_ref();
     for id in program.proc_ids() {
-        let emitter =
-            Emitter { plan, in_setup: [program.setup, program.monitor].contains(&Some(id)) };
+        let emitter = Emitter {
+            plan,
+            questions,
+            in_setup: [program.setup, program.monitor].contains(&Some(id)),
+        };
         program[id].rewrite(|b, stmt| emitter.stmt(b, stmt));
     }
-    Emitter { plan, in_setup: true }.declare_objects(program);
+    Emitter { plan, questions, in_setup: true }.declare_objects(program);
     books.into_iter().for_each(|books| books.finish(program));
     program.procs.iter_mut().for_each(dead_locals::drop_unread_locals);
 }
 
 struct Emitter<'a> {
     plan: &'a Plan<'a>,
+    /// If the program may depend on where objects lie.
+    questions: Option<&'a Questions>,
     in_setup: bool,
 }
 
 impl Emitter<'_> {
     fn stmt(&self, b: &mut Builder, mut stmt: Stmt) {
+        let mut answers = b.block(|b| self.answer_layout(b, &stmt));
+        match &mut stmt.kind {
+            StmtKind::Loop(repeat) => repeat.head.append(&mut answers),
+            _ => b.keep_all(answers),
+        }
         let placeholders = &self.plan.facts.memory.placeholders;
         if let Some((effect, operands)) = placeholders.effect(&stmt) {
             return self.effect(b, effect, operands);
@@ -66,6 +82,9 @@ impl Emitter<'_> {
             // Nothing can leak, or the placeholder would be gone.
             Effect::Leak(_) => return,
             Effect::Release(object) => return self.release(b, *object, &self.expr(&operands[0])),
+            Effect::ReleaseThreadLocals => return self.release_thread_locals(b),
+            Effect::Align => return self.require_alignment(b, operands),
+            Effect::Range(range) => return self.range(b, range, operands),
             Effect::Load(Load { path, .. }) | Effect::Store(path, _) => facts.addr(path, operands),
             _ => facts.addr_of(&operands[0]),
         };
@@ -76,7 +95,6 @@ impl Emitter<'_> {
             Effect::Free => self.free(b, addr),
             Effect::Check => self.check(b, addr),
             Effect::SizeOf(result) => b.assign(result, self.size_of(addr)),
-            Effect::Fill { arbitrary } => self.fill(b, addr, *arbitrary),
             _ => unreachable!("pruning makes every call direct"),
         }
     }
@@ -91,6 +109,9 @@ impl Emitter<'_> {
         if may_be_constant && let Some(constant) = self.plan.constant(expr) {
             return constant;
         }
+        if let Some(comparison) = self.ranked_comparison(expr) {
+            return comparison;
+        }
         let (facts, resolved) = (&self.plan.facts, |addr| map_addr(addr, |part| self.expr(part)));
         match term {
             Some((Term::Address(object), _)) => match &self.plan[*object].own {
@@ -100,6 +121,10 @@ impl Emitter<'_> {
             Some((Term::Pointer(path), keys)) => self.pointer(&resolved(facts.addr(path, &keys))),
             Some((Term::Ghost(slot), keys)) => {
                 self.read_ghost(slot, &resolved(facts.addr_of(&keys[0])))
+            }
+            Some((Term::Within, keys)) => {
+                let [pointer, block, size] = [0, 1, 2].map(|at| self.expr(&keys[at]));
+                fold::binary(BinOp::Lt, &fold::binary(BinOp::Sub, &pointer, &block), &size)
             }
             None => fold::simplify(expr.map_operands(|part| self.expr(part)), Level::Absorbing),
         }
@@ -186,6 +211,11 @@ fn require_modelled(b: &mut Builder, cond: Expr, what: fmt::Arguments) {
     if cond.as_bool() != Some(true) {
         b.assert(cond, Claim::Uncut(CutKind::unmodelled(&what.to_string())));
     }
+}
+
+/// Cuts the execution unless `cond` holds, as a bound does.
+fn require_within_limit(b: &mut Builder, cond: Expr, what: fmt::Arguments) {
+    require(b, cond, Claim::Uncut(CutKind::limit(&what.to_string())));
 }
 
 /// Runs the block of the first arm whose condition holds, if there is one.

@@ -22,6 +22,13 @@ impl Offset {
         Offset { constant, terms: Vec::new() }
     }
 
+    /// The member of `starts` that has this position.
+    pub fn nth(starts: Interval, position: &Expr) -> Offset {
+        let values = Interval::new(0, starts.count() - 1, 1);
+        let term = Subscript { value: position.clone(), stride: starts.step, length: None, values };
+        Offset { constant: starts.low, terms: vec![term] }
+    }
+
     /// From the address's base.
     pub fn displacement(addr: &AbstractAddress) -> Offset {
         let terms = addr.indexes.iter().filter(|index| index.stride > 0).cloned();

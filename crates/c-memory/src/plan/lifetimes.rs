@@ -94,13 +94,16 @@ pub fn lifetimes(
         let is_numbered = if escapes {
             sites.in_all > 1 || memory.objects[id].is(Storage::ThreadLocal)
         } else {
-            sites.in_one_task > 1
-                && (may_dangle || sites.owner.is_some_and(|owner| calls.is_recursive(owner)))
+            let recurses = sites.owner.is_some_and(|owner| calls.is_recursive(owner));
+            sites.in_one_task > 1 && (may_dangle || recurses || memory.objects[id].piles_up)
         };
         let scope = if escapes { Scope::Global } else { Scope::Task };
         let has_one_allocator = matches!(sites.allocators, Tasks::One(_)) && !sites.in_setup;
         let count_scope =
             if has_one_allocator && !holdings.involves(id) { Scope::Task } else { scope };
+        // Only another task can use a thread-local object after its end.
+        let may_dangle =
+            if memory.objects[id].is(Storage::ThreadLocal) { escapes } else { may_dangle };
         Lifetime { scope, is_numbered, may_outlive: sites.ends && may_dangle, count_scope }
     };
     memory.ids().map(life).collect()
@@ -121,6 +124,9 @@ fn sites(facts: &Facts, program: &Program, runs: &[Multiplicity]) -> Vec<Sites> 
                     sites.in_one_task.saturating_add(times * runs.in_one_task.max(1));
             }
             Some((Effect::Release(object), _)) => sites[object.0].ends = true,
+            Some((Effect::ReleaseThreadLocals, _)) => {
+                memory.thread_locals().for_each(|object| sites[object.0].ends = true)
+            }
             Some((Effect::Free, [pointer])) => {
                 for object in facts.value(pointer).objects() {
                     sites[object.0].ends |= memory.objects[object].is_heap();

@@ -1,5 +1,6 @@
 //! Decides where each object lies, and which variables hold it.
 
+mod dependences;
 mod lifetimes;
 mod regions;
 mod runs;
@@ -12,10 +13,12 @@ use std::ops;
 use seqc_ir::fold::number;
 use seqc_ir::{Expr, Origin, Program, Scope, Type, Var};
 
+pub use self::dependences::Dependence;
+use self::dependences::Dependences;
 use self::lifetimes::Lifetime;
 use self::regions::Layout;
 pub use self::regions::Region;
-pub use self::space::{Arena, lowest_address};
+pub use self::space::{Arena, address_bits, lowest_address};
 use crate::analysis::{AbstractAddress, Base, Facts, Target};
 use crate::interval::Interval;
 use crate::leaks::Holdings;
@@ -26,6 +29,7 @@ use crate::{ObjectId, Storage};
 pub struct Plan<'a> {
     pub facts: Facts<'a>,
     pub layout: Layout,
+    pub dependences: Dependences,
     pub holdings: Holdings,
     placements: Vec<Placement>,
 }
@@ -64,8 +68,15 @@ impl<'a> Plan<'a> {
         let arenas = space::arenas(&facts, program, &lifetimes);
         let place = |id: ObjectId| Placement::new(&facts, id, lifetimes[id.0], arenas[id.0]);
         let placements = facts.memory.ids().map(place).collect();
-        let mut plan = Plan { facts, layout: Layout::default(), holdings, placements };
+        let mut plan = Plan {
+            facts,
+            layout: Layout::default(),
+            dependences: Dependences::default(),
+            holdings,
+            placements,
+        };
         plan.layout = Layout::new(&plan, &uses::uses(&plan, program, &runs), program.main);
+        plan.dependences = plan.find_dependences(program);
         plan
     }
 
@@ -102,6 +113,11 @@ impl ops::Index<ObjectId> for Plan<'_> {
 }
 
 impl Placement {
+    /// Whether other tasks can tell when an instance ends.
+    pub fn ends_in_view(&self) -> bool {
+        self.ended.is_some() && self.life.scope == Scope::Global
+    }
+
     fn new(facts: &Facts, id: ObjectId, life: Lifetime, arena: Arena) -> Placement {
         let (object, pointer) = (&facts.memory.objects[id], facts.memory.pointer_type());
         let sizes = facts.sizes(id).unwrap_or(Interval::one(arena.capacity));

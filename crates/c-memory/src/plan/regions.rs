@@ -9,6 +9,7 @@ use super::Plan;
 use super::runs::Tasks;
 use super::uses::Use;
 use crate::ObjectId;
+use crate::analysis::Stretch;
 use crate::interval::bits_for;
 use crate::slice::{Plane, Slice, SliceMap};
 
@@ -23,6 +24,10 @@ pub struct Region {
     pub element_bits: u32,
     /// If two tasks may race on it, its alias class.
     pub class: Option<usize>,
+    /// Whether its map has a row for each instance instead, so that one can be filled at once.
+    pub has_rows: bool,
+    /// If it may be filled at once while others can see it: for each instance, a flag that every access sets.
+    pub touched: Option<Var>,
 }
 
 /// Regions that racing accesses may confuse.
@@ -46,6 +51,7 @@ struct Usage {
     read_as: Option<Type>,
     is_set_up: bool,
     changes: bool,
+    is_filled_at_once: bool,
     tasks: Tasks,
 }
 
@@ -69,16 +75,28 @@ impl Layout {
                 usage.read_as = usage.read_as.take().or_else(|| access.reads.clone());
                 usage.is_set_up |= access.tasks == Tasks::None;
                 usage.changes |= access.writes && access.tasks != Tasks::None;
+                let Region { object, slice, .. } = layout.regions[region];
+                let is_long = |it: &Stretch| it.object == object && it.is_long_in(slice);
+                usage.is_filled_at_once |= access.fills && access.stretches.iter().any(is_long);
                 usage.tasks.add(access.tasks);
             }
         }
 
         for (index, (region, usage)) in layout.regions.iter_mut().zip(&usages).enumerate() {
+            let placed = &plan[region.object];
+            region.has_rows = usage.is_filled_at_once && placed.life.is_numbered;
             region.var = declare(plan, region, usage, main);
             let is_contended = usage.changes && usage.tasks == Tasks::Several;
             let is_shared =
-                region.plane == Plane::Bytes && plan[region.object].life.scope == Scope::Global;
+                !matches!(region.plane, Plane::Ghost(_)) && placed.life.scope == Scope::Global;
             region.class = (is_shared && is_contended).then_some(index);
+            // An access in the middle of a fill is a race, if those are looked for.
+            let is_watched = usage.is_filled_at_once && !plan.facts.memory.checks_races;
+            if let (Some(var), Some(_), true) = (&region.var, region.class, is_watched) {
+                let ty = super::keyed(placed.arena.instance_bits, Type::Bool);
+                let name = format!("{}.touched", var.name());
+                region.touched = Some(Var::new(name, ty, Scope::Global, Origin::Generated));
+            }
         }
         layout.classify(plan, uses, &reached);
         layout
@@ -98,7 +116,9 @@ impl Layout {
             for (slice, ()) in partition(slices).iter() {
                 numbered.map_for(slice).insert(slice, layout.regions.len());
                 let (plane, element_bits) = (plane.clone(), bits_for(slice.starts.count()));
-                let region = Region { object, plane, slice, var: None, element_bits, class: None };
+                let (var, class, has_rows, touched) = Default::default();
+                let region =
+                    Region { object, plane, slice, var, element_bits, class, has_rows, touched };
                 layout.regions.push(region);
             }
         }
@@ -108,15 +128,28 @@ impl Layout {
     fn reached_by(&self, access: &Use) -> Vec<usize> {
         let pieces =
             access.targets.iter().flat_map(|t| self.pieces(t.object, &access.plane, t.slice));
-        let filled = access.fills.iter().flat_map(|&object| self.regions_of(object, true));
-        pieces.flatten().chain(filled).collect()
+        let within = access.stretches.iter().flat_map(|stretch| self.regions_in(*stretch));
+        pieces.flatten().chain(within).collect()
+    }
+
+    /// The regions of bytes that the stretch may reach.
+    pub fn regions_in(&self, stretch: Stretch) -> impl Iterator<Item = usize> {
+        let is_reached = move |&it: &usize| stretch.may_reach(self.regions[it].slice).is_some();
+        self.regions_of(stretch.object, true).filter(is_reached)
+    }
+
+    /// The class of a range access, if another task may race with it.
+    pub fn class_of(&self, stretch: Stretch) -> Option<usize> {
+        let ranges = self.planes.get(&stretch.object)?.get(&Plane::Ranges)?.iter().map(|it| *it.1);
+        ranges.chain(self.regions_in(stretch)).find_map(|region| self.regions[region].class)
     }
 
     fn classify(&mut self, plan: &Plan, uses: &[Use], reached: &[Vec<usize>]) {
         let racing = |regions: &[usize]| -> Vec<usize> {
             regions.iter().filter_map(|&region| self.regions[region].class).collect()
         };
-        let accesses = uses.iter().zip(reached).filter(|(access, _)| access.fills.is_empty());
+        let is_marked = |it: &Use| it.stretches.is_empty() || plan.facts.memory.checks_races;
+        let accesses = uses.iter().zip(reached).filter(|(access, _)| is_marked(access));
         let accesses: Vec<(&Use, Vec<usize>)> =
             accesses.map(|(a, regions)| (a, racing(regions))).collect();
         let mut sets: UnionFind<usize> = UnionFind::new(self.regions.len());
@@ -131,7 +164,8 @@ impl Layout {
             let class = &mut self.classes[sets.find_mut(first)];
             class.has_plain_reads |= access.is_plain_read;
             let Region { object, element_bits, .. } = self.regions[first];
-            let is_single = access.targets.len() == 1 && regions.len() == 1;
+            let is_single =
+                access.targets.len() == 1 && regions.len() == 1 && access.stretches.is_empty();
             class.is_one_cell &= is_single && element_bits == 0 && !plan[object].life.is_numbered;
         }
         for region in &mut self.regions {
@@ -209,9 +243,13 @@ fn declare(plan: &Plan, region: &Region, usage: &Usage, main: ProcId) -> Option<
     let (name, cell) = match &region.plane {
         Plane::Bytes if read_as.width() == bytes.width() => (name, read_as.clone()),
         Plane::Bytes => (name, bytes),
+        Plane::Ranges => return None,
         Plane::Ghost(slot) if slot.ty == Type::Task => (name, Type::Task),
         Plane::Ghost(slot) => (format!("{name}.ghost{}", slot.number), slot.ty.clone()),
     };
-    let ty = super::keyed(placed.arena.instance_bits + region.element_bits, cell);
+    let ty = match region.has_rows {
+        true => super::keyed(placed.arena.instance_bits, super::keyed(region.element_bits, cell)),
+        false => super::keyed(placed.arena.instance_bits + region.element_bits, cell),
+    };
     Some(Var::new(name, ty, scope, Origin::Named))
 }

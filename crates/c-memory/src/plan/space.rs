@@ -29,11 +29,13 @@ pub struct Arena {
     pub capacity: i128,
     /// How far past that a pointer may go.
     pub after: i128,
+    /// Each instance starts at a multiple of this.
+    alignment: i128,
 }
 
 impl Arena {
     pub fn slot_bits(&self) -> u32 {
-        bits_for((self.before + self.capacity + self.after + 1).max(ALIGNMENT))
+        bits_for((self.before + self.capacity + self.after + 1).max(self.alignment))
     }
 
     pub fn bits(&self) -> u32 {
@@ -60,14 +62,22 @@ impl Arena {
             self.instance_bits -= 1;
         } else {
             (self.capacity, self.after) = (self.capacity / 2, self.after / 2);
-            self.before = self.before / (2 * ALIGNMENT) * ALIGNMENT;
+            if self.capacity == 0 {
+                self.alignment = (self.alignment / 2).max(ALIGNMENT);
+            }
+            self.before = self.before / (2 * self.alignment) * self.alignment;
         }
     }
 }
 
 /// The lowest address of any object. All lie below four times this, so none is negative as a signed integer.
 pub fn lowest_address(pointer_bits: u8) -> i128 {
-    if pointer_bits == 32 { 1 << 29 } else { 1 << 52 }
+    if pointer_bits == 32 { 1 << 29 } else { 1 << 45 }
+}
+
+/// How many bits an address takes. As on Linux, those above are free for tags.
+pub fn address_bits(pointer_bits: u8) -> u32 {
+    lowest_address(pointer_bits).ilog2() + 2
 }
 
 pub fn arenas(facts: &Facts, program: &Program, lifetimes: &[Lifetime]) -> Vec<Arena> {
@@ -81,6 +91,7 @@ pub fn arenas(facts: &Facts, program: &Program, lifetimes: &[Lifetime]) -> Vec<A
             None if memory.objects[id].is_static() => most_chosen,
             None => 0,
         },
+        alignment: facts.alignments(id).1.max(ALIGNMENT),
         ..Arena::default()
     };
     let mut arenas: Vec<Arena> = memory.ids().zip(lifetimes).map(arena).collect();
@@ -111,9 +122,9 @@ fn add_margins(facts: &Facts, program: &Program, arenas: &mut [Arena]) {
         let addr = facts.addr(path, operands);
         let stride: i128 = addr.indexes.iter().map(|index| index.stride).sum();
         let (back, forth) = (stride - addr.offset.min(0), stride + addr.offset.max(0));
-        let back = (back.min(MAX_MARGIN) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
         for object in addr.bases.objects() {
             let arena = &mut arenas[object.0];
+            let back = (back.min(MAX_MARGIN) + arena.alignment - 1) & -arena.alignment;
             (arena.before, arena.after) =
                 (arena.before.max(back), arena.after.max(forth.min(MAX_MARGIN)));
         }

@@ -5,22 +5,34 @@ use seqc_ir::{Expr, Program, StmtKind, Type, walk};
 use super::runs::{Multiplicity, Tasks};
 use super::{Plan, Request};
 use crate::ObjectId;
-use crate::analysis::{AbstractAddress, Target, cell_bytes};
+use crate::analysis::{AbstractAddress, Stretch, Target, cell_bytes};
+use crate::interval::Interval;
 use crate::placeholder::{Effect, Load, LoadKind, Slot, Term};
-use crate::slice::Plane;
+use crate::slice::{Plane, Slice};
 
-/// A load, store or fill.
+/// A load, a store, a range access, or the end of an object.
 #[derive(Debug, Default)]
 pub struct Use {
     pub plane: Plane,
     pub targets: Vec<Target>,
-    /// The objects that it writes whole.
-    pub fills: Vec<ObjectId>,
+    /// What it reaches besides, without splitting that into cells of its own.
+    pub stretches: Vec<Stretch>,
+    /// Whether it gives those new values.
+    pub fills: bool,
     /// The type of what it reads, unless that is known without looking.
     pub reads: Option<Type>,
     pub writes: bool,
     pub is_plain_read: bool,
     pub tasks: Tasks,
+}
+
+impl Use {
+    fn range(stretches: Vec<Stretch>, writes: bool, tasks: Tasks) -> Use {
+        let (bases, slice) = (Interval::ZERO, Slice { starts: Interval::ZERO, width: 1 });
+        let target = |it: &Stretch| Target { object: it.object, bases, slice, alignment: 1 };
+        let (plane, targets) = (Plane::Ranges, stretches.iter().map(target).collect());
+        Use { plane, targets, stretches, writes, is_plain_read: !writes, tasks, ..Use::default() }
+    }
 }
 
 pub fn uses(plan: &Plan, program: &Program, runs: &[Multiplicity]) -> Vec<Use> {
@@ -36,6 +48,10 @@ pub fn uses(plan: &Plan, program: &Program, runs: &[Multiplicity]) -> Vec<Use> {
         };
         let ghost = |slot: &Slot, pointer: &Expr, writes| {
             access(facts.addr_of(pointer), Plane::Ghost(slot.clone()), &slot.ty, writes)
+        };
+        let ends = |objects: Vec<ObjectId>| {
+            let seen = objects.into_iter().filter(|&id| plan[id].ends_in_view());
+            Use::range(seen.map(Stretch::whole).collect(), true, tasks)
         };
         walk(&program[id].body, &mut |stmt| {
             for expr in stmt.exprs() {
@@ -64,9 +80,17 @@ pub fn uses(plan: &Plan, program: &Program, runs: &[Multiplicity]) -> Vec<Use> {
                 Some((Effect::Store(path, _), operands @ [.., value])) => {
                     access(facts.addr(path, operands), Plane::Bytes, value.ty(), true)
                 }
-                Some((Effect::Fill { .. }, [pointer])) => {
-                    let fills = facts.fillable(&facts.value(pointer));
-                    Use { fills, writes: true, tasks, ..Use::default() }
+                Some((Effect::Range(range), operands)) => Use {
+                    fills: range.action.changes_bytes(),
+                    ..Use::range(facts.stretches(range, operands), range.action.writes(), tasks)
+                },
+                Some((Effect::Release(object), _)) => ends(vec![*object]),
+                Some((Effect::ReleaseThreadLocals, _)) => {
+                    ends(facts.memory.thread_locals().collect())
+                }
+                Some((Effect::Free, [pointer])) => {
+                    let is_heap = |id: &ObjectId| facts.memory.objects[*id].is_heap();
+                    ends(facts.value(pointer).objects().filter(is_heap).collect())
                 }
                 _ => return,
             });

@@ -228,13 +228,14 @@ fn a_fill_changes_one_instance() {
             b.assign(&first, &last);
             b.assign(&last, array);
         });
-        c.memory.fill(b, last.get(), false);
+        let size = c.word(12);
+        c.memory.set_range(b, &at(&last.get(), 0), size, Expr::zero(&BYTE), "it".into());
         c.expect(b, at(&first.get(), 8), int(7));
         c.expect(b, at(&last.get(), 8), int(0));
     });
     check(Some(Claim::Assertion), |c, b| {
         let x = c.object(b, "x", Storage::Static, 1);
-        c.memory.fill(b, x.clone(), true);
+        c.memory.scramble_object(b, &at(&x, 0), "it".into());
         c.expect(b, at(&x, 0), Expr::zero(&BYTE));
     });
 }

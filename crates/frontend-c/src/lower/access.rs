@@ -19,9 +19,7 @@ impl Lowerer<'_> {
         let value = match &source.location {
             Location::Value(value) => return Ok((**value).clone()),
             Location::Register(var) => Value::word(var.get(), ty),
-            _ if matches!(ty.kind, Kind::Array(..) | Kind::Function(_)) => {
-                Value { ty: ty.decayed(), ..self.address_of(source)? }
-            }
+            _ if matches!(ty.kind, Kind::Array(..) | Kind::Function(_)) => self.decay(source)?,
             Location::BitField(_, field) if self.is_unevaluated() => {
                 self.arbitrary(&declared_int(source).of_bit_field(field.width).into())
             }
@@ -146,6 +144,11 @@ impl Lowerer<'_> {
         let mask = fold::number((1i128 << field.width) - 1, &wide);
         let bits = self.force_checks(fold::binary(BinOp::BitAnd, &fold::cast(&word, &wide), &mask));
         self.accessing(target, 2 * field.units.len(), |this, info| {
+            if let Some((start, size)) = field.run {
+                let size = fold::number(size, &this.memory.pointer_type());
+                let run = at.clone().displaced(start);
+                this.memory.rewrite_range(&mut this.body.b, &run, size, info.name.clone());
+            }
             for unit in field.leaves(0) {
                 let place =
                     |bits: &Expr| fold::cast(&shift_left(bits, position(field, &unit)), &unit.ty);

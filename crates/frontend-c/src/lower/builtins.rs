@@ -52,10 +52,6 @@ impl<'a> Lowerer<'a> {
                 });
                 Value::void()
             }
-            "alloca" => {
-                let size = self.operand_as(call.operand(0)?, size_t)?;
-                self.allocate(size, Storage::Heap { zeroed: false }, call.syntax)
-            }
             "ia32_pause" | "ia32_lfence" | "cpu_init" => Value::void(),
             "ia32_sfence" | "ia32_mfence" => {
                 self.fence(if name == "ia32_mfence" { Order::SeqCst } else { Order::Release });

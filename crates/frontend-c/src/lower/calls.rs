@@ -80,7 +80,7 @@ impl<'a> Lowerer<'a> {
     /// The result, if the call is of a library function that no model in C could do as well.
     fn library_call(&mut self, id: SymbolId, call: RawCall<'a>) -> Result<Option<Value>> {
         match call.name {
-            "memcpy" | "memmove" | "memset" => self.block_copy(id, call),
+            "memcpy" | "memmove" => self.block_copy(id, call),
             name if let Some(value) = self.math_call(name, call)? => Ok(Some(value)),
             _ => self.scan(call),
         }
@@ -229,9 +229,8 @@ impl<'a> Lowerer<'a> {
                 && arg.ty.pointee().is_some_and(may_change)
                 && arg.as_const().is_none()
             {
-                let pointer = self.pointer(address);
                 self.b().switch_point();
-                self.memory.fill(&mut self.body.b, pointer, true);
+                self.scramble_object(arg, address);
             }
         }
         if self.symbols[id].is_noreturn {

@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry;
 use lang_c::ast::CompoundLiteral;
 use rustc_hash::FxHashMap;
 use seqc_c_memory::{Address, Storage};
+use seqc_ir::{Expr, Type, fold};
 
 use super::designators::{Contents, Part, Source};
 use super::lvalues::{Location, Lvalue, displaced};
@@ -57,7 +58,11 @@ impl<'a> Lowerer<'a> {
             }
         }
         if self.mode == Mode::Run && !self.covers(&stores, &object.ty) {
-            self.memory.fill(&mut self.body.b, address.base.clone(), false);
+            let size = fold::number(self.target.size(&object.ty)?, &self.memory.pointer_type());
+            self.accessing(object, 1, |this, info| {
+                let (zero, name) = (Expr::zero(&Type::unsigned(8)), info.name.clone());
+                this.memory.set_range(&mut this.body.b, address, size, zero, name);
+            });
         }
         let store = |(part, value)| self.store_part(object, address, part, value);
         stores.into_iter().try_for_each(store)

@@ -75,7 +75,8 @@ impl<'a> Lowerer<'a> {
                 let pointer = self.pointer_operand(call, 0)?;
                 Value::int(self.memory.size_of(&mut self.body.b, pointer), size_t)
             }
-            _ => return Ok(self.intrinsic_statement(name, call)?.then(Value::void)),
+            _ if self.intrinsic_statement(name, call)? => Value::void(),
+            _ => return self.range_intrinsic(name, call),
         }))
     }
 

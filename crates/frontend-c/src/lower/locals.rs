@@ -181,6 +181,7 @@ impl<'a> Lowerer<'a> {
         let (span, size) = (self.span(syntax), self.target.size(ty).ok());
         let variable_size = self.size_of(ty)?;
         let object = self.memory.declare(name, Storage::Automatic, size, span);
+        self.memory.align(object, self.target.align(ty)?);
         let is_inner = self.is_in_inner_block();
         if self.in_model() {
             self.body.model_objects.push(object);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use lang_c::ast::{BinaryOperator, Expression, MemberExpression, MemberOperator, UnaryOperator};
 use seqc_c_memory::{Address, Index, Order};
 use seqc_c_syntax::Named;
-use seqc_ir::{BinOp, Expr, Var, fold};
+use seqc_ir::{BinOp, Expr, ExprKind, UnOp, Var, fold};
 
 use super::{Entity, Lowerer, Name, Operand, Repr, SymbolId, Syntax, Value};
 use crate::failure::{Result, invalid, unmodelled};
@@ -56,7 +56,7 @@ impl Location {
 }
 
 pub fn displaced(address: &Address, bytes: u64) -> Address {
-    Address { offset: address.offset.wrapping_add_unsigned(bytes), ..address.clone() }
+    address.clone().displaced(bytes as i64)
 }
 
 impl<'a> Lowerer<'a> {
@@ -165,13 +165,17 @@ impl<'a> Lowerer<'a> {
         let mut address = self.address(&pointer)?;
         let wide = |index: &Expr| fold::cast(index, &Int::LONG_LONG.ir());
         let index = self.word_as(index, self.target.ptrdiff_t())?;
+        // As `container_of` does, which leads from the array to its struct.
+        let goes_back = matches!(index.kind(), ExprKind::Unary(UnOp::Neg, _))
+            || index.as_const().is_some_and(|index| index < 0);
+        address.room.take_if(|_| goes_back);
         let index = fold::binary(BinOp::Mul, &wide(&self.force_checks(index)), &wide(&count));
         let length = length.filter(|_| count.as_const() == Some(1));
         match index.as_const() {
             Some(index) if length.is_none_or(|length| (0..=length.into()).contains(&index)) => {
                 address = displaced(&address, (index as u64).wrapping_mul(stride))
             }
-            _ if stride > 0 => address.indexes.push(Index { value: index, stride, length }),
+            _ if stride > 0 => address = address.indexed(Index { value: index, stride, length }),
             _ => {}
         }
         Ok(Value::new(pointer.ty, Repr::Pointer(address)))
@@ -194,11 +198,23 @@ impl<'a> Lowerer<'a> {
                 address
             }
         };
+        let address = Address { room: None, ..address };
         let location = Location::within(&address, member.offset, member.bit_field);
         let whole = self.name_or_quote(record.name, access.expression.span);
         let (name, is_followed) =
             (whole.map(|it| it.member(name)), record.is_followed || member.is_followed);
         Ok(Lvalue { is_followed, ..Lvalue::new(member.ty, location, name, syntax) })
+    }
+
+    /// The pointer that an array or a function stands for. It must not run into the members after an array.
+    pub fn decay(&mut self, source: &Lvalue) -> Result<Value> {
+        let mut pointer = Value { ty: source.ty.decayed(), ..self.address_of(source)? };
+        if let (Repr::Pointer(address), true) = (&mut pointer.repr, source.is_followed)
+            && let Ok(size @ 1..) = self.target.size(&source.ty)
+        {
+            address.room.get_or_insert(fold::number(size, &Int::LONG_LONG.ir()));
+        }
+        Ok(pointer)
     }
 
     /// `&lvalue`.

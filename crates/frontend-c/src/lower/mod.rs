@@ -42,11 +42,13 @@ mod math;
 mod names;
 mod operators;
 mod overflow;
+mod ranges;
 mod reachability;
 mod records;
 mod scanning;
 mod scopes;
 mod specifiers;
+mod stack_blocks;
 mod statements;
 mod statics;
 mod symbols;
@@ -63,7 +65,7 @@ use lang_c::ast::Expression;
 use lang_c::span::Node;
 use rustc_hash::FxHashSet;
 use seqc_c_memory::Memory;
-use seqc_ir::{ProcId, Sources, Span, Var};
+use seqc_ir::{ProcId, Property, Sources, Span, Var};
 
 use self::attributes::Attributes;
 use self::calls::RawCall;
@@ -138,9 +140,10 @@ impl<'a> Lowerer<'a> {
     fn new(units: Units<'a>, sources: &'a Sources, options: &'a COptions) -> Lowerer<'a> {
         let mut memory = Memory::new(options.pointer_bits);
         memory.is_weak = options.has_weak_memory;
-        if options.properties.contains(&seqc_ir::Property::Uninitialized) {
+        if options.properties.contains(&Property::Uninitialized) {
             memory.check_initialisation();
         }
+        memory.checks_races = options.properties.contains(&Property::Race);
         Lowerer {
             options,
             sources,

@@ -98,7 +98,12 @@ impl<'a> Lowerer<'a> {
             (Some(it), false) if it.ty.is_read_only() => Storage::ReadOnly,
             (Some(_), false) => Storage::Static,
         };
+        let types = symbol.definition.iter().map(|it| &it.ty).chain([&symbol.ty]);
+        let alignment = types.filter_map(|ty| self.target.align(ty).ok()).max();
         let address = self.static_object(symbol.name, storage, size, span);
+        if let Some((object, alignment)) = self.memory.object_at(&address).zip(alignment) {
+            self.memory.align(object, alignment);
+        }
         self.symbols[id].address.insert(address).clone()
     }
 

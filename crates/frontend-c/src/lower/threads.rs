@@ -55,7 +55,9 @@ impl<'a> Lowerer<'a> {
 
     pub fn end_thread(&mut self, result: Expr) -> Result<()> {
         let result = Value::word(result, &CType::void().pointer());
-        self.call_named("__seqc_thread_end", vec![result]).map(drop)
+        self.call_named("__seqc_thread_end", vec![result])?;
+        self.memory.release_thread_locals(&mut self.body.b);
+        Ok(())
     }
 
     /// What the procedure does once it has to unwind.

@@ -84,7 +84,7 @@ impl Value {
     pub fn as_const(&self) -> Option<i128> {
         match &self.repr {
             Repr::Int(value) => value.as_const(),
-            Repr::Pointer(Address { base, offset, indexes }) if indexes.is_empty() => {
+            Repr::Pointer(Address { base, offset, indexes, .. }) if indexes.is_empty() => {
                 Some(base.ty().wrap(base.as_const()? + i128::from(*offset)))
             }
             _ => None,

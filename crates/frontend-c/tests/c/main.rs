@@ -3,6 +3,7 @@
 #[macro_use]
 mod harness;
 
+mod addresses;
 mod assembly;
 mod atomics;
 mod blocks;
@@ -23,6 +24,7 @@ mod models;
 mod numbers;
 mod polling;
 mod processes;
+mod ranges;
 mod signals;
 mod simulated;
 mod synchronisation;

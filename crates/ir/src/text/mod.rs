@@ -46,6 +46,7 @@
 //!       assert x == y;
 //!       assert x > 0, invariant;                 // A `Claim`, in snake case.
 //!       assert x < 9, "inline assembly";         // A cut at what is not modelled.
+//!       assert x < 8, limit "too many bytes";    // A cut at a limit.
 //!     }
 //! "#).unwrap();
 //! seqc_ir::validate(&program, seqc_ir::Stage::Source).unwrap();

@@ -243,7 +243,10 @@ fn access(variables: &mut Variables, mut parts: Parts) -> Parsed<Access> {
         writes: parts.required().as_str() == "write",
         object: parts.number()?,
         keys: variables.exprs(&parts.required())?,
-        extent: parts.optional_number()?.unwrap_or(1),
+        extent: match parts.optional(Rule::computed) {
+            Some(computed) => variables.expr(&Parts::of(&computed).required())?,
+            None => Access::fixed_extent(parts.optional_number()?.unwrap_or(1)),
+        },
         name: string(&parts.required()).into(),
         happens: parts.next().map_or(Ok(true.into()), |cond| variables.expr(&cond))?,
     })
@@ -266,6 +269,9 @@ fn claim(name: Option<Pair>) -> Parsed<Claim> {
     let Some(name) = name else { return Ok(Claim::Assertion) };
     if name.as_rule() == Rule::string {
         return Ok(Claim::Uncut(CutKind::unmodelled(&string(&name))));
+    }
+    if name.as_rule() == Rule::limit {
+        return Ok(Claim::Uncut(CutKind::limit(&string(&Parts::of(&name).required()))));
     }
     let claim = claims().find(|(_, spelled)| spelled == name.as_str());
     claim.map(|(claim, _)| claim).ok_or_else(|| ParseError::at(&name, "there is no such claim"))

@@ -213,6 +213,9 @@ impl Printer {
             Assert(cond, Claim::Uncut(CutKind::Unmodelled(what))) => {
                 format!("assert {}, {};", self.whole(cond), quoted(what))
             }
+            Assert(cond, Claim::Uncut(CutKind::Limit(what))) => {
+                format!("assert {}, limit {};", self.whole(cond), quoted(what))
+            }
             Assert(cond, claim) => {
                 let (_, name) = claims().find(|it| it.0 == *claim).expect("every claim is spelled");
                 format!("assert {}, {name};", self.whole(cond))
@@ -262,7 +265,11 @@ impl Printer {
         let atomic = if access.atomic { "atomic " } else { "" };
         let mut text = format!("access {atomic}{} {}", mode(access.writes), access.object);
         text.extend(access.keys.iter().map(|key| format!("[{}]", self.whole(key))));
-        text.extend((access.extent > 1).then(|| format!(" extent {}", access.extent)));
+        match access.extent.as_const() {
+            Some(1) => {}
+            Some(extent) => text += &format!(" extent {extent}"),
+            None => text += &format!(" extent ({})", self.whole(&access.extent)),
+        }
         text += &format!(" {}", quoted(&access.name));
         if access.happens.as_bool() != Some(true) {
             text += &format!(" if {}", self.whole(&access.happens));

@@ -107,6 +107,8 @@ struct Cut<'a> {
     certain: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     unmodelled: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    limit: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -224,9 +226,12 @@ fn written(report: &Conclusion) -> Written<'_> {
                     CutKind::Recursion => ("recursion", None),
                     CutKind::StoreBuffer => ("store_buffer", None),
                     CutKind::Unmodelled(what) => ("unmodelled", Some(what.to_string())),
+                    CutKind::Limit(_) => ("limit", None),
                     _ => ("runtime", None),
                 };
-                Cut { kind, location: at(cut.span), certain: cut.is_certain, unmodelled }
+                let limit =
+                    if let CutKind::Limit(what) = cut.kind { Some(what.to_string()) } else { None };
+                Cut { kind, location: at(cut.span), certain: cut.is_certain, unmodelled, limit }
             });
             let weak_orders =
                 context.assumptions.weak_orders.iter().map(|&span| at(span)).collect();

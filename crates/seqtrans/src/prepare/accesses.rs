@@ -184,7 +184,8 @@ impl Shared {
         let keys: Vec<Expr> = place.keys.iter().map(|key| in_local(b, key)).collect();
         let name = format!("{}{}", place.var.name(), "[{}]".repeat(keys.len())).into();
         let (object, happens) = (self.0[&place.var], happens.clone());
-        let access = Access { object, keys, extent: 1, happens, writes, atomic: false, name };
+        let extent = Access::fixed_extent(1);
+        let access = Access { object, keys, extent, happens, writes, atomic: false, name };
         b.push(StmtKind::Access(Box::new(access)));
     }
 }

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use indexmap::{IndexMap, IndexSet};
 use seqc_ir::{
     Access, BinOp, Block, Builder, Claim, Expr, ExprKind, Program, Property, Stmt, StmtKind, Type,
-    Var,
+    Var, fold,
 };
 
 use super::PropertyPass;
@@ -157,23 +157,27 @@ impl Watch {
     fn covers(&self, access: &Access) -> Option<Expr> {
         let number = Expr::constant(*self.numbers.get(&access.object)?, self.object.ty());
         let keys = access.keys.iter().enumerate().map(|(position, key)| {
-            let extent = if position + 1 == access.keys.len() { access.extent } else { 1 };
-            is_among(&self.keys[&(position, key.ty().clone())].get(), key, extent)
+            let watched = self.keys[&(position, key.ty().clone())].get();
+            let is_last = position + 1 == access.keys.len();
+            if is_last { is_among(&watched, key, &access.extent) } else { watched.equals(key) }
         });
         Some(keys.fold(self.object.get().equals(number), |all, key| all.and(key)))
     }
 }
 
 /// Whether `value` is one of the `count` consecutive values from `first`.
-fn is_among(value: &Expr, first: &Expr, count: u32) -> Expr {
-    if count == 1 {
+fn is_among(value: &Expr, first: &Expr, count: &Expr) -> Expr {
+    if count.as_const() == Some(1) {
         return value.equals(first);
     }
     let mut distance = value.binary(BinOp::Sub, first);
     if let Type::Bits { width, signed: true } = *value.ty() {
         distance = Expr::new(ExprKind::Cast(distance), Type::Bits { width, signed: false });
     }
+    let Some(count) = count.as_const() else {
+        return first.at_most(value).and(fold::cast(&distance, count.ty()).below(count));
+    };
     let largest = distance.ty().range().map_or(i128::MAX, |range| *range.end());
-    let farthest = Expr::constant(largest.min(i128::from(count) - 1), distance.ty());
+    let farthest = Expr::constant(largest.min(count - 1), distance.ty());
     first.at_most(value).and(distance.at_most(farthest))
 }

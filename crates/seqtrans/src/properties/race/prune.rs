@@ -62,7 +62,7 @@ fn covered(access: &Access) -> Vec<Range> {
     let constant = |key: &Expr| key.as_const().map_or(Range::UNLIMITED, Range::exactly);
     let mut keys: Vec<Range> = access.keys.iter().map(constant).collect();
     if let Some(last) = keys.last_mut() {
-        last.high = last.high.saturating_add((access.extent - 1).into());
+        last.high = last.high.saturating_add(access.extent.as_const().unwrap_or(i128::MAX) - 1);
     }
     keys
 }
