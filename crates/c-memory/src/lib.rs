@@ -20,7 +20,9 @@ mod plan;
 mod ranges;
 mod scopes;
 mod slice;
+mod targets;
 mod unwritten;
 
 pub use memory::{AccessInfo, Address, Index, Memory, ObjectId, Order, Storage};
 pub use scopes::Locals;
+pub use targets::Addresses;

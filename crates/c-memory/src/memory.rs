@@ -36,6 +36,7 @@ pub struct Memory {
     pub(crate) blocks: FxHashSet<ObjectId>,
     pub(crate) unwritten: Unwritten,
     pub(crate) scopes: Scopes,
+    pub(crate) literals: FxHashSet<ObjectId>,
 }
 
 /// A variable in memory, or a place in the source that allocates.
@@ -228,6 +229,7 @@ impl Memory {
             blocks,
             unwritten,
             scopes,
+            literals: FxHashSet::default(),
         }
     }
 

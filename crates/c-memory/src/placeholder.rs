@@ -8,7 +8,7 @@ use seqc_ir::{Builder, Expr, ExprKind, Origin, Place, Scope, Stmt, StmtKind, Typ
 
 use crate::leaks::LeakEvent;
 use crate::ranges::Range;
-use crate::{AccessInfo, ObjectId};
+use crate::{AccessInfo, Addresses, ObjectId};
 
 /// A placeholder within an expression.
 #[derive(Debug)]
@@ -21,6 +21,8 @@ pub enum Term {
     Ghost(Slot),
     /// Whether a pointer lies in the block that the next two operands give.
     Within,
+    /// Whether a pointer is one of these.
+    PointsTo(Addresses),
 }
 
 /// A plane of ghost cells.

@@ -10,3 +10,11 @@ static void *__seqc_rest(void *list) { return sizeof list == 8 ? *(void **)list 
 /* The first one, or 0 if there is none. */
 unsigned long long __seqc_optional_argument(struct __seqc_slot *rest) { return rest->value; }
 void *__seqc_after_optional_argument(struct __seqc_slot *rest) { return rest + (rest->shape != 0); }
+
+/* The slot of a pointer or integer of so many bytes, or of a double. */
+static unsigned long long __seqc_argument(const struct __seqc_slot *slot, unsigned size, int is_double) {
+  __seqc_expect(slot->shape != 0);
+  if (slot->shape != (size << 2 | is_double) && !(size == 4 && sizeof(long) == 8 && slot->shape == 8 << 2))
+    __seqc_unmodelled("a variable argument of another type");
+  return slot->value;
+}

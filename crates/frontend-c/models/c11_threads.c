@@ -23,7 +23,11 @@ void thrd_exit(int result) { __seqc_unwind((void *)(long)result); }
 int thrd_detach(unsigned long thread) { return pthread_detach((void *)thread); }
 unsigned long thrd_current(void) { return pthread_self(); }
 int thrd_equal(unsigned long one, unsigned long other) { return one == other; }
-int thrd_sleep(void) { return 0; }
+int thrd_sleep(const long *length, long *left) {
+  int error = clock_nanosleep(0, 0, length, left);
+  return !error ? 0 : error == EINTR ? -1 : -2;
+}
+
 void thrd_yield(void) {}
 void call_once(int *done, void (*routine)(void)) { pthread_once(done, routine); }
 

@@ -76,8 +76,6 @@ void abort(void) {
   __seqc_assume(0);
 }
 
-void err(int status) { __seqc_exit(status); }
-void errx(int status) { __seqc_exit(status); }
 
 /* What the assert macros of the C libraries call. */
 void __assert_fail(void) {

@@ -44,7 +44,23 @@ void *memchr(unsigned char *bytes, int byte, unsigned long size) {
   return 0;
 }
 
+void *memrchr(unsigned char *bytes, int byte, unsigned long size) {
+  for (unsigned long i = 0; i < size; i++)
+    if (bytes[size - 1 - i] == (unsigned char)byte)
+      return bytes + size - 1 - i;
+  return 0;
+}
+
+void *memmem(char *bytes, unsigned long size, const void *part, unsigned long length) {
+  for (unsigned long i = 0; i + length <= size; i++)
+    if (!memcmp(bytes + i, part, length))
+      return bytes + i;
+  return 0;
+}
+
 unsigned long strlen(const char *text) {
+  if (__seqc_is_literal(text))
+    return __seqc_literal_span(text, 0);
   unsigned long length = 0;
   while (text[length])
     length++;
@@ -100,6 +116,7 @@ static int __seqc_compare(const char *one, const char *other, unsigned long limi
 
 int strcmp(const char *one, const char *other) { return __seqc_compare(one, other, -1ul, 0); }
 int strncmp(const char *one, const char *other, unsigned long limit) { return __seqc_compare(one, other, limit, 0); }
+int strcoll(const char *one, const char *other) { return strcmp(one, other); }
 int strcasecmp(const char *one, const char *other) { return __seqc_compare(one, other, -1ul, 1); }
 
 int strncasecmp(const char *one, const char *other, unsigned long limit) {
@@ -114,6 +131,13 @@ char *strchr(char *text, int wanted) {
     if (!here)
       return 0;
   }
+}
+
+char *strchrnul(char *text, int wanted) {
+  unsigned long i = 0;
+  for (char here; (here = text[i]) && here != (char)wanted;)
+    i++;
+  return text + i;
 }
 
 char *strrchr(char *text, int wanted) {
@@ -172,7 +196,26 @@ static char *__seqc_strtok_rest;
 
 char *strtok(char *text, char *separators) { return strtok_r(text, separators, &__seqc_strtok_rest); }
 
+char *strsep(char **rest, char *separators) {
+  char *token = *rest;
+  if (token) {
+    char *end = strpbrk(token, separators);
+    if (end)
+      *end++ = 0;
+    *rest = end;
+  }
+  return token;
+}
+
+/* All errors have one text. As in glibc, it is a constant, on which nothing races. */
 char *strerror(void) { return "error"; }
+char *strerror_r(void) { return strerror(); }
+
+/* What strerror_r names without _GNU_SOURCE. Any text of glibc's fits 50 bytes, and may not fit fewer. */
+int __xpg_strerror_r(unsigned error, char *to, unsigned long size) {
+  unsigned long length = snprintf(to, size, "%s", strerror());
+  return error > 133 ? EINVAL : size <= length || size < 50 && perhaps() ? ERANGE : 0;
+}
 
 int ffs(unsigned value) { return value ? __seqc_bit_position(value & -value) + 1 : 0; }
 

@@ -171,7 +171,11 @@ int pthread_detach(void *thread) {
 
 /* Of the attributes, only the detach state has an effect: any thread may run at any time, and no stack overflows. */
 
-int pthread_attr_init(void *attributes) { return __seqc_set_attribute(attributes, ATTRIBUTE_DETACHED, 0); }
+int pthread_attr_init(void *attributes) {
+  __seqc_reset_settings(attributes);
+  return __seqc_set_attribute(attributes, ATTRIBUTE_DETACHED, 0);
+}
+
 int pthread_attr_destroy(void *attributes) { return __seqc_change_attributes(attributes); }
 
 int pthread_attr_setdetachstate(void *attributes, unsigned detached) {
@@ -183,16 +187,9 @@ int pthread_attr_getdetachstate(void *attributes, int *detached) {
   return 0;
 }
 
-int pthread_attr_setguardsize(void) { return 0; }
-int pthread_attr_setinheritsched(void) { return 0; }
-int pthread_attr_setschedparam(void) { return 0; }
-int pthread_attr_setschedpolicy(void) { return 0; }
-int pthread_attr_setscope(void) { return 0; }
-int pthread_attr_setstacksize(void) { return 0; }
 int pthread_attr_setaffinity_np(void) { return 0; }
 int pthread_setaffinity_np(void) { return 0; }
 int pthread_setconcurrency(void) { return 0; }
-int pthread_setname_np(void) { return 0; }
 int pthread_setschedparam(void) { return 0; }
 int pthread_setschedprio(void) { return 0; }
 

@@ -1,12 +1,35 @@
-/* Sleep orders nothing and is never interrupted. All clocks are one, which never goes back, and moves on by up to
-   18 hours between two readings. */
-
-unsigned sleep(void) { return 0; }
-int usleep(void) { return 0; }
-int nanosleep(void) { return 0; }
-int clock_nanosleep(void) { return 0; }
+/* Sleep orders nothing. All clocks are one, which never goes back, and moves on by up to 18 hours between two
+   readings. */
 
 enum { BILLION = 1000000000 };
+
+/* Gives whether a handler cuts it short. */
+static int __seqc_doze(void) {
+  __seqc_cancellation_point();
+  return __seqc_attend(CANCELS | FAILS);
+}
+
+unsigned sleep(unsigned seconds) { return __seqc_doze() ? __seqc_errno = EINTR, between(0, seconds) : 0; }
+int usleep(void) { return __seqc_doze() ? __seqc_fail_with(EINTR) : 0; }
+
+int clock_nanosleep(int clock, int is_absolute, const long *length, long *left) {
+  long seconds = length[0], nanoseconds = length[1];
+  if (seconds < 0 || nanoseconds < 0 || nanoseconds >= BILLION)
+    return EINVAL;
+  if (!__seqc_doze())
+    return 0;
+  if (left && !is_absolute) {
+    long whole = between(0, seconds);
+    left[0] = whole;
+    left[1] = between(0, whole < seconds ? BILLION - 1 : nanoseconds);
+  }
+  return EINTR;
+}
+
+int nanosleep(const long *length, long *left) {
+  int error = clock_nanosleep(0, 0, length, left);
+  return error ? __seqc_fail_with(error) : 0;
+}
 
 /* Only the address matters: it has the ghost slots. */
 static char __seqc_clock;
@@ -38,7 +61,22 @@ long time(long *result) {
   return seconds;
 }
 
-long clock(void) { return __seqc_read_seconds() - BILLION; }
+/* The processor's time has a count of its own, in microseconds. On i386 it moves by less, since it wraps so soon. */
+long clock(void) {
+  __seqc_switch();
+  unsigned long ticks = __seqc_ghost(&__seqc_clock, CLOCK_TICKS) + __seqc_choose(sizeof ticks == 8 ? 36 : 28);
+  __seqc_set_ghost(&__seqc_clock, CLOCK_TICKS, ticks);
+  return ticks;
+}
+
+/* A nanosecond, or a tick of the kernel for the two coarse clocks. */
+int clock_getres(int clock, long *resolution) {
+  if (resolution) {
+    resolution[0] = 0;
+    resolution[1] = clock == 5 || clock == 6 ? between(1, 10) * 1000000 : 1;
+  }
+  return 0;
+}
 
 int clock_gettime(int clock, long *now) {
   __seqc_read_clock(now, 1);

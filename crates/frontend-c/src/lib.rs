@@ -7,6 +7,7 @@
 mod arithmetic;
 mod failure;
 mod finish;
+mod formats;
 mod layout;
 mod literals;
 mod lower;

@@ -110,6 +110,11 @@ impl Facts<'_> {
             Term::Address(object) => start_of(*object),
             Term::Pointer(path) => self.addr(path, operands).pointers(ty),
             Term::Within => truth(true, true),
+            Term::PointsTo(set) => {
+                let value = self.value(&operands[0]);
+                let may_meet = value.pointers.iter().any(|&base| self.memory.may_meet(*set, base));
+                truth(may_meet, !value.is_empty())
+            }
             Term::Ghost(slot) => {
                 let (addr, plane) = (self.addr_of(&operands[0]), Plane::Ghost(slot.clone()));
                 self.load(&addr, &plane, ty, false).join(&Value::number(0))

@@ -18,6 +18,7 @@ use seqc_ir::{BinOp, Builder, Claim, CutKind, Expr, ExprKind, Program, Stmt, Stm
 use self::dependences::Questions;
 use self::dispatch::{points_to, subscripts_fit};
 use self::offset::Offset;
+use crate::Addresses;
 use crate::analysis::AbstractAddress;
 use crate::interval::Interval;
 use crate::placeholder::{Effect, Load, Term};
@@ -119,6 +120,9 @@ impl Emitter<'_> {
                 None => number(self.plan[*object].arena.address(0), expr.ty()),
             },
             Some((Term::Pointer(path), keys)) => self.pointer(&resolved(facts.addr(path, &keys))),
+            Some((Term::PointsTo(set), keys)) => {
+                self.is_among(*set, &resolved(facts.addr_of(&keys[0])))
+            }
             Some((Term::Ghost(slot), keys)) => {
                 self.read_ghost(slot, &resolved(facts.addr_of(&keys[0])))
             }
@@ -164,6 +168,22 @@ impl Emitter<'_> {
         });
         let strays = fold::any(strays.chain([!subscripts_fit(addr, 0)]));
         select(&strays, number(lowest_address(self.plan.facts.memory.pointer_bits) / 2, ty), moved)
+    }
+
+    fn is_among(&self, set: Addresses, addr: &AbstractAddress) -> Expr {
+        let memory = self.plan.facts.memory;
+        let same_objects = addr.bases.pointers.chunk_by(|a, b| a.0 == b.0);
+        let met = same_objects.filter(|same| same.iter().any(|&base| memory.may_meet(set, base)));
+        fold::any(met.map(|same| {
+            let at = |offsets| points_to(self.plan, &addr.base, same[0].0, offsets);
+            match set {
+                Addresses::Start(_) => at(Interval::ZERO),
+                _ if memory.literals.contains(&same[0].0) => {
+                    fold::all([at(Interval::ANY), !at(Interval::ZERO)])
+                }
+                _ => at(Interval::ANY),
+            }
+        }))
     }
 
     fn is_weak(&self) -> bool {

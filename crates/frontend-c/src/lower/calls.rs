@@ -1,4 +1,4 @@
-//! Calls: of the user's functions, of the library, through pointers, and of functions without a body.
+//! Calls: of the user's functions, of the library, and through pointers.
 
 use itertools::Itertools;
 use lang_c::ast::CallExpression;
@@ -12,10 +12,15 @@ use crate::name_uses::as_name;
 use crate::types::{CType, Int, Kind, Signature};
 
 /// Functions whose names start so give an arbitrary value, and do nothing else.
-const NONDET_PREFIX: &str = "__VERIFIER_nondet_";
+const NONDET_PREFIXES: [&str; 2] = ["__VERIFIER_nondet_", "nondet_"];
 
 impl<'a> Lowerer<'a> {
-    pub fn call(&mut self, call: &'a CallExpression, syntax: Syntax) -> Result<Value> {
+    pub fn call(
+        &mut self,
+        call: &'a CallExpression,
+        syntax: Syntax,
+        is_used: bool,
+    ) -> Result<Value> {
         let (callee, operands) = (&*call.callee, &call.arguments[..]);
         let mut name = as_name(callee);
         if let Some(special) = name.filter(|name| name.starts_with("__") && !self.is_defined(name))
@@ -53,12 +58,16 @@ impl<'a> Lowerer<'a> {
             return self.convert(value, &signature.result);
         }
         let args = self.arguments(operands, &signature)?;
-        self.at(self.span(syntax), |this| {
+        let discards_result = if self.in_model() { self.discards_result } else { !is_used };
+        let outer = std::mem::replace(&mut self.discards_result, discards_result);
+        let result = self.at(self.span(syntax), |this| {
             if matches!(target.repr, Repr::Function(id) if this.symbols[id].user_body().is_none()) {
                 this.hand_over(&args)?;
             }
             this.call_value(&target, args, &signature.result)
-        })
+        });
+        self.discards_result = outer;
+        result
     }
 
     /// In unevaluated code, the result of something that has effects.
@@ -81,8 +90,7 @@ impl<'a> Lowerer<'a> {
     fn library_call(&mut self, id: SymbolId, call: RawCall<'a>) -> Result<Option<Value>> {
         match call.name {
             "memcpy" | "memmove" => self.block_copy(id, call),
-            name if let Some(value) = self.math_call(name, call)? => Ok(Some(value)),
-            _ => self.scan(call),
+            name => self.math_call(name, call),
         }
     }
 
@@ -91,7 +99,10 @@ impl<'a> Lowerer<'a> {
         if let Some(name) = name.strip_prefix("__builtin_") {
             self.builtin(name, call)
         } else if let Some(name) = name.strip_prefix("__seqc_").filter(|_| self.in_model()) {
-            self.intrinsic(name, call)
+            match self.library_intrinsic(name, call)? {
+                None => self.intrinsic(name, call),
+                value => Ok(value),
+            }
         } else if let Some(name) = name.strip_prefix("__atomic_") {
             self.atomic_builtin(name, call)
         } else if let Some(name) = name.strip_prefix("__sync_") {
@@ -164,7 +175,7 @@ impl<'a> Lowerer<'a> {
                 self.body.end_process();
                 Value::void()
             }
-            None if name.starts_with(NONDET_PREFIX) => self.arbitrary(result),
+            None if NONDET_PREFIXES.iter().any(|it| name.starts_with(it)) => self.arbitrary(result),
             None => self.call_opaque(id, &args, result)?,
             Some(Definition { user_span: None, content: Content::Function(model), .. }) => {
                 if !self.in_model() {
@@ -211,32 +222,11 @@ impl<'a> Lowerer<'a> {
         values.iter().map(|value| self.leaves(value)).flatten_ok().collect()
     }
 
-    fn after_call(&mut self, callee: Option<ProcId>) {
+    pub fn after_call(&mut self, callee: Option<ProcId>) {
         self.body.callees.push(callee);
         let unwind = self.way_out();
         let is_exiting = self.procs.unwinding.exiting.get();
         self.b().push(StmtKind::If(is_exiting, unwind, Vec::new()));
-    }
-
-    fn call_opaque(&mut self, id: SymbolId, args: &[Value], result: &CType) -> Result<Value> {
-        if let Some(span) = self.body.b.span {
-            self.findings.opaque.entry(self.symbols[id].name).or_insert(span);
-        }
-        self.give_away(args);
-        for arg in args {
-            let may_change = |it: &CType| !it.is_constant() && it.as_function().is_none();
-            if let Repr::Pointer(address) = &arg.repr
-                && arg.ty.pointee().is_some_and(may_change)
-                && arg.as_const().is_none()
-            {
-                self.b().switch_point();
-                self.scramble_object(arg, address);
-            }
-        }
-        if self.symbols[id].is_noreturn {
-            self.body.end_process();
-        }
-        Ok(self.arbitrary(result))
     }
 }
 

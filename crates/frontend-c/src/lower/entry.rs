@@ -62,6 +62,8 @@ impl<'a> Lowerer<'a> {
         body.starts_thread = true;
         self.procs.define(MAIN, body.into_draft(name, Origin::Source));
         self.end_main(self.closing_brace(unit, function));
+        self.define_dispatchers();
+        self.run_jobs();
         Some(id)
     }
 

@@ -1,8 +1,8 @@
 //! Evaluates expressions, from left to right.
 
 use lang_c::ast::{
-    BlockItem, Constant, Expression, GenericAssociation, GenericSelection, OffsetMember,
-    OffsetOfExpression, Statement, UnaryOperator,
+    BlockItem, CastExpression, Constant, Expression, GenericAssociation, GenericSelection,
+    OffsetMember, OffsetOfExpression, Statement, UnaryOperator,
 };
 use lang_c::span::Node;
 use seqc_c_syntax::{Named, as_label_address};
@@ -34,8 +34,20 @@ impl<'a> Lowerer<'a> {
             {
                 self.step(&it.node, false).map(drop)
             }
+            Expression::Cast(it) if self.is_void_call(&it.node)? => {
+                self.effect(&it.node.expression)
+            }
+            Expression::Call(call) if as_label_address(&expression.node).is_none() => {
+                let value = self.call(&call.node, expression.span, false);
+                value.map(|it| _ = self.checked(it)).map_err(|it| it.at(self.span(expression.span)))
+            }
             _ => self.value(expression).map(|value| _ = self.checked(value)),
         }
+    }
+
+    fn is_void_call(&mut self, cast: &'a CastExpression) -> Result<bool> {
+        Ok(matches!(cast.expression.node, Expression::Call(_))
+            && self.unevaluated(|this| this.type_name(&cast.type_name))?.is_void())
     }
 
     /// The value of an expression that designates nothing.
@@ -44,7 +56,7 @@ impl<'a> Lowerer<'a> {
             Expression::Constant(constant) => self.literal(constant),
             Expression::Call(call) => match as_label_address(&expression.node) {
                 Some(label) => self.label_address(label),
-                None => self.call(&call.node, expression.span),
+                None => self.call(&call.node, expression.span, true),
             },
             Expression::UnaryOperator(it) => self.unary(&it.node),
             Expression::BinaryOperator(it) => self.binary(&it.node, expression.span),

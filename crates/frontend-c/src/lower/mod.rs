@@ -17,6 +17,7 @@ mod calls;
 mod cleanups;
 mod conditions;
 mod constants;
+mod contracts;
 mod conversions;
 mod declarators;
 mod designators;
@@ -25,6 +26,8 @@ mod entry;
 mod expressions;
 mod findings;
 mod floats;
+mod format_dispatch;
+mod formatting;
 mod functions;
 mod initialisers;
 mod inlining;
@@ -40,6 +43,7 @@ mod loops;
 mod lvalues;
 mod math;
 mod names;
+mod opaque;
 mod operators;
 mod overflow;
 mod ranges;
@@ -72,6 +76,7 @@ use self::calls::RawCall;
 use self::emit::Body;
 pub use self::entry::program;
 use self::findings::Findings;
+use self::format_dispatch::Dispatcher;
 use self::lvalues::{Location, Lvalue};
 use self::names::Name;
 use self::scopes::{Entity, Frame};
@@ -127,6 +132,8 @@ struct Lowerer<'a> {
     body: Body,
     /// Stands for every address and length in unevaluated code. It is in no procedure.
     dummy: Var,
+    /// Whether the user's call that is being inlined is there only for its effects.
+    discards_result: bool,
 
     // What has been made, and what remains to be.
     memory: Memory,
@@ -134,6 +141,7 @@ struct Lowerer<'a> {
     startup: Startup,
     findings: Findings<'a>,
     jobs: VecDeque<Job>,
+    dispatchers: Vec<Dispatcher>,
 }
 
 impl<'a> Lowerer<'a> {
@@ -157,11 +165,13 @@ impl<'a> Lowerer<'a> {
             frame: Frame::default(),
             body: Body::new(None),
             dummy: Var::local("unevaluated", memory.pointer_type()),
+            discards_result: false,
             procs: Procedures::new(memory.pointer_type()),
             memory,
             startup: Startup::default(),
             findings: Findings::default(),
             jobs: VecDeque::new(),
+            dispatchers: Vec::new(),
         }
     }
 

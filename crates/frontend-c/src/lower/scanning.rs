@@ -1,69 +1,63 @@
-//! `scanf` and `fscanf` of integers, from a stream that may hold anything.
+//! Expands a literal format of `scanf` into a call of a model for each piece.
 //!
-//! A model in C cannot reach a variable list of arguments. With any other format they have no model.
+//! Each model takes the text and a position in it, and gives the next position, or a negative one once the scan has
+//! failed. Without a text, the input is a stream, which may hold anything.
 
-use lang_c::ast::Expression;
-use seqc_ir::{BinOp, Type, fold};
+use seqc_ir::{BinOp, fold};
 
-use super::{Lowerer, RawCall, Value};
-use crate::failure::Result;
-use crate::literals::Text;
+use super::formatting::{Arguments, int};
+use super::{Lowerer, Value};
+use crate::failure::{Result, unmodelled};
+use crate::formats::{self, Amount, Directive, Grammar, Piece};
 use crate::types::{CType, Int};
 
 impl<'a> Lowerer<'a> {
-    /// The result of the call, if it is one of these.
-    pub fn scan(&mut self, call: RawCall<'a>) -> Result<Option<Value>> {
-        let RawCall { name, operands, syntax } = call;
-        let (stream, format, targets) = match (name.trim_start_matches("__isoc99_"), operands) {
-            ("scanf", [format, targets @ ..]) => (None, format, targets),
-            ("fscanf", [stream, format, targets @ ..]) => (Some(stream), format, targets),
-            _ => return Ok(None),
-        };
-        let Expression::StringLiteral(format) = &format.node else { return Ok(None) };
-        let format = Text::parse(&format.node, &self.target).to_string_lossy();
-        let Some(sizes) = self.conversions(&format).filter(|it| it.len() == targets.len()) else {
-            return Ok(None);
-        };
-        for (target, size) in targets.iter().zip(sizes) {
-            let pointer = self.type_of(target)?.decayed();
-            let is_integer = |ty: &&CType| ty.as_int().is_some() && !ty.is_bool();
-            let integer = pointer.pointee().filter(is_integer);
-            if integer.and_then(|ty| self.target.size(ty).ok()) != Some(size) {
-                return Ok(None);
+    /// Gives how many items are assigned, or `EOF`.
+    pub fn scan(&mut self, text: &Value, format: &[u8], list: &Value) -> Result<Value> {
+        let mut arguments = Arguments { list, next: 0 };
+        let (mut position, mut assigned) = (int(0), fold::number(0, &Int::INT.ir()));
+        for piece in formats::parse(format, Grammar::Scan) {
+            let (model, rest) = match &piece {
+                Piece::Byte(byte) => ("__seqc_scan_byte", vec![int(*byte)]),
+                Piece::Directive(it) => self.scanner(it, &mut arguments)?,
+            };
+            position = self.call_named(model, [vec![text.clone(), position], rest].concat())?;
+            if let Piece::Directive(it) = piece
+                && !it.is_suppressed
+                && !b"n%".contains(&it.conversion)
+            {
+                let matched = fold::with(BinOp::Ge, &self.word(&position)?, 0);
+                let sum = fold::binary(BinOp::Add, &assigned, &fold::cast(&matched, assigned.ty()));
+                assigned = self.snapshot("assigned", sum);
             }
         }
-
-        stream.map(|stream| self.value(stream)).transpose()?;
-        let place = |it: &'a _| self.value(it).and_then(|pointer| self.pointee(pointer, it.span));
-        let places = targets.iter().map(place).collect::<Result<Vec<_>>>()?;
-        self.at(self.span(syntax), |this| {
-            // How many conversions succeed, or `EOF`.
-            let width = (places.len() + 1).ilog2() + 1;
-            let count = this.b().choose("choice", Type::unsigned(width)).get();
-            let outcomes = places.len() as u64 + 2;
-            let count = fold::with(BinOp::Rem, &fold::cast(&count, &Int::INT.ir()), outcomes);
-            let count = this.snapshot("scanned", fold::with(BinOp::Sub, &count, 1));
-            for (earlier, place) in places.iter().enumerate() {
-                this.when(fold::with(BinOp::Gt, &count, earlier as u64), |this| {
-                    let value = this.arbitrary(&place.ty);
-                    this.write(place, value)
-                })?;
-            }
-            Ok(Some(Value::int(count, Int::INT)))
-        })
+        self.call_named("__seqc_scan_result", vec![position, Value::int(assigned, Int::INT)])
     }
 
-    /// The size of what each conversion stores, if the format has only white space, literal text, and conversions
-    /// that can give any integer of that size.
-    fn conversions(&self, format: &str) -> Option<Vec<u64>> {
-        let long = self.target.size(&self.target.long().into()).ok()?;
-        let lengths = [("hh", 1), ("h", 2), ("ll", 8), ("j", 8), ("l", long), ("z", long), ("", 4)];
-        let size = |conversion: &str| {
-            let (length, size) =
-                lengths.iter().find(|(length, _)| conversion.starts_with(length))?;
-            conversion[length.len()..].starts_with(['d', 'i', 'u', 'o', 'x', 'X']).then_some(*size)
+    /// The model of a directive, and its arguments after the text and the position.
+    fn scanner(&mut self, it: &Directive, from: &mut Arguments) -> Result<(&'a str, Vec<Value>)> {
+        let bits = int(self.modified_integer(it.modifier).bits);
+        let set = it.set.map(|word| Value::number(word, Int::LONG_LONG.with_sign(false)));
+        let (model, rest) = match (it.conversion, it.modifier) {
+            (b'%', "") => return Ok(("__seqc_scan_percent", Vec::new())),
+            (b'd' | b'i' | b'o' | b'u' | b'x' | b'X', _) => ("__seqc_scan_integer", vec![bits]),
+            (b'n', _) => ("__seqc_scan_count", vec![bits]),
+            (b'c' | b's' | b'[', "") => ("__seqc_scan_text", set.to_vec()),
+            (b'a' | b'A' | b'e'..=b'g' | b'E'..=b'G', "" | "l") => {
+                ("__seqc_scan_float", vec![int(if it.modifier.is_empty() { 4 } else { 8 })])
+            }
+            (conversion, modifier) => {
+                return unmodelled(format!("`%{modifier}{}`", conversion.escape_ascii()));
+            }
         };
-        let sizes: Vec<u64> = format.split('%').skip(1).map(size).collect::<Option<_>>()?;
-        (!sizes.is_empty()).then_some(sizes)
+        let target = if it.is_suppressed {
+            int(0)
+        } else {
+            let index = from.take(it.position);
+            self.variable_argument(from.list, index, &CType::void().pointer())?
+        };
+        let width = if let Some(Amount::Fixed(width)) = it.width { width } else { 0 };
+        let stores = Value::flag((!it.is_suppressed).into());
+        Ok((model, [vec![int(it.conversion), int(width), stores, target], rest].concat()))
     }
 }

@@ -11,6 +11,7 @@ use super::symbols::{Content, Definition, SymbolId};
 use super::{Entity, Job, Location, Lowerer, Lvalue, Mode, Syntax, Value};
 use crate::failure::{Result, invalid};
 use crate::finish::{Startup, append};
+use crate::formats;
 use crate::literals::Text;
 use crate::types::{CType, Kind, Length};
 
@@ -19,6 +20,8 @@ use crate::types::{CType, Kind, Length};
 pub struct Objects {
     /// The addresses of string literals, by their width and contents.
     strings: FxHashMap<(u8, Vec<u32>), Expr>,
+    /// The same, in the order of their first use.
+    pub literals: Vec<(Expr, Vec<u8>)>,
     /// The size of each variable, by its address.
     pub sizes: FxHashMap<Expr, u64>,
 }
@@ -207,7 +210,9 @@ impl<'a> Lowerer<'a> {
         }
         let name = format!("{:?}", abridged(&text.to_string_lossy()));
         let base = self.text_object(&name, text, Storage::ReadOnly, span);
+        self.memory.note_literal(&base);
         self.objects.strings.insert(key, base.clone());
+        self.objects.literals.push((base.clone(), formats::bytes(text)));
         base.into()
     }
 

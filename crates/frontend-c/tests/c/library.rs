@@ -55,12 +55,6 @@ cases! {
           n = 1;
         }"#;
 
-    scanf_of_a_string_has_no_model: Cut, r#"
-        int main(void) {
-          char word[8];
-          scanf("%7s", word); // here
-        }"#;
-
     strings_are_built: Safe, r#"
         int main(void) {
           char text[8] = "zzzzzzz";
