@@ -19,12 +19,12 @@ pub enum Addresses {
 impl Memory {
     /// Says that the object for which [`Memory::address`] gave `address` is a string literal.
     pub fn note_literal(&mut self, address: &Expr) {
-        self.literals.insert(self.object_at(address));
+        self.literals.extend(self.object_at(address));
     }
 
     /// What [`Memory::address`] gave, as a target.
     pub fn start_of(&self, address: &Expr) -> Addresses {
-        Addresses::Start(self.object_at(address))
+        Addresses::Start(self.object_at(address).expect("it is the address of an object"))
     }
 
     /// Whether `pointer` is in the set. This is a pure expression.
@@ -37,13 +37,6 @@ impl Memory {
         match target {
             Addresses::Start(wanted) => object == wanted && offsets.has(0),
             Addresses::NoLiteral => !self.literals.contains(&object) || offsets != Interval::ZERO,
-        }
-    }
-
-    fn object_at(&self, address: &Expr) -> ObjectId {
-        match self.placeholders.term(address) {
-            Some((Term::Address(object), _)) => *object,
-            _ => panic!("this is not the address of an object"),
         }
     }
 }

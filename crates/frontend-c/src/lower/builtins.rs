@@ -1,7 +1,7 @@
 //! gcc's `__builtin_*` functions. Those that are not here are the library functions of the same name.
 
 use lang_c::ast::Expression;
-use seqc_c_memory::{Order, Storage};
+use seqc_c_memory::Order;
 use seqc_ir::{BinOp, Claim, Expr, Type, fold};
 
 use super::{Lowerer, RawCall, Value};
