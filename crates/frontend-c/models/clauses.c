@@ -62,7 +62,7 @@ static char *any_string(unsigned long size) {
 }
 
 /* A copy that the library keeps. */
-static char *__seqc_keep(const char *text, unsigned long length) {
+static char *__seqc_kept_copy(const char *text, unsigned long length) {
   char *copy = __seqc_alloc(length + 1, 1);
   memcpy(copy, text, length);
   return copy;

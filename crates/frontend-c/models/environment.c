@@ -16,7 +16,7 @@ static void *__seqc_variable(const char *name) {
         return known;
     __seqc_set_ghost(list, VARIABLE_LISTED, 1);
   }
-  void *variable = __seqc_is_computed(name) ? __seqc_keep(name, strlen(name)) : (void *)name;
+  void *variable = __seqc_is_computed(name) ? __seqc_kept_copy(name, strlen(name)) : (void *)name;
   __seqc_valid(variable);
   __seqc_set_ghost(variable, VARIABLE_NEXT, __seqc_ghost(list, VARIABLE_NEXT));
   __seqc_set_ghost(list, VARIABLE_NEXT, (unsigned long)variable);
@@ -59,7 +59,7 @@ static int __seqc_is_bad_name(const char *name) {
 int setenv(const char *name, const char *value, int overwrites) {
   if (__seqc_is_bad_name(name))
     return __seqc_fail_with(EINVAL);
-  const char *kept = __seqc_is_computed(value) ? __seqc_keep(value, strlen(value)) : value;
+  const char *kept = __seqc_is_computed(value) ? __seqc_kept_copy(value, strlen(value)) : value;
   __seqc_valid((void *)kept);
   __seqc_change(__seqc_variable(name), kept, overwrites);
   return 0;
@@ -77,7 +77,7 @@ int putenv(char *entry) {
   char *sign = strchr(entry, '=');
   if (!sign)
     return unsetenv(entry);
-  __seqc_change(__seqc_variable(__seqc_keep(entry, sign - entry)), sign + 1, 1);
+  __seqc_change(__seqc_variable(__seqc_kept_copy(entry, sign - entry)), sign + 1, 1);
   return 0;
 }
 

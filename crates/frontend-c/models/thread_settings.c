@@ -77,7 +77,7 @@ int pthread_setname_np(void *thread, const char *name) {
   if (length > 15)
     return ERANGE;
   if (__seqc_uses("pthread_getname_np"))
-    __seqc_set_ghost(thread, THREAD_NAME, (unsigned long)__seqc_keep(name, length));
+    __seqc_set_ghost(thread, THREAD_NAME, (unsigned long)__seqc_kept_copy(name, length));
   return 0;
 }
 

@@ -9,14 +9,13 @@ mod failure;
 mod finish;
 mod formats;
 mod layout;
+mod library;
 mod literals;
 mod lower;
 #[path = "../models/mod.rs"]
 mod models;
 mod name_uses;
 mod types;
-
-use std::sync::OnceLock;
 
 use seqc_c_syntax::Unit;
 use seqc_frontend::Compiled;
@@ -54,16 +53,5 @@ impl Default for COptions {
 
 /// Links and translates `units`, whose spans are in `sources`.
 pub fn compile_c(units: &[Unit], sources: &Sources, options: &COptions) -> Compiled {
-    lower::program(units, library(), sources, options)
-}
-
-/// Its spans go nowhere, since inlined code has the span of the call.
-fn library() -> &'static Unit {
-    // Unlike a `LazyLock`, this survives a parse that is cancelled.
-    static LIBRARY: OnceLock<Unit> = OnceLock::new();
-    LIBRARY.get_or_init(|| {
-        let text: String = models::FILES.iter().map(|(_, text)| *text).collect();
-        seqc_c_syntax::parse("models", &text, &|_| None, &mut Sources::default())
-            .expect("the models are C")
-    })
+    lower::program(units, sources, options)
 }

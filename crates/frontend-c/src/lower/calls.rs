@@ -29,6 +29,7 @@ impl<'a> Lowerer<'a> {
                 return Ok(value);
             }
             if let Some(plain) = special.strip_prefix("__builtin_") {
+                self.take_model(plain);
                 let known = self.symbols.external.get(plain);
                 if known.is_none_or(|&id| self.symbols[id].definition.is_none()) {
                     return unmodelled(format!("`{special}`"));
@@ -198,6 +199,7 @@ impl<'a> Lowerer<'a> {
 
     /// Calls the function of this name that the user or the library defines.
     pub fn call_named(&mut self, name: &'a str, args: Vec<Value>) -> Result<Value> {
+        self.take_model(name);
         let Some(&id) = self.symbols.external.get(name) else {
             return invalid(format!("`{name}` is not defined"));
         };

@@ -20,8 +20,8 @@ use crate::finish::MAIN;
 use crate::literals::Text;
 use crate::types::{CType, Int};
 
-pub fn program(user: &[Unit], library: &Unit, sources: &Sources, options: &COptions) -> Compiled {
-    let mut lowerer = Lowerer::new(Units::new(user, library), sources, options);
+pub fn program(user: &[Unit], sources: &Sources, options: &COptions) -> Compiled {
+    let mut lowerer = Lowerer::new(Units::new(user), sources, options);
     lowerer.read_file_scopes();
     let entry = lowerer.lower_from_entry();
     let has_assertions = entry.is_some_and(|entry| lowerer.may_assert(entry));

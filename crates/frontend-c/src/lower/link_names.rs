@@ -100,16 +100,17 @@ impl<'a> Lowerer<'a> {
     }
 
     fn link_names(&mut self) -> &mut LinkNames<'a> {
-        &mut self.symbols.link_names[self.frame.unit]
+        let file = self.file();
+        &mut self.symbols.link_names[file]
     }
 
     /// The linker's name for `name` in the current unit.
     pub fn link_name(&self, name: &'a str) -> &'a str {
-        self.symbols.link_names[self.frame.unit].labels.get(name).copied().unwrap_or(name)
+        self.symbols.link_names[self.file()].labels.get(name).copied().unwrap_or(name)
     }
 
     pub fn is_weak(&self, name: &str) -> bool {
-        self.symbols.link_names[self.frame.unit].weak.contains(name)
+        self.symbols.link_names[self.file()].weak.contains(name)
     }
 
     /// Makes each alias the symbol that it stands for, once all the user's units are read.
@@ -166,7 +167,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn aliased(&mut self, first: Alias<'a>) -> Option<SymbolId> {
-        let aliases = &self.symbols.link_names[self.frame.unit].aliases;
+        let aliases = &self.symbols.link_names[self.file()].aliases;
         let chain = std::iter::successors(Some(&first), |alias| aliases.get(alias.target));
         let last = *chain.take(aliases.len()).last()?;
         let own = self.defined_here(last.target);

@@ -1,7 +1,9 @@
 //! Reads the file scopes, and links their functions and variables by name.
 
+use itertools::Itertools;
 use lang_c::ast::{Declarator, ExternalDeclaration, FunctionDefinition};
 use lang_c::span::Node;
+use lang_c::visit::Visit;
 use seqc_c_syntax::Named;
 
 use super::declarators::{Declared, attributes_of, identifier};
@@ -10,6 +12,7 @@ use super::locals::Item;
 use super::symbols::{Content, Definition, Strength, SymbolId};
 use super::{Attributes, Entity, Lowerer, Specifiers};
 use crate::failure::{Failure, Result, invalid};
+use crate::name_uses::Mentions;
 use crate::types::CType;
 
 /// Of a constructor or destructor that names none.
@@ -23,6 +26,10 @@ impl<'a> Lowerer<'a> {
         (0..self.units.library()).for_each(|unit| self.read_file_scope(unit));
         self.resolve_aliases();
         self.read_file_scope(self.units.library());
+        self.units.is_library_open = true;
+        self.take_models_for(self.units.library());
+        let declared: Vec<&str> = self.symbols.external.keys().copied().sorted().collect();
+        declared.into_iter().for_each(|name| self.take_model(name));
         self.read_sections();
         self.resolve_weak_symbols();
     }
@@ -30,8 +37,28 @@ impl<'a> Lowerer<'a> {
     fn read_file_scope(&mut self, unit: usize) {
         self.frame = self.file_frame(unit, None);
         self.collect_link_names();
+        self.read_declarations();
+    }
+
+    /// Links the library's function of this name, if there is one.
+    pub fn take_model(&mut self, name: &'a str) {
+        if let Some(unit) = self.units.take_from_library(name) {
+            self.in_frame(self.file_frame(unit, None), Self::read_declarations);
+        }
+    }
+
+    /// The same for all that one of the library's units names.
+    pub fn take_models_for(&mut self, unit: usize) {
+        let mut mentions = Mentions::default();
+        if self.units.followed.insert(unit) {
+            mentions.visit_translation_unit(&self.units.get(unit).ast);
+        }
+        mentions.0.into_iter().for_each(|name| self.take_model(name));
+    }
+
+    fn read_declarations(&mut self) {
         self.unevaluated(|this| {
-            for item in &this.units.get(unit).ast.0 {
+            for item in &this.units.get(this.frame.unit).ast.0 {
                 match &item.node {
                     ExternalDeclaration::Declaration(it) => this.declaration(&it.node),
                     ExternalDeclaration::FunctionDefinition(it) => this.definition(&it.node),
@@ -117,14 +144,18 @@ impl<'a> Lowerer<'a> {
     /// The symbol that a declaration of `name` stands for, and all that this unit knows of its type.
     pub fn link(&mut self, name: &'a str, is_static: bool, ty: CType) -> (SymbolId, CType) {
         if let Some(Entity::Symbol(earlier, id)) =
-            self.units.file_scopes[self.frame.unit].names.get(name)
+            self.units.file_scopes[self.file()].names.get(name)
         {
             return (*id, ty.composite(earlier));
         }
         if is_static || (ty.as_function().is_some() && self.keeps_own(name)) {
             return (self.symbols.add(name, ty.clone()), ty);
         }
-        (self.symbols.external_named(self.link_name(name), ty.clone()), ty)
+        let id = self.symbols.external_named(self.link_name(name), ty.clone());
+        if !self.in_model() {
+            self.take_model(self.link_name(name));
+        }
+        (id, ty)
     }
 
     /// Whether the library goes on calling its own function of this name, though the user defines one too.

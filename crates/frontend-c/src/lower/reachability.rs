@@ -38,7 +38,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn global(&self, unit: usize, name: &str) -> Option<SymbolId> {
-        match self.units.file_scopes[unit].names.get(name) {
+        match self.units.file_scopes[self.units.file_of(unit)].names.get(name) {
             Some(Entity::Symbol(_, id)) => Some(*id),
             _ => self.symbols.external.get(name).copied(),
         }

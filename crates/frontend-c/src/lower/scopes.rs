@@ -66,11 +66,16 @@ impl<'a> Lowerer<'a> {
 
     /// The file scope of `unit`. If that is the library's, everything in it is at `user`.
     pub fn file_frame(&self, unit: usize, user: Option<Span>) -> Frame<'a> {
-        Frame { unit, call_site: user.filter(|_| unit == self.units.library()), ..Frame::default() }
+        Frame { unit, call_site: user.filter(|_| unit >= self.units.library()), ..Frame::default() }
     }
 
     pub fn in_model(&self) -> bool {
-        self.frame.unit == self.units.library()
+        self.frame.unit >= self.units.library()
+    }
+
+    /// The position of the current file scope.
+    pub fn file(&self) -> usize {
+        self.units.file_of(self.frame.unit)
     }
 
     pub fn at_file_scope(&self) -> bool {
@@ -85,7 +90,8 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn innermost(&mut self) -> &mut Scope<'a> {
-        self.frame.scopes.last_mut().unwrap_or(&mut self.units.file_scopes[self.frame.unit])
+        let file = self.file();
+        self.frame.scopes.last_mut().unwrap_or(&mut self.units.file_scopes[file])
     }
 
     pub fn bind(&mut self, name: &'a str, entity: Entity) {
@@ -101,6 +107,6 @@ impl<'a> Lowerer<'a> {
     }
 
     fn visible(&self) -> impl Iterator<Item = &Scope<'a>> {
-        self.frame.scopes.iter().rev().chain([&self.units.file_scopes[self.frame.unit]])
+        self.frame.scopes.iter().rev().chain([&self.units.file_scopes[self.file()]])
     }
 }

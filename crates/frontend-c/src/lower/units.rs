@@ -3,36 +3,57 @@
 use std::rc::Rc;
 
 use lang_c::ast::{ExternalDeclaration, FunctionDefinition};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use seqc_c_syntax::{Named, Unit};
 
 use super::declarators::identifier;
 use super::scopes::Scope;
+use crate::library;
 use crate::name_uses::NameUses;
 
-/// They are numbered: the user's, and then the library.
+/// They are numbered: the user's, what the library has in common, and each function that is taken from the library.
 #[derive(Default)]
 pub struct Units<'a> {
     all: Vec<&'a Unit>,
-    /// One for each unit.
+    /// One for each of the user's units, and one for all the library's.
     pub file_scopes: Vec<Scope<'a>>,
+    /// Not before all the user's definitions are known, since those come first.
+    pub is_library_open: bool,
+    /// The names that the library has been asked for.
+    asked: FxHashSet<&'a str>,
+    /// The library's units whose names have been asked for.
+    pub followed: FxHashSet<usize>,
     /// By the unit and offset of the function's body.
     uses: FxHashMap<(usize, usize), Rc<NameUses<'a>>>,
 }
 
 impl<'a> Units<'a> {
-    pub fn new(user: &'a [Unit], library: &'a Unit) -> Units<'a> {
-        let all: Vec<&Unit> = user.iter().chain([library]).collect();
+    pub fn new(user: &'a [Unit]) -> Units<'a> {
+        let all: Vec<&Unit> = user.iter().chain([library::common()]).collect();
         let file_scopes = all.iter().map(|_| Scope::default()).collect();
         Units { all, file_scopes, ..Units::default() }
+    }
+
+    /// Adds the library's function of this name, unless it has none or that is done.
+    pub fn take_from_library(&mut self, name: &'a str) -> Option<usize> {
+        let unit = (self.is_library_open && self.asked.insert(name))
+            .then(|| library::function(name))??;
+        self.all.push(unit);
+        Some(self.all.len() - 1)
     }
 
     pub fn get(&self, unit: usize) -> &'a Unit {
         self.all[unit]
     }
 
+    /// The first of the library's units.
     pub fn library(&self) -> usize {
-        self.all.len() - 1
+        self.file_scopes.len() - 1
+    }
+
+    /// The position of a unit's file scope.
+    pub fn file_of(&self, unit: usize) -> usize {
+        unit.min(self.library())
     }
 
     pub fn name_uses(&mut self, unit: usize, function: &'a FunctionDefinition) -> Rc<NameUses<'a>> {
@@ -42,10 +63,12 @@ impl<'a> Units<'a> {
 
     /// Whether one of the user's units has a body for the function, or else the library, if `or_library`.
     pub fn defines_function(&self, name: &str, or_library: bool) -> bool {
-        let units = &self.all[..self.library() + usize::from(or_library)];
-        units.iter().flat_map(|unit| &unit.ast.0).any(|item| {
-            matches!(&item.node, ExternalDeclaration::FunctionDefinition(it)
+        let model = or_library.then(|| library::function(name)).flatten();
+        self.all[..self.library()].iter().copied().chain(model).flat_map(|unit| &unit.ast.0).any(
+            |item| {
+                matches!(&item.node, ExternalDeclaration::FunctionDefinition(it)
                 if identifier(&it.node.declarator).is_some_and(|it| it.name() == name))
-        })
+            },
+        )
     }
 }

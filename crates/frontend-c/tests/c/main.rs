@@ -22,7 +22,6 @@ mod library;
 mod linking;
 mod lives;
 mod memory;
-mod models;
 mod numbers;
 mod polling;
 mod processes;

@@ -1,0 +1,118 @@
+//! The models of the C library, as an archive: like a linker, the front end takes only the functions that it needs.
+//!
+//! To parse them all would take longer than most checks do. So the text is split by its layout, in which a declaration
+//! starts at the left margin and nothing else does, and a function is parsed when it is first asked for.
+
+use std::sync::{LazyLock, OnceLock};
+
+use rustc_hash::FxHashMap;
+use seqc_c_syntax::Unit;
+use seqc_ir::Sources;
+
+use crate::models::FILES;
+
+static LIBRARY: LazyLock<Library> = LazyLock::new(Library::new);
+
+#[derive(Default)]
+struct Library {
+    /// The types, constants and variables.
+    common: Member,
+    functions: FxHashMap<&'static str, Member>,
+}
+
+#[derive(Default)]
+struct Member {
+    declarations: Vec<&'static str>,
+    /// Unlike a `LazyLock`, this survives a parse that is cancelled.
+    unit: OnceLock<Unit>,
+}
+
+/// All that is no function.
+pub fn common() -> &'static Unit {
+    LIBRARY.common.unit()
+}
+
+/// The declarations of one function, if the library has it.
+pub fn function(name: &str) -> Option<&'static Unit> {
+    LIBRARY.functions.get(name).map(Member::unit)
+}
+
+impl Library {
+    fn new() -> Library {
+        let mut library = Library::default();
+        for declaration in FILES.iter().copied().flat_map(declarations) {
+            let member = match function_name(declaration) {
+                Some(name) => library.functions.entry(name).or_default(),
+                None => &mut library.common,
+            };
+            member.declarations.push(declaration);
+        }
+        library
+    }
+}
+
+impl Member {
+    /// Its spans go nowhere, since inlined code has the span of the call.
+    fn unit(&self) -> &Unit {
+        self.unit.get_or_init(|| {
+            let text = self.declarations.concat();
+            seqc_c_syntax::parse("models", &text, &|_| None, &mut Sources::default())
+                .unwrap_or_else(|error| panic!("a model is not C: {}\n{text}", error.message))
+        })
+    }
+}
+
+/// Each ends with the comment on the next.
+fn declarations(file: &str) -> impl Iterator<Item = &str> {
+    let lines = file.match_indices('\n').map(|(end, _)| end + 1);
+    let mut starts = lines.filter(|&at| file[at..].starts_with(is_in_name)).peekable();
+    std::iter::from_fn(move || Some(&file[starts.next()?..*starts.peek().unwrap_or(&file.len())]))
+}
+
+fn function_name(declaration: &str) -> Option<&str> {
+    let end = declaration.find(['(', '=', '{', ';'])?;
+    let name = declaration[..end].rsplit(|it| !is_in_name(it)).next()?;
+    (declaration[end..].starts_with('(') && !name.is_empty()).then_some(name)
+}
+
+fn is_in_name(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}
+
+#[cfg(test)]
+mod tests {
+    use lang_c::ast::{Declarator, DeclaratorKind, ExternalDeclaration};
+
+    use super::*;
+
+    fn name(declarator: &Declarator) -> &str {
+        match &declarator.kind.node {
+            DeclaratorKind::Identifier(it) => &it.node.name,
+            DeclaratorKind::Declarator(inner) => name(&inner.node),
+            DeclaratorKind::Abstract => "",
+        }
+    }
+
+    fn defined(unit: &Unit) -> Vec<&str> {
+        let name = |item| match item {
+            &ExternalDeclaration::FunctionDefinition(ref it) => {
+                Some(name(&it.node.declarator.node))
+            }
+            _ => None,
+        };
+        unit.ast.0.iter().map(|item| &item.node).filter_map(name).collect()
+    }
+
+    #[test]
+    fn the_layout_gives_each_function_a_member_and_one_definition() {
+        assert!(FILES.iter().all(|file| file.starts_with("/*")), "a first line would be lost");
+        assert_eq!(defined(common()), [""; 0]);
+        for (&name, member) in &LIBRARY.functions {
+            match defined(member.unit())[..] {
+                [] => assert_eq!(member.declarations.len(), 1, "{name}"),
+                [only] => assert_eq!(only, name),
+                _ => panic!("{name} is defined twice"),
+            }
+        }
+    }
+}
