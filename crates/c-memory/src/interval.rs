@@ -63,6 +63,12 @@ impl Interval {
                 || other.step % self.step == 0 && (other.low - self.low) % self.step == 0)
     }
 
+    /// False only if they have no member in common.
+    pub fn may_meet(self, other: Interval) -> bool {
+        let step = gcd(self.step, other.step).max(1);
+        self.low <= other.high && other.low <= self.high && (self.low - other.low) % step == 0
+    }
+
     /// The least that includes both.
     pub fn hull(self, other: Interval) -> Interval {
         let step = gcd(gcd(self.step, other.step), self.low - other.low);

@@ -11,6 +11,7 @@
 //! `leaks` and `unwritten` add the checks for lost blocks and for uses of what was never written, if asked to.
 
 mod analysis;
+mod contexts;
 mod emit;
 mod interval;
 mod leaks;

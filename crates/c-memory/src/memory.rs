@@ -17,6 +17,9 @@ use crate::{analysis, emit};
 /// That of glibc's `malloc` and gcc's `alloca`, on both machines.
 const BLOCK_ALIGNMENT: u64 = 16;
 
+/// Summed over all variables: how many targets each has beyond the first.
+const MAX_TANGLE: usize = 20_000;
+
 /// The objects of one program, and the uses that it makes of them.
 ///
 /// A pointer is an integer, and casts between the two are free. Each operand is evaluated once, before any switch
@@ -28,6 +31,8 @@ pub struct Memory {
     pub is_weak: bool,
     /// Whether races are looked for. If not, what could only race needs no switch point.
     pub checks_races: bool,
+    /// Set by [`Memory::untangle`].
+    pub(crate) is_tangled: bool,
     pub(crate) objects: Vec<Object>,
     pub(crate) placeholders: Placeholders,
     /// The locals that receive the addresses of automatic objects.
@@ -223,6 +228,7 @@ impl Memory {
             pointer_bits,
             is_weak: false,
             checks_races: false,
+            is_tangled: false,
             objects,
             placeholders,
             frame_pointers,
@@ -419,9 +425,18 @@ impl Memory {
     }
 
     /// Replaces every placeholder in `program`, which is then at [`Stage::Source`].
-    pub fn resolve(self, mut program: Program) -> Program {
+    pub fn resolve(&self, program: Program) -> Program {
+        self.resolve_within(program, usize::MAX).expect("there is no limit")
+    }
+
+    /// The same, unless the program is tangled: so many pointers have so many targets that no method would get far.
+    pub fn try_resolve(&self, program: Program) -> Option<Program> {
+        self.resolve_within(program, MAX_TANGLE)
+    }
+
+    fn resolve_within(&self, mut program: Program, max_tangle: usize) -> Option<Program> {
         self.check_uses(&mut program);
-        let facts = analysis::analyse(&self, &program);
+        let facts = analysis::analyse(self, &program, max_tangle)?;
         analysis::prune(&facts, &mut program);
         let plan = Plan::new(facts, &program);
         emit::replace_placeholders(&plan, &mut program);
@@ -429,7 +444,7 @@ impl Memory {
         if cfg!(debug_assertions) {
             validate(&program, Stage::Source).expect("resolving keeps a program valid");
         }
-        program
+        Some(program)
     }
 
     pub(crate) fn ids(&self) -> impl Iterator<Item = ObjectId> + use<> {

@@ -63,7 +63,7 @@ pub enum Effect {
     Leak(LeakEvent),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Load {
     pub path: Path,
     /// None if it is part of the current step, and races with nothing.
@@ -98,6 +98,20 @@ impl Placeholders {
         let place = marker(operands, Type::Bool);
         self.effects.insert(place.var.clone(), effect);
         b.assign(place, true);
+    }
+
+    /// If `stmt` is an effect with results, and allocates nothing, makes it a new one that has these for them.
+    pub fn rename_results(&mut self, stmt: &mut Stmt, new: &FxHashMap<Var, Var>) {
+        let StmtKind::Assign(place, _) = &mut stmt.kind else { return };
+        let rename = |var: &Var| new[var].clone();
+        let effect = match self.effects.get(&place.var) {
+            Some(Effect::Load(it)) => Effect::Load(Load { result: rename(&it.result), ..it.clone() }),
+            Some(Effect::SizeOf(result)) => Effect::SizeOf(rename(result)),
+            Some(Effect::Call(results)) => Effect::Call(results.iter().map(rename).collect()),
+            _ => return,
+        };
+        *place = marker(std::mem::take(&mut place.keys), Type::Bool);
+        self.effects.insert(place.var.clone(), effect);
     }
 
     /// The term that `expr` is, and its operands.

@@ -99,7 +99,10 @@ static int fails(unsigned long long errors) {
 /* 0, or -1 on failure. */
 static int status(unsigned long long errors) { return -fails(errors); }
 
-/* The same, for a call that fills a block if it succeeds. */
+/* For a call that returns its error: 0, or one of these. */
+static int error_of(unsigned long long errors) { return perhaps() ? one_of(errors) : 0; }
+
+/* As `status`, for a call that fills a block if it succeeds. */
 static int fills(void *to, unsigned long size, unsigned long long errors) {
   if (fails(errors))
     return -1;

@@ -38,7 +38,7 @@ int getrlimit(unsigned resource, unsigned long *limits) { return __seqc_limits(r
 int getrlimit64(unsigned resource, void *limits) { return __seqc_limits(resource, limits, 8); }
 int setrlimit(int resource, const long *limits) { return reads(limits, 2 * sizeof *limits), status(DENIED | INVALID); }
 int setrlimit64(int resource, const void *limits) { return reads(limits, 16), status(DENIED | INVALID); }
-int getrusage(int who, long *usage) { return writes(usage, 18 * sizeof *usage), 0; }
+int getrusage(int who, long *usage) { return __seqc_usage(usage), 0; }
 long times(long *usage) { return writes(usage, usage ? 4 * sizeof *usage : 0), between(0, INT_MAX); }
 int getpriority(void) { return between(-20, 19); }
 int setpriority(void) { return status(DENIED); }
@@ -47,7 +47,7 @@ char *getlogin(void) { static char state; return races_on(&state), fails(1 << EN
 int getlogin_r(char *name, unsigned long size) { return -__seqc_name(name, size, 33, ERANGE) * ERANGE; }
 void *getpwuid(void) { static struct __seqc_account user; return perhaps() ? 0 : __seqc_account(&user); }
 void *getpwnam(const char *name) { return reads_string(name), getpwuid(); }
-char *setlocale(int category, const char *name) { return name && *name && strcmp(name, "C") ? 0 : "C"; }
+char *setlocale(int category, const char *name) { return __seqc_locale(name); }
 
 /* Scheduling, which changes nothing: any thread may run at any time. */
 
@@ -61,6 +61,9 @@ int sched_setscheduler(int process, int policy, int *priority) { return reads(pr
 int sched_getparam(int process, int *priority) { return *priority = between(0, 99), 0; }
 int sched_setparam(int process, int *priority) { return reads(priority, 4), status(DENIED | INVALID); }
 int pthread_getschedparam(long thread, int *policy, int *at) { return *policy = between(0, 5), sched_getparam(0, at); }
+int pthread_setschedparam(long thread, int policy, int *at) { return reads(at, 4), error_of(1 << EPERM | INVALID); }
+int pthread_setschedprio(void) { return error_of(1 << EPERM | INVALID); }
+int pthread_setaffinity_np(long thread, unsigned long size, void *set) { return reads(set, size), error_of(INVALID); }
 int pthread_getconcurrency(void) { return between(0, INT_MAX); }
 int pthread_getcpuclockid(long thread, int *clock) { return *clock = 3 /* CLOCK_THREAD_CPUTIME_ID */, 0; }
 
@@ -126,8 +129,8 @@ int ftruncate64(void) { return ftruncate(); }
 int fsync(void) { return __seqc_cancellation_point(), status(DEVICE_ERRORS); }
 int fdatasync(void) { return fsync(); }
 void sync(void) {}
-int posix_fadvise(void) { return perhaps() ? one_of(1 << EBADF | 1 << ESPIPE) : 0; }
-int posix_fallocate(void) { return perhaps() ? one_of(DEVICE_ERRORS | 1 << ESPIPE) : 0; }
+int posix_fadvise(void) { return error_of(1 << EBADF | 1 << ESPIPE); }
+int posix_fallocate(void) { return error_of(DEVICE_ERRORS | 1 << ESPIPE); }
 int isatty(void) { return !fails(1 << EBADF | 1 << ENOTTY); }
 char *ttyname(void) { static char state; return races_on(&state), isatty() ? any_string(64) : 0; }
 void *opendir(const char *path) { return access(path) ? 0 : calloc(1, sizeof(struct __seqc_entry)); }

@@ -70,7 +70,8 @@ int waitpid(int child, int *status, int options) {
   enum { WNOHANG = 1, ECHILD = 10 };
   __seqc_cancellation_point();
   __seqc_yield();
-  if (!__seqc_ghost(&__seqc_process, CHILDREN))
+  unsigned long forks = __seqc_ghost(&__seqc_process, FORKS);
+  if (!__seqc_ghost(&__seqc_process, CHILDREN) || child > 0 && (unsigned)(child - getpid() - 1) >= forks)
     return __seqc_fail_with(ECHILD);
   if (options & WNOHANG && __seqc_choose(1))
     return 0;
@@ -79,7 +80,6 @@ int waitpid(int child, int *status, int options) {
   __seqc_count(CHILDREN, -1);
   if (child > 0)
     return child;
-  unsigned long forks = __seqc_ghost(&__seqc_process, FORKS);
   return getpid() + 1 + (forks > 1 ? __seqc_choose(8) % forks : 0);
 }
 
@@ -87,8 +87,9 @@ int wait(int *status) { return waitpid(-1, status, 0); }
 
 /* The program is replaced, or the call fails. */
 int execve(void) {
-  __seqc_assume(__seqc_choose(1));
-  return __seqc_fail_with(ENOENT);
+  enum { E2BIG = 7, ENOEXEC };
+  __seqc_assume(fails(PATH_ERRORS | 1 << E2BIG | 1 << ENOEXEC));
+  return -1;
 }
 
 int execl(void) { return execve(); }

@@ -1,7 +1,5 @@
 /* Input from a stream, which may hold anything, may end or fail at any time, and never blocks. */
 
-enum { EOF = -1, STREAM_ENDED = 1, STREAM_FAILED = 2 };
-
 /* A longer line or word is not tried. */
 enum { LONGEST_LINE = 1 << 16 };
 
@@ -51,13 +49,19 @@ static int __seqc_next_byte(void *stream) {
   return __seqc_runs_dry(stream) ? EOF : pushed ? pushed - 1 : __seqc_choose(8);
 }
 
-int fgetc(void *stream) { return __seqc_visit(stream), __seqc_next_byte(stream); }
+int fgetc(void *stream) { return __seqc_visit_file(stream), __seqc_next_byte(stream); }
 int getc(void *stream) { return fgetc(stream); }
 int _IO_getc(void *stream) { return fgetc(stream); }
 int getchar(void) { return fgetc(__seqc_stdin()); }
 int fgetc_unlocked(void *stream) { return __seqc_visit_unlocked(stream), __seqc_next_byte(stream); }
 int getc_unlocked(void *stream) { return fgetc_unlocked(stream); }
 int getchar_unlocked(void) { return fgetc_unlocked(__seqc_stdin()); }
+
+/* What was read starts with the byte that ungetc pushed, if there was one. */
+static void __seqc_put_back(char *read, unsigned long length, int pushed) {
+  if (pushed && length)
+    *read = pushed - 1;
+}
 
 /* Only the last line of a stream can be short and lack its newline. */
 static void __seqc_write_line(char *to, unsigned long length, int is_full, int newline, void *stream) {
@@ -72,17 +76,20 @@ static void __seqc_write_line(char *to, unsigned long length, int is_full, int n
 }
 
 char *fgets(char *to, int size, void *stream) {
-  __seqc_visit(stream);
+  __seqc_visit_file(stream);
+  int pushed = __seqc_ghost(stream, STREAM_PUSHED);
   if (size <= 0 || size > 1 && __seqc_runs_dry(stream))
     return 0;
   int length = between(size > 1, size - 1);
   __seqc_write_line(to, length, length == size - 1, '\n', stream);
+  __seqc_put_back(to, length, pushed);
   return to;
 }
 
 /* As in glibc, there is a block to free even if nothing is read. */
 long getdelim(char **line, unsigned long *size, int delimiter, void *stream) {
-  __seqc_visit(stream);
+  __seqc_visit_file(stream);
+  int pushed = __seqc_ghost(stream, STREAM_PUSHED);
   long length = __seqc_runs_dry(stream) ? EOF : between(1, LONGEST_LINE);
   if (!*line || length != EOF && *size <= length) {
     char *larger = malloc(LONGEST_LINE + 1);
@@ -93,7 +100,7 @@ long getdelim(char **line, unsigned long *size, int delimiter, void *stream) {
     *size = LONGEST_LINE + 1;
   }
   if (length != EOF)
-    __seqc_write_line(*line, length, 0, delimiter, stream);
+    __seqc_write_line(*line, length, 0, delimiter, stream), __seqc_put_back(*line, length, pushed);
   return length;
 }
 
@@ -101,10 +108,12 @@ long getline(char **line, unsigned long *size, void *stream) { return getdelim(l
 long __getdelim(char **line, unsigned long *size, int end, void *stream) { return getdelim(line, size, end, stream); }
 
 unsigned long fread(void *items, unsigned long size, unsigned long count, void *stream) {
-  __seqc_visit(stream);
+  __seqc_visit_file(stream);
+  int pushed = __seqc_ghost(stream, STREAM_PUSHED);
   if (!size || !count || __seqc_runs_dry(stream))
     return 0;
   unsigned long bytes = __seqc_some_bytes(items, 1, size * count);
+  __seqc_put_back(items, bytes, pushed);
   if (bytes < size * count)
     __seqc_note_end(stream);
   return bytes / size;

@@ -8,7 +8,7 @@ static unsigned long __seqc_whole_pages(unsigned long size) { return size + getp
 void *mmap(void *hint, unsigned long size, int protection, int flags) {
   if (flags & MAP_FIXED || !(protection & PROT_READ))
     __seqc_unmodelled("a mapping at a fixed address, or without access");
-  if (flags & MAP_SHARED && (!(flags & MAP_ANONYMOUS) || __seqc_uses("fork")))
+  if (flags & MAP_SHARED && (!(flags & MAP_ANONYMOUS) || __seqc_forks()))
     __seqc_unmodelled("a mapping that is shared with a file or a process");
   if (!size)
     return (void *)(long)__seqc_fail_with(EINVAL);

@@ -12,11 +12,11 @@ static int __seqc_open_file(int kind, int flags) {
 }
 
 static int __seqc_open(const char *path, int flags) {
-  enum { O_CREAT = 0100, O_EXCL = 0200 };
+  enum { O_EXCL = 0200 };
   __seqc_cancellation_point();
-  __seqc_read_block(path, 1);
-  if (__seqc_choose(1))
-    return __seqc_fail_with(__seqc_choose(1) ? EACCES : flags & O_EXCL && __seqc_choose(1) ? EEXIST : ENOENT);
+  reads_string(path);
+  if (flags & O_EXCL ? fails(FILE_ERRORS) : fails(FILE_ERRORS & ~(1 << EEXIST)))
+    return -1;
   return __seqc_open_file(ORDINARY_FILES, flags);
 }
 
@@ -36,6 +36,12 @@ static long __seqc_ordinary_transfer(files file, unsigned long size, int writes)
   return writes && size ? 1 + __seqc_any_up_to(size - 1) : __seqc_any_up_to(size);
 }
 
+/* What is printed is dropped and what is scanned is arbitrary, which suits only an ordinary file. */
+static void __seqc_expect_ordinary(int descriptor) {
+  if (__seqc_file_of(descriptor) & ~__seqc_files(ORDINARY_FILES))
+    __seqc_unmodelled("formatted or buffered input and output on a pipe or socket");
+}
+
 /* These descriptors can be made, set up and closed. To transfer anything or wait for them is cut. */
 
 static int __seqc_open_unmodelled(int flags) {
@@ -43,6 +49,20 @@ static int __seqc_open_unmodelled(int flags) {
 }
 
 int socket(int domain, int type) { return __seqc_open_unmodelled(type); }
+
+/* Only the timeouts and low-water marks change what a modelled call does. */
+int setsockopt(int descriptor, int level, int option, const void *value, unsigned size) {
+  enum { SOL_SOCKET = 1, SO_RCVLOWAT = 18, SO_SNDTIMEO = 21, SO_RCVTIMEO_NEW = 66, SO_SNDTIMEO_NEW };
+  reads(value, size);
+  files file = __seqc_look_up(descriptor);
+  if (!file)
+    return __seqc_fail_with(EBADF);
+  if (__seqc_file_is(file, SOCKETS) && level == SOL_SOCKET &&
+      (option >= SO_RCVLOWAT && option <= SO_SNDTIMEO || option == SO_RCVTIMEO_NEW || option == SO_SNDTIMEO_NEW))
+    __seqc_unmodelled("a timeout or a low-water mark on a socket");
+  return status(INVALID | DENIED);
+}
+
 int timerfd_create(int clock, int flags) { return __seqc_open_unmodelled(flags); }
 int inotify_init(void) { return __seqc_open_unmodelled(0); }
 int inotify_init1(int flags) { return __seqc_open_unmodelled(flags); }

@@ -1,7 +1,4 @@
-/* Output. To a stream it succeeds and is dropped, but reads its strings. To memory it is exact. */
-
-/* A constant: whether the user's call does anything with what it returns. */
-int __seqc_is_result_used(void);
+/* Output. To a stream it is dropped, but reads its strings. To memory it is exact. */
 
 /* Gives the length only if that is needed, since it takes the value of each argument. */
 static int __seqc_print(const char *format, void *rest) {
@@ -9,10 +6,18 @@ static int __seqc_print(const char *format, void *rest) {
 }
 
 static int __seqc_print_to(void *stream, const char *format, void *rest) {
+  __seqc_reach_file(stream);
   __seqc_begin_io(stream);
   int length = __seqc_print(format, rest);
   __seqc_end_io(stream);
-  return length;
+  return __seqc_output_fails(stream) ? -1 : length;
+}
+
+static int __seqc_print_to_descriptor(int descriptor, const char *format, void *rest) {
+  __seqc_cancellation_point();
+  __seqc_expect_ordinary(descriptor);
+  int length = __seqc_print(format, rest);
+  return __seqc_is_result_used() && fails(DEVICE_ERRORS) ? -1 : length;
 }
 
 /* Unless the program names the variable, it holds what it did at the start. */
@@ -21,14 +26,16 @@ static void *__seqc_stderr(void) { return __seqc_uses("stderr") ? stderr : __seq
 
 int printf(const char *format, ...) { return __seqc_print_to(__seqc_stdout(), format, __va_args); }
 int fprintf(void *stream, const char *format, ...) { return __seqc_print_to(stream, format, __va_args); }
-int dprintf(int file, const char *format, ...) { return __seqc_print(format, __va_args); }
+int dprintf(int file, const char *format, ...) { return __seqc_print_to_descriptor(file, format, __va_args); }
 int vprintf(const char *format, void *list) { return vfprintf(__seqc_stdout(), format, list); }
 
 int vfprintf(void *stream, const char *format, void *list) {
   return __seqc_print_to(stream, format, __seqc_rest(list));
 }
 
-int vdprintf(int file, const char *format, void *list) { return __seqc_print(format, __seqc_rest(list)); }
+int vdprintf(int file, const char *format, void *list) {
+  return __seqc_print_to_descriptor(file, format, __seqc_rest(list));
+}
 
 static int __seqc_print_into(char *to, unsigned long size, const char *format, void *rest) {
   unsigned long length = __seqc_format(to, size, 0, format, rest);
@@ -59,7 +66,7 @@ int vsnprintf(char *to, unsigned long size, const char *format, void *list) {
 
 int __printf_chk(int flag, const char *format, ...) { return __seqc_print_to(__seqc_stdout(), format, __va_args); }
 int __fprintf_chk(void *to, int flag, const char *format, ...) { return __seqc_print_to(to, format, __va_args); }
-int __dprintf_chk(int file, int flag, const char *format, ...) { return __seqc_print(format, __va_args); }
+int __dprintf_chk(int to, int flag, const char *text, ...) { return __seqc_print_to_descriptor(to, text, __va_args); }
 int __vprintf_chk(int flag, const char *format, void *list) { return vprintf(format, list); }
 int __vfprintf_chk(void *stream, int flag, const char *format, void *list) { return vfprintf(stream, format, list); }
 int __asprintf_chk(char **to, int flag, const char *format, ...) { return __seqc_print_anew(to, format, __va_args); }
@@ -82,10 +89,11 @@ int __vsnprintf_chk(char *to, unsigned long size, int flag, long room, const cha
 /* Text and bytes. */
 
 int fputs(const char *text, void *stream) {
+  __seqc_reach_file(stream);
   __seqc_begin_io(stream);
   reads_string(text);
   __seqc_end_io(stream);
-  return 1;
+  return __seqc_output_fails(stream) ? EOF : 1;
 }
 
 int puts(const char *text) {
@@ -94,18 +102,19 @@ int puts(const char *text) {
 }
 
 unsigned long fwrite(const char *items, unsigned long size, unsigned long count, void *stream) {
+  __seqc_reach_file(stream);
   __seqc_begin_io(stream);
   if (!__seqc_is_literal(items) || size * count > strlen(items))
     reads(items, size * count);
   __seqc_end_io(stream);
-  return size ? count : 0;
+  return !size || !count ? 0 : __seqc_output_fails(stream) ? between(0, count - 1) : count;
 }
 
 unsigned long fwrite_unlocked(const void *items, unsigned long size, unsigned long count, void *stream) {
   return __seqc_visit_unlocked(stream), reads(items, size * count), size ? count : 0;
 }
 
-int fputc(int c, void *stream) { return __seqc_visit(stream), (unsigned char)c; }
+int fputc(int c, void *stream) { return __seqc_visit_file(stream), __seqc_output_fails(stream) ? EOF : c & 255; }
 int putc(int c, void *stream) { return fputc(c, stream); }
 int _IO_putc(int c, void *stream) { return fputc(c, stream); }
 int putchar(int c) { return fputc(c, __seqc_stdout()); }

@@ -115,7 +115,7 @@ static int __seqc_scan_string(const char *text, const char *format, void *rest) 
 
 /* The scan may have met the end of the stream, whatever it gives. */
 static int __seqc_scan_stream(void *stream, const char *format, void *rest) {
-  __seqc_visit(stream);
+  __seqc_visit_file(stream);
   int assigned = __seqc_scan(0, 0, 0, format, rest);
   __seqc_set_ghost(stream, STREAM_PUSHED, 0);
   if ((__seqc_uses("feof") || __seqc_uses("ferror")) && (assigned == EOF || perhaps()))

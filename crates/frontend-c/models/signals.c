@@ -16,12 +16,19 @@ static void __seqc_enter_kernel(void) {
 
 static int __seqc_can_catch(int number) { return __seqc_is_signal(number) && number != SIGKILL && number != SIGSTOP; }
 
+/* A pending signal is dropped once it is ignored. One that waits for another thread is left to that thread. */
+static void __seqc_discard(void *inbox, int number) {
+  __seqc_set_signals(inbox, SIGNALS_PENDING, __seqc_signals(inbox, SIGNALS_PENDING) & ~__seqc_only(number));
+}
+
 static unsigned long __seqc_install(int number, unsigned long handler, signal_set mask, unsigned flags) {
   __seqc_enter_kernel();
   unsigned long old = __seqc_ghost(__seqc_actions + number, SIGNAL_HANDLER);
   __seqc_set_ghost(__seqc_actions + number, SIGNAL_HANDLER, handler);
   __seqc_set_ghost(__seqc_actions + number, SIGNAL_FLAGS, flags);
   __seqc_set_signals(__seqc_actions + number, SIGNALS_MASKED, mask);
+  if (handler == SIG_IGN && (__seqc_signals_arrive() || __seqc_uses("raise")))
+    __seqc_discard(__seqc_inbox(), number), __seqc_discard(&__seqc_process, number);
   return old;
 }
 

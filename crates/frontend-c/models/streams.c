@@ -1,5 +1,7 @@
 /* Streams. One is a byte of memory, whose holder is the owner of its lock. */
 
+enum { EOF = -1, STREAM_ENDED = 1, STREAM_FAILED = 2 };
+
 static char __seqc_streams[3];
 void *stdin = __seqc_streams, *stdout = __seqc_streams + 1, *stderr = __seqc_streams + 2;
 
@@ -60,6 +62,31 @@ static void __seqc_visit(void *stream) {
   __seqc_end_io(stream);
 }
 
+static int __seqc_is_standard(char *stream) {
+  return stream == __seqc_streams || stream == __seqc_streams + 1 || stream == __seqc_streams + 2;
+}
+
+/* Before a call that may come to the stream's file. That is a cancellation point if it does, which its buffer decides. */
+static void __seqc_reach_file(void *stream) {
+  if (__seqc_cancels() && perhaps())
+    __seqc_cancellation_point();
+  if ((__seqc_uses("dup2") || __seqc_uses("dup3")) && __seqc_is_standard(stream))
+    __seqc_expect_ordinary(fileno(stream));
+}
+
+static void __seqc_visit_file(void *stream) { __seqc_reach_file(stream), __seqc_visit(stream); }
+
+/* A constant: whether the user's call does anything with what it returns. */
+int __seqc_is_result_used(void);
+
+/* Output to the standard streams is taken to succeed. */
+static int __seqc_output_fails(void *stream) {
+  if (!__seqc_is_result_used() && !__seqc_uses("ferror") || __seqc_is_standard(stream) || !fails(DEVICE_ERRORS))
+    return 0;
+  __seqc_set_ghost(stream, STREAM_STATE, __seqc_ghost(stream, STREAM_STATE) | STREAM_FAILED);
+  return 1;
+}
+
 /* A call that takes no lock races with others of its kind. */
 static void __seqc_visit_unlocked(void *stream) {
   __seqc_valid(stream);
@@ -76,24 +103,33 @@ void *fopen64(const char *path, const char *mode) { return fopen(path, mode); }
 void *tmpfile(void) { return fopen("", ""); }
 void *tmpfile64(void) { return tmpfile(); }
 
-int fclose(char *stream) {
-  __seqc_visit(stream);
-  if (stream != __seqc_streams && stream != __seqc_streams + 1 && stream != __seqc_streams + 2)
-    free(stream);
-  return 0;
-}
-
 int fflush(void *stream) {
   if (stream)
-    __seqc_visit(stream);
-  else if (__seqc_locks_streams())
+    return __seqc_visit_file(stream), -__seqc_output_fails(stream);
+  if (__seqc_locks_streams())
     __seqc_visit(stdout), __seqc_visit(stderr);
   return 0;
 }
 
+int fclose(void *stream) {
+  __seqc_visit_file(stream);
+  int result = -__seqc_output_fails(stream);
+  if (__seqc_is_standard(stream))
+    return result;
+  if (__seqc_uses("fileno") && __seqc_ghost(stream, STREAM_DESCRIPTOR))
+    __seqc_close(__seqc_ghost(stream, STREAM_DESCRIPTOR) - 1);
+  free(stream);
+  return result;
+}
+
+/* A stream gets its descriptor when that is first asked for. The slot holds one more than it. */
 int fileno(char *stream) {
   __seqc_valid(stream);
-  return stream == __seqc_streams ? 0 : stream == __seqc_streams + 1 ? 1 : stream == __seqc_streams + 2 ? 2 : 1023;
+  if (__seqc_is_standard(stream))
+    return stream == __seqc_streams ? 0 : stream == __seqc_streams + 1 ? 1 : 2;
+  if (!__seqc_ghost(stream, STREAM_DESCRIPTOR))
+    __seqc_set_ghost(stream, STREAM_DESCRIPTOR, __seqc_open_file(ORDINARY_FILES, O_RDWR) + 1);
+  return __seqc_ghost(stream, STREAM_DESCRIPTOR) - 1;
 }
 
 int fflush_unlocked(void *stream) { return stream ? __seqc_visit_unlocked(stream), 0 : 0; }

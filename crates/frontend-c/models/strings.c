@@ -209,7 +209,15 @@ char *strsep(char **rest, char *separators) {
 
 /* All errors have one text. As in glibc, it is a constant, on which nothing races. */
 char *strerror(void) { return "error"; }
-char *strerror_r(void) { return strerror(); }
+
+/* Only an unknown error is written to the buffer. */
+char *strerror_r(unsigned error, char *to, unsigned long size) {
+  if (error <= 133 && error != 41 && error != 58)
+    return strerror();
+  if (size)
+    writes_string(to, least(size, sizeof "Unknown error -2147483648"));
+  return to;
+}
 
 /* What strerror_r names without _GNU_SOURCE. Any text of glibc's fits 50 bytes, and may not fit fewer. */
 int __xpg_strerror_r(unsigned error, char *to, unsigned long size) {

@@ -131,3 +131,19 @@ int __sched_cpucount(unsigned long size, const unsigned long *set) {
 
 void *__sched_cpualloc(unsigned long count) { return malloc((count + 8 * sizeof count - 1) / 8 & -sizeof count); }
 void __sched_cpufree(void *set) { free(set); }
+
+/* Two timevals, and fourteen counts. */
+static void __seqc_usage(long *usage) {
+  writes(usage, 18 * sizeof *usage);
+  usage[0] = between(0, INT_MAX), usage[1] = between(0, 999999);
+  usage[2] = between(0, INT_MAX), usage[3] = between(0, 999999);
+}
+
+/* The environment is taken to name no locale. */
+static char *__seqc_locale(const char *name) {
+  if (!name || !*name || !strcmp(name, "C") || !strcmp(name, "POSIX"))
+    return "C";
+  if (perhaps())
+    __seqc_unmodelled("a locale other than \"C\"");
+  return 0;
+}

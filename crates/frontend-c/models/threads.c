@@ -41,9 +41,16 @@ static void __seqc_claim(void *thread, int state) {
     __seqc_count(THREADS_UNJOINED, -1);
 }
 
+/* A thread holds its descriptor while it runs, so that a wait for its end can be part of a cycle. */
+static void __seqc_hold_self(void) {
+  if (__seqc_tracks_ends() && __seqc_checks("deadlock"))
+    __seqc_take(__seqc_self());
+}
+
 void __seqc_thread_begin(void *descriptor) {
   if (__seqc_joins() || __seqc_names_all_threads())
     __seqc_set_own(THREAD_SELF, (unsigned long)descriptor);
+  __seqc_hold_self();
   if (__seqc_masks_signals())
     __seqc_set_mask(__seqc_signals(descriptor, SIGNALS_MASKED));
 }
@@ -54,6 +61,7 @@ void __seqc_main_begin(void) {
   if (__seqc_names_all_threads()) {
     __seqc_set_own(THREAD_SELF, (unsigned long)&__seqc_main_thread);
     __seqc_set_state(&__seqc_main_thread, JOINABLE);
+    __seqc_hold_self();
   }
 }
 
@@ -76,6 +84,8 @@ void __seqc_thread_end(void *result) {
     __seqc_set_ghost(self, THREAD_RESULT, (unsigned long)result);
   if (__seqc_names_all_threads()) {
     __seqc_set_ghost(self, THREAD_ENDED, 1);
+    if (__seqc_tracks_ends() && __seqc_checks("deadlock"))
+      __seqc_reset(self);
     if (__seqc_ghost(self, THREAD_STATE) == DETACHED)
       __seqc_retire(self);
   }
@@ -109,13 +119,19 @@ static void *__seqc_reap(void *thread) {
   return result;
 }
 
+/* Whether any other thread could end its wait, by cancelling it. */
+static int __seqc_may_be_cancelled(void) {
+  return __seqc_cancels() && !__seqc_own(CANCEL_DISABLED) && (__seqc_asks_self() || __seqc_self() != &__seqc_main_thread);
+}
+
 /* A join that may be cancelled claims the thread only at its end. */
 static int __seqc_wait_for(void *thread) {
   if (__seqc_asks_self() && thread == __seqc_self())
     return EDEADLK;
   if (__seqc_tracks_ends()) {
     __seqc_forbid(__seqc_ghost(thread, THREAD_STATE) != JOINABLE, "not a joinable thread");
-    while (!__seqc_await_unless(__seqc_ghost(thread, THREAD_ENDED), __seqc_is_interrupted(CANCELS)))
+    void *awaited = __seqc_may_be_cancelled() ? &__seqc_process : thread;
+    while (!__seqc_await_holder(awaited, __seqc_ghost(thread, THREAD_ENDED), __seqc_is_interrupted(CANCELS)))
       __seqc_attend(CANCELS);
     return 0;
   }
@@ -188,10 +204,7 @@ int pthread_attr_getdetachstate(void *attributes, int *detached) {
 }
 
 int pthread_attr_setaffinity_np(void) { return 0; }
-int pthread_setaffinity_np(void) { return 0; }
 int pthread_setconcurrency(void) { return 0; }
-int pthread_setschedparam(void) { return 0; }
-int pthread_setschedprio(void) { return 0; }
 
 /* A switch is possible before whatever another thread could notice, so these need add none. */
 int pthread_yield(void) { return 0; }

@@ -21,6 +21,8 @@ use seqc_c_syntax::Unit;
 use seqc_frontend::Compiled;
 use seqc_ir::{Property, Sources};
 
+pub use finish::Trial;
+
 /// How to read a C program.
 #[derive(Clone, Debug)]
 pub struct COptions {
@@ -53,5 +55,15 @@ impl Default for COptions {
 
 /// Links and translates `units`, whose spans are in `sources`.
 pub fn compile_c(units: &[Unit], sources: &Sources, options: &COptions) -> Compiled {
-    lower::program(units, sources, options)
+    compile_c_with_trials(units, sources, options, None)
+}
+
+/// The same. If the points-to analysis loses its way, `trial` tells which large functions can be left out, as cuts.
+pub fn compile_c_with_trials(
+    units: &[Unit],
+    sources: &Sources,
+    options: &COptions,
+    trial: Option<Trial>,
+) -> Compiled {
+    lower::program(units, sources, options, trial)
 }

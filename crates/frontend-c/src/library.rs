@@ -5,10 +5,13 @@
 
 use std::sync::{LazyLock, OnceLock};
 
+use itertools::Itertools;
+use lang_c::ast::ExternalDeclaration;
 use rustc_hash::FxHashMap;
-use seqc_c_syntax::Unit;
+use seqc_c_syntax::{Named, Unit};
 use seqc_ir::Sources;
 
+use crate::lower::identifier;
 use crate::models::FILES;
 
 static LIBRARY: LazyLock<Library> = LazyLock::new(Library::new);
@@ -29,7 +32,7 @@ struct Member {
 
 /// All that is no function.
 pub fn common() -> &'static Unit {
-    LIBRARY.common.unit()
+    LIBRARY.common.unit.get_or_init(|| parse(&LIBRARY.common.declarations.concat()))
 }
 
 /// The declarations of one function, if the library has it.
@@ -52,14 +55,32 @@ impl Library {
 }
 
 impl Member {
-    /// Its spans go nowhere, since inlined code has the span of the call.
     fn unit(&self) -> &Unit {
         self.unit.get_or_init(|| {
-            let text = self.declarations.concat();
-            seqc_c_syntax::parse("models", &text, &|_| None, &mut Sources::default())
-                .unwrap_or_else(|error| panic!("a model is not C: {}\n{text}", error.message))
+            // The parser has to know which names are types, and no more.
+            let types = type_names(common()).join(", ");
+            let mut unit = parse(&format!("typedef int {types};
+{}", self.declarations.concat()));
+            unit.ast.0.remove(0);
+            unit
         })
     }
+}
+
+/// Its spans go nowhere, since inlined code has the span of the call.
+fn parse(text: &str) -> Unit {
+    seqc_c_syntax::parse("models", text, &|_| None, &mut Sources::default())
+        .unwrap_or_else(|error| panic!("a model is not C: {}
+{text}", error.message))
+}
+
+fn type_names(unit: &Unit) -> impl Iterator<Item = &str> {
+    let typedefs = unit.ast.0.iter().filter_map(|item| match &item.node {
+        ExternalDeclaration::Declaration(it) if unit.text(it.span).starts_with("typedef") => Some(it),
+        _ => None,
+    });
+    let declarators = typedefs.flat_map(|it| &it.node.declarators);
+    declarators.filter_map(|it| identifier(&it.node.declarator)).map(Named::name)
 }
 
 /// Each ends with the comment on the next.
@@ -72,7 +93,8 @@ fn declarations(file: &str) -> impl Iterator<Item = &str> {
 fn function_name(declaration: &str) -> Option<&str> {
     let end = declaration.find(['(', '=', '{', ';'])?;
     let name = declaration[..end].rsplit(|it| !is_in_name(it)).next()?;
-    (declaration[end..].starts_with('(') && !name.is_empty()).then_some(name)
+    let is_function = declaration[end..].starts_with('(') && !declaration.starts_with("typedef");
+    (is_function && !name.is_empty()).then_some(name)
 }
 
 fn is_in_name(character: char) -> bool {
@@ -81,26 +103,14 @@ fn is_in_name(character: char) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use lang_c::ast::{Declarator, DeclaratorKind, ExternalDeclaration};
-
     use super::*;
 
-    fn name(declarator: &Declarator) -> &str {
-        match &declarator.kind.node {
-            DeclaratorKind::Identifier(it) => &it.node.name,
-            DeclaratorKind::Declarator(inner) => name(&inner.node),
-            DeclaratorKind::Abstract => "",
-        }
-    }
-
     fn defined(unit: &Unit) -> Vec<&str> {
-        let name = |item| match item {
-            &ExternalDeclaration::FunctionDefinition(ref it) => {
-                Some(name(&it.node.declarator.node))
-            }
+        let names = unit.ast.0.iter().filter_map(|item| match &item.node {
+            ExternalDeclaration::FunctionDefinition(it) => identifier(&it.node.declarator),
             _ => None,
-        };
-        unit.ast.0.iter().map(|item| &item.node).filter_map(name).collect()
+        });
+        names.map(Named::name).collect()
     }
 
     #[test]

@@ -37,8 +37,13 @@ impl Dictionary {
             return [None].into_iter().chain(tasks).take(SMALL).map(Scalar::Task).collect();
         }
         let range = domain.range.clone().unwrap_or(i32::MIN.into()..=i32::MAX.into());
-        let inside = self.0.iter().filter(|value| domain.contains(value)).take(SMALL - 2);
-        let mut sample: Vec<Scalar> = inside.cloned().collect();
+        // An unsigned number may be compared as a signed one.
+        let wrapped = self.0.iter().map(|value| match (value, &domain.ty) {
+            (Scalar::Number(number @ ..0), ty @ Type::Bits { .. }) => Scalar::Number(ty.wrap(*number)),
+            _ => value.clone(),
+        });
+        let inside = wrapped.filter(|value| domain.contains(value)).unique();
+        let mut sample: Vec<Scalar> = inside.take(SMALL - 2).collect();
         let extremes = [*range.start(), *range.end()].map(Scalar::Number);
         sample.extend(Vec::from_iter(extremes.into_iter().filter(|it| !sample.contains(it))));
         sample

@@ -2,15 +2,17 @@
 
 use seqc_ir::{Expr, Place, ProcId, Program, Stmt, StmtKind, Type, Var, checkpoint, fold};
 
-use super::{AbstractAddress, Facts, Target, Value, cell_bytes, start_of};
+use super::{AbstractAddress, Facts, Formed, Target, Value, cell_bytes, start_of};
 use crate::placeholder::{Effect, Load};
 use crate::slice::Plane;
 use crate::{Memory, Storage};
 
-pub fn analyse<'a>(memory: &'a Memory, program: &Program) -> Facts<'a> {
+/// Gives up once the variables have more than `max_tangle` targets beyond their first.
+pub fn analyse<'a>(memory: &'a Memory, program: &Program, max_tangle: usize) -> Option<Facts<'a>> {
     let (vars, cells, sizes, alignments, jumped_to) = Default::default();
     let is_reached = vec![false; program.procs.len()];
-    let facts = Facts { memory, vars, cells, sizes, alignments, jumped_to, is_reached };
+    let formed = memory.is_tangled.then(Formed::default);
+    let facts = Facts { memory, vars, cells, sizes, alignments, formed, jumped_to, is_reached };
     let mut flow = Flow { facts, program, reached: Vec::new(), in_setup: true, grew: true };
     if let Some(setup) = program.setup {
         flow.initialisers(&program[setup].body);
@@ -28,8 +30,12 @@ pub fn analyse<'a>(memory: &'a Memory, program: &Program) -> Facts<'a> {
         if flow.grew {
             flow.reached.clone().into_iter().rev().for_each(|proc| flow.proc(proc));
         }
+        let further_targets = |value: &Value| value.pointers.len().saturating_sub(1);
+        if flow.facts.vars.values().map(further_targets).sum::<usize>() > max_tangle {
+            return None;
+        }
     }
-    flow.facts
+    Some(flow.facts)
 }
 
 struct Flow<'a, 'p> {
@@ -82,6 +88,7 @@ impl Flow<'_, '_> {
 
     fn stmt(&mut self, stmt: &Stmt) -> bool {
         checkpoint();
+        stmt.exprs().for_each(|expr| self.grew |= self.facts.form(expr));
         if let Some((effect, operands)) = self.facts.memory.placeholders.effect(stmt) {
             self.effect(effect, operands);
             return true;
@@ -141,13 +148,13 @@ impl Flow<'_, '_> {
             }
             Effect::SizeOf(result) => self.assign(result, &Value::any(result.ty())),
             Effect::Load(Load { path, result, .. }) => {
-                let addr = self.facts.addr(path, operands);
+                let addr = self.facts.accessed(path, operands);
                 let value = self.facts.load(&addr, &Plane::Bytes, result.ty(), self.in_setup);
                 self.assign(result, &value);
             }
             Effect::Store(path, _) => {
                 let (addr, value) =
-                    (self.facts.addr(path, operands), &operands[operands.len() - 1]);
+                    (self.facts.accessed(path, operands), &operands[operands.len() - 1]);
                 self.store(&addr, Plane::Bytes, value.ty(), &self.facts.value(value));
             }
             Effect::Range(range) if range.action.changes_bytes() => {

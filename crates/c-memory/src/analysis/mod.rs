@@ -3,6 +3,7 @@
 //! It ignores the order of statements and who called a procedure, but only follows branches that can be taken.
 
 mod addr;
+mod containers;
 mod contents;
 mod flow;
 mod prune;
@@ -13,6 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use seqc_ir::{BinOp, Expr, ExprKind, Label, ProcId, Scope, Type, UnOp, Var};
 
 pub use self::addr::{AbstractAddress, Subscript, Target};
+use self::containers::Formed;
 use self::contents::Contents;
 pub use self::flow::analyse;
 pub use self::prune::prune;
@@ -37,6 +39,8 @@ pub struct Facts<'a> {
     sizes: FxHashMap<ObjectId, Value>,
     /// Those that blocks ask for.
     alignments: FxHashMap<ObjectId, Value>,
+    /// Only if accesses are held to these.
+    formed: Option<Formed>,
     jumped_to: FxHashSet<Label>,
     /// For each procedure.
     is_reached: Vec<bool>,

@@ -9,7 +9,7 @@ use seqc_ir::{BinOp, Builder, Expr, ExprKind, Origin, Scope, Stmt, StmtKind, Typ
 use super::dispatch::{of_instance, points_to};
 use super::{Emitter, require_within_limit, select};
 use crate::interval::Interval;
-use crate::plan::{Dependence, Plan, address_bits, lowest_address};
+use crate::plan::{Dependence, Plan, address_bits, address_range};
 
 /// Of a rank. Ties go by address, so as many instances as there are ranks get every order.
 const RANK_BITS: u32 = 2;
@@ -147,8 +147,8 @@ impl Emitter<'_> {
         let all_bits = (1i128 << address_bits(pointer_bits)) - 1;
         let is_address = |value: &Expr| {
             let untagged = with(BinOp::BitAnd, &self.as_pointer(value), 2 * all_bits + 1);
-            let lowest = lowest_address(pointer_bits);
-            fold::all([with(BinOp::Ge, &untagged, lowest), with(BinOp::Le, &untagged, all_bits)])
+            let is_in = |id| points_to(self.plan, &untagged, id, Interval::ANY);
+            fold::any(self.plan.facts.value(value).objects().map(is_in))
         };
         let reveals = |op, value: &Expr, other: &Expr| {
             let open = all_bits & -self.plan.least_alignment(&self.plan.addresses_in(value)?);
@@ -158,6 +158,10 @@ impl Emitter<'_> {
                 Some(BinOp::BitAnd) => fold::all([some, not_all]),
                 Some(BinOp::BitOr | BinOp::BitXor) => some,
                 Some(BinOp::Add) => is_address(other),
+                Some(op) if op.is_comparison() => {
+                    let (bound, (low, high)) = (self.as_pointer(other), address_range(pointer_bits));
+                    fold::all([with(BinOp::Ge, &bound, low), with(BinOp::Le, &bound, high)])
+                }
                 _ => true.into(),
             };
             Some(fold::all([matters, is_address(value)]))

@@ -86,7 +86,10 @@ impl Emitter<'_> {
             Effect::ReleaseThreadLocals => return self.release_thread_locals(b),
             Effect::Align => return self.require_alignment(b, operands),
             Effect::Range(range) => return self.range(b, range, operands),
-            Effect::Load(Load { path, .. }) | Effect::Store(path, _) => facts.addr(path, operands),
+            Effect::Load(Load { path, .. }) | Effect::Store(path, _) => {
+                self.require_formed(b, &operands[0]);
+                facts.accessed(path, operands)
+            }
             _ => facts.addr_of(&operands[0]),
         };
         let (addr, last) = (&self.evaluate_once(b, addr), &operands[operands.len() - 1]);
@@ -98,6 +101,13 @@ impl Emitter<'_> {
             Effect::SizeOf(result) => b.assign(result, self.size_of(addr)),
             _ => unreachable!("pruning makes every call direct"),
         }
+    }
+
+    fn require_formed(&self, b: &mut Builder, pointer: &Expr) {
+        let is_at = |(object, offsets)| points_to(self.plan, &self.expr(pointer), object, offsets);
+        let is_unformed = fold::any(self.plan.facts.unformed(pointer).into_iter().map(is_at));
+        let what = format_args!("a pointer that was moved back to where no member is known to start");
+        require_modelled(b, !is_unformed, what);
     }
 
     fn expr(&self, expr: &Expr) -> Expr {

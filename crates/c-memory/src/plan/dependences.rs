@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use seqc_ir::{BinOp, Expr, ExprKind, Program, StmtKind, UnOp};
 
-use super::{Plan, address_bits};
+use super::{Plan, address_bits, address_range};
 use crate::ObjectId;
 use crate::analysis::Value;
 
@@ -79,7 +79,12 @@ impl Plan<'_> {
                 };
                 (!a.objects().any(is_one_instance)).then_some(apart)
             }
-            _ if op.is_comparison() => None,
+            (BinOp::Eq | BinOp::Ne, ..) => None,
+            (_, first, _) if op.is_comparison() => {
+                let bound = if first.is_some() { b } else { a };
+                let (low, high) = address_range(pointer_bits);
+                self.facts.value(bound).numbers?.clip(low, high).map(|_| Dependence::Bits)
+            }
             (BinOp::Add | BinOp::Sub, _, None) | (BinOp::Add, None, _) => None,
             (BinOp::Shr, _, None) if takes_tag => None,
             _ => Some(Dependence::Bits),

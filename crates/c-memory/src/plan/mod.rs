@@ -18,7 +18,7 @@ use self::dependences::Dependences;
 use self::lifetimes::Lifetime;
 use self::regions::Layout;
 pub use self::regions::Region;
-pub use self::space::{Arena, address_bits, lowest_address};
+pub use self::space::{Arena, address_bits, address_range, lowest_address};
 use crate::analysis::{AbstractAddress, Base, Facts, Target};
 use crate::interval::Interval;
 use crate::leaks::Holdings;

@@ -80,6 +80,11 @@ pub fn address_bits(pointer_bits: u8) -> u32 {
     lowest_address(pointer_bits).ilog2() + 2
 }
 
+/// The first and last address at which Linux may put an object.
+pub fn address_range(pointer_bits: u8) -> (i128, i128) {
+    (1 << 16 | 1, if pointer_bits == 32 { 0xffff_dfff } else { (1 << 47) - 2 })
+}
+
 pub fn arenas(facts: &Facts, program: &Program, lifetimes: &[Lifetime]) -> Vec<Arena> {
     let memory = facts.memory;
     let lowest_address = lowest_address(memory.pointer_bits);

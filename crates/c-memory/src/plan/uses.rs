@@ -74,11 +74,11 @@ pub fn uses(plan: &Plan, program: &Program, runs: &[Multiplicity]) -> Vec<Use> {
                     Use {
                         reads: plan.constant(&result.get()).is_none().then(|| ty.clone()),
                         is_plain_read: info.as_ref().is_some_and(|info| !info.atomic) && !writes,
-                        ..access(facts.addr(path, operands), Plane::Bytes, ty, writes)
+                        ..access(facts.accessed(path, operands), Plane::Bytes, ty, writes)
                     }
                 }
                 Some((Effect::Store(path, _), operands @ [.., value])) => {
-                    access(facts.addr(path, operands), Plane::Bytes, value.ty(), true)
+                    access(facts.accessed(path, operands), Plane::Bytes, value.ty(), true)
                 }
                 Some((Effect::Range(range), operands)) => Use {
                     fills: range.action.changes_bytes(),

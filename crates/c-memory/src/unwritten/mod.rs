@@ -24,6 +24,14 @@ pub struct Unwritten {
     locals: FxHashSet<Var>,
 }
 
+impl Unwritten {
+    pub fn copy_local(&mut self, original: &Var, copy: &Var) {
+        if self.locals.contains(original) {
+            self.locals.insert(copy.clone());
+        }
+    }
+}
+
 impl Memory {
     /// Makes it a failure to use a bit that was never written. To copy, mask or shift one is no use.
     pub fn check_initialisation(&mut self) {

@@ -97,7 +97,7 @@ fn what_does_not_fit_is_a_cut_with_a_reason() {
         let size = cast(&hidden(b, 1 << 24), &c.memory.pointer_type());
         c.memory.allocate(b, site, Some(size));
     });
-    let cut = Claim::Uncut(seqc_ir::CutKind::unmodelled("more than 1048576 bytes in `buffer`"));
+    let cut = Claim::Uncut(seqc_ir::CutKind::limit("more than 1048576 bytes in `buffer`"));
     assert!(resolved.any(|stmt| matches!(stmt.kind, StmtKind::Assert(_, claim) if claim == cut)));
     assert_eq!(failure(resolved), Some(CUT));
 }
@@ -203,12 +203,13 @@ fn a_pointer_survives_being_copied_byte_by_byte() {
 #[test]
 fn a_pointer_survives_tags_and_scrambling() {
     use BinOp::*;
-    for steps in [
-        [(BitOr, 1), (BitAnd, -2)],
-        [(BitXor, 0x1234_5678), (BitXor, 0x1234_5678)],
-        [(Add, -9), (Sub, -9)],
+    // What scrambling gives depends on the address, so it is followed but not called safe.
+    for (steps, expected) in [
+        ([(BitOr, 1), (BitAnd, -2)], None),
+        ([(BitXor, 0x1234_5678), (BitXor, 0x1234_5678)], Some(CUT)),
+        ([(Add, -9), (Sub, -9)], None),
     ] {
-        check(None, |c, b| {
+        check(expected, |c, b| {
             let x = c.object(b, "x", Storage::Static, 8);
             let same =
                 steps.iter().fold(x.clone(), |pointer, &(op, by)| pointer.binary(op, c.word(by)));

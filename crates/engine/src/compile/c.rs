@@ -9,6 +9,7 @@ use seqc_frontend_c::COptions;
 use seqc_ir::Sources;
 
 use super::preprocess::preprocess;
+use super::trial::trial;
 use crate::input::{InputFile, Language, read_source};
 use crate::supervisor::{Budget, Halt};
 use crate::{Diagnostics, Input, Semantics};
@@ -58,7 +59,11 @@ pub fn compile(
         has_spurious_events: !semantics.checks_any(|it| !it.allows_spurious_events),
         properties: semantics.properties.clone(),
     };
-    Ok((seqc_frontend_c::compile_c(&units, sources, &options), Input { files }))
+    let trial = |program, sought| trial(program, semantics.spec(), sought);
+    Ok((
+        seqc_frontend_c::compile_c_with_trials(&units, sources, &options, Some(&trial)),
+        Input { files },
+    ))
 }
 
 /// The text that a line marker in `file` refers to.

@@ -4,6 +4,7 @@ mod c;
 pub mod flags;
 mod harmless_flags;
 pub mod preprocess;
+mod trial;
 
 use std::sync::Arc;
 

@@ -1,5 +1,6 @@
 //! Static analysis: nothing fails, under any bound, if no check is left once the optimiser has run.
 
+use seqc_ir::{Cut, CutKind};
 use seqc_seqtrans::{Goal, is_unreachable, possible_cuts};
 
 use super::vacuity;
@@ -30,8 +31,9 @@ pub fn for_all_executions(job: &Job, argument: Argument, deadline: &Deadline) ->
     Evidence::NoFailure(coverage)
 }
 
-/// What is not modelled could do anything.
+/// What is not modelled could do anything, and so could what lies past a limit of the model.
 fn is_fully_modelled(job: &Job) -> bool {
+    let is_gap = |cut: &Cut| matches!(cut.kind, CutKind::Unmodelled(_) | CutKind::Limit(_));
     job.subject.context.assumptions.opaque.is_empty()
-        && !possible_cuts(&job.subject.program).iter().any(|cut| cut.kind.is_unmodelled())
+        && !possible_cuts(&job.subject.program).iter().any(is_gap)
 }

@@ -38,6 +38,12 @@ pub(super) fn deepen(
         };
         let (mut coverage, schedules_remain) = match method.attempt(&bounds, &share) {
             Ok(Attempt::Clear { coverage, schedules_remain }) => (coverage, schedules_remain),
+            Ok(Attempt::TooLarge(_))
+                if finished.is_none()
+                    && unwinding.as_mut().is_some_and(UnwindBounds::bound_constant_loops) =>
+            {
+                continue;
+            }
             Ok(Attempt::TooLarge(result)) => break (bounds, Some(result)),
             Err(Halt::Stopped) => {
                 break (bounds, Some(Ok(Evidence::Inconclusive(job.run.budget.cause()))));

@@ -60,6 +60,13 @@ impl<'a> UnwindBounds<'a> {
         Bounds { unwind: Some(unwind), loops: loops.chain(given.loops).collect(), ..given }
     }
 
+    /// Bounds the loops with a constant number of trips as well. Says whether there was any.
+    pub fn bound_constant_loops(&mut self) -> bool {
+        let (open, constant) = (self.open.len(), std::mem::take(&mut self.constant));
+        self.open.extend(constant.into_keys().map(|line| (line, 1)));
+        self.open.len() > open
+    }
+
     /// Whether the bound that makes this cut is one of these, and can go higher.
     pub fn can_raise(&self, cut: &CutSite) -> bool {
         let depth = match cut.kind {

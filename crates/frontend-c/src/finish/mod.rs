@@ -1,6 +1,7 @@
 //! Completes the procedures, once all of them are known.
 
 mod child;
+mod focus;
 mod markers;
 mod sections;
 mod unwinding;
@@ -15,6 +16,7 @@ use seqc_ir::{
     Var, walk_mut,
 };
 
+pub use focus::Trial;
 pub use markers::{is_marker, marker};
 use sections::Sections;
 use unwinding::Unwinding;
@@ -98,7 +100,12 @@ impl Procedures {
         self.unwinding.exits(&Vec::from_iter(self.drafts.iter().flatten())).contains(&Some(proc))
     }
 
-    pub fn assemble(self, startup: Startup, memory: Memory) -> Result<Program, Diagnostic> {
+    pub fn assemble(
+        self,
+        startup: Startup,
+        mut memory: Memory,
+        trial: Option<Trial>,
+    ) -> Result<Program, Diagnostic> {
         let mut drafts: Vec<Draft> = self.drafts.into_iter().flatten().collect();
         let mut globals = self.unwinding.prune(&mut drafts);
         let atomic_depth = self.sections.resolve(&mut drafts);
@@ -117,10 +124,15 @@ impl Procedures {
         let mut program = Program { atomic_depth, ..Program::new(globals, procs, MAIN) };
         program.setup = Some(program.add_proc(generated("setup", startup.statics)));
         markers::insert(&mut program);
-        let mut program = memory.resolve(program);
-        self.is_child.inspect(|is_child| child::run_alone(&mut program, is_child));
-        program.procs.iter_mut().for_each(|proc| markers::hoist(&mut proc.body));
-        Ok(program)
+        let finish = |mut program: Program| {
+            self.is_child.iter().for_each(|is_child| child::run_alone(&mut program, is_child));
+            program.procs.iter_mut().for_each(|proc| markers::hoist(&mut proc.body));
+            program
+        };
+        Ok(match trial {
+            Some(trial) => focus::resolve(&mut memory, program, trial, finish),
+            None => finish(memory.resolve(program)),
+        })
     }
 }
 

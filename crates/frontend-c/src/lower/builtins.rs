@@ -111,6 +111,9 @@ impl<'a> Lowerer<'a> {
             let changes = fold::binary(BinOp::BitXor, &word, &fold::with(BinOp::Shl, &word, 1));
             word = self.materialize("changes", fold::with(BinOp::BitOr, &changes, 1));
         }
+        if matches!(kind, "clz" | "ctz") && word.as_const().is_none_or(|word| word == 0) {
+            self.b().assert(fold::with(BinOp::Ne, &word, 0), Claim::ValidCall);
+        }
         let number = |value: u8| fold::number(value, &Int::INT.ir());
         let is_set = |bit: u8| fold::truth(&fold::with(BinOp::BitAnd, &word, 1u64 << bit));
         let first_set = |bit_at: &dyn Fn(u8) -> u8, first: u8, none: u8| {

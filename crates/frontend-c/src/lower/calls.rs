@@ -197,12 +197,15 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// A function that the library defines, or the user in its place.
+    pub fn library_symbol(&mut self, name: &'a str) -> SymbolId {
+        self.take_model(name);
+        self.symbols.external[name]
+    }
+
     /// Calls the function of this name that the user or the library defines.
     pub fn call_named(&mut self, name: &'a str, args: Vec<Value>) -> Result<Value> {
-        self.take_model(name);
-        let Some(&id) = self.symbols.external.get(name) else {
-            return invalid(format!("`{name}` is not defined"));
-        };
+        let id = self.library_symbol(name);
         let result = self.symbols[id].signature()?.result.clone();
         self.call_symbol(id, args, &result)
     }

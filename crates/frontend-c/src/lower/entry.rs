@@ -16,18 +16,25 @@ use super::units::Units;
 use super::{Job, Lowerer, Repr, SymbolId, Value};
 use crate::COptions;
 use crate::failure::Result;
-use crate::finish::MAIN;
+use crate::finish::{MAIN, Trial};
 use crate::literals::Text;
 use crate::types::{CType, Int};
 
-pub fn program(user: &[Unit], sources: &Sources, options: &COptions) -> Compiled {
+pub fn program(
+    user: &[Unit],
+    sources: &Sources,
+    options: &COptions,
+    trial: Option<Trial>,
+) -> Compiled {
     let mut lowerer = Lowerer::new(Units::new(user), sources, options);
     lowerer.read_file_scopes();
     let entry = lowerer.lower_from_entry();
     let has_assertions = entry.is_some_and(|entry| lowerer.may_assert(entry));
     let Lowerer { memory, procs, startup, mut findings, .. } = lowerer;
-    let program = (!findings.has_errors()).then(|| procs.assemble(startup, memory));
-    let program = program.and_then(|it| it.map_err(|error| findings.diagnostics.push(error)).ok());
+    let program = (!findings.has_errors()).then(|| procs.assemble(startup, memory, trial));
+    let mut program =
+        program.and_then(|it| it.map_err(|error| findings.diagnostics.push(error)).ok());
+    program.iter_mut().for_each(|program| findings.keep_live_calls(program));
     let (diagnostics, assumptions) = findings.finish();
     let preemption = Preemption::Stated;
     let source = program.map(|program| Source { program, preemption, assumptions, has_assertions });

@@ -49,7 +49,7 @@ impl Lowerer<'_> {
         let is_within_step = self.in_model() && self.frame.function.starts_with("__seqc_");
         if self.is_interruptible && self.mode == Mode::Run && self.body.reachable && !is_within_step
         {
-            let point = self.symbols.external["__seqc_interruption_point"];
+            let point = self.library_symbol("__seqc_interruption_point");
             self.call_procedure(point, Vec::new())?;
         }
         Ok(())

@@ -73,6 +73,7 @@ use seqc_ir::{ProcId, Property, Sources, Span, Var};
 
 use self::attributes::Attributes;
 use self::calls::RawCall;
+pub use self::declarators::identifier;
 use self::emit::Body;
 pub use self::entry::program;
 use self::findings::Findings;

@@ -41,7 +41,8 @@ impl<'a> Lowerer<'a> {
             return Ok(self.placeholder(result));
         }
         if let Some(span) = self.body.b.span {
-            self.findings.opaque.entry(name).or_insert(span);
+            let marker = self.findings.note_opaque(name, span);
+            self.b().keep(marker);
         }
         self.give_away(args);
         self.as_library(|this| {

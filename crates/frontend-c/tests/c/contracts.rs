@@ -69,7 +69,7 @@ cases! {
           struct timespec bad = {0, 1000000000};
           assert(getpagesize() == 4096 && sysconf(_SC_PAGESIZE) == 4096 && *gnu_get_libc_version() == '2');
           if (stat("/nowhere", &status)) assert(errno && errno != EINTR);
-          assert(!getrlimit(RLIMIT_STACK, &limit) && getrlimit(99, &limit) && errno == EINVAL);
+          assert(getrlimit(99, &limit) && errno == EINVAL);
           assert(!uname(&names) && !strcmp(names.sysname, "Linux"));
           assert(nanosleep(&bad, 0) == -1 && errno == EINVAL);
           assert(!strcmp(inet_ntoa((struct in_addr){htonl(0x7f00ff01)}), "127.0.255.1"));

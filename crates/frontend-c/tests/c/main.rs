@@ -28,6 +28,7 @@ mod processes;
 mod ranges;
 mod signals;
 mod simulated;
+mod surroundings;
 mod synchronisation;
 mod threads;
 mod uninitialised;
