@@ -15,7 +15,7 @@ const MAX_HELPER: usize = 80;
 impl Memory {
     /// Makes the analysis of `program` more precise, at the price of a larger program and some cuts.
     pub fn untangle(&mut self, program: &mut Program) {
-        self.is_tangled = std::env::var("NOFORM").is_err(); // DEBUG
+        self.is_tangled = true;
         let graph = CallGraph::new(program, Edges::Calls);
         let size = |id| {
             let is_fit = !graph.is_recursive(id) && !program[id].any(|stmt| self.is_unique(stmt));
@@ -59,7 +59,8 @@ impl Memory {
             self.placeholders.rename_results(stmt, &vars);
             stmt.rename(&mut |var| vars.get(var).cloned());
             if let StmtKind::Goto(label) | StmtKind::Label(label) = &mut stmt.kind {
-                *label = labels.entry(label.clone()).or_insert_with(|| Label::new(label.name())).clone();
+                *label =
+                    labels.entry(label.clone()).or_insert_with(|| Label::new(label.name())).clone();
             }
         });
         copy

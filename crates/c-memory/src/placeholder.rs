@@ -105,7 +105,9 @@ impl Placeholders {
         let StmtKind::Assign(place, _) = &mut stmt.kind else { return };
         let rename = |var: &Var| new[var].clone();
         let effect = match self.effects.get(&place.var) {
-            Some(Effect::Load(it)) => Effect::Load(Load { result: rename(&it.result), ..it.clone() }),
+            Some(Effect::Load(it)) => {
+                Effect::Load(Load { result: rename(&it.result), ..it.clone() })
+            }
             Some(Effect::SizeOf(result)) => Effect::SizeOf(rename(result)),
             Some(Effect::Call(results)) => Effect::Call(results.iter().map(rename).collect()),
             _ => return,

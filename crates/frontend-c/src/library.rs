@@ -59,8 +59,11 @@ impl Member {
         self.unit.get_or_init(|| {
             // The parser has to know which names are types, and no more.
             let types = type_names(common()).join(", ");
-            let mut unit = parse(&format!("typedef int {types};
-{}", self.declarations.concat()));
+            let mut unit = parse(&format!(
+                "typedef int {types};
+{}",
+                self.declarations.concat()
+            ));
             unit.ast.0.remove(0);
             unit
         })
@@ -69,14 +72,22 @@ impl Member {
 
 /// Its spans go nowhere, since inlined code has the span of the call.
 fn parse(text: &str) -> Unit {
-    seqc_c_syntax::parse("models", text, &|_| None, &mut Sources::default())
-        .unwrap_or_else(|error| panic!("a model is not C: {}
-{text}", error.message))
+    seqc_c_syntax::parse("models", text, &|_| None, &mut Sources::default()).unwrap_or_else(
+        |error| {
+            panic!(
+                "a model is not C: {}
+{text}",
+                error.message
+            )
+        },
+    )
 }
 
 fn type_names(unit: &Unit) -> impl Iterator<Item = &str> {
     let typedefs = unit.ast.0.iter().filter_map(|item| match &item.node {
-        ExternalDeclaration::Declaration(it) if unit.text(it.span).starts_with("typedef") => Some(it),
+        ExternalDeclaration::Declaration(it) if unit.text(it.span).starts_with("typedef") => {
+            Some(it)
+        }
         _ => None,
     });
     let declarators = typedefs.flat_map(|it| &it.node.declarators);

@@ -39,7 +39,9 @@ impl Dictionary {
         let range = domain.range.clone().unwrap_or(i32::MIN.into()..=i32::MAX.into());
         // An unsigned number may be compared as a signed one.
         let wrapped = self.0.iter().map(|value| match (value, &domain.ty) {
-            (Scalar::Number(number @ ..0), ty @ Type::Bits { .. }) => Scalar::Number(ty.wrap(*number)),
+            (Scalar::Number(number @ ..0), ty @ Type::Bits { .. }) => {
+                Scalar::Number(ty.wrap(*number))
+            }
             _ => value.clone(),
         });
         let inside = wrapped.filter(|value| domain.contains(value)).unique();

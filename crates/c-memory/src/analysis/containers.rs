@@ -51,7 +51,9 @@ impl Facts<'_> {
                 (Some(self.accessed(path, &operands).pointers(expr.ty())), operands)
             }
             (Some((_, operands)), _) => (None, operands),
-            (_, ExprKind::Binary(..)) => (Some(self.value(expr)), expr.operands().cloned().collect()),
+            (_, ExprKind::Binary(..)) => {
+                (Some(self.value(expr)), expr.operands().cloned().collect())
+            }
             _ => (None, expr.operands().cloned().collect()),
         };
         let mut grew = operands.iter().fold(false, |grew, operand| self.form(operand) | grew);

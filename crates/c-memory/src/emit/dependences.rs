@@ -76,7 +76,9 @@ impl Emitter<'_> {
         let operands: Vec<&Expr> = expr.operands().collect();
         match (dependence, &operands[..]) {
             // They cannot be evaluated ahead of their turn.
-            _ if expr.may_fail() => questions.doubt(b, true.into(), "the address of an object"),
+            _ if operands.iter().any(|it| it.may_fail()) => {
+                questions.doubt(b, true.into(), "the address of an object")
+            }
             (Dependence::Order, [x, y]) => {
                 let slots = [x, y].map(|it| b.save("slot", self.slot(it)).get());
                 b.when(are_apart(&slots), |b| slots.iter().for_each(|it| questions.rank(b, it)));
@@ -159,7 +161,8 @@ impl Emitter<'_> {
                 Some(BinOp::BitOr | BinOp::BitXor) => some,
                 Some(BinOp::Add) => is_address(other),
                 Some(op) if op.is_comparison() => {
-                    let (bound, (low, high)) = (self.as_pointer(other), address_range(pointer_bits));
+                    let (bound, (low, high)) =
+                        (self.as_pointer(other), address_range(pointer_bits));
                     fold::all([with(BinOp::Ge, &bound, low), with(BinOp::Le, &bound, high)])
                 }
                 _ => true.into(),

@@ -106,7 +106,8 @@ impl Emitter<'_> {
     fn require_formed(&self, b: &mut Builder, pointer: &Expr) {
         let is_at = |(object, offsets)| points_to(self.plan, &self.expr(pointer), object, offsets);
         let is_unformed = fold::any(self.plan.facts.unformed(pointer).into_iter().map(is_at));
-        let what = format_args!("a pointer that was moved back to where no member is known to start");
+        let what =
+            format_args!("a pointer that was moved back to where no member is known to start");
         require_modelled(b, !is_unformed, what);
     }
 

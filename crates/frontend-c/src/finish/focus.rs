@@ -8,7 +8,10 @@
 use std::collections::BTreeSet;
 
 use seqc_c_memory::Memory;
-use seqc_ir::{CallGraph, Claim, Cut, CutKind, Edges, Expr, Origin, Proc, ProcId, Program, Span, StmtKind, Type};
+use seqc_ir::{
+    CallGraph, Claim, Cut, CutKind, Edges, Expr, Origin, Proc, ProcId, Program, Span, StmtKind,
+    Type,
+};
 
 /// Runs a program for a while, the same way each time, and gives the cuts that it has met. It may stop early once it
 /// has met one of this kind.
@@ -58,7 +61,6 @@ fn focus(memory: &Memory, program: &Program, trial: Trial) -> Option<Program> {
         if called.is_empty() {
             return memory.try_resolve(without(program, &left_out, false));
         }
-        if std::env::var("SHOW").is_ok() { eprintln!("{:?}", Vec::from_iter(called.iter().map(|it| &program[*it].name))); } // DEBUG
         called.into_iter().for_each(|id| take_in(program, id, &mut left_out));
     }
     None

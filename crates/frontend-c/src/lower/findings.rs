@@ -25,10 +25,13 @@ impl<'a> Findings<'a> {
 
     /// Forgets the opaque calls that were pruned from `program`, since no execution gets there.
     pub fn keep_live_calls(&mut self, program: &mut Program) {
-        let (calls, mut live) = (FxHashSet::from_iter(self.opaque.iter().map(|it| it.0)), FxHashSet::default());
+        let (calls, mut live) =
+            (FxHashSet::from_iter(self.opaque.iter().map(|it| it.0)), FxHashSet::default());
         for proc in program.procs.iter_mut().filter(|_| !calls.is_empty()) {
             proc.rewrite(|b, stmt| match (&stmt.kind, stmt.span) {
-                (StmtKind::Assume(cond), Some(span)) if cond.as_bool() == Some(true) && calls.contains(&span) => {
+                (StmtKind::Assume(cond), Some(span))
+                    if cond.as_bool() == Some(true) && calls.contains(&span) =>
+                {
                     _ = live.insert(span)
                 }
                 _ => b.keep(stmt),

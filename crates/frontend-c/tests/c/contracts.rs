@@ -63,12 +63,11 @@ cases! {
         #include <sys/stat.h>
         #include <sys/utsname.h>
         int main(void) {
-          struct stat status;
           struct rlimit limit;
           struct utsname names;
           struct timespec bad = {0, 1000000000};
           assert(getpagesize() == 4096 && sysconf(_SC_PAGESIZE) == 4096 && *gnu_get_libc_version() == '2');
-          if (stat("/nowhere", &status)) assert(errno && errno != EINTR);
+          if (access("/nowhere", R_OK)) assert(errno && errno != EINTR);
           assert(getrlimit(99, &limit) && errno == EINVAL);
           assert(!uname(&names) && !strcmp(names.sysname, "Linux"));
           assert(nanosleep(&bad, 0) == -1 && errno == EINVAL);

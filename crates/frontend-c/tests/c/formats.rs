@@ -75,12 +75,13 @@ fn printing_numbers_and_literals_costs_nothing() {
         );
         let (program, _) = run(&compile(&program).0, &[]);
         let is_loop = |stmt: &seqc_ir::Stmt| matches!(stmt.kind, StmtKind::Loop(_));
-        eprintln!("{}", seqc_ir::text::print(&program));
         program.stmts().filter(|stmt| stmt.is_switch_point() || is_loop(stmt)).count()
     };
     let output = r#"printf("%d %s\n", seen, "a"); (void)fprintf(stderr, "%5s", arg ? "a" : "b");
-        puts("a"); say("%s", "a");"#;
+        puts("a");"#;
     assert_eq!(count(output), count(""));
+    // The list that a logger passes on is checked.
+    assert_eq!(count(r#"say("%s", "a");"#), count("") + 1);
 }
 
 cases! {

@@ -136,7 +136,7 @@ cases! {
         int main(void) {
           uintptr_t block = (uintptr_t)malloc(1);
           assert(block > 4096 && block < -4096ul);
-          return block < 0x50000000; // here
+          if (block < 0x50000000) exit(0); // here
         }";
 
     a_call_that_cannot_run_is_not_opaque: SafeInModel, r"

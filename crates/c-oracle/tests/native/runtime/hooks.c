@@ -69,21 +69,32 @@ int hooked_create(pthread_t *id, const pthread_attr_t *attributes, void *(*routi
   return pthread_create(id, attributes, start_thread, (void *)number);
 }
 
-/* The run goes on in the child, with the one thread that that has. */
-pid_t hooked_fork(void) {
-  self->tid = 0;
-  pid_t child = fork();
-  if (child) {
-    waitpid(child, NULL, 0);
+/* After a fork the run goes on in the child, with the one thread that that has. Until then the thread counts as busy. */
+
+static void before_fork(void) {
+  if (self)
+    self->tid = 0;
+}
+
+static void in_parent(void) {
+  if (self) {
+    wait(NULL);
     syscall(SYS_exit_group, 0);
   }
+}
+
+static void in_child(void) {
+  if (!self)
+    return;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   for (struct thread *thread = run->threads; thread < run->threads + run->thread_count; thread++)
     if (thread != self)
       thread->state = ENDED;
   enter_thread(self);
-  return 0;
 }
+
+/* They come first, so the program's own handlers run outside them. The server forks too, but is no thread of a run. */
+__attribute__((constructor)) static void hook_fork(void) { pthread_atfork(before_fork, in_parent, in_child); }
 
 /* glibc's would neither sleep nor come to a switch point. */
 int hooked_spin_lock(pthread_spinlock_t *lock) {

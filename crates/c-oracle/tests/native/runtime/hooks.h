@@ -10,14 +10,12 @@ void conclude(void);
 
 /* Each of these leaves the work to the function that it stands for. No other needs a hook, even if it blocks. */
 int hooked_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
-pid_t hooked_fork(void);
 int hooked_spin_lock(pthread_spinlock_t *);
 void *hooked_memset(void *, int, size_t);
 void *hooked_memcpy(void *, const void *, size_t);
 
 #ifndef RUNTIME
 #define pthread_create hooked_create
-#define fork hooked_fork
 #define pthread_spin_lock hooked_spin_lock
 #define memset hooked_memset
 #define memcpy hooked_memcpy
