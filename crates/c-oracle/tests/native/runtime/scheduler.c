@@ -108,7 +108,7 @@ static void follow(const struct step *step) {
   int points = MAX_POINTS_IN_STATEMENT;
   const struct step *next = later(step, 0);
   if (next ? next->line == step->line : plan->attempt && below(2))
-    points = plan->attempt && below(2) ? below(step->segments + 4) : step->segments + thread->is_at_start;
+    points = plan->attempt && below(2) ? below(step->segments + 4 + plan->attempt / 8) : step->segments + thread->is_at_start;
   while (points-- && thread->state == PARKED && thread->line == step->line) {
     advance(thread, 0);
     if (thread->is_at_start)
