@@ -193,6 +193,9 @@ pub struct ProgramArgs {
     /// Where a file has several commands there, take the one with this in the name of its output
     #[arg(long, value_name = "TEXT,..", value_delimiter = ',', help_heading = C)]
     pub build_target: Vec<String>,
+    /// Of a compile_commands.json that is an input, leave out the files with this in their path
+    #[arg(long, value_name = "TEXT,..", value_delimiter = ',', help_heading = C)]
+    pub exclude: Vec<String>,
     /// Pointers and `long` have 32 bits
     #[arg(long = "32", conflicts_with = "lp64", help_heading = C)]
     pub ilp32: bool,

@@ -74,9 +74,23 @@ impl Database {
         Ok(Database { path, compilations, cpp_files })
     }
 
-    /// Each C file once, in the order listed.
-    pub fn files(&self, terminal: &Terminal) -> Vec<PathBuf> {
-        if let [first, rest @ ..] = &self.cpp_files[..] {
+    /// Each C file once, in the order listed, but for those with one of `excluded` in their path.
+    pub fn files(
+        &self,
+        excluded: &[String],
+        terminal: &Terminal,
+    ) -> Result<Vec<PathBuf>, Diagnostics> {
+        let has = |file: &Path, text: &String| file.to_string_lossy().contains(text);
+        let is_kept = |file: &&PathBuf| !excluded.iter().any(|text| has(file, text));
+        let c_files = self.compilations.iter().map(|it| &it.file).unique().collect_vec();
+        let all = || c_files.iter().copied().chain(&self.cpp_files);
+        if let Some(text) = excluded.iter().find(|text| !all().any(|file| has(file, text))) {
+            let database = self.path.display();
+            return Err(Diagnostics::message(format!(
+                "--exclude names `{text}`, which is in the path of no file in `{database}`"
+            )));
+        }
+        if let [first, rest @ ..] = &self.cpp_files.iter().filter(is_kept).collect_vec()[..] {
             let others = if rest.is_empty() {
                 "is".to_owned()
             } else {
@@ -87,7 +101,11 @@ impl Database {
                 first.display()
             ));
         }
-        self.compilations.iter().map(|it| it.file.clone()).unique().collect()
+        Ok(c_files.into_iter().filter(is_kept).cloned().collect())
+    }
+
+    pub fn lists(&self, file: &Path) -> bool {
+        !self.commands_for(file).is_empty()
     }
 
     /// The commands for a file, by the name that the build gives it, or else by any other of its names.

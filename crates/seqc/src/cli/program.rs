@@ -17,7 +17,6 @@ pub fn read(
     mut options: Options,
     terminal: &Terminal,
 ) -> Result<(Input, Options), Diagnostics> {
-    let mut database = args.compile_commands.as_deref().map(Database::read).transpose()?;
     let (mut paths, mut task_properties) = (args.inputs.clone(), None);
     match args.inputs.as_slice() {
         [_] if args.lang.is_some() => {}
@@ -26,27 +25,10 @@ pub fn read(
             options.pointer_bits = options.pointer_bits.or(task.pointer_bits);
             (paths, task_properties) = (task.files, Some(task.property_files));
         }
-        [path] if path.ends_with(compile_commands::FILE_NAME) => {
-            paths = database.insert(Database::read(path)?).files(terminal);
-        }
         _ => {}
     }
 
-    if database.is_none() && !args.build_target.is_empty() {
-        return Err(Diagnostics::message("--build-target needs a compilation database"));
-    }
-    let mut files = Vec::new();
-    for path in &paths {
-        let language = language_of(path, args.lang)?;
-        let Some(database) = database.as_ref().filter(|_| language == Language::C) else {
-            files.push(InputFile::read(path, language)?);
-            continue;
-        };
-        let CompileSettings { file, flags, is_32_bit } =
-            database.find(path, &args.build_target, terminal)?;
-        options.pointer_bits = options.pointer_bits.or(is_32_bit.then_some(32));
-        files.push(InputFile { flags, ..InputFile::read(&file, language)? });
-    }
+    let files = read_files(&paths, args, &mut options, terminal)?;
     let input = Input { files }.with_flags(preprocessor_flags(args));
     if input.files.iter().any(disables_assertions) {
         terminal.note("NDEBUG is defined, so `assert` checks nothing; -U NDEBUG undoes that");
@@ -58,6 +40,47 @@ pub fn read(
     }
     refuse_misplaced_flags(args, &input, &options)?;
     Ok((input, options))
+}
+
+/// A compilation database stands for its files. Beside it there may be others, such as a test of the library.
+fn read_files(
+    paths: &[PathBuf],
+    args: &ProgramArgs,
+    options: &mut Options,
+    terminal: &Terminal,
+) -> Result<Vec<InputFile>, Diagnostics> {
+    let is_database =
+        |path: &&PathBuf| args.lang.is_none() && path.ends_with(compile_commands::FILE_NAME);
+    let (databases, named): (Vec<_>, Vec<_>) = paths.iter().partition(is_database);
+    let linked = match databases[..] {
+        [] if args.exclude.is_empty() => None,
+        [] => return Err(Diagnostics::message("--exclude needs a compilation database as input")),
+        [path] => Some(Database::read(path)?),
+        _ => return Err(Diagnostics::message("only one compilation database can be an input")),
+    };
+    let consulted = args.compile_commands.as_deref().map(Database::read).transpose()?;
+    if linked.is_none() && consulted.is_none() && !args.build_target.is_empty() {
+        return Err(Diagnostics::message("--build-target needs a compilation database"));
+    }
+    let listed = linked.as_ref().map(|it| it.files(&args.exclude, terminal)).transpose()?;
+
+    let mut files = Vec::new();
+    for path in named.into_iter().chain(listed.iter().flatten()) {
+        let language = language_of(path, args.lang)?;
+        let database = linked.as_ref().filter(|it| it.lists(path)).or(consulted.as_ref());
+        let Some(database) = database.filter(|_| language == Language::C) else {
+            files.push(InputFile::read(path, language)?);
+            continue;
+        };
+        let CompileSettings { file, flags, is_32_bit } =
+            database.find(path, &args.build_target, terminal)?;
+        options.pointer_bits = options.pointer_bits.or(is_32_bit.then_some(32));
+        files.push(InputFile { flags, ..InputFile::read(&file, language)? });
+    }
+    if files.is_empty() {
+        return Err(Diagnostics::message("--exclude leaves no file"));
+    }
+    Ok(files)
 }
 
 fn language_of(path: &Path, given: Option<Language>) -> Result<Language, Diagnostics> {

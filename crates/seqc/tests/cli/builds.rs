@@ -170,3 +170,20 @@ fn a_file_that_is_built_twice_takes_a_choice() {
     with_commands(&sandbox, "in.c", &["-o static/in.o", "-fPIC -o shared/in.o"]);
     assert_eq!(sandbox.seqc("check compile_commands.json").exits(OK).stderr, "");
 }
+
+#[test]
+fn a_test_of_a_library_is_linked_with_its_database() {
+    let sandbox = Sandbox::with_files(&[
+        ("lib.c", "int size(void) { return SIZE; }"),
+        ("demo.c", "int main(void) {}"),
+        ("test.c", "#include <assert.h>\nint size(void);\nint main(void) { assert(size() == N); }"),
+    ]);
+    let entry = |file| json!({"directory": ".", "file": file, "command": "cc -DSIZE=3 -c"});
+    sandbox.write("compile_commands.json", json!(["lib.c", "demo.c"].map(entry)).to_string());
+    sandbox.seqc("check test.c compile_commands.json -D N=3").refuses("`main`");
+    sandbox.seqc("check test.c compile_commands.json -D N=3 --exclude demo").exits(OK);
+    sandbox.seqc("check compile_commands.json test.c -D N=2 --exclude demo").exits(BUG);
+    sandbox.seqc("check compile_commands.json --exclude dem0").refuses("no file in");
+    sandbox.seqc("check compile_commands.json --exclude .c").refuses("leaves no file");
+    sandbox.seqc("check test.c --exclude demo").refuses("needs a compilation database");
+}
