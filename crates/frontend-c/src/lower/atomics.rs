@@ -5,7 +5,7 @@ use seqc_ir::{BinOp, StmtKind, fold};
 
 use super::{Lowerer, Lvalue, RawCall, Syntax, Value};
 use crate::failure::Result;
-use crate::types::{CType, Int};
+use crate::types::{CType, Int, Kind};
 
 /// `__ATOMIC_RELAXED` to `__ATOMIC_SEQ_CST`. A store buffer leaves loads in order, so to acquire takes nothing.
 const ORDERS: [Order; 6] =
@@ -26,8 +26,22 @@ fn operator(name: &str) -> Option<Operator> {
     })
 }
 
+/// Parts the size from a name such as `__atomic_load_4`, whose object is so many bytes of any type.
+fn sized(name: &str) -> (&str, Option<u64>) {
+    match name.rsplit_once('_') {
+        Some((stem, size @ ("1" | "2" | "4" | "8" | "16"))) => (stem, size.parse().ok()),
+        _ => (name, None),
+    }
+}
+
+/// Whether it takes and gives values, and not pointers to them.
+fn is_by_value(call: RawCall) -> bool {
+    call.name.ends_with("_n") || sized(call.name).1.is_some()
+}
+
 impl<'a> Lowerer<'a> {
     pub fn atomic_builtin(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
+        let (name, by_value) = (sized(name).0.trim_end_matches("_n"), is_by_value(call));
         let fetches_first = name.strip_prefix("fetch_");
         if let Some(op) = fetches_first.or(name.strip_suffix("_fetch")).and_then(operator) {
             self.orders(call, 2)?;
@@ -43,22 +57,22 @@ impl<'a> Lowerer<'a> {
                 self.fence(if name == "signal_fence" { Order::Relaxed } else { order });
                 return Ok(Some(Value::void()));
             }
-            "load_n" | "test_and_set" | "clear" => 1,
-            "load" | "store_n" | "store" | "exchange_n" => 2,
-            "exchange" => 3,
-            "compare_exchange_n" | "compare_exchange" => 4,
+            "test_and_set" | "clear" => 1,
+            "load" => 1 + usize::from(!by_value),
+            "store" => 2,
+            "exchange" => 2 + usize::from(!by_value),
+            "compare_exchange" => 4,
             _ => return Ok(None),
         };
         let order = self.orders(call, first_order)?;
         let mut object = self.atomic_object(call)?;
-        let by_value = name.ends_with("_n");
         let value = match name {
-            "load_n" | "load" => self.read(&object)?,
-            "store_n" | "store" => {
+            "load" => self.read(&object)?,
+            "store" => {
                 let value = self.passed(call, 1, by_value)?;
                 self.write_in_order(object, value, order)?
             }
-            "exchange_n" | "exchange" => {
+            "exchange" => {
                 let value = self.passed(call, 1, by_value)?;
                 self.modify(&object, |_, _| Ok(value))?.0
             }
@@ -75,7 +89,7 @@ impl<'a> Lowerer<'a> {
             }
             _ => self.compare_exchange(&object, call)?,
         };
-        if let "load" | "exchange" = name {
+        if matches!(name, "load" | "exchange") && !by_value {
             let target = self.pointed_to(call, first_order - 1)?;
             return self.write(&target, value).map(|_| Some(Value::void()));
         }
@@ -83,8 +97,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn sync_builtin(&mut self, name: &str, call: RawCall<'a>) -> Result<Option<Value>> {
-        // As in `__sync_fetch_and_add_4`.
-        let name = name.trim_end_matches(|char: char| char == '_' || char.is_ascii_digit());
+        let name = sized(name).0;
         let fetches_first = name.strip_prefix("fetch_and_");
         if let Some(op) = fetches_first.or(name.strip_suffix("_and_fetch")).and_then(operator) {
             return self.fetch(call, op, fetches_first.is_some()).map(Some);
@@ -151,7 +164,11 @@ impl<'a> Lowerer<'a> {
     }
 
     fn pointed_to(&mut self, call: RawCall<'a>, index: usize) -> Result<Lvalue> {
-        self.follow(call.operand(index)?, call.syntax)
+        let object = self.follow(call.operand(index)?, call.syntax)?;
+        let Some(size) = sized(call.name).1 else { return Ok(object) };
+        let kind =
+            self.target.int_of_size(size, false).map_or(Kind::Int128 { signed: false }, Kind::Int);
+        Ok(Lvalue { ty: CType { kind, ..object.ty.clone() }, ..object })
     }
 
     fn atomic_object(&mut self, call: RawCall<'a>) -> Result<Lvalue> {
@@ -186,8 +203,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn compare_exchange(&mut self, object: &Lvalue, call: RawCall<'a>) -> Result<Value> {
-        let by_value = call.name.ends_with("_n");
-        let (slot, desired) = (self.pointed_to(call, 1)?, self.passed(call, 2, by_value)?);
+        let (slot, desired) = (self.pointed_to(call, 1)?, self.passed(call, 2, is_by_value(call))?);
         let is_weak = self.condition(call.operand(3)?)?;
         let expected = self.read(&slot)?;
         let (old, swapped) = self.compare_and_swap(object, expected, desired, is_weak)?;

@@ -36,6 +36,10 @@ impl<'a> Lowerer<'a> {
                 }
                 name = Some(plain);
             }
+            // As an opaque function, it would lose its effect on other threads.
+            if ["__atomic_", "__sync_"].iter().any(|start| special.starts_with(start)) {
+                return unmodelled(format!("`{special}`"));
+            }
         }
         let target = match name {
             Some(name) if self.lookup(name).is_none() || Some(name) != as_name(callee) => {

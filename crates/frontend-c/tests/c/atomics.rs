@@ -100,3 +100,27 @@ pub fn twice(declarations: &str, body: &str, condition: &str) -> String {
         }}"
     )
 }
+
+cases! {
+    a_size_in_the_name_gives_the_type: Safe, r"
+        int x = -1; short half[2]; void *p;
+        int main(void) {
+          unsigned expected = 1;
+          assert(__atomic_load_4((void *)&x, 5) == 0xffffffffll);
+          __atomic_store_4(half, 0x20001, 5);
+          assert(half[1] == 2 && __atomic_exchange_2(half, 7, 5) == 1);
+          assert(!__atomic_compare_exchange_4(&x, (void *)&expected, 3, 0, 5, 5) && expected == -1u);
+          assert(__atomic_compare_exchange_4(&x, &expected, 255, 0, 5, 5));
+          assert(__atomic_add_fetch_1(&x, 1, 5) == 0 && __sync_fetch_and_add_4((void *)&x, 1) == 0);
+        #if __SIZEOF_POINTER__ == 8
+          __atomic_store_8(&p, (long)&x, 5);
+          assert(*(int *)__atomic_load_8(&p, 5) == 1);
+        #endif
+        }";
+
+    an_unknown_atomic_operation_is_cut: Cut, r"
+        int x;
+        int main(void) {
+          __atomic_fetch_max(&x, 1, 5); // here
+        }";
+}
