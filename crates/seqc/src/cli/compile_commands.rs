@@ -118,11 +118,12 @@ impl Database {
     }
 
     /// How `file` is compiled. If that is in several ways, the first counts whose output has one of `targets` in its name.
+    /// Without targets it is the very first, and `unchosen` is told of the ways.
     pub fn find(
         &self,
         file: &Path,
         targets: &[String],
-        terminal: &Terminal,
+        unchosen: &mut Vec<String>,
     ) -> Result<CompileSettings, Diagnostics> {
         let commands = self.commands_for(file);
         let chosen =
@@ -138,9 +139,7 @@ impl Database {
             let outputs = commands.iter().map(|it| format!("`{}`", it.output)).join(", ");
             let message = format!("`{name}` is compiled with different flags for {outputs}");
             match targets {
-                [] => terminal.note(&format!(
-                    "{message}; the first counts, unless --build-target names a part of another"
-                )),
+                [] => unchosen.push(message),
                 _ => {
                     return Err(Diagnostics::message(format!(
                         "{message}, and --build-target names none of them"

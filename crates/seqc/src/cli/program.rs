@@ -30,8 +30,14 @@ pub fn read(
 
     let files = read_files(&paths, args, &mut options, terminal)?;
     let input = Input { files }.with_flags(preprocessor_flags(args));
-    if input.files.iter().any(disables_assertions) {
-        terminal.note("NDEBUG is defined, so `assert` checks nothing; -U NDEBUG undoes that");
+    let (all, disabled) =
+        (input.files.len(), input.files.iter().filter(|it| disables_assertions(it)).count());
+    if disabled > 0 {
+        let part =
+            if disabled < all { format!(" in {disabled} of {all} files") } else { String::new() };
+        terminal.note(&format!(
+            "NDEBUG is defined, so `assert` checks nothing{part}; -U NDEBUG undoes that"
+        ));
     }
 
     match task_properties.filter(|_| args.properties.is_empty()) {
@@ -64,7 +70,7 @@ fn read_files(
     }
     let listed = linked.as_ref().map(|it| it.files(&args.exclude, terminal)).transpose()?;
 
-    let mut files = Vec::new();
+    let (mut files, mut unchosen) = (Vec::new(), Vec::new());
     for path in named.into_iter().chain(listed.iter().flatten()) {
         let language = language_of(path, args.lang)?;
         let database = linked.as_ref().filter(|it| it.lists(path)).or(consulted.as_ref());
@@ -73,9 +79,18 @@ fn read_files(
             continue;
         };
         let CompileSettings { file, flags, is_32_bit } =
-            database.find(path, &args.build_target, terminal)?;
+            database.find(path, &args.build_target, &mut unchosen)?;
         options.pointer_bits = options.pointer_bits.or(is_32_bit.then_some(32));
         files.push(InputFile { flags, ..InputFile::read(&file, language)? });
+    }
+    if let [first, rest @ ..] = &unchosen[..] {
+        let others = match rest.len() {
+            0 => String::new(),
+            count => format!(", and {count} more likewise"),
+        };
+        terminal.note(&format!(
+            "{first}{others}; the first counts, unless --build-target names a part of another"
+        ));
     }
     if files.is_empty() {
         return Err(Diagnostics::message("--exclude leaves no file"));

@@ -187,3 +187,15 @@ fn a_test_of_a_library_is_linked_with_its_database() {
     sandbox.seqc("check compile_commands.json --exclude .c").refuses("leaves no file");
     sandbox.seqc("check test.c --exclude demo").refuses("needs a compilation database");
 }
+
+#[test]
+fn a_note_on_many_files_is_given_once() {
+    let sandbox = Sandbox::with_files(&[("a.c", "int a;"), ("b.c", "int b;"), ("in.c", PROGRAM)]);
+    let entries = [("a.c", "-DNDEBUG"), ("a.c", ""), ("b.c", "-DNDEBUG"), ("b.c", "")].map(
+        |(file, flag)| json!({"directory": ".", "file": file, "command": format!("cc {flag}")}),
+    );
+    sandbox.write("compile_commands.json", json!(entries).to_string());
+    let run = sandbox.seqc("check in.c compile_commands.json").exits(OK);
+    assert_eq!(run.stderr.lines().count(), 2, "{run}");
+    assert!(run.stderr.contains("1 more likewise") && run.stderr.contains("2 of 3 files"), "{run}");
+}
