@@ -216,3 +216,9 @@ int epoll_pwait(int descriptor, epoll_event *to, int capacity, int timeout, cons
   signal_set old = __seqc_begin_masked_wait(mask);
   return __seqc_end_masked_wait(mask, old, __seqc_epoll_wait(descriptor, to, capacity, timeout));
 }
+
+int epoll_pwait2(int descriptor, epoll_event *to, int capacity, const long *timeout, const signal_set *mask) {
+  if (__seqc_is_bad_timeout(timeout, BILLION))
+    return __seqc_fail_with(EINVAL);
+  return epoll_pwait(descriptor, to, capacity, timeout ? timeout[0] || timeout[1] : -1, mask);
+}

@@ -51,6 +51,7 @@ pub const FILES: &[&str] = &[
     include_str!("counters.c"),
     include_str!("ordinary_files.c"),
     include_str!("transfers.c"),
+    include_str!("positions.c"),
     include_str!("polling.c"),
     include_str!("epoll.c"),
     include_str!("syscalls.c"),

@@ -31,6 +31,15 @@ void aio_suspend(void) { __seqc_unmodelled("`aio_suspend`, which may block"); }
 void lio_listio(void) { __seqc_unmodelled("`lio_listio`, which may block"); }
 void gai_suspend(void) { __seqc_unmodelled("`gai_suspend`, which may block"); }
 void tcdrain(void) { __seqc_unmodelled("`tcdrain`, which may block"); }
+void preadv2(void) { __seqc_unmodelled("`preadv2`, which may block"); }
+void preadv64v2(void) { __seqc_unmodelled("`preadv64v2`, which may block"); }
+void pwritev2(void) { __seqc_unmodelled("`pwritev2`, which may block"); }
+void pwritev64v2(void) { __seqc_unmodelled("`pwritev64v2`, which may block"); }
+void waitid(void) { __seqc_unmodelled("`waitid`, which may block"); }
+void wait3(void) { __seqc_unmodelled("`wait3`, which may block"); }
+void wait4(void) { __seqc_unmodelled("`wait4`, which may block"); }
+void sigpause(void) { __seqc_unmodelled("`sigpause`, which may block"); }
+void __xpg_sigpause(void) { sigpause(); }
 void pclose(void) { __seqc_unmodelled("`pclose`, which may block"); }
 
 /* Calls that start threads or processes. */

@@ -218,3 +218,30 @@ cases! {
           assert(got != 1); // here
         }");
 }
+
+cases! {
+    only_an_ordinary_file_has_positions: Safe, with_descriptors!(r#"
+        int main(void) {
+          char byte;
+          struct iovec piece = {&byte, 1};
+          pipe(ends);
+          FAILS(lseek(ends[0], 0, SEEK_CUR), ESPIPE), FAILS(lseek(ends[0], 0, 9), EINVAL);
+          FAILS(pread(ends[0], &byte, 1, 0), ESPIPE), FAILS(pwritev(ends[1], &piece, 1, 0), ESPIPE);
+          FAILS(pwrite(ends[1], &byte, 1, -1), EINVAL), FAILS(lseek(20, 0, SEEK_SET), EBADF);
+          assert(lseek(eventfd(0, 0), 5, SEEK_SET) == 0);
+          int file = open("/dev/zero", O_RDONLY);
+          assert(lseek(file, 5, SEEK_SET) <= 5 && pread(file, &byte, 1, 7) <= 1);
+        }"#);
+
+    a_read_at_a_position_writes_its_buffer: Fails(Assertion), with_descriptors!(r"
+        int main(void) {
+          char byte = 0;
+          pread(0, &byte, 1, 0);
+          assert(!byte); // here
+        }");
+
+    a_wait_without_a_model_is_cut: Cut, with_descriptors!(r"
+        int main(void) {
+          waitid(P_ALL, 0, 0, WEXITED); // here
+        }");
+}

@@ -138,3 +138,18 @@ cases! {
           for (char byte; epoll_wait(epoll, &event, 1, -1) && read(ends[0], &byte, 1) && byte != 'y';) {}
         }"#);
 }
+
+cases! {
+    epoll_takes_a_timespec: Safe, with_descriptors!(r"
+        void *work(void *arg) { eventfd_write(ends[0], 1); return 0; }
+        int main(void) {
+          int epoll = epoll_create1(0);
+          struct epoll_event event = {EPOLLIN};
+          epoll_ctl(epoll, EPOLL_CTL_ADD, ends[0] = eventfd(0, 0), &event);
+          assert(epoll_pwait2(epoll, &event, 1, &(struct timespec){0, 1}, 0) == 0);
+          FAILS(epoll_pwait2(epoll, &event, 1, &(struct timespec){-1}, 0), EINVAL);
+          pthread_create(&t, 0, work, 0);
+          assert(epoll_pwait2(epoll, &event, 1, 0, 0) == 1 && event.events == EPOLLIN);
+          pthread_join(t, 0);
+        }");
+}
