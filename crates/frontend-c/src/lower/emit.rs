@@ -179,6 +179,7 @@ impl Lowerer<'_> {
                 self.b().keep_all(mem::take(side));
             }
         }
+        let is_swapped = then.block.is_empty();
         let (mut cond, mut then, otherwise) = match (then.block, otherwise.block) {
             (then, otherwise) if then.is_empty() => (fold::not(cond), otherwise, then),
             (then, otherwise) => (cond, then, otherwise),
@@ -196,6 +197,10 @@ impl Lowerer<'_> {
             cond = self.force_checks(cond);
             let holds = StmtKind::Assert(fold::not(cond.clone()), Claim::Assertion);
             self.b().keep(Stmt { kind: holds, span: then.remove(0).span });
+        } else if is_swapped && !self.in_model() {
+            // A trace says whether the condition holds, so it stays as the user wrote it.
+            self.b().push(StmtKind::If(fold::not(cond), otherwise, then));
+            return;
         }
         self.b().push(StmtKind::If(cond, then, otherwise));
     }

@@ -206,3 +206,14 @@ fn atomics_come_from_our_own_header() {
     sandbox.seqc("check split.c --rounds 3").exits(BUG);
     sandbox.seqc("check whole.c --rounds 3 --property all").exits(OK);
 }
+
+#[test]
+fn a_trace_has_the_value_of_a_condition_whose_first_branch_is_empty() {
+    let source = "#include <assert.h>\nint __VERIFIER_nondet_int(void);\nint main(void) {
+        int x = __VERIFIER_nondet_int(), y = 0;
+        if (x < 3) {} else y = 1;
+        assert(!y);\n}";
+    let run = Sandbox::with_files(&[("in.c", source)]).seqc("check in.c").exits(BUG);
+    let step = run.stdout.lines().rfind(|line| line.contains("if (x < 3)"));
+    assert!(step.is_some_and(|it| it.ends_with("condition is false")), "{run}");
+}
