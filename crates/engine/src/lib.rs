@@ -25,7 +25,7 @@ mod verdict;
 mod verifiers;
 
 pub use bounds::{Bounds, LoopUnwind, Part, ScheduleBound, bound_kinds};
-pub use compile::flags::{for_preprocessor, is_32_bit, refuse_unsupported};
+pub use compile::flags::{for_preprocessor, is_32_bit, refuse_unsupported, selects_cpp};
 pub use evidence::{Argument, Counterexample, Coverage, CutSite, Evidence, Method};
 pub use explain::{SavedRun, explain, replay};
 pub use input::Input;

@@ -21,7 +21,7 @@ static int __seqc_flag(int c) {
 /* Reads a width or a precision. */
 static int __seqc_amount(const char **format, struct __seqc_slot **rest) {
   if (**format == '*')
-    return ++*format, __seqc_argument((*rest)++, 4, 0);
+    return ++*format, __seqc_argument((*rest)++, 4);
   int amount = 0;
   while (isdigit(**format))
     amount = 10 * amount + *(*format)++ - '0';
@@ -55,23 +55,23 @@ static unsigned long __seqc_interpret(char *to, unsigned long size, unsigned lon
     int is_wide = *format == 'l', bits = __seqc_modified_bits(&format);
     c = *format++;
     if (c == 's' && !is_wide) {
-      const char *text = (const char *)(unsigned long)__seqc_argument(rest++, sizeof text, 0);
+      const char *text = (const char *)(unsigned long)__seqc_argument(rest++, sizeof text);
       if (measures)
         at = __seqc_put_string(to, size, at, flags, width, precision, text);
       else
         __seqc_print_string(text, precision);
     } else if (c == 'd' || c == 'i' || c == 'o' || c == 'u' || (c | 32) == 'x') {
-      unsigned long long number = __seqc_argument(rest++, bits == 64 ? 8 : 4, 0);
+      unsigned long long number = __seqc_argument(rest++, bits == 64 ? 8 : 4);
       if (measures)
         at = __seqc_put_integer(to, size, at, flags, width, precision, number, c, bits);
     } else if (c == 'c' && !is_wide) {
-      at = __seqc_put_character(to, size, at, flags, measures ? width : 0, -1, __seqc_argument(rest++, 4, 0));
+      at = __seqc_put_character(to, size, at, flags, measures ? width : 0, -1, __seqc_argument(rest++, 4));
     } else if (c == 'p') {
-      void *pointer = (void *)(unsigned long)__seqc_argument(rest++, sizeof pointer, 0);
+      void *pointer = (void *)(unsigned long)__seqc_argument(rest++, sizeof pointer);
       if (measures)
         at = __seqc_put_pointer(to, size, at, flags, width, precision, pointer);
     } else if ((c | 32) == 'a' || (unsigned)(c | 32) - 'e' < 3) {
-      unsigned long long number = __seqc_argument(rest++, 8, 1);
+      unsigned long long number = __seqc_double_argument(rest++);
       if (measures)
         at = __seqc_put_double(to, size, at, flags, width, precision, number, c);
     } else {

@@ -90,13 +90,18 @@ static int __seqc_count_digits(unsigned long long number, int bits, unsigned bas
   return count;
 }
 
+static unsigned long long __seqc_tenth(unsigned long long number, int bits) {
+  return bits > 32 ? number / 10 : (unsigned)number / 10;
+}
+
 /* The last `count` digits. `ten` is the digit for that. */
 static unsigned long __seqc_put_digits(char *to, unsigned long size, unsigned long at, unsigned long long number,
                                        int bits, unsigned base, int ten, int count) {
   if (size && count)
     for (int i = 0; i < __seqc_most_digits(bits, base); i++) {
-      int digit = bits > 32 ? number % base : (unsigned)number % base;
-      number = bits > 32 ? number / base : (unsigned)number / base;
+      unsigned long long rest = base == 16 ? number >> 4 : base == 8 ? number >> 3 : __seqc_tenth(number, bits);
+      int digit = number - rest * base;
+      number = rest;
       __seqc_put(to, size, at + (count - 1 - i), base > 10 && digit > 9 ? ten + digit - 10 : '0' + digit);
       if (i + 1 == count)
         break;

@@ -75,6 +75,9 @@ impl Emitter<'_> {
         let Some(dependence) = self.plan.dependences.get(expr) else { return };
         let operands: Vec<&Expr> = expr.operands().collect();
         match (dependence, &operands[..]) {
+            (Dependence::Bits, _) => {
+                questions.doubt(b, self.reveals_bits(expr), "the address of an object")
+            }
             // They cannot be evaluated ahead of their turn.
             _ if operands.iter().any(|it| it.may_fail()) => {
                 questions.doubt(b, true.into(), "the address of an object")
@@ -91,7 +94,7 @@ impl Emitter<'_> {
                 let cond = fold::any([self.may_reuse(x, y), self.may_reuse(y, x)]);
                 questions.doubt(b, cond, "which block gets the address of a freed one");
             }
-            _ => questions.doubt(b, self.reveals_bits(expr), "the address of an object"),
+            _ => unreachable!("only `Bits` is of an operation without two operands"),
         }
     }
 
@@ -143,23 +146,36 @@ impl Emitter<'_> {
         }))
     }
 
+    /// A value that may fail cannot be evaluated ahead of its turn, so its operands stand for it.
+    fn is_address(&self, value: &Expr) -> Expr {
+        if !value.may_fail() {
+            let bits = address_bits(self.plan.facts.memory.pointer_bits);
+            let untagged = with(BinOp::BitAnd, &self.as_pointer(value), (2i128 << bits) - 1);
+            let is_in = |id| points_to(self.plan, &untagged, id, Interval::ANY);
+            return fold::any(self.plan.facts.value(value).objects().map(is_in));
+        }
+        match value.kind() {
+            ExprKind::Binary(..) | ExprKind::Cast(_) => {
+                let operands = value.operands().filter(|it| self.plan.addresses_in(it).is_some());
+                fold::any(operands.map(|it| self.is_address(it)))
+            }
+            _ => true.into(),
+        }
+    }
+
     /// Whether the operation is given an address, and does more to it than set, clear or read a tag.
     fn reveals_bits(&self, expr: &Expr) -> Expr {
         let pointer_bits = self.plan.facts.memory.pointer_bits;
         let all_bits = (1i128 << address_bits(pointer_bits)) - 1;
-        let is_address = |value: &Expr| {
-            let untagged = with(BinOp::BitAnd, &self.as_pointer(value), 2 * all_bits + 1);
-            let is_in = |id| points_to(self.plan, &untagged, id, Interval::ANY);
-            fold::any(self.plan.facts.value(value).objects().map(is_in))
-        };
         let reveals = |op, value: &Expr, other: &Expr| {
             let open = all_bits & -self.plan.least_alignment(&self.plan.addresses_in(value)?);
             let masked = with(BinOp::BitAnd, &self.as_pointer(other), open);
             let [some, not_all] = [0, open].map(|bits| with(BinOp::Ne, &masked, bits));
             let matters = match op {
+                _ if other.may_fail() => true.into(),
                 Some(BinOp::BitAnd) => fold::all([some, not_all]),
                 Some(BinOp::BitOr | BinOp::BitXor) => some,
-                Some(BinOp::Add) => is_address(other),
+                Some(BinOp::Add) => self.is_address(other),
                 Some(op) if op.is_comparison() => {
                     let (bound, (low, high)) =
                         (self.as_pointer(other), address_range(pointer_bits));
@@ -167,7 +183,7 @@ impl Emitter<'_> {
                 }
                 _ => true.into(),
             };
-            Some(fold::all([matters, is_address(value)]))
+            Some(fold::all([matters, self.is_address(value)]))
         };
         match expr.kind() {
             ExprKind::Binary(op, x, y) => fold::any(

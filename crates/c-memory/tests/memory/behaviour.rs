@@ -210,7 +210,7 @@ fn a_pointer_survives_tags_and_scrambling() {
         ([(Add, -9), (Sub, -9)], None),
     ] {
         check(expected, |c, b| {
-            let x = c.object(b, "x", Storage::Static, 8);
+            let x = c.object(b, "x", HEAP, 8);
             let same =
                 steps.iter().fold(x.clone(), |pointer, &(op, by)| pointer.binary(op, c.word(by)));
             c.store(b, at(&same, 4), int(7));

@@ -125,12 +125,17 @@ fn unsupported(words: &[String]) -> Option<String> {
 pub fn refuse_unsupported(file: &str, words: &[String]) -> Result<(), Diagnostics> {
     let message = match unsupported(words) {
         None => return Ok(()),
-        Some(flag) if flag.starts_with("-xc++") => {
+        Some(_) if selects_cpp(words) => {
             format!("`{file}` is compiled as C++, and {NO_CPP}")
         }
         Some(flag) => format!("`{file}` is compiled with {flag}, which seqc does not model"),
     };
     Err(Diagnostics::message(message))
+}
+
+/// Whether the flags have a file compiled as C++, whatever its name.
+pub fn selects_cpp(words: &[String]) -> bool {
+    split(words, Path::new("")).1.iter().any(|flag| flag.starts_with("-xc++"))
 }
 
 /// Whether the flags are for i386.

@@ -18,10 +18,12 @@ use crate::types::{CType, Extent, Int, Kind, Length, Signature};
 /// The name of the parameter, by which a model can pass it on.
 const PARAMETER: &str = "__va_args";
 
-/// A slot is two words: the argument or the address of a copy, and its [shape](Lowerer::shape).
+/// A slot is three words: the argument or the address of a copy, its [shape](Lowerer::shape), and a word that a
+/// floating-point number takes instead of the first, so that no analysis takes it for an address.
 const WORD: Int = Int { signed: false, ..Int::LONG_LONG };
 const SHAPE_OFFSET: u64 = 8;
-const SLOT_SIZE: u64 = 16;
+const FLOAT_OFFSET: u64 = 16;
+const SLOT_SIZE: u64 = 24;
 const SLOT_NAME: &str = "a variable argument";
 
 /// The shape of the last slot.
@@ -33,6 +35,12 @@ enum Class {
     Integer,
     Float,
     Indirect,
+}
+
+impl Class {
+    fn offset(self) -> u64 {
+        if self == Class::Float { FLOAT_OFFSET } else { 0 }
+    }
 }
 
 fn slot_type() -> CType {
@@ -86,22 +94,23 @@ impl<'a> Lowerer<'a> {
         let first = self.automatic_object("arguments", &ty, NO_SYNTAX)?;
         let mut slot = first.clone();
         for arg in args {
-            let word = if self.class(&arg.ty)? == Class::Indirect {
+            let class = self.class(&arg.ty)?;
+            let word = if class == Class::Indirect {
                 let copy = self.automatic_object("argument", &arg.ty, NO_SYNTAX)?;
                 self.write(&cell(&copy, 0, arg.ty.clone()), arg.clone())?;
                 self.pointer(&copy)
             } else {
                 self.leaves(arg)?.remove(0)
             };
-            self.fill_slot(&slot, fold::cast(&word, &WORD.ir()), self.shape(&arg.ty)?)?;
+            self.fill_slot(&slot, class, fold::cast(&word, &WORD.ir()), self.shape(&arg.ty)?)?;
             slot = displaced(&slot, SLOT_SIZE);
         }
-        self.fill_slot(&slot, Expr::zero(&WORD.ir()), END)?;
+        self.fill_slot(&slot, Class::Integer, Expr::zero(&WORD.ir()), END)?;
         Ok(first)
     }
 
-    fn fill_slot(&mut self, slot: &Address, word: Expr, shape: u64) -> Result<()> {
-        self.write(&cell(slot, 0, WORD.into()), Value::int(word, WORD))?;
+    fn fill_slot(&mut self, slot: &Address, class: Class, word: Expr, shape: u64) -> Result<()> {
+        self.write(&cell(slot, class.offset(), WORD.into()), Value::int(word, WORD))?;
         self.write(&cell(slot, SHAPE_OFFSET, WORD.into()), Value::number(shape, WORD))?;
         Ok(())
     }
@@ -158,7 +167,7 @@ impl<'a> Lowerer<'a> {
         let has = |wanted: u64| fold::with(BinOp::Eq, &shape, wanted);
         let fits = fold::any(self.fitting_shapes(ty)?.into_iter().map(has));
         self.check_shape(fold::not(has(END)), fits);
-        let word = self.load_word(slot, 0)?;
+        let word = self.load_word(slot, self.class(ty)?.offset())?;
         if self.class(ty)? == Class::Indirect {
             let copy = fold::cast(&word, &self.memory.pointer_type()).into();
             return self.read(&cell(&copy, 0, ty.clone()));

@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use itertools::Itertools;
 use seqc_engine::input::{Language, is_cpp, read_data, refuse_cpp};
-use seqc_engine::{Diagnostics, for_preprocessor, is_32_bit, refuse_unsupported};
+use seqc_engine::{Diagnostics, for_preprocessor, is_32_bit, refuse_unsupported, selects_cpp};
 use serde::Deserialize;
 
 use super::terminal::Terminal;
@@ -82,15 +82,19 @@ impl Database {
     ) -> Result<Vec<PathBuf>, Diagnostics> {
         let has = |file: &Path, text: &String| file.to_string_lossy().contains(text);
         let is_kept = |file: &&PathBuf| !excluded.iter().any(|text| has(file, text));
-        let c_files = self.compilations.iter().map(|it| &it.file).unique().collect_vec();
-        let all = || c_files.iter().copied().chain(&self.cpp_files);
+        let is_c =
+            |file: &&PathBuf| self.commands_for(file).iter().any(|it| !selects_cpp(&it.words));
+        let (c_files, mut cpp_files): (Vec<_>, Vec<_>) =
+            self.compilations.iter().map(|it| &it.file).unique().partition(is_c);
+        cpp_files.extend(&self.cpp_files);
+        let all = || c_files.iter().chain(&cpp_files);
         if let Some(text) = excluded.iter().find(|text| !all().any(|file| has(file, text))) {
             let database = self.path.display();
             return Err(Diagnostics::message(format!(
                 "--exclude names `{text}`, which is in the path of no file in `{database}`"
             )));
         }
-        if let [first, rest @ ..] = &self.cpp_files.iter().filter(is_kept).collect_vec()[..] {
+        if let [first, rest @ ..] = &cpp_files.into_iter().filter(is_kept).collect_vec()[..] {
             let others = if rest.is_empty() {
                 "is".to_owned()
             } else {

@@ -93,7 +93,7 @@ fn read_files(
         ));
     }
     if files.is_empty() {
-        return Err(Diagnostics::message("--exclude leaves no file"));
+        return Err(Diagnostics::message("no C file of the compilation database is left"));
     }
     Ok(files)
 }

@@ -121,6 +121,14 @@ fn cpp_is_refused_as_such() {
 }
 
 #[test]
+fn a_c_file_that_the_build_compiles_as_cpp_is_left_out() {
+    let sandbox = Sandbox::with_files(&[("copy.c", "class C {};"), ("test.c", "int main() {}")]);
+    with_commands(&sandbox, "copy.c", &["-x c++"]);
+    let run = sandbox.seqc("check test.c compile_commands.json").exits(OK);
+    assert!(run.stderr.contains("`copy.c` is left out"), "{run}");
+}
+
+#[test]
 fn a_project_may_have_its_own_pthread_h() {
     let header = "typedef int pthread_t; typedef struct { char locked; } pthread_mutex_t;
         typedef char pthread_once_t; int pthread_once(pthread_once_t *, void (*)(void));
@@ -184,7 +192,7 @@ fn a_test_of_a_library_is_linked_with_its_database() {
     sandbox.seqc("check test.c compile_commands.json -D N=3 --exclude demo").exits(OK);
     sandbox.seqc("check compile_commands.json test.c -D N=2 --exclude demo").exits(BUG);
     sandbox.seqc("check compile_commands.json --exclude dem0").refuses("no file in");
-    sandbox.seqc("check compile_commands.json --exclude .c").refuses("leaves no file");
+    sandbox.seqc("check compile_commands.json --exclude .c").refuses("no C file");
     sandbox.seqc("check test.c --exclude demo").refuses("needs a compilation database");
 }
 

@@ -217,3 +217,24 @@ fn a_trace_has_the_value_of_a_condition_whose_first_branch_is_empty() {
     let step = run.stdout.lines().rfind(|line| line.contains("if (x < 3)"));
     assert!(step.is_some_and(|it| it.ends_with("condition is false")), "{run}");
 }
+
+#[test]
+fn a_sleep_moves_the_clock_on_by_its_length() {
+    let program = |least: u32| {
+        format!(
+            "#include <assert.h>\n#include <time.h>\n#include <unistd.h>
+            int main(void) {{ time_t start = time(0); sleep(2); assert(time(0) >= start + {least}); }}"
+        )
+    };
+    let sandbox = Sandbox::with_files(&[("two.c", &program(2)), ("three.c", &program(3))]);
+    sandbox.seqc("check two.c --rounds 1 --unwind 1").exits(OK);
+    sandbox.seqc("check three.c --rounds 1 --unwind 1").exits(BUG);
+}
+
+#[test]
+fn an_alignment_that_only_our_layout_has_is_not_safe() {
+    let program = "#include <assert.h>\n#include <stdlib.h>
+        int main(void) { assert((unsigned long)malloc(8) % 64 == 0); }";
+    let run = Sandbox::with_files(&[("in.c", program)]).seqc("check in.c --format json");
+    assert_ne!(run.json()["verdict"], "safe");
+}

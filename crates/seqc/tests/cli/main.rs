@@ -25,6 +25,7 @@ mod reports;
 mod sandbox;
 mod stored;
 mod suite;
+mod tangled;
 mod testsuite;
 mod toolchain;
 mod tools;

@@ -102,3 +102,24 @@ fn random_runs_keep_to_a_given_unwinding_bound() {
     let result = Sandbox::with(DEEP).seqc("check in.cp --unwind 2990 --format json");
     assert_eq!(result.exits(OK).json()["verdict"], "bounded");
 }
+
+#[test]
+fn constant_loops_are_bounded_if_they_are_too_large_in_full() {
+    let source = "var n: int := 0
+        proc main() begin
+          var i, j, k: int;
+          if * then
+            i := 0;
+            while i < 900 do
+              j := 0;
+              while j < 900 do
+                k := 0;
+                while k < 900 do n := n + k; k := k + 1 done;
+                j := j + 1
+              done;
+              i := i + 1
+            done
+          else while * do n := n + 1 done; assert n < 2 fi
+        end";
+    Sandbox::with(source).seqc("check in.cp --scheme lazy").exits(BUG);
+}
