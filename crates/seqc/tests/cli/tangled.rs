@@ -61,7 +61,7 @@ fn a_step_back_to_a_container_is_followed_or_reported() {
     check(list, &format!("assert({key} == 5)")).exits(OK);
     check(list, &format!("assert({key} == 6)")).exits(BUG);
 
-    let inner = "struct { long a, b, c; } outer; long *last = &outer.c; outer = (typeof(outer)){0}";
-    let run = check(inner, "assert(*(long *)((char *)last - sizeof(long)) == 1)");
-    assert!(!run.stdout.contains("no bug"), "{run}");
+    let inner = "struct { long a, b, c; } outer; long *volatile last = &outer.c";
+    let run = check(inner, "long *volatile middle = last - 1; *middle = 1").exits(UNKNOWN);
+    assert!(run.stdout.contains("moved back"), "{run}");
 }
