@@ -58,6 +58,8 @@ pub(crate) struct Object {
     pub alignment: u64,
     /// Whether one activation may hold several instances of this automatic object.
     pub piles_up: bool,
+    /// Whether a write is an error, except in the set-up.
+    pub is_read_only: bool,
     /// The placeholder for its start.
     pub address: Expr,
 }
@@ -424,6 +426,11 @@ impl Memory {
         self.placeholders.add_effect(b, Effect::Call(results), [vec![target], args].concat());
     }
 
+    /// Makes a write to the object that was declared last an error.
+    pub fn protect_latest(&mut self) {
+        self.objects.last_mut().expect("there is an object").is_read_only = true;
+    }
+
     /// Replaces every placeholder in `program`, which is then at [`Stage::Source`].
     pub fn resolve(&self, program: Program) -> Program {
         self.resolve_within(program, usize::MAX).expect("there is no limit")
@@ -461,7 +468,17 @@ impl Memory {
         let (name, address) = (name.to_owned(), place.get());
         let is_block = matches!(kind, Kind::Data(Storage::Heap { .. }));
         let alignment = if is_block { BLOCK_ALIGNMENT } else { 1 };
-        self.objects.push(Object { name, kind, size, span, alignment, piles_up: false, address });
+        let (piles_up, is_read_only) = (false, kind == Kind::Data(Storage::ReadOnly));
+        self.objects.push(Object {
+            name,
+            kind,
+            size,
+            span,
+            alignment,
+            piles_up,
+            is_read_only,
+            address,
+        });
         id
     }
 

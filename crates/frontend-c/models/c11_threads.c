@@ -41,7 +41,7 @@ int mtx_timedlock(void *mutex, void *until) { return __seqc_thrd_status(pthread_
 int mtx_trylock(void *mutex) { return __seqc_thrd_status(pthread_mutex_trylock(mutex)); }
 int mtx_unlock(void *mutex) { return __seqc_thrd_status(pthread_mutex_unlock(mutex)); }
 
-int cnd_init(void *cond) { return pthread_cond_init(cond); }
+int cnd_init(void *cond) { return pthread_cond_init(cond, 0); }
 void cnd_destroy(void *cond) { pthread_cond_destroy(cond); }
 int cnd_signal(void *cond) { return pthread_cond_signal(cond); }
 int cnd_broadcast(void *cond) { return pthread_cond_broadcast(cond); }

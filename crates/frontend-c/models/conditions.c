@@ -67,13 +67,13 @@ int pthread_cond_clockwait(void *cond, void *mutex, int clock, const void *deadl
     if (__seqc_choose(1))
       __seqc_show("spurious wake-up", 1);
     else
-      result = ETIMEDOUT;
+      result = __seqc_time_out(clock, deadline);
   }
   return __seqc_stand_up(cond, mutex, seat) ?: result;
 }
 
 int pthread_cond_timedwait(void *cond, void *mutex, const void *deadline) {
-  return pthread_cond_clockwait(cond, mutex, 0, deadline);
+  return pthread_cond_clockwait(cond, mutex, __seqc_ghost(cond, COND_CLOCK), deadline);
 }
 
 /* Wakes any one of those that sleep now: the first from an arbitrary seat on, or else the very first. */
@@ -96,7 +96,9 @@ int pthread_cond_broadcast(void *cond) {
   return 0;
 }
 
-int pthread_cond_init(void *cond) {
+int pthread_cond_init(void *cond, void *attributes) {
+  if (__seqc_uses("pthread_condattr_setclock"))
+    __seqc_set_ghost(cond, COND_CLOCK, __seqc_attribute(attributes, COND_CLOCK));
   __seqc_yield();
   __seqc_begin_life(cond, READY, __seqc_ghost(cond, COND_ASLEEP));
   if (__seqc_is_child())
@@ -110,7 +112,10 @@ int pthread_cond_destroy(void *cond) {
   return 0;
 }
 
-int pthread_condattr_init(void *attributes) { return __seqc_change_attributes(attributes); }
+int pthread_condattr_init(void *attributes) { return __seqc_set_attribute(attributes, COND_CLOCK, 0); }
 int pthread_condattr_destroy(void *attributes) { return __seqc_change_attributes(attributes); }
-int pthread_condattr_setclock(void *attributes) { return __seqc_change_attributes(attributes); }
 int pthread_condattr_setpshared(void *attributes) { return __seqc_change_attributes(attributes); }
+
+int pthread_condattr_setclock(void *attributes, unsigned clock) {
+  return clock > 1 /* CLOCK_MONOTONIC */ ? EINVAL : __seqc_set_attribute(attributes, COND_CLOCK, clock);
+}

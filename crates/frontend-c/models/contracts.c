@@ -148,6 +148,7 @@ int munlockall(void) { return 0; }
 int msync(void) { return status(1 << EIO); }
 int posix_madvise(void) { return 0; }
 int malloc_trim(void) { return perhaps(); }
+unsigned long malloc_usable_size(void *block) { return block ? __seqc_size_of(block) : 0; }
 int mallopt(void) { return perhaps(); }
 
 /* Code outside the program. To call any of it is a cut. */
@@ -156,9 +157,9 @@ void *dlopen(const char *path) { static char library; return reads_string(path ?
 void *dlsym(void *library, const char *name) { return reads_string(name), perhaps() ? __seqc_unknown_function() : 0; }
 void *dlvsym(void *library, const char *name) { return dlsym(library, name); }
 int dlclose(void) { return 0; }
-char *dlerror(void) { return perhaps() ? strerror() : 0; }
+char *dlerror(void) { return perhaps() ? __seqc_longest_error_text() : 0; }
 int backtrace(void **frames, int most) { return __seqc_some_items(frames, sizeof *frames, most > 0, most); }
 void backtrace_symbols_fd(void **frames, int count) { reads(frames, count * sizeof *frames); }
 char **backtrace_symbols(void **frames, int count) { return __seqc_frame_names(frames, count); }
 const char *strsignal(void) { return "signal"; }
-const char *gai_strerror(void) { return strerror(); }
+const char *gai_strerror(void) { return __seqc_longest_error_text(); }

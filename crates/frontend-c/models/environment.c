@@ -82,3 +82,20 @@ int putenv(char *entry) {
 }
 
 void clearenv(void) { __seqc_unmodelled("clearing the environment"); }
+
+/* `main` is given no arguments, so it has no options. */
+
+char *optarg;
+int optind = 1, opterr = 1, optopt = '?';
+
+int getopt(int count) {
+  if (!optind)
+    optind = 1;
+  if (optind < count)
+    __seqc_unmodelled("reading options from arguments");
+  return -1;
+}
+
+int __posix_getopt(int count) { return getopt(count); }
+int getopt_long(int count) { return getopt(count); }
+int getopt_long_only(int count) { return getopt(count); }

@@ -71,7 +71,7 @@ unsigned long __seqc_put_string(char *to, unsigned long size, unsigned long at, 
 }
 
 unsigned long __seqc_put_error(char *to, unsigned long size, unsigned long at, int flags, int width, int precision) {
-  return __seqc_put_string(to, size, at, flags, width, precision, strerror());
+  return __seqc_put_string(to, size, at, flags, width, precision, strerror(__seqc_errno));
 }
 
 /* Of a number of so many bits. */

@@ -71,6 +71,8 @@ int __seqc_has_destructors(void);
 void *__seqc_alloc(unsigned long size, int zeroed);
 /* The same, of a block that the program has to free. */
 void *__seqc_alloc_block(unsigned long size, int zeroed);
+/* The same, of a block to which a write is a run-time error. */
+void *__seqc_alloc_read_only(unsigned long size, int zeroed);
 /* A block that lives until the user's function returns. */
 void *__seqc_alloca(unsigned long size);
 /* Has a block that was just allocated start at a multiple of so many bytes. */

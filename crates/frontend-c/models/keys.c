@@ -19,18 +19,25 @@ int pthread_key_create(unsigned *key, void (*destructor)(void *)) {
   return 0;
 }
 
+static int __seqc_is_deleted(unsigned key) {
+  return __seqc_uses("pthread_key_delete") && (__seqc_switch(), __seqc_ghost(__seqc_keys + key, KEY_DELETED));
+}
+
+static int __seqc_is_key(unsigned key) { return key < __seqc_ghost(__seqc_keys, KEY_COUNT) && !__seqc_is_deleted(key); }
+
 int pthread_key_delete(unsigned key) {
   __seqc_yield();
-  if (key >= __seqc_ghost(__seqc_keys, KEY_COUNT))
+  if (!__seqc_is_key(key))
     return EINVAL;
+  __seqc_set_ghost(__seqc_keys + key, KEY_DELETED, 1);
   __seqc_set_ghost(__seqc_keys + key, KEY_DESTRUCTOR, 0);
   return 0;
 }
 
-void *pthread_getspecific(unsigned key) { return key < MAX_KEYS ? __seqc_key_values[key] : 0; }
+void *pthread_getspecific(unsigned key) { return key < MAX_KEYS && !__seqc_is_deleted(key) ? __seqc_key_values[key] : 0; }
 
 int pthread_setspecific(unsigned key, void *value) {
-  if (key >= __seqc_ghost(__seqc_keys, KEY_COUNT))
+  if (!__seqc_is_key(key))
     return EINVAL;
   __seqc_key_values[key] = value;
   __seqc_keys_set = (__seqc_keys_set & ~(1u << key)) | (unsigned)(value != 0) << key;

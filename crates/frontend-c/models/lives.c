@@ -43,6 +43,24 @@ static void __seqc_end_life(void *object, int life, int is_in_use) {
   __seqc_set_life(object, DESTROYED);
 }
 
+/* The front end calls these for each mutex or read-write lock in a value that is copied, or assigned to. */
+
+static int __seqc_is_taken(void *lock) { return __seqc_held(lock) || __seqc_ghost(lock, RWLOCK_READERS); }
+
+void __seqc_copy_lock(void *lock) {
+  __seqc_switch();
+  if (__seqc_is_taken(lock) || __seqc_ghost(lock, LOCK_KIND))
+    __seqc_unmodelled("a copy of a lock that is held, or of a special kind");
+}
+
+void __seqc_overwrite_lock(void *lock) {
+  __seqc_switch();
+  __seqc_forbid(__seqc_is_taken(lock) && !__seqc_is_child(), "overwritten while in use");
+  __seqc_reset(lock);
+  __seqc_set_ghost(lock, RWLOCK_READERS, 0);
+  __seqc_set_ghost(lock, LOCK_KIND, 0);
+}
+
 /* An object of attributes is ordinary memory, which its first byte stands for. */
 
 static int __seqc_change_attributes(void *attributes) {
@@ -63,7 +81,7 @@ static unsigned long __seqc_attribute(void *attributes, int slot) {
   return __seqc_ghost(attributes, slot);
 }
 
-/* Whether a timed wait refuses this timespec. The time that it names is not read, so any deadline may have passed. */
+/* Whether a timed wait refuses this timespec. Any other may pass at any time. */
 static int __seqc_is_bad_deadline(int clock, const unsigned long *deadline) {
   enum { CLOCK_MONOTONIC = 1 };
   return (unsigned)clock > CLOCK_MONOTONIC || deadline[1] >= 1000000000;

@@ -24,6 +24,7 @@ pub const FILES: &[&str] = &[
     include_str!("c11_threads.c"),
     include_str!("characters.c"),
     include_str!("strings.c"),
+    include_str!("errors.c"),
     include_str!("heap.c"),
     include_str!("numbers.c"),
     include_str!("sorting.c"),

@@ -126,7 +126,9 @@ int pthread_mutex_clocklock(void *mutex, int clock, const void *deadline) {
   if (__seqc_checks_owner(mutex) && __seqc_held_by_self(mutex))
     return __seqc_relock(mutex, EDEADLK);
   int error = __seqc_try_lock(mutex, READY, ETIMEDOUT);
-  return error == ETIMEDOUT && __seqc_is_bad_deadline(clock, deadline) ? EINVAL : error;
+  if (error != ETIMEDOUT)
+    return error;
+  return __seqc_is_bad_deadline(clock, deadline) ? EINVAL : __seqc_time_out(clock, deadline);
 }
 
 int pthread_mutex_timedlock(void *mutex, const void *deadline) { return pthread_mutex_clocklock(mutex, 0, deadline); }

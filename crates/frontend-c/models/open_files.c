@@ -122,7 +122,8 @@ static void __seqc_expect_pollable(files some) {
 
 /* Unless it does, nothing need be counted or cleared. */
 static int __seqc_closes(void) {
-  return __seqc_uses("close") || __seqc_uses("dup2") || __seqc_uses("dup3") || __seqc_uses("syscall");
+  return __seqc_uses("close") || __seqc_uses("dup2") || __seqc_uses("dup3") || __seqc_uses("syscall") ||
+         __seqc_uses("fclose");
 }
 
 static void __seqc_forget_files(files pair, int from_set) {

@@ -10,11 +10,17 @@ static int __seqc_prefers_writers(void *lock) { return __seqc_ghost(lock, LOCK_K
 static unsigned long __seqc_readers(void *lock) { return __seqc_ghost(lock, RWLOCK_READERS); }
 static int __seqc_is_in_use(void *lock) { return __seqc_held(lock) || __seqc_readers(lock); }
 
+/* Without any, the lock is a mutex, of which the optimisation passes know more. */
+static int __seqc_has_readers(void) {
+  return __seqc_uses("pthread_rwlock_rdlock") || __seqc_uses("pthread_rwlock_tryrdlock") ||
+         __seqc_uses("pthread_rwlock_timedrdlock") || __seqc_uses("pthread_rwlock_clockrdlock");
+}
+
 /* A writer waits for all who are inside, and a cycle may run through any of them. This address is held by one. */
 static void *__seqc_occupant(void *lock) { return (char *)lock + 1; }
 
 static void __seqc_enter(void *lock) {
-  if (__seqc_checks("deadlock") && (!__seqc_held(__seqc_occupant(lock)) || __seqc_choose(1)))
+  if (__seqc_has_readers() && __seqc_checks("deadlock") && (!__seqc_held(__seqc_occupant(lock)) || __seqc_choose(1)))
     __seqc_take(__seqc_occupant(lock));
 }
 
@@ -60,6 +66,11 @@ int pthread_rwlock_wrlock(void *lock) {
   if (__seqc_held_by_self(lock))
     return EDEADLK;
   __seqc_approach(lock);
+  if (!__seqc_has_readers()) {
+    __seqc_acquire(lock);
+    __seqc_expect_life(lock, READY);
+    return 0;
+  }
   if (__seqc_prefers_writers(lock))
     __seqc_acquire(lock);
   while (!__seqc_await_holder(__seqc_occupant(lock), !__seqc_readers(lock) && (!__seqc_held(lock) || __seqc_held_by_self(lock)),
@@ -108,7 +119,7 @@ int pthread_rwlock_unlock(void *lock) {
     __seqc_set_ghost(lock, RWLOCK_READERS, __seqc_readers(lock) - 1);
   else
     __seqc_unlock(lock);
-  if (__seqc_held_by_self(__seqc_occupant(lock)))
+  if (__seqc_has_readers() && __seqc_held_by_self(__seqc_occupant(lock)))
     __seqc_reset(__seqc_occupant(lock));
   return 0;
 }

@@ -62,7 +62,7 @@ int sem_clockwait(void *semaphore, int clock, const void *deadline) {
   __seqc_cancellation_point();
   if (__seqc_move_semaphore(semaphore, -1, 0))
     return 0;
-  return __seqc_fail_with(__seqc_attend(CANCELS | FAILS) ? EINTR : ETIMEDOUT);
+  return __seqc_fail_with(__seqc_attend(CANCELS | FAILS) ? EINTR : __seqc_time_out(clock, deadline));
 }
 
 int sem_timedwait(void *semaphore, const void *deadline) { return sem_clockwait(semaphore, 0, deadline); }

@@ -66,11 +66,13 @@ static int __seqc_is_standard(char *stream) {
   return stream == __seqc_streams || stream == __seqc_streams + 1 || stream == __seqc_streams + 2;
 }
 
+static int __seqc_is_adopted(void *stream) { return __seqc_uses("fdopen") && __seqc_ghost(stream, STREAM_DESCRIPTOR); }
+
 /* Before a call that may come to the stream's file. That is a cancellation point if it does, which its buffer decides. */
 static void __seqc_reach_file(void *stream) {
   if (__seqc_cancels() && perhaps())
     __seqc_cancellation_point();
-  if ((__seqc_uses("dup2") || __seqc_uses("dup3")) && __seqc_is_standard(stream))
+  if (__seqc_is_standard(stream) ? __seqc_uses("dup2") || __seqc_uses("dup3") : __seqc_is_adopted(stream))
     __seqc_expect_ordinary(fileno(stream));
 }
 
@@ -81,7 +83,7 @@ int __seqc_is_result_used(void);
 
 /* Output to the standard streams is taken to succeed. */
 static int __seqc_output_fails(void *stream) {
-  if (!__seqc_is_result_used() && !__seqc_uses("ferror") || __seqc_is_standard(stream) || !fails(DEVICE_ERRORS))
+  if (!__seqc_is_result_used() && !__seqc_uses("ferror") || __seqc_is_standard(stream) || !fails(1 << EIO | 1 << ENOSPC))
     return 0;
   __seqc_set_ghost(stream, STREAM_STATE, __seqc_ghost(stream, STREAM_STATE) | STREAM_FAILED);
   return 1;
@@ -103,20 +105,34 @@ void *fopen64(const char *path, const char *mode) { return fopen(path, mode); }
 void *tmpfile(void) { return fopen("", ""); }
 void *tmpfile64(void) { return tmpfile(); }
 
+void *fdopen(int descriptor, const char *mode) {
+  reads_string(mode);
+  if (!__seqc_look_up(descriptor))
+    return null_with(EBADF);
+  void *stream = __seqc_alloc(1, 1);
+  __seqc_set_ghost(stream, STREAM_DESCRIPTOR, descriptor + 1);
+  return stream;
+}
+
 int fflush(void *stream) {
   if (stream)
     return __seqc_visit_file(stream), -__seqc_output_fails(stream);
-  if (__seqc_locks_streams())
-    __seqc_visit(stdout), __seqc_visit(stderr);
+  if (!__seqc_locks_streams())
+    return 0;
+  if (__seqc_uses("fopen") || __seqc_uses("fopen64") || __seqc_uses("tmpfile") || __seqc_uses("fdopen"))
+    __seqc_unmodelled("flushing all streams, in a program that opens and locks some");
+  __seqc_visit(stdin), __seqc_visit(stdout), __seqc_visit(stderr);
   return 0;
 }
 
 int fclose(void *stream) {
-  __seqc_visit_file(stream);
+  if (__seqc_cancels() && perhaps())
+    __seqc_cancellation_point();
+  __seqc_visit(stream);
   int result = -__seqc_output_fails(stream);
   if (__seqc_is_standard(stream))
-    return result;
-  if (__seqc_uses("fileno") && __seqc_ghost(stream, STREAM_DESCRIPTOR))
+    return __seqc_close(fileno(stream)), result;
+  if ((__seqc_uses("fileno") || __seqc_uses("fdopen")) && __seqc_ghost(stream, STREAM_DESCRIPTOR))
     __seqc_close(__seqc_ghost(stream, STREAM_DESCRIPTOR) - 1);
   free(stream);
   return result;

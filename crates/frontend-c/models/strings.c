@@ -207,22 +207,17 @@ char *strsep(char **rest, char *separators) {
   return token;
 }
 
-/* All errors have one text. As in glibc, it is a constant, on which nothing races. */
-char *strerror(void) { return "error"; }
-
-/* Only an unknown error is written to the buffer. */
-char *strerror_r(unsigned error, char *to, unsigned long size) {
-  if (error <= 133 && error != 41 && error != 58)
-    return strerror();
-  if (size)
-    writes_string(to, least(size, sizeof "Unknown error -2147483648"));
-  return to;
+/* The GNU function. */
+char *basename(char *path) {
+  char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
 }
 
-/* What strerror_r names without _GNU_SOURCE. Any text of glibc's fits 50 bytes, and may not fit fewer. */
-int __xpg_strerror_r(unsigned error, char *to, unsigned long size) {
-  unsigned long length = snprintf(to, size, "%s", strerror());
-  return error > 133 ? EINVAL : size <= length || size < 50 && perhaps() ? ERANGE : 0;
+unsigned long wcslen(const int *text) {
+  unsigned long length = 0;
+  while (text[length])
+    length++;
+  return length;
 }
 
 int ffs(unsigned value) { return value ? __seqc_bit_position(value & -value) + 1 : 0; }

@@ -25,6 +25,13 @@ static void __seqc_pass(long seconds, unsigned long nanoseconds) {
   }
 }
 
+/* The end of a timed wait. A deadline that is decades away stands for none, and leaves the clock alone. */
+static int __seqc_time_out(int clock, const long *deadline) {
+  if (__seqc_reads_clock() && deadline[0] > 0 && deadline[0] - __seqc_epoch(clock) < BILLION)
+    __seqc_pass(deadline[0] - __seqc_epoch(clock), deadline[1]);
+  return ETIMEDOUT;
+}
+
 /* Gives whether a handler cuts it short. Otherwise the clock moves on by so much from its latest reading. */
 static int __seqc_doze(unsigned long seconds, unsigned long nanoseconds) {
   if (__seqc_reads_clock()) {

@@ -201,7 +201,7 @@ impl Flow<'_, '_> {
     fn store(&mut self, addr: &AbstractAddress, plane: Plane, ty: &Type, value: &Value) {
         let heeds_protection = plane == Plane::Bytes && !self.in_setup;
         for Target { object, slice, .. } in self.facts.targets(addr, cell_bytes(&plane, ty)) {
-            if !(heeds_protection && self.facts.memory.objects[object].is(Storage::ReadOnly)) {
+            if !(heeds_protection && self.facts.memory.objects[object].is_read_only) {
                 let contents = self.facts.cells.entry((object, plane.clone())).or_default();
                 self.grew |= contents.store(slice, ty, value);
             }

@@ -3,10 +3,10 @@
 use seqc_ir::Expr;
 
 use super::Facts;
+use crate::ObjectId;
 use crate::interval::{INFINITY, Interval};
 use crate::ranges::Range;
 use crate::slice::Slice;
-use crate::{ObjectId, Storage};
 
 /// The bytes of an object from one of `starts` up to one of `ends`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,7 +25,7 @@ impl Facts<'_> {
         let sizes = sizes.map(|size| self.value(size).range(size.ty()));
         let stretch = |object: ObjectId| {
             let declared = &self.memory.objects[object];
-            if !declared.is_data() || range.action.writes() && declared.is(Storage::ReadOnly) {
+            if !declared.is_data() || range.action.writes() && declared.is_read_only {
                 return None;
             }
             let Some(sizes) = sizes else { return Some(Stretch::whole(object)) };

@@ -96,7 +96,7 @@ impl<'a> Plan<'a> {
         let ((id, offsets), Request { bytes, must_be_writable, .. }) = (base, request);
         let (object, arena) = (&self.facts.memory.objects[id], &self[id].arena);
         let (low, high) = arena.reach();
-        let is_protected = must_be_writable && object.is(Storage::ReadOnly);
+        let is_protected = must_be_writable && object.is_read_only;
         if !object.is_data() || is_protected || offsets.clip(low, high).is_none() {
             return None;
         }

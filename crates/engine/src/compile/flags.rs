@@ -14,7 +14,9 @@ const WITH_FILE: [&str; 2] = ["-include", "-imacros"];
 #[rustfmt::skip]
 const PLAIN: &[&str] = &[
     "-pthread", "-nostdinc", "-ansi", "-undef", "-trigraphs", "-ffreestanding", "-fhosted", "-fgnu89-inline",
-    "-fno-gnu89-inline", "-fopenmp", "-fno-openmp", "-fsanitize=address", "-fsanitize=thread",
+    "-fno-gnu89-inline", "-fopenmp", "-fno-openmp", "-fsanitize=address", "-fsanitize=thread", "-fPIC", "-fpic",
+    "-fPIE", "-fpie", "-fno-PIC", "-fno-pic", "-fno-PIE", "-fno-pie", "-fstack-protector", "-fstack-protector-all",
+    "-fstack-protector-strong", "-fno-stack-protector",
 ];
 
 /// The starts of flags that define macros of the compiler's own, such as `__OPTIMIZE__`.

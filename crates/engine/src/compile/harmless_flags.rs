@@ -29,7 +29,7 @@ const FEATURES: &[&str] = &[
     "syntax-only", "test-coverage", "time-", "track-macro", "var-tracking", "verbose-asm", "working-directory",
     "canonical-system-headers", "canon-prefix-map",
     // Code for the linker and the loader.
-    "PIC", "pic", "PIE", "pie", "addrsig", "asynchronous-unwind-tables", "common", "data-sections", "direct-access",
+    "addrsig", "asynchronous-unwind-tables", "common", "data-sections", "direct-access",
     "fat-lto", "function-sections", "gnu-unique", "integrated-", "keep-", "lto", "plt", "semantic-interposition",
     "split-", "tls-model", "unique-", "unwind-tables", "use-init-array", "use-ld", "use-linker-plugin", "visibility",
     "whole-program", "zero-initialized-in-bss",

@@ -32,6 +32,7 @@ impl Lowerer<'_> {
                     Location::BitField(address, field) => self.read_bits(source, address, field),
                     _ => {
                         let leaves = self.target.leaves(ty)?;
+                        self.visit_locks(source, "__seqc_copy_lock")?;
                         Value::from_leaves(self.load(source, &leaves)?, ty)
                     }
                 };
@@ -69,6 +70,7 @@ impl Lowerer<'_> {
             Location::Memory(_) => {
                 let (value, leaves) = (self.checked(value), self.target.leaves(&target.ty)?);
                 let words = self.leaves(&value)?;
+                self.visit_locks(target, "__seqc_overwrite_lock")?;
                 self.store(target, &leaves, words)?;
                 value
             }

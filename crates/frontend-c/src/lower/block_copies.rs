@@ -28,6 +28,9 @@ impl<'a> Lowerer<'a> {
         let (to, from, size) = (self.checked(to), self.checked(from), self.force_checks(size));
         let copy = Copy { to, from, size, may_overlap: name == "memmove", syntax };
         self.at(self.span(syntax), |this| {
+            if !copy.may_overlap && !this.in_model() && !this.is_unevaluated() {
+                this.require_apart(&copy)?;
+            }
             if let Some(leaves) = this.block_leaves(&copy) {
                 this.copy_leaves(&copy.to, &copy.from, &leaves, syntax)?;
             } else if let Some(element) = this.element_leaves(&copy) {
@@ -37,6 +40,15 @@ impl<'a> Lowerer<'a> {
             }
             Ok(Some(copy.to.clone()))
         })
+    }
+
+    /// The very same block will do, as compilers count on that.
+    fn require_apart(&mut self, copy: &Copy) -> Result<()> {
+        let (to, from) = (self.word(&copy.to)?, self.word(&copy.from)?);
+        let is_ahead = self.memory.lies_within(to.clone(), from.clone(), copy.size.clone());
+        let is_behind = self.memory.lies_within(from, to, copy.size.clone());
+        self.b().assert(fold::binary(BinOp::Eq, &is_ahead, &is_behind), Claim::ValidCall);
+        Ok(())
     }
 
     /// The value of an operand, with the pointer type that it had before any cast.

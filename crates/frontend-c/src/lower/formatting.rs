@@ -1,7 +1,7 @@
 //! Expands a literal format of `printf` or `strftime` into a call of a model for each piece, so that no loop runs
 //! over it, and what a piece does not need folds away.
 
-use seqc_ir::{BinOp, fold};
+use seqc_ir::{BinOp, Claim, fold};
 
 use super::{Lowerer, Repr, Value};
 use crate::failure::{Result, unmodelled};
@@ -65,6 +65,9 @@ impl<'a> Lowerer<'a> {
                     let zero = Value::number(0, self.target.size_t());
                     let output = Output { buffer: zero.clone(), size: zero.clone(), length: zero };
                     return self.format_text(output, format, list).map(drop);
+                }
+                (.., Some(index)) if is_missing(list, index) => {
+                    self.b().assert(false, Claim::ValidCall)
                 }
                 _ => {}
             }
@@ -187,6 +190,11 @@ impl<'a> Lowerer<'a> {
         output.length = self.call_named(model, args)?;
         Ok(())
     }
+}
+
+/// Whether the call itself shows that it has no such argument.
+fn is_missing(list: &Value, index: usize) -> bool {
+    matches!(&list.repr, Repr::Arguments(args) if index >= args.len())
 }
 
 pub fn int(value: impl Into<i128>) -> Value {

@@ -58,12 +58,15 @@ impl<'a> Lowerer<'a> {
                 };
                 Value::flag(self.snapshot(name, is_held))
             }
-            "alloc" | "alloc_block" => {
+            "alloc" | "alloc_block" | "alloc_read_only" => {
                 let size = self.operand_as(call.operand(0)?, size_t)?;
                 let zeroed = self.constant(call.operand(1)?)? != 0;
                 let block = self.allocate(size, Storage::Heap { zeroed }, call.syntax);
-                if name == "alloc_block" && !self.is_unevaluated() {
-                    self.memory.latest_may_leak();
+                match name {
+                    _ if self.is_unevaluated() => {}
+                    "alloc_block" => self.memory.latest_may_leak(),
+                    "alloc_read_only" => self.memory.protect_latest(),
+                    _ => {}
                 }
                 block
             }

@@ -15,6 +15,13 @@ const RUN: [&str; 7] =
 /// Those that make a variable read-only or thread-local.
 const SPECIAL: [&str; 5] = [".rodata", ".text", ".data.rel.ro", ".tdata", ".tbss"];
 
+/// The pointers that glibc sets before `main`. An arbitrary value would point nowhere.
+#[rustfmt::skip]
+const STARTUP_VARIABLES: [&str; 7] = [
+    "environ", "__environ", "program_invocation_name", "program_invocation_short_name", "__progname", "tzname",
+    "sys_errlist",
+];
+
 /// What follows the one of `families` that `section` belongs to.
 fn suffix<'s>(section: &'s str, families: &[&str]) -> Option<&'s str> {
     let mut suffixes = families.iter().filter_map(|family| section.strip_prefix(family));
@@ -30,6 +37,9 @@ pub fn is_run(section: &str) -> bool {
 impl Lowerer<'_> {
     /// Once all units are linked.
     pub fn read_sections(&mut self) {
+        for name in STARTUP_VARIABLES {
+            self.cut_unless_defined(name, &format!("the C library's variable `{name}`"));
+        }
         for id in self.symbols.ids() {
             if let Some(section) = self.symbols[id].section {
                 self.place_in_section(id, section);

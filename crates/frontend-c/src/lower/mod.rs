@@ -39,6 +39,7 @@ mod link_names;
 mod linker_sections;
 mod linking;
 mod locals;
+mod lock_copies;
 mod loops;
 mod lvalues;
 mod math;

@@ -214,4 +214,9 @@ cases! {
           if (!fgets(line, sizeof line, stdin)) assert(feof(stdin) || ferror(stdin));
           assert(ungetc('a', stdin) == 'a' && getchar() == 'a' && fread(block, 2, 2, stdin) <= 2);
         }"#;
+
+    a_number_that_is_printed_must_be_given: Fails(ValidCall), r#"
+        int main(void) {
+          printf("%d %d", 1); // here
+        }"#;
 }

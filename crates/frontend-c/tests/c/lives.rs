@@ -116,4 +116,35 @@ cases! {
           pthread_create(&second, 0, writer, 0);
           for (;;) pthread_cond_signal(&busy);
         }";
+
+    a_copy_of_a_held_lock_is_cut: Cut, r"
+        struct queue { int size; pthread_mutex_t locks[2]; } queue, copy;
+        int main(void) {
+          copy = queue;
+          pthread_mutex_lock(queue.locks + 1);
+          copy = queue; // here
+        }";
+
+    a_held_lock_may_not_be_overwritten: Fails(ValidCall), r"
+        pthread_rwlock_t lock;
+        int main(void) {
+          pthread_rwlock_rdlock(&lock);
+          lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER; // here
+        }";
+
+    except_in_the_child_of_a_fork: Safe, r"
+        pthread_mutex_t m;
+        int main(void) {
+          pthread_mutex_lock(&m);
+          if (fork()) return 0;
+          m = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+          pthread_mutex_lock(&m), _exit(0);
+        }";
+
+    a_deleted_key_has_no_value: Safe, r"
+        int main(void) {
+          pthread_key_t key;
+          pthread_key_create(&key, 0), pthread_setspecific(key, &key), pthread_key_delete(key);
+          assert(!pthread_getspecific(key) && pthread_setspecific(key, 0) && pthread_key_delete(key));
+        }";
 }

@@ -248,4 +248,13 @@ cases! {
           char *p = first();
           return *p; // here
         }";
+
+    memcpy_takes_the_same_block_or_its_neighbour: Safe, r"
+        int main(void) { char text[8] = {1}; memcpy(text, text, 4), memcpy(text + 4, text, 4); }";
+
+    but_none_that_overlaps: Fails(ValidCall), r"
+        int main(void) {
+          char text[8] = {1};
+          memcpy(text, text + 1, 4); // here
+        }";
 }

@@ -142,4 +142,51 @@ cases! {
     a_call_that_cannot_run_is_not_opaque: SafeInModel, r"
         int missing(void), mode;
         int main(void) { return mode ? missing() : 0; }";
+
+    each_error_has_the_text_of_glibc: Safe, r#"
+        int main(void) {
+          char text[8];
+          assert(!strcmp(strerror(ENOENT), "No such file or directory") && !strcmp(strerror(0), "Success"));
+          assert(strlen(strerror(EILSEQ)) == 49 && strlen(strerror(ENOTSOCK)) == 30);
+          errno = EPIPE;
+          assert(snprintf(text, sizeof text, "%m") == strlen("Broken pipe"));
+        }"#;
+
+    there_are_no_options: Safe, r#"
+        int main(void) { assert(getopt(1, (char *[]){"a", 0}, "n:") == -1 && optind == 1); }"#;
+
+    the_list_of_variables_is_cut: Cut, r"
+        int main(void) {
+          return !*environ; // here
+        }";
+
+    to_close_a_stream_closes_its_descriptor: Safe, r#"
+        #include <fcntl.h>
+        int main(void) {
+          int ends[2];
+          char byte;
+          pipe(ends), fclose(fdopen(ends[1], "w")), fclose(stdin);
+          assert(read(ends[0], &byte, 1) == 0 && fcntl(0, F_GETFD) < 0 && !fdopen(ends[1], "w"));
+        }"#;
+
+    flushing_all_streams_is_cut_if_some_may_be_locked: Cut, r"
+        int main(void) {
+          FILE *file = tmpfile();
+          if (file) flockfile(file);
+          fflush(0); // here
+        }";
+
+    a_read_only_mapping_can_be_read_and_unmapped: Safe, r"
+        #include <sys/mman.h>
+        int main(void) {
+          char *pages = mmap(0, 8, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+          assert(!pages[3] && !munmap(pages, 8));
+        }";
+
+    but_not_written: Fails(ValidAccess), r"
+        #include <sys/mman.h>
+        int main(void) {
+          char *pages = mmap(0, 8, PROT_READ, MAP_PRIVATE, 0, 0);
+          if (pages != MAP_FAILED) pages[3] = 0; // here
+        }";
 }

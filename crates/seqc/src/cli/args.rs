@@ -75,6 +75,9 @@ pub enum Command {
         /// Also write the source map that `explain` needs
         #[arg(long, value_name = "FILE")]
         map: Option<PathBuf>,
+        /// Give up after this long
+        #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+        timeout: Option<Duration>,
     },
     /// Turn a verifier's output on a translation into a result about the source
     #[command(after_help = examples::EXPLAIN)]

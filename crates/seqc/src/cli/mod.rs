@@ -52,9 +52,10 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
 
 fn execute(cli: Cli, terminal: &Terminal) -> Result<u8, Diagnostics> {
     let (report, outputs) = match cli.command {
-        Command::Translate { program, bounds, scheme, emit, output, map } => {
+        Command::Translate { program, bounds, scheme, emit, output, map, timeout } => {
             let output = output.filter(|path| !is_stdin(path));
             let mut options = scheme.added_to(program.options(bounds));
+            options.timeout = timeout;
             options.emit =
                 emit.or(output.as_deref().is_some_and(|o| has_ending(o, "c")).then_some(Target::C));
             translate(&program, options, output.as_deref(), map.as_deref(), terminal)?;

@@ -41,6 +41,7 @@ fn the_timeout_ends_the_preprocessor() {
     command.env("TMPDIR", sandbox.path("tmp"));
     check_unknown(Run::of(command), "timeout after 0.2 s");
     assert_eq!(temporary_files(&sandbox), 0);
+    sandbox.seqc("translate in.c --timeout 0.2").refuses("timeout after 0.2 s");
     sandbox.seqc("compare in.c --timeout 1").refuses("timeout after 1 s");
 }
 

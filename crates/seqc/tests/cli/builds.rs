@@ -24,6 +24,7 @@ fn each_flag_has_the_effect_that_it_has_on_the_compiler() {
         ("", "defined X || defined __OPTIMIZE__ || defined __AVX2__", false),
         ("@outer.rsp", "X == 3 && Y", true),
         ("-Wp,-DX=3,-DY", "X == 3 && Y", true),
+        ("-fPIC -fstack-protector-strong", "defined __SSP_STRONG__ && !defined __PIE__", true),
         ("-Wp,-DX -UX", "defined X", true),
         ("-Xpreprocessor -DX", "X", true),
         ("--include=config.h", "X", true),
@@ -175,7 +176,7 @@ fn a_file_that_is_built_twice_takes_a_choice() {
     sandbox.seqc("check in.c -p . --build-target other").refuses("names none");
     sandbox.seqc("check in.c --build-target threaded").refuses("needs a compilation database");
 
-    with_commands(&sandbox, "in.c", &["-o static/in.o", "-fPIC -o shared/in.o"]);
+    with_commands(&sandbox, "in.c", &["-o static/in.o", "-g -o shared/in.o"]);
     assert_eq!(sandbox.seqc("check compile_commands.json").exits(OK).stderr, "");
 }
 

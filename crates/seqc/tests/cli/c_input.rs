@@ -219,16 +219,19 @@ fn a_trace_has_the_value_of_a_condition_whose_first_branch_is_empty() {
 }
 
 #[test]
-fn a_sleep_moves_the_clock_on_by_its_length() {
-    let program = |least: u32| {
-        format!(
-            "#include <assert.h>\n#include <time.h>\n#include <unistd.h>
-            int main(void) {{ time_t start = time(0); sleep(2); assert(time(0) >= start + {least}); }}"
-        )
-    };
-    let sandbox = Sandbox::with_files(&[("two.c", &program(2)), ("three.c", &program(3))]);
-    sandbox.seqc("check two.c --rounds 1 --unwind 1").exits(OK);
-    sandbox.seqc("check three.c --rounds 1 --unwind 1").exits(BUG);
+fn a_sleep_or_a_timeout_moves_the_clock_on() {
+    let timeout =
+        "clock_gettime(CLOCK_REALTIME, &until), until.tv_sec += 2, sem_timedwait(&never, &until)";
+    for wait in ["sleep(2)", timeout] {
+        let source = format!(
+            "#include <assert.h>\n#include <semaphore.h>\n#include <time.h>\n#include <unistd.h>
+            sem_t never; struct timespec until;
+            int main(void) {{ sem_init(&never, 0, 0); time_t start = time(0); {wait}; assert(time(0) >= start + N); }}"
+        );
+        let sandbox = Sandbox::with_files(&[("in.c", &source)]);
+        sandbox.seqc("check in.c --rounds 1 --unwind 1 -D N=2").exits(OK);
+        sandbox.seqc("check in.c --rounds 1 --unwind 1 -D N=3").exits(BUG);
+    }
 }
 
 #[test]
