@@ -4,7 +4,9 @@
 
      while (!__seqc_await_unless(READY, __seqc_is_interrupted(how)))
        if (__seqc_attend(how))
-         return __seqc_fail_with(EINTR); */
+         return __seqc_fail_with(EINTR);
+
+   What follows the loop is in the step of the last wait, unless the condition writes after that wait. */
 
 /* `how`: the call is a cancellation point; a handler makes it fail; one without SA_RESTART does. */
 enum { CANCELS = 1, FAILS = 2, RESTARTS = 4 };

@@ -56,8 +56,14 @@ void __seqc_copy_lock(void *lock) {
 void __seqc_overwrite_lock(void *lock) {
   __seqc_switch();
   __seqc_forbid(__seqc_is_taken(lock) && !__seqc_is_child(), "overwritten while in use");
+  __seqc_renew_lock(lock);
+}
+
+/* For an initialiser, since a jump may come back to one without a new object being made. */
+void __seqc_renew_lock(void *lock) {
   __seqc_reset(lock);
   __seqc_set_ghost(lock, RWLOCK_READERS, 0);
+  __seqc_set_ghost(lock, MUTEX_DEPTH, 0);
   __seqc_set_ghost(lock, LOCK_KIND, 0);
 }
 

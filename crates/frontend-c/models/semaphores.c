@@ -19,7 +19,8 @@ int sem_destroy(void *semaphore) {
   return 0;
 }
 
-/* Gives whether the value is positive now. To arrive is a step of its own only if misuse is looked for. */
+/* Takes from the value in the step that finds it positive, or else is interrupted and gives 0. To arrive is a step
+   of its own only if misuse is looked for. */
 static int __seqc_await_post(void *semaphore) {
   if (__seqc_checks("runtime")) {
     __seqc_yield();
@@ -27,8 +28,12 @@ static int __seqc_await_post(void *semaphore) {
     __seqc_set_ghost(semaphore, SEMAPHORE_WAITERS, __seqc_ghost(semaphore, SEMAPHORE_WAITERS) + 1);
   }
   int is_positive = __seqc_await_unless(__seqc_ghost(semaphore, SEMAPHORE_VALUE), __seqc_is_interrupted(CANCELS));
+  if (is_positive)
+    __seqc_set_ghost(semaphore, SEMAPHORE_VALUE, __seqc_ghost(semaphore, SEMAPHORE_VALUE) - 1);
   if (__seqc_checks("runtime"))
     __seqc_set_ghost(semaphore, SEMAPHORE_WAITERS, __seqc_ghost(semaphore, SEMAPHORE_WAITERS) - 1);
+  if (is_positive)
+    __seqc_expect_life(semaphore, INITIALISED);
   return !__seqc_cancels() && !__seqc_signals_arrive() || is_positive;
 }
 
@@ -38,8 +43,6 @@ int sem_wait(void *semaphore) {
   while (!__seqc_await_post(semaphore))
     if (__seqc_attend(CANCELS | RESTARTS))
       return __seqc_fail_with(EINTR);
-  __seqc_set_ghost(semaphore, SEMAPHORE_VALUE, __seqc_ghost(semaphore, SEMAPHORE_VALUE) - 1);
-  __seqc_expect_life(semaphore, INITIALISED);
   return 0;
 }
 

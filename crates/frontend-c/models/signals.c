@@ -107,7 +107,7 @@ int raise(int number) {
   __seqc_enter_kernel();
   __seqc_post_signal(__seqc_inbox(), number, SI_TKILL, 0);
   if (!(__seqc_mask() & __seqc_only(number)))
-    __seqc_deliver();
+    __seqc_deliver_all();
   return 0;
 }
 
@@ -119,7 +119,7 @@ static int __seqc_signal_thread(void *thread, int number, int code, unsigned lon
   if (number)
     __seqc_post_signal(thread, number, code, value);
   if (thread == __seqc_self() && __seqc_deliverable())
-    __seqc_deliver();
+    __seqc_deliver_all();
   return 0;
 }
 
@@ -136,7 +136,7 @@ static int __seqc_signal_process(int process, int number, int code, unsigned lon
   __seqc_post_signal(&__seqc_process, number, code, value);
   int is_alone = __seqc_self() == &__seqc_main_thread || __seqc_is_child();
   if (__seqc_deliverable() && (is_alone || __seqc_ghost(__seqc_actions + number, SIGNAL_HANDLER) == SIG_DFL))
-    __seqc_deliver();
+    __seqc_deliver_all();
   return 0;
 }
 

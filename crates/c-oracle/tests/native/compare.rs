@@ -17,7 +17,7 @@ const RANDOM_RUNS: u32 = 5;
 const SANITIZED_RUNS: u32 = 2;
 
 /// How often a trace is followed before it counts as false, and before a freedom may excuse it.
-const ATTEMPTS: u32 = 100;
+const ATTEMPTS: u32 = 500;
 const ATTEMPTS_BEFORE_EXCUSE: u32 = 6;
 
 /// One program in so many is also checked for races, or also goes through a scheme. They are prime, so that each

@@ -139,11 +139,16 @@ impl<'t> Generator<'t> {
         texts
     }
 
+    /// The same, each with a scope of its own.
+    fn blocks(&mut self, part: fn(&Feature) -> &Vec<String>) -> Vec<String> {
+        self.parts(part).iter().map(|text| format!("{{ {text} }}")).collect()
+    }
+
     fn assemble(mut self, seed: u64, threads: &[Vec<String>]) -> Program<'t> {
         let mut program = Program::new(seed, self.uses.iter().map(|it| it.feature).collect());
         self.parts(|it| &it.globals).into_iter().for_each(|it| program.declare(it));
         self.parts(|it| &it.functions).iter().for_each(|it| program.define(it));
-        let (mut start, mut join) = (self.parts(|it| &it.setup), Vec::new());
+        let (mut start, mut join) = (self.blocks(|it| &it.setup), Vec::new());
         for (n, statements) in threads.iter().enumerate().skip(1) {
             let statements = statements.join(" ");
             program.declare(format!("unsigned long @seen{n};"));
@@ -153,7 +158,7 @@ impl<'t> Generator<'t> {
             start.push(format!("pthread_t t{n}; pthread_create(&t{n}, 0, @thread{n}, 0);"));
             join.push(format!("pthread_join(t{n}, 0); see(@seen{n});"));
         }
-        let main = [start, threads[0].clone(), join, self.parts(|it| &it.finish)].concat();
+        let main = [start, threads[0].clone(), join, self.blocks(|it| &it.finish)].concat();
         program.define(&format!("int @main(void) {{ {} conclude(); }}", main.join(" ")));
         program
     }

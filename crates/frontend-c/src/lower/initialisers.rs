@@ -64,6 +64,7 @@ impl<'a> Lowerer<'a> {
                 this.memory.set_range(&mut this.body.b, address, size, zero, name);
             });
         }
+        self.visit_locks(object, "__seqc_renew_lock")?;
         let store = |(part, value)| self.store_part(object, address, part, value);
         stores.into_iter().try_for_each(store)
     }

@@ -175,4 +175,13 @@ cases! {
           assert(pthread_mutex_trylock(&m) == EOWNERDEAD && !pthread_mutex_unlock(&m));
           assert(pthread_mutex_lock(&m) == ENOTRECOVERABLE);
         }";
+
+    a_semaphore_excludes_where_threads_are_cancelled: Safe, r"
+        sem_t s;
+        int x;
+        void *add(void *arg) { sem_wait(&s), x++, sem_post(&s); return 0; }
+        int main(void) {
+          pthread_t t;
+          sem_init(&s, 0, 1), pthread_create(&t, 0, add, 0), pthread_cancel(t), add(0), pthread_join(t, 0);
+        }";
 }

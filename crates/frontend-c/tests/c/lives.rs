@@ -147,4 +147,14 @@ cases! {
           pthread_key_create(&key, 0), pthread_setspecific(key, &key), pthread_key_delete(key);
           assert(!pthread_getspecific(key) && pthread_setspecific(key, 0) && pthread_key_delete(key));
         }";
+
+    an_initialiser_renews_a_lock_where_blocks_keep_their_locals: Safe, r"
+        int main(void) {
+          jmp_buf start;
+          if (!setjmp(start)) longjmp(start, 1);
+          for (int i = 0; i < 2; i++) {
+            pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER;
+            assert(!pthread_mutex_trylock(&m));
+          }
+        }";
 }

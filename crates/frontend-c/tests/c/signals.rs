@@ -147,4 +147,9 @@ cases! {
     a_watchdog_hides_no_deadlock: Fails(NoDeadlock), r"
         pthread_mutex_t m;
         int main(void) { alarm(10); pthread_mutex_lock(&m); pthread_mutex_lock(&m); }";
+
+    what_a_handler_raises_comes_before_raise_returns: Safe, r"
+        volatile int calls;
+        void handler(int number) { if (++calls == 1) raise(number); }
+        int main(void) { signal(SIGUSR1, handler), raise(SIGUSR1), assert(calls == 2); }";
 }

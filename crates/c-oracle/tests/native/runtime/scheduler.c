@@ -96,6 +96,15 @@ static const struct step *later(const struct step *step, int line) {
   return NULL;
 }
 
+/* Every third attempt puts off most of the statements that are interrupted. */
+static int guess_points(const struct step *step, const struct thread *thread) {
+  if (plan->attempt % 3 == 2 && below(4))
+    return 0;
+  if (plan->attempt && below(2))
+    return below(step->segments + 4 + plan->attempt % 100 / 8);
+  return step->segments + thread->is_at_start;
+}
+
 static void follow(const struct step *step) {
   if (step->thread >= run->thread_count)
     return;
@@ -108,7 +117,7 @@ static void follow(const struct step *step) {
   int points = MAX_POINTS_IN_STATEMENT;
   const struct step *next = later(step, 0);
   if (next ? next->line == step->line : plan->attempt && below(2))
-    points = plan->attempt && below(2) ? below(step->segments + 4 + plan->attempt / 8) : step->segments + thread->is_at_start;
+    points = guess_points(step, thread);
   while (points-- && thread->state == PARKED && thread->line == step->line) {
     advance(thread, 0);
     if (thread->is_at_start)
@@ -120,7 +129,9 @@ enum ending schedule(pid_t child, struct plan *given) {
   process = child;
   plan = given;
   await_quiet();
-  for (int position = 0; position < plan->step_count; position++)
+  /* A trace does not show where a wait began, so some attempts leave it early. */
+  int count = plan->attempt % 8 == 7 ? below(plan->step_count + 1) : plan->step_count;
+  for (int position = 0; position < count; position++)
     follow(&plan->steps[position]);
   int longest = 3 << below(3);
   for (int turns = 0; turns < MAX_TURNS; turns++) {
