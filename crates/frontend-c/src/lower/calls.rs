@@ -23,6 +23,7 @@ impl<'a> Lowerer<'a> {
     ) -> Result<Value> {
         let (callee, operands) = (&*call.callee, &call.arguments[..]);
         let mut name = as_name(callee);
+        name.into_iter().for_each(|name| self.take_model_if_needed(name));
         if let Some(special) = name.filter(|name| name.starts_with("__") && !self.is_defined(name))
         {
             if let Some(value) = self.builtin_call(RawCall { name: special, operands, syntax })? {

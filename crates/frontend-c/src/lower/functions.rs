@@ -81,9 +81,6 @@ impl<'a> Lowerer<'a> {
         read: impl FnOnce(&mut Self) -> T,
     ) -> T {
         let unit = self.symbols[id].definition.as_ref().expect("it has a body").unit;
-        if unit >= self.units.library() {
-            self.take_models_for(unit);
-        }
         let (uses, scopes) = (self.units.name_uses(unit, function), vec![Scope::default()]);
         let file = self.file_frame(unit, self.body.b.span);
         self.in_frame(Frame { function: self.symbols[id].name, uses, scopes, ..file }, read)

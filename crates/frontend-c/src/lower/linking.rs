@@ -3,7 +3,6 @@
 use itertools::Itertools;
 use lang_c::ast::{Declarator, ExternalDeclaration, FunctionDefinition};
 use lang_c::span::Node;
-use lang_c::visit::Visit;
 use seqc_c_syntax::Named;
 
 use super::declarators::{Declared, attributes_of, identifier};
@@ -12,7 +11,6 @@ use super::locals::Item;
 use super::symbols::{Content, Definition, Strength, SymbolId};
 use super::{Attributes, Entity, Lowerer, Specifiers};
 use crate::failure::{Failure, Result, invalid};
-use crate::name_uses::Mentions;
 use crate::types::CType;
 
 /// Of a constructor or destructor that names none.
@@ -27,7 +25,6 @@ impl<'a> Lowerer<'a> {
         self.resolve_aliases();
         self.read_file_scope(self.units.library());
         self.units.is_library_open = true;
-        self.take_models_for(self.units.library());
         let declared: Vec<&str> = self.symbols.external.keys().copied().sorted().collect();
         declared.into_iter().for_each(|name| self.take_model(name));
         self.read_sections();
@@ -47,13 +44,11 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// The same for all that one of the library's units names.
-    pub fn take_models_for(&mut self, unit: usize) {
-        let mut mentions = Mentions::default();
-        if self.units.followed.insert(unit) {
-            mentions.visit_translation_unit(&self.units.get(unit).ast);
+    /// The same for a name that a model uses, since models declare nothing.
+    pub fn take_model_if_needed(&mut self, name: &'a str) {
+        if self.in_model() && self.lookup(name).is_none() {
+            self.take_model(name);
         }
-        mentions.0.into_iter().for_each(|name| self.take_model(name));
     }
 
     fn read_declarations(&mut self) {

@@ -115,7 +115,10 @@ impl<'a> Lowerer<'a> {
         let mut side = |taken_if: bool, statement: Option<&'a Node<Statement>>| {
             self.nested(|this| {
                 this.body.reachable &= cond.as_bool() != Some(!taken_if);
-                statement.into_iter().for_each(|statement| this.substatement(statement));
+                // No model jumps into a branch, and a dead one would have its callees parsed.
+                if this.body.reachable || !this.in_model() {
+                    statement.into_iter().for_each(|statement| this.substatement(statement));
+                }
             })
         };
         let (then, ()) = side(true, Some(&it.then_statement));

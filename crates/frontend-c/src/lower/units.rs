@@ -21,8 +21,6 @@ pub struct Units<'a> {
     pub is_library_open: bool,
     /// The names that the library has been asked for.
     asked: FxHashSet<&'a str>,
-    /// The library's units whose names have been asked for.
-    pub followed: FxHashSet<usize>,
     /// By the unit and offset of the function's body.
     uses: FxHashMap<(usize, usize), Rc<NameUses<'a>>>,
 }
