@@ -16,6 +16,10 @@ use crate::models::FILES;
 
 static LIBRARY: LazyLock<Library> = LazyLock::new(Library::new);
 
+/// To parse a function, the parser has to know which names are types, and no more.
+static TYPEDEF: LazyLock<String> =
+    LazyLock::new(|| format!("typedef int {};\n", type_names(common()).join(", ")));
+
 #[derive(Default)]
 struct Library {
     /// The types, constants and variables.
@@ -57,13 +61,7 @@ impl Library {
 impl Member {
     fn unit(&self) -> &Unit {
         self.unit.get_or_init(|| {
-            // The parser has to know which names are types, and no more.
-            let types = type_names(common()).join(", ");
-            let mut unit = parse(&format!(
-                "typedef int {types};
-{}",
-                self.declarations.concat()
-            ));
+            let mut unit = parse(&(TYPEDEF.clone() + &self.declarations.concat()));
             unit.ast.0.remove(0);
             unit
         })
@@ -72,15 +70,8 @@ impl Member {
 
 /// Its spans go nowhere, since inlined code has the span of the call.
 fn parse(text: &str) -> Unit {
-    seqc_c_syntax::parse("models", text, &|_| None, &mut Sources::default()).unwrap_or_else(
-        |error| {
-            panic!(
-                "a model is not C: {}
-{text}",
-                error.message
-            )
-        },
-    )
+    let unit = seqc_c_syntax::parse("models", text, &|_| None, &mut Sources::default());
+    unit.unwrap_or_else(|error| panic!("a model is not C: {}\n{text}", error.message))
 }
 
 fn type_names(unit: &Unit) -> impl Iterator<Item = &str> {
