@@ -148,7 +148,6 @@ int munlockall(void) { return 0; }
 int msync(void) { return status(1 << EIO); }
 int posix_madvise(void) { return 0; }
 int malloc_trim(void) { return perhaps(); }
-unsigned long malloc_usable_size(void *block) { return block ? __seqc_size_of(block) : 0; }
 int mallopt(void) { return perhaps(); }
 
 /* Code outside the program. To call any of it is a cut. */

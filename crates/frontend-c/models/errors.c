@@ -69,8 +69,10 @@ char *strerror_r(unsigned error, char *to, unsigned long size) {
   return to;
 }
 
-/* What strerror_r names without _GNU_SOURCE. */
+/* What strerror_r names without _GNU_SOURCE. A text that is not listed may be short enough to fit. */
 int __xpg_strerror_r(unsigned error, char *to, unsigned long size) {
   unsigned long length = snprintf(to, size, "%s", strerror(error));
-  return !__seqc_is_error(error) ? EINVAL : size <= length ? ERANGE : 0;
+  if (!__seqc_is_error(error))
+    return EINVAL;
+  return size <= length && (__seqc_error_texts[error] || perhaps()) ? ERANGE : 0;
 }

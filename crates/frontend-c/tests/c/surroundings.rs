@@ -152,6 +152,14 @@ cases! {
           assert(snprintf(text, sizeof text, "%m") == strlen("Broken pipe"));
         }"#;
 
+    a_text_that_is_not_listed_may_fit: Fails(Assertion), r"
+        int __xpg_strerror_r(int, char *, size_t);
+        int main(void) {
+          char text[20];
+          assert(__xpg_strerror_r(ENOENT, text, sizeof text) == ERANGE);
+          assert(__xpg_strerror_r(EPROTO, text, sizeof text) == ERANGE); // here
+        }";
+
     there_are_no_options: Safe, r#"
         int main(void) { assert(getopt(1, (char *[]){"a", 0}, "n:") == -1 && optind == 1); }"#;
 
