@@ -31,6 +31,8 @@ pub struct Options {
     /// For [`translate`](crate::translate) and [`prove`](crate::prove): use Horn clauses for an invariant about so many
     /// threads.
     pub relate: Option<usize>,
+    /// For [`prove`](crate::prove): the one built-in prover to use.
+    pub prover: Option<String>,
     /// The most passes over the tasks.
     pub rounds: Option<u32>,
     /// The most delays.

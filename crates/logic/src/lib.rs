@@ -4,6 +4,7 @@
 //! [`Solver`] is exact where it finds a formula unsatisfiable. This crate knows nothing of programs.
 
 mod boolean;
+mod equations;
 mod integers;
 mod linear;
 mod operators;
@@ -14,6 +15,7 @@ mod substitution;
 mod term;
 mod valuation;
 
+pub use equations::Solved;
 pub use solver::Solver;
 pub use substitution::Substitution;
 pub use term::{Node, Op, Term};

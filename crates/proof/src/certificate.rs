@@ -7,7 +7,7 @@ use seqc_ir::{BinOp, Type};
 use seqc_logic::{Op, Term};
 use serde::{Deserialize, Serialize};
 
-use crate::{Ranks, System};
+use crate::{Pace, Ranks, System};
 
 /// All that [`check`](crate::check) needs beside the program. Its numbers are those of the program's [`System`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +18,9 @@ pub struct Certificate {
     pub counting: Counting,
     /// The order of the waits.
     pub ranks: Ranks,
+    /// If there is one, the system is that of [`System::in_lockstep`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pace: Option<Pace>,
     /// Together they are inductive.
     pub invariants: Vec<Invariant>,
 }

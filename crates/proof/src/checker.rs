@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use seqc_logic::{Solver, Substitution, Term};
+use seqc_logic::{Solved, Solver, Substitution, Term};
 
 use crate::{Hazard, Ranks, Step, System};
 
@@ -29,16 +29,13 @@ pub fn check(system: &System, invariants: &[Term], ranks: &Ranks) -> Result<(), 
     if let Some(position) = invariants.iter().position(|&it| !is_well_formed(it)) {
         return Err(Gap::Malformed(position));
     }
+    if system.original.is_some() {
+        return check_product(system, invariants);
+    }
     let symmetries = system.symmetries();
     let instances = Vec::from_iter(
         invariants.iter().map(|&it| Term::all(symmetries.iter().map(|moved| moved.apply(it)))),
     );
-    let allowed = |solver: &mut Solver, hazards: Vec<Hazard>| {
-        hazards
-            .into_iter()
-            .find(|it| solver.admits(&[it.condition]))
-            .map_or(Ok(()), |it| Err(Gap::Allowed(it)))
-    };
 
     let mut solver = Solver::default();
     solver.assert(system.axioms());
@@ -65,8 +62,42 @@ pub fn check(system: &System, invariants: &[Term], ranks: &Ranks) -> Result<(), 
     allowed(&mut solver, system.hazards(ranks))
 }
 
+/// There is one thread. So each step has only the invariants of its location to go by, whose equations can be solved.
+fn check_product(system: &System, invariants: &[Term]) -> Result<(), Gap> {
+    let pc = system.threads[0].pc;
+    let by_location = Vec::from_iter((0..system.locations.len() as u32).map(|at| {
+        let here = Substitution::from_iter([(pc, Term::number(at, &pc.ty()))]);
+        Vec::from_iter(invariants.iter().map(|&it| here.apply(it)))
+    }));
+    let known = Vec::from_iter(by_location.iter().map(|it| Term::all(it.iter().copied())));
+    let broken_by = |step: &Step, given: Term| {
+        let Solved { values, rest } = Solved::of(given.and(step.guard), |_| true);
+        let effect = step.effect();
+        let claims = by_location[step.to as usize].iter().map(|it| {
+            let parts = it.conjuncts().into_iter();
+            Term::all(parts.map(|part| values.apply(effect.apply(part)).by_cases()))
+        });
+        first_broken(&mut Solver::default(), rest, claims)
+    };
+
+    allowed(&mut Solver::default(), system.initial_hazards())?;
+    broken_by(&system.start, Term::TRUE).map_or(Ok(()), |it| Err(Gap::Initial(it)))?;
+    for (position, step) in system.steps.iter().enumerate() {
+        broken_by(step, known[step.from as usize])
+            .map_or(Ok(()), |it| Err(Gap::Broken(it, position)))?;
+    }
+    allowed(&mut Solver::default(), system.hazards_past_loops(&known))
+}
+
+fn allowed(solver: &mut Solver, hazards: Vec<Hazard>) -> Result<(), Gap> {
+    hazards
+        .into_iter()
+        .find(|it| solver.admits(&[it.condition]))
+        .map_or(Ok(()), |it| Err(Gap::Allowed(it)))
+}
+
 fn after(step: &Step) -> impl Fn(&Term) -> Term {
-    let writes = Substitution::from_iter(step.writes.iter().copied());
+    let writes = step.effect();
     move |formula| writes.apply(*formula)
 }
 

@@ -168,7 +168,7 @@ impl System {
 }
 
 impl Check {
-    fn hazard(&self, place: Term) -> Hazard {
+    pub fn hazard(&self, place: Term) -> Hazard {
         Hazard { condition: place.and(self.fails), claim: self.claim, span: self.span }
     }
 }

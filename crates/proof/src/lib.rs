@@ -9,6 +9,7 @@ mod checker;
 mod expressions;
 mod hazards;
 mod implication;
+mod summary;
 mod system;
 
 pub use certificate::{Certificate, Counting, Formula, Invariant};
@@ -16,6 +17,6 @@ pub use checker::{Gap, check};
 pub use hazards::{Hazard, Ranks};
 pub use implication::{implies, term_of};
 pub use system::{
-    Birth, Counter, DORMANT, Location, Locations, MAX_RELATED, RELATED, Role, Step, System, TASK,
-    Thread, Unsupported, Variable,
+    Birth, Counter, DORMANT, Location, Locations, MAX_RELATED, Pace, RELATED, Role, Step, System,
+    TASK, Thread, Unsupported, Variable,
 };

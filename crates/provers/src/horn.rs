@@ -120,6 +120,7 @@ impl<'a> Rule<'a> {
             related: self.related,
             counting: Counting::default(),
             ranks: self.ranks.clone(),
+            pace: None,
             invariants,
         })
     }

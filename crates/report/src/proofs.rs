@@ -1,5 +1,7 @@
 //! The words for a proof by invariants, and for one that was not found.
 
+use std::cmp::Reverse;
+
 use itertools::Itertools;
 use seqc_engine::{CheckedProof, Context, Impasse};
 use seqc_ir::{Claim, CutKind, Span};
@@ -8,6 +10,14 @@ use crate::faults;
 
 pub fn argument(proof: &CheckedProof) -> String {
     let subject = match invariants(proof).len() {
+        count if proof.certificate.pace.is_some() => {
+            let all = "every schedule is like one in which the threads take turns, and none of those fails";
+            return if count == 0 {
+                all.to_owned()
+            } else {
+                format!("{all}, as their invariants show")
+            };
+        }
         0 => return "no step fails in any state at all".to_owned(),
         1 => "an invariant that each step keeps rules".to_owned(),
         count => format!("{count} invariants that each step keeps rule"),
@@ -15,10 +25,13 @@ pub fn argument(proof: &CheckedProof) -> String {
     format!("{subject} out every failure")
 }
 
-/// Those about the user's own variables first, and of those the shortest.
+/// Those about the user's own variables first, and of those the shortest. In lockstep, those about most threads.
 pub fn invariants(proof: &CheckedProof) -> Vec<&str> {
     let all = proof.certificate.invariants.iter().map(|it| it.text.as_str()).unique();
-    all.sorted_by_key(|it| (it.starts_with("while") || it.starts_with("never"), it.len())).collect()
+    match proof.certificate.pace {
+        None => all.sorted_by_key(|it| (it.starts_with("while") || it.starts_with("never"), it.len())).collect(),
+        Some(_) => all.sorted_by_key(|it| (it.starts_with("never"), it.contains(" is finished"), Reverse(it.matches(" is at ").count()))).collect(),
+    }
 }
 
 /// What the proof takes for granted.

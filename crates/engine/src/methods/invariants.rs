@@ -1,12 +1,12 @@
 //! Proofs by invariants that a prover finds. No such proof counts until the checker has accepted it.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use seqc_backend_horn::{Solution, solve};
+use seqc_backend_horn::{Solution, is_installed, solve};
 use seqc_ir::{Cancelled, Cut, CutKind};
-use seqc_proof::{Certificate, Gap, RELATED, System, Unsupported};
-use seqc_provers::{Proof, Prover, Rule, describe};
+use seqc_proof::{Certificate, Gap, Hazard, RELATED, System, Unsupported};
+use seqc_provers::{Failure, Impasse, Proof, Prover, Rule, describe};
 use seqc_search::{Reached, Scheduler, survey};
 use seqc_verifier::Query;
 
@@ -18,16 +18,49 @@ use crate::{Argument, Bounds, CheckedProof, Conclusion, Evidence, Method};
 /// The work of the random runs that look for a run-time error: a few hundredths of a second.
 const ERROR_POLLS: u64 = 1_000;
 
+/// What finds invariants.
+#[derive(Clone, Copy)]
+pub enum Finder {
+    BuiltIn(&'static Prover),
+    Z3,
+}
+
+/// The finders that have been tried on one job, and have not run out of time.
+#[derive(Default)]
+pub struct Tried(Mutex<BTreeSet<&'static str>>);
+
+impl Tried {
+    /// `None` if time runs out, or if there is no use in trying.
+    pub fn try_once(&self, job: &Job, finder: Finder, deadline: &Deadline) -> Option<Conclusion> {
+        let tried = || self.0.lock().expect("no holder panics");
+        let key = if let Finder::BuiltIn(prover) = finder { prover.key } else { BY_HORN_CLAUSES };
+        let conclusion = match finder {
+            _ if tried().contains(key) => return None,
+            Finder::BuiltIn(prover) => prove(job, prover, deadline),
+            Finder::Z3 if is_installed() => prove_by_z3(job, RELATED, deadline),
+            Finder::Z3 => return None,
+        };
+        conclusion.ok().inspect(|_| _ = tried().insert(key))
+    }
+}
+
 /// As a rule `safe`, or else `unknown` with where the prover could not go on.
 pub fn prove(job: &Job, prover: &Prover, deadline: &Deadline) -> Result<Conclusion, Cancelled> {
     let search =
-        || Ok(prover.prove(system(job, RELATED)?, &|span| job.subject.context.place(span)));
-    let unproved =
-        |evidence| job.conclude(Method::new(prover.name, None, None), Bounds::default(), evidence);
+        || match (prover.prove)(system(job, RELATED).map_err(Evidence::Inconclusive)?, &|span| {
+            job.subject.context.place(span)
+        }) {
+            Ok(proof) => Ok(proof),
+            Err(Failure::Impasse(impasse)) => Err(Evidence::Impasse(Box::new(impasse))),
+            Err(Failure::Unsupported(Unsupported(reason))) => {
+                Err(Evidence::Inconclusive(reason.to_owned()))
+            }
+        };
     match job.run.timed(prover.name, || deadline.guard(search))? {
-        Ok(Ok(Proof { method, certificate })) => confirm(job, method, certificate, deadline),
-        Ok(Err(impasse)) => Ok(unproved(Evidence::Impasse(Box::new(impasse)))),
-        Err(reason) => Ok(unproved(Evidence::Inconclusive(reason))),
+        Ok(Proof { method, certificate }) => confirm(job, method, certificate, deadline),
+        Err(evidence) => {
+            Ok(job.conclude(Method::new(prover.name, None, None), Bounds::default(), evidence))
+        }
     }
 }
 
@@ -80,7 +113,8 @@ pub fn confirm(
 ) -> Result<Conclusion, Cancelled> {
     let evidence =
         match job.run.timed("checker", || deadline.guard(|| check(job, &mut certificate)))? {
-            Ok(ignored) => {
+            Ok(Err(impasse)) => Evidence::Impasse(Box::new(impasse)),
+            Ok(Ok(ignored)) => {
                 let errors = errors_seen(job, &ignored, deadline)?;
                 let proof = Arc::new(CheckedProof { certificate, ignored });
                 let mut evidence = for_all_executions(job, Argument::Invariants(proof), deadline);
@@ -136,10 +170,13 @@ fn system(job: &Job, related: usize) -> Result<System, String> {
 /// Gives the checks that the proof says nothing of. Each invariant gets the text of what is checked.
 fn check(
     job: &Job,
-    Certificate { related, counting, ranks, invariants }: &mut Certificate,
-) -> Result<BTreeSet<Cut>, String> {
+    Certificate { related, counting, ranks, pace, invariants }: &mut Certificate,
+) -> Result<Result<BTreeSet<Cut>, Impasse>, String> {
     let (mut system, misfit) = (system(job, *related)?, "the invariants are of another program");
     counting.apply_to(&mut system).then_some(()).ok_or(misfit)?;
+    if let Some(pace) = pace {
+        system = system.in_lockstep(pace).map_err(|_| misfit)?;
+    }
     let terms = invariants
         .iter()
         .map(|it| it.formula.as_term(&system))
@@ -152,7 +189,11 @@ fn check(
         span.map(|it| format!(" at {}", job.subject.context.place(it))).unwrap_or_default()
     };
     let flaw = match seqc_proof::check(&system, &terms, ranks) {
-        Ok(()) => return Ok(system.ignored),
+        Ok(()) => return Ok(Ok(system.ignored)),
+        // No prover has claimed more.
+        Err(Gap::Allowed(Hazard { claim, span, .. })) if pace.is_some() => {
+            return Ok(Err(Impasse { claim, span, lemma: None }));
+        }
         Err(Gap::Malformed(_)) => return Err(misfit.to_owned()),
         Err(Gap::Initial(it)) => format!("`{}` does not hold at the start", invariants[it].text),
         Err(Gap::Broken(it, step)) => {

@@ -1,7 +1,8 @@
 //! Iterative deepening: tries ever larger bounds, until there is a verdict or no time.
 
 use super::Plan;
-use super::table::{DEEPENING_SHARE, POLLS_TO_FIND_CUTS};
+use super::portfolio::Share;
+use super::table::POLLS_TO_FIND_CUTS;
 use super::unwinding::UnwindBounds;
 use crate::deadline::Deadline;
 use crate::methods::{Attempt, BoundedMethod};
@@ -20,6 +21,7 @@ pub(super) fn deepen(
     plan: &Plan,
     method: &mut dyn BoundedMethod,
     mut next: Bounds,
+    share: Share,
     deadline: &Deadline,
 ) -> Deepened {
     let (job, name) = (plan.job, method.method());
@@ -32,11 +34,8 @@ pub(super) fn deepen(
     let (bounds, unfinished) = loop {
         let bounds = unwinding.as_ref().map_or(next.clone(), |it| it.added_to(next.clone()));
         job.run.emit(Event::Progress(bounds.to_string()));
-        let share = if method.is_coverage_rough() {
-            DEEPENING_SHARE.of(job, deadline)
-        } else {
-            deadline.child()
-        };
+        let share =
+            if method.is_coverage_rough() { share.of(job, deadline) } else { deadline.child() };
         let (mut coverage, schedules_remain) = match method.attempt(&bounds, &share) {
             Ok(Attempt::Clear { coverage, schedules_remain }) => (coverage, schedules_remain),
             Ok(Attempt::TooLarge(_))

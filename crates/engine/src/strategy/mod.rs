@@ -89,8 +89,14 @@ pub fn explore(
                 return Ok(conclusion);
             }
         }
-        Ok(deepen(plan, &mut Search::new(job, u64::MAX), job.given.clone(), job.deadline())
-            .result?)
+        Ok(deepen(
+            plan,
+            &mut Search::new(job, u64::MAX),
+            job.given.clone(),
+            table::DEEPENING_SHARE,
+            job.deadline(),
+        )
+        .result?)
     })
 }
 

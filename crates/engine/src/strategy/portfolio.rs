@@ -1,20 +1,19 @@
 //! Carries out the strategy that [`table`] states.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use seqc_provers::Prover;
 use seqc_seqtrans::{Census, Scheme, Unwinding};
 
 use super::deepening::{Deepened, deepen};
 use super::{Plan, table};
 use crate::deadline::Deadline;
 use crate::job::Job;
+use crate::methods::invariants::{Finder, Tried};
 use crate::methods::search::Search;
 use crate::methods::solver::Solver;
-use crate::methods::{analysis, invariants, random};
+use crate::methods::{analysis, random};
 use crate::supervisor::{Halt, cannot_spawn, deep_stack};
 use crate::{Bounds, Conclusion, Event, ScheduleBound, Verdict};
 
@@ -23,10 +22,15 @@ pub struct Step(pub Tactic, pub Share, pub Condition);
 
 pub enum Tactic {
     Analysis,
-    Prove(&'static Prover),
-    Search { states: u64 },
-    Random { seed: u64 },
-    Solver,
+    Prove(Finder),
+    Search {
+        states: u64,
+    },
+    Random {
+        seed: u64,
+    },
+    /// No larger bounds are tried after its share.
+    Solver(Share),
 }
 
 pub type Condition = fn(&Portfolio) -> bool;
@@ -62,7 +66,8 @@ pub struct Portfolio<'a> {
     lanes: Deadline,
     /// What stands if no method decides.
     by_solver: OnceLock<Deepened>,
-    was_proof_cut_short: AtomicBool,
+    tried: Tried,
+    posts_many_tasks: OnceLock<bool>,
 }
 
 impl<'a> Portfolio<'a> {
@@ -78,7 +83,8 @@ impl<'a> Portfolio<'a> {
             scheme,
             lanes: job.deadline().child(),
             by_solver,
-            was_proof_cut_short: false.into(),
+            tried: Tried::default(),
+            posts_many_tasks: OnceLock::new(),
         }
     }
 
@@ -137,28 +143,24 @@ impl<'a> Portfolio<'a> {
             let deadline = &share.of(self.job, &self.lanes);
             match *tactic {
                 Tactic::Analysis => analysis::rule_out_bugs(self.job, deadline),
-                Tactic::Prove(prover) => self.prove(prover, deadline),
+                Tactic::Prove(finder) => {
+                    self.tried.try_once(self.job, finder, deadline).filter(Conclusion::is_final)
+                }
                 Tactic::Search { states } => Search::new(self.job, states).decide(deadline),
                 Tactic::Random { seed } => random::find_bug(self.job, seed, deadline),
-                Tactic::Solver => self.solve(deadline),
+                Tactic::Solver(deepening) => self.solve(deepening, deadline),
             }
         })
     }
 
-    fn prove(&self, prover: &Prover, deadline: &Deadline) -> Option<Conclusion> {
-        let result = invariants::prove(self.job, prover, deadline);
-        self.was_proof_cut_short.store(result.is_err(), Ordering::Relaxed);
-        result.ok().filter(Conclusion::is_final)
-    }
-
-    fn solve(&self, deadline: &Deadline) -> Option<Conclusion> {
+    fn solve(&self, deepening: Share, deadline: &Deadline) -> Option<Conclusion> {
         let (job, kind) = (self.job, self.scheme.bound);
         let least = Bounds {
             schedule: job.given.schedule.or(Some(ScheduleBound { kind, value: kind.least })),
             int_bits: job.int_bits(job.options.verifier().backend().is_bit_precise()),
             ..job.given.clone()
         };
-        let deepened = self.by_solver.get_or_init(|| self.deepen_from(least, deadline));
+        let deepened = self.by_solver.get_or_init(|| self.deepen_from(least, deepening, deadline));
         if !deepened.gave_up {
             self.lanes.set_time(job.run.budget.started + table::FIRST_RANDOM_PHASE);
         }
@@ -166,9 +168,9 @@ impl<'a> Portfolio<'a> {
     }
 
     /// If even the least bounds are too large to unroll, a scheme that keeps loops takes over.
-    fn deepen_from(&self, least: Bounds, deadline: &Deadline) -> Deepened {
+    fn deepen_from(&self, least: Bounds, share: Share, deadline: &Deadline) -> Deepened {
         let (job, mut solver) = (self.job, Solver::new(self.job, self.scheme));
-        let deepened = deepen(self.plan, &mut solver, least.clone(), deadline);
+        let deepened = deepen(self.plan, &mut solver, least.clone(), share, deadline);
         let is_stuck = deepened.result.is_err() && solver.has_outgrown_scheme;
         // This is the same scheme if the user named it, or only it takes the other options.
         match job.options.scheme(false) {
@@ -181,7 +183,7 @@ impl<'a> Portfolio<'a> {
                     "the program is too large to unroll, so the scheme is `{}`, which keeps loops and recursion",
                     other.name
                 )));
-                deepen(self.plan, &mut Solver::new(job, other), least, deadline)
+                deepen(self.plan, &mut Solver::new(job, other), least, share, deadline)
             }
             _ => deepened,
         }
@@ -208,17 +210,14 @@ impl<'a> Portfolio<'a> {
             && given.loops.is_empty()
     }
 
-    pub fn was_proof_cut_short(&self) -> bool {
-        self.was_proof_cut_short.load(Ordering::Relaxed)
-    }
-
     pub fn has_solver_given_up(&self) -> bool {
         self.uses_interpreter() && self.by_solver.get().is_some_and(|it| it.gave_up)
     }
 
     pub fn posts_many_tasks(&self) -> bool {
-        self.job.given.schedule.is_none()
-            && self.lanes.guard(|| seqc_search::posts_many_tasks(&self.plan.program)) == Ok(true)
+        let finds_out =
+            || self.lanes.guard(|| seqc_search::posts_many_tasks(&self.plan.program)) == Ok(true);
+        self.job.given.schedule.is_none() && *self.posts_many_tasks.get_or_init(finds_out)
     }
 
     /// The most segments of an execution at the least bounds.

@@ -3,9 +3,11 @@
 use std::time::Instant;
 
 use seqc_proof::Certificate;
+use seqc_provers::{INDUCTION, PROVERS, Prover, THREAD_MODULAR};
 
 use super::{DEFAULT_TIMEOUT, table};
 use crate::job::Job;
+use crate::methods::invariants::{Finder, Tried};
 use crate::methods::{analysis, clauses, invariants};
 use crate::observer::WithoutWarnings;
 use crate::subject::Subject;
@@ -37,6 +39,7 @@ pub fn prove(
     observer: &dyn Observer,
 ) -> Result<Conclusion, Diagnostics> {
     let is_by_clauses = options.verifier == Some(Verifier::Boogie);
+    let prover = options.prover.as_deref().map(prover_named).transpose()?;
     let all = match is_by_clauses {
         true => vec![clauses::semantics(input, options, observer)?],
         false => Semantics::all(&clauses::unbounded(options)?, observer)?,
@@ -46,13 +49,15 @@ pub fn prove(
     let conclusions = all.into_iter().map(|semantics| {
         let options = options.after(started.elapsed());
         with_job(Context::new(input.clone(), semantics), &options, observer, move |job| {
-            match job.options.relate {
+            let deadline = || {
+                job.run.budget.set_timeout(DEFAULT_TIMEOUT);
+                job.deadline()
+            };
+            match (job.options.relate, prover) {
                 _ if is_by_clauses => clauses::prove(job),
-                Some(related) => {
-                    job.run.budget.set_timeout(DEFAULT_TIMEOUT);
-                    Ok(invariants::prove_by_z3(job, related, job.deadline())?)
-                }
-                None => by_any_method(job),
+                (Some(related), _) => Ok(invariants::prove_by_z3(job, related, deadline())?),
+                (None, Some(prover)) => Ok(invariants::prove(job, prover, deadline())?),
+                (None, None) => by_any_method(job),
             }
         })
     });
@@ -61,6 +66,13 @@ pub fn prove(
         .into_iter()
         .reduce(Conclusion::and)
         .expect("there is a property"))
+}
+
+fn prover_named(key: &str) -> Result<&'static Prover, Diagnostics> {
+    PROVERS.into_iter().find(|it| it.key == key).ok_or_else(|| {
+        let keys = PROVERS.map(|it| it.key).join(", ");
+        Diagnostics::message(format!("there is no prover `{key}`; the provers are {keys}"))
+    })
 }
 
 /// If all fail, the clauses that the user has written tell best why.
@@ -72,21 +84,26 @@ fn by_any_method(job: &Job) -> Result<Conclusion, Halt> {
     if !has_clauses {
         job.run.budget.set_timeout(DEFAULT_TIMEOUT);
     }
-    let (deadline, mut latest) = (&share.of(job, job.deadline()), None);
-    for prover in table::PROVERS {
-        let Ok(conclusion) = invariants::prove(job, prover, deadline) else { break };
+    let (deadline, tried, mut latest) = (&share.of(job, job.deadline()), Tried::default(), None);
+    for &(finder, share) in table::PROVERS {
+        let Some(conclusion) = tried.try_once(job, finder, &share.of(job, deadline)) else {
+            continue;
+        };
         if conclusion.proof().is_some() {
             return Ok(conclusion);
         }
-        job.run.keep_provisional(&conclusion);
-        latest = Some(conclusion);
+        // Of the later ones, only the induction can name a step.
+        if latest.is_none() || matches!(finder, Finder::BuiltIn(it) if it.key == INDUCTION.key) {
+            job.run.keep_provisional(&conclusion);
+            latest = Some(conclusion);
+        }
     }
     let by_clauses = || {
         takes_clauses.then(|| clauses::prove(job).ok())?.filter(|it| it.is_final() || has_clauses)
     };
     let too_slow = || {
         job.conclude(
-            Method::new(table::PROVERS[0].name, None, None),
+            Method::new(THREAD_MODULAR.name, None, None),
             Bounds::default(),
             Evidence::Inconclusive("no prover has finished in time".to_owned()),
         )

@@ -5,11 +5,12 @@
 
 use std::time::Duration;
 
-use seqc_provers::{INDUCTION, Prover, THREAD_MODULAR};
+use seqc_provers::{INDUCTION, LOCKSTEP, LOCKSTEP_WITH_ORDERS, THREAD_MODULAR};
 
 use self::Share::{For, Fraction, Polls, Unlimited};
 use self::Tactic::{Analysis, Prove, Random, Search, Solver};
 use super::portfolio::{Condition, Share, Step, Tactic};
+use crate::methods::invariants::Finder::{self, BuiltIn, Z3};
 
 /// The opening is on one thread and measured in work, so what it decides comes out the same each time.
 pub const OPENING: &[Step] = &[
@@ -21,33 +22,48 @@ pub const OPENING: &[Step] = &[
 
 /// A bug from the opening is looked for again if the program is small: the least bounds tell how subtle it is, and
 /// what to check the fix with. That may take a few hundredths of a second.
-pub const LEAST_BOUNDS: Step = Step(Solver, Polls(500), |it| it.segments() <= 64);
+pub const LEAST_BOUNDS: Step = Step(Solver(DEEPENING_SHARE), Polls(500), |it| it.segments() <= 64);
 
 /// After the opening, each thread goes down one of these lanes, and the first verdict wins.
 pub const MAIN_LANE: &[Step] = &[
     // With no other thread, the cheap methods get about a second before the solver takes the rest.
     Step(Search { states: SHORT_SEARCH_STATES }, Unlimited, ONE_THREAD),
     Step(Random { seed: 1 }, Polls(15_000), ONE_THREAD),
-    Step(Prove(&INDUCTION), For(SHORT_PROOF), |it| it.seeks_proof() && it.threads == 1),
-    Step(Solver, Unlimited, |_| true),
+    Step(Prove(BuiltIn(&INDUCTION)), For(SHORT_PROOF), |it| it.seeks_proof() && it.threads == 1),
+    // No bounds that the solver can reach have a crowd of tasks.
+    Step(Solver(Fraction(0.3)), Unlimited, |it| it.seeks_proof() && it.posts_many_tasks()),
+    Step(Solver(DEEPENING_SHARE), Unlimited, |_| true),
     // The bounds have outgrown the solver, so its thread is free.
     Step(Random { seed: 3 }, Unlimited, |it| it.has_solver_given_up()),
 ];
 
 pub const SECOND_LANE: &[Step] = &[
-    Step(Prove(&THREAD_MODULAR), For(SHORT_PROOF), SEEKS_PROOF),
+    Step(Prove(BuiltIn(&THREAD_MODULAR)), For(SHORT_PROOF), SEEKS_PROOF),
     Step(Search { states: SHORT_SEARCH_STATES }, Unlimited, USES_INTERPRETER),
-    Step(Prove(&INDUCTION), For(FIRST_INDUCTION), SEEKS_PROOF),
+    Step(Prove(BuiltIn(&INDUCTION)), For(FIRST_INDUCTION), SEEKS_PROOF),
+    Step(Prove(BuiltIn(&LOCKSTEP)), For(FIRST_LOCKSTEP), SEEKS_PROOF),
+    Step(Prove(BuiltIn(&LOCKSTEP_WITH_ORDERS)), For(FIRST_LOCKSTEP), SEEKS_PROOF),
     // The states of a crowd of tasks never end, and its bugs take long runs.
     Step(Random { seed: 1 }, Unlimited, |it| it.posts_many_tasks()),
     Step(Random { seed: 1 }, For(FIRST_RANDOM_PHASE), USES_INTERPRETER),
-    Step(Search { states: LONG_SEARCH_STATES }, LONG_SEARCH_SHARE, USES_INTERPRETER),
-    Step(Prove(&INDUCTION), DEEPENING_SHARE, |it| it.was_proof_cut_short()),
+    Step(Search { states: LONG_SEARCH_STATES }, Fraction(0.4), USES_INTERPRETER),
+    // A prover is tried again only if it has run out of time.
+    Step(Prove(BuiltIn(&LOCKSTEP)), Fraction(0.7), SEEKS_PROOF),
+    Step(Prove(BuiltIn(&LOCKSTEP_WITH_ORDERS)), Fraction(0.8), SEEKS_PROOF),
+    Step(Prove(Z3), For(SHORT_PROOF), SEEKS_PROOF),
+    Step(Prove(BuiltIn(&INDUCTION)), Fraction(0.95), SEEKS_PROOF),
     Step(Random { seed: 2 }, Unlimited, USES_INTERPRETER),
 ];
 
 /// `prove` tries these in turn.
-pub const PROVERS: [&Prover; 2] = [&THREAD_MODULAR, &INDUCTION];
+pub const PROVERS: &[(Finder, Share)] = &[
+    (BuiltIn(&THREAD_MODULAR), Unlimited),
+    (BuiltIn(&INDUCTION), For(SHORT_PROOF)),
+    (BuiltIn(&LOCKSTEP), Fraction(0.3)),
+    (BuiltIn(&LOCKSTEP_WITH_ORDERS), Fraction(0.5)),
+    (Z3, For(SHORT_PROOF)),
+    (BuiltIn(&INDUCTION), Unlimited),
+];
 /// The rest is for the static analysis and Boogie.
 pub const PROVERS_SHARE: Share = Fraction(0.9);
 /// Their share if the program has clauses of its own, which Boogie gets next.
@@ -58,6 +74,9 @@ const SHORT_PROOF: Duration = Duration::from_secs(1);
 
 /// It holds up the random runs, and does not end where a bug lies deep.
 const FIRST_INDUCTION: Duration = Duration::from_millis(600);
+
+/// Where it proves anything at all, it mostly takes less.
+const FIRST_LOCKSTEP: Duration = Duration::from_millis(250);
 
 /// Further threads only add random runs, so more than this are used only on request.
 pub const DEFAULT_THREADS: usize = 4;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 use seqc_ir::{
-    CallGraph, Claim, Cut, CutKind, Edges, Expr, ExprKind, Label, Loop, LoopBound, Place, Prepared,
-    ProcId, Property, Scope, Span, Stmt, StmtKind, Type, Var, preorder,
+    CallGraph, Claim, Cut, CutKind, Edges, Expr, ExprKind, Fact, Label, Loop, LoopBound, Place,
+    Prepared, ProcId, Property, Scope, Span, Stmt, StmtKind, Type, Var, preorder,
 };
 use seqc_logic::Term;
 
@@ -40,6 +40,8 @@ pub enum Action {
     Access(Access, bool),
     Wait(Wait),
     Post(Birth),
+    /// Goes on at each of the next nodes. Their assumptions exclude each other.
+    Fork,
     End,
 }
 
@@ -57,6 +59,10 @@ pub struct Graph {
     /// Stands for the map that says of each task whether it has ended.
     pub ended: Term,
     pub ignored: BTreeSet<Cut>,
+    /// The nodes after which a local has the address of a new block, each with that.
+    pub allocations: FxHashMap<NodeId, Term>,
+    /// See [`Location::joint`](super::Location::joint).
+    pub joints: FxHashMap<NodeId, Vec<u32>>,
 }
 
 struct Flattener<'a> {
@@ -100,25 +106,37 @@ struct Context {
 const SKIP: Action = Action::Assign(Vec::new());
 
 impl Graph {
-    pub fn of(program: &Prepared, slots: usize) -> Result<Graph, Unsupported> {
-        let mut variables = Variables::new(slots);
+    pub fn new(mut variables: Variables) -> Graph {
         let slot = (
             variables.add("pc", &LOCATION, Role::Pc, true),
             variables.add("self", &TASK, Role::Identity, true),
         );
         let ended = variables.add("ended", &Type::map(TASK, Type::Bool), Role::Input, false);
-        let (nodes, threads, entries, ignored, stack, symbols, replicated) = Default::default();
-        let graph = Graph {
+        let (nodes, threads, entries, ignored, allocations, joints, setup, monitor) =
+            Default::default();
+        Graph {
             nodes,
             variables,
             threads,
             entries,
-            setup: 0,
-            monitor: 0,
+            setup,
+            monitor,
             slot,
             ended,
             ignored,
-        };
+            allocations,
+            joints,
+        }
+    }
+
+    pub fn add(&mut self, action: Action, next: &[NodeId], span: Option<Span>) -> NodeId {
+        self.nodes.push(Node { action, next: next.to_vec(), span, is_switch_point: false });
+        self.nodes.len() - 1
+    }
+
+    pub fn of(program: &Prepared, slots: usize) -> Result<Graph, Unsupported> {
+        let (graph, (stack, symbols, replicated)) =
+            (Graph::new(Variables::new(slots)), Default::default());
         let calls = CallGraph::new(program, Edges::Calls);
         let handles_threads = calls.reaches(|id| program[id].any(posts_or_joins));
         let mut flattener = Flattener {
@@ -186,13 +204,8 @@ impl Flattener<'_> {
         (self.variable(&place.var), self.term(&place.updated(value)))
     }
 
-    fn node(&mut self, action: Action, next: &[NodeId], span: Option<Span>) -> NodeId {
-        self.graph.nodes.push(Node { action, next: next.to_vec(), span, is_switch_point: false });
-        self.graph.nodes.len() - 1
-    }
-
     fn hook(&mut self, proc: Option<ProcId>) -> NodeId {
-        let end = self.node(Action::End, &[], None);
+        let end = self.graph.add(Action::End, &[], None);
         let Some(proc) = proc else { return end };
         self.enter(0, proc, false);
         self.run(Context::default(), end).entry
@@ -213,12 +226,12 @@ impl Flattener<'_> {
         let params = self.enter(thread, proc, false);
         self.replicated.extend(is_replicated.then(|| (proc, (thread, params.clone()))));
         let depth = self.program.atomic_depth.as_ref().map(|it| self.variable(it));
-        let end = self.node(Action::End, &[], None);
+        let end = self.graph.add(Action::End, &[], None);
         let done = self.run(Context { is_atomic: false, repeats: is_replicated }, end);
         // The set-up has the first thread's.
         let body =
             if thread == 0 { done.entry } else { self.clear_task_variables(thread, done.entry) };
-        let entry = self.node(SKIP, &[body], self.program[proc].span);
+        let entry = self.graph.add(SKIP, &[body], self.program[proc].span);
         self.graph.entries.insert(thread, (entry, depth));
         (thread, params)
     }
@@ -229,12 +242,12 @@ impl Flattener<'_> {
             .iter()
             .filter(|((owner, var), _)| *owner == thread && var.scope() == Scope::Task);
         let zeros = own.map(|(_, &symbol)| (symbol, Term::zero(&symbol.ty()))).collect();
-        self.node(Action::Assign(zeros), &[next], None)
+        self.graph.add(Action::Assign(zeros), &[next], None)
     }
 
     /// Opens an activation, and gives its parameters.
     fn enter(&mut self, thread: usize, proc: ProcId, is_atomic: bool) -> Vec<Term> {
-        let [entry, exit] = [(); 2].map(|()| self.node(SKIP, &[], self.program[proc].span));
+        let [entry, exit] = [(); 2].map(|()| self.graph.add(SKIP, &[], self.program[proc].span));
         let (params, results, labels) = Default::default();
         self.activations += 1;
         self.stack.push(Activation {
@@ -278,6 +291,14 @@ impl Flattener<'_> {
         let (span, own_task) = (stmt.span, Expr::new(ExprKind::SelfTask, Type::Task));
         let activation = self.stack.last_mut().expect("one is under way");
         let (action, next) = match &stmt.kind {
+            Note(note)
+                if let (Fact::Allocated, Some(address)) =
+                    (note.fact, note.operands.first().and_then(Expr::as_var)) =>
+            {
+                let (node, address) = (self.graph.add(SKIP, &[next], span), self.variable(address));
+                self.graph.allocations.insert(node, address);
+                return node;
+            }
             Show(_) | Note(_) | Record(..) | StoreBarrier => return next,
             Label(label) => {
                 return *activation.labels.entry(label.clone()).insert_entry(next).get();
@@ -292,7 +313,7 @@ impl Flattener<'_> {
             If(cond, then, otherwise) => {
                 let sides = [then, otherwise].map(|side| self.block(side, next, context));
                 let branch = Action::Branch(self.term(cond));
-                return self.node(branch, &sides, span);
+                return self.graph.add(branch, &sides, span);
             }
             Yield | Fence => (SKIP, next),
             Assign(place, value) | Store(place, value) => {
@@ -306,7 +327,7 @@ impl Flattener<'_> {
                 let fits = range.map(|(low, high)| {
                     Term::number(low, &value.ty()).at_most(value).and(value.is_at_most(high))
                 });
-                let assign = self.node(Action::Assign(vec![(symbol, value)]), &[next], span);
+                let assign = self.graph.add(Action::Assign(vec![(symbol, value)]), &[next], span);
                 (Action::Assume(fits.unwrap_or(Term::TRUE)), assign)
             }
             Assume(cond) => (Action::Assume(self.term(cond)), next),
@@ -315,7 +336,7 @@ impl Flattener<'_> {
                 let birth = self.post(*proc, args, context);
                 let handle =
                     Vec::from_iter(handle.as_ref().map(|it| (self.variable(it), birth.id)));
-                (Action::Post(birth), self.node(Action::Assign(handle), &[next], span))
+                (Action::Post(birth), self.graph.add(Action::Assign(handle), &[next], span))
             }
             Await(cond, blocker) => {
                 let blocker = blocker.as_ref().map_or(Term::zero(&TASK), |it| self.term(it));
@@ -329,12 +350,12 @@ impl Flattener<'_> {
                 let (blocker, take) = (self.term(&place.get()), self.write(place, own_task));
                 (
                     Action::Wait(Wait { is_blocked: !blocker.is(0), blocker }),
-                    self.node(Action::Assign(vec![take]), &[next], span),
+                    self.graph.add(Action::Assign(vec![take]), &[next], span),
                 )
             }
             Unlock(place) => {
                 let release = Action::Assign(vec![self.write(place, Expr::zero(&Type::Task))]);
-                let release = self.node(release, &[next], span);
+                let release = self.graph.add(release, &[next], span);
                 return self.assert(&place.get().equals(own_task), Claim::MutexHeld, span, release);
             }
             Access(_) if !self.program.spec.checks(Property::Race) => (SKIP, next),
@@ -352,7 +373,7 @@ impl Flattener<'_> {
                 (Action::Access(access, it.atomic), next)
             }
         };
-        let node = self.node(action, &[next], span);
+        let node = self.graph.add(action, &[next], span);
         self.graph.nodes[node].is_switch_point = stmt.is_switch_point() && !context.is_atomic;
         node
     }
@@ -371,7 +392,7 @@ impl Flattener<'_> {
             _ => (Action::Assert(self.term(cond), claim), None),
         };
         self.graph.ignored.extend(span.zip(ignored).map(|(span, kind)| Cut { span, kind }));
-        self.node(action, &[next], span)
+        self.graph.add(action, &[next], span)
     }
 
     /// The bound of a loop that is unrolled is checked, and not trusted.
@@ -388,20 +409,21 @@ impl Flattener<'_> {
         let is_worth_unrolling = !context.repeats && preorder(&repeat.body).any(handles_threads);
         let trip = |this: &mut Self, body: NodeId, context: Context| {
             let test = Action::Branch(this.term(&repeat.cond));
-            let test = this.node(test, &[body, after], span);
+            let test = this.graph.add(test, &[body, after], span);
             this.block(&repeat.head, test, context)
         };
         if let (LoopBound::Proven(trips @ ..=MAX_UNROLLED), true) =
             (repeat.bound, is_worth_unrolling)
         {
             let beyond =
-                self.node(Action::Assert(Term::FALSE, Claim::Uncut(CutKind::Loop)), &[], span);
+                self.graph.add(Action::Assert(Term::FALSE, Claim::Uncut(CutKind::Loop)), &[], span);
             return (0..trips).fold(trip(self, beyond, context), |rest, _| {
                 let body = self.block(&repeat.body, rest, context);
                 trip(self, body, context)
             });
         }
-        let (top, context) = (self.node(SKIP, &[], span), Context { repeats: true, ..context });
+        let (top, context) =
+            (self.graph.add(SKIP, &[], span), Context { repeats: true, ..context });
         let body = self.block(&repeat.body, top, context);
         let head = trip(self, body, context);
         self.graph.nodes[top].next.push(head);
@@ -420,7 +442,7 @@ impl Flattener<'_> {
         let is_same = |it: &Activation| {
             (it.thread, it.proc, it.is_atomic) == (thread, proc, context.is_atomic)
         };
-        let (back, mut writes) = (self.node(SKIP, &[next], span), Vec::new());
+        let (back, mut writes) = (self.graph.add(SKIP, &[next], span), Vec::new());
         let callee = match self.stack.iter().position(is_same) {
             // A recursive call shares the open activation's nodes and variables, so all since then lose their locals.
             Some(open) => {
@@ -434,7 +456,7 @@ impl Flattener<'_> {
                     }
                 }
                 let (choice, exit) = (self.input("returns", &Type::Bool), self.stack[open].exit);
-                let either = self.node(
+                let either = self.graph.add(
                     Action::Branch(choice),
                     &[back, self.graph.nodes[exit].next[0]],
                     span,
@@ -449,7 +471,7 @@ impl Flattener<'_> {
         };
         writes.extend(results.into_iter().zip(callee.results));
         self.graph.nodes[back].action = Action::Assign(writes);
-        self.node(
+        self.graph.add(
             Action::Assign(callee.params.into_iter().zip(args).collect()),
             &[callee.entry],
             span,

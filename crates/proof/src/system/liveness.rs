@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use seqc_logic::Term;
 
-use super::{Access, DORMANT, Location, Role, Step, System};
+use super::{DORMANT, Role, Step, System};
 
 pub fn drop_dead_writes(system: &mut System) {
     let mut needed = Needed {
@@ -12,8 +12,9 @@ pub fn drop_dead_writes(system: &mut System) {
         live: vec![BTreeSet::new(); system.locations.len()],
         has_grown: true,
     };
-    for (location, at) in system.locations.iter().zip(0..) {
-        location.terms().for_each(|term| needed.read(system, at, term));
+    for at in 0..system.locations.len() {
+        let terms = Vec::from_iter(system.locations[at].terms_mut().map(|it| *it));
+        terms.into_iter().for_each(|term| needed.read(system, at as u32, term));
     }
     system.monitor.iter().for_each(|check| needed.read(system, DORMANT, check.fails));
     let steps = || system.steps.iter().rev().chain([&system.start]);
@@ -73,22 +74,5 @@ impl Needed {
                 .any(|at| self.live[at as usize].contains(&variable.copies[0])),
             _ => true,
         }
-    }
-}
-
-impl Step {
-    /// The new value of `symbol`, if the step may change it.
-    pub fn written(&self, symbol: Term) -> Option<Term> {
-        self.writes.binary_search_by_key(&symbol, |it| it.0).ok().map(|at| self.writes[at].1)
-    }
-}
-
-impl Location {
-    /// All that its hazards are made of.
-    fn terms(&self) -> impl Iterator<Item = Term> {
-        let parts = |it: &Access| [&it.keys[..], &[it.extent, it.happens]].concat();
-        let accesses = self.accesses.iter().chain(&self.pending).flat_map(parts);
-        let waits = self.wait.iter().flat_map(|it| [it.is_blocked, it.blocker]);
-        self.checks.iter().map(|it| it.fails).chain(accesses).chain(waits)
     }
 }

@@ -8,9 +8,15 @@
 //! It has every execution of the program, and some more: it goes on past the capacities of the model of memory,
 //! and it forgets the locals of a recursive call's caller.
 
+mod constants;
 mod counters;
+mod dependence;
 mod graph;
 mod liveness;
+mod lockstep;
+mod path;
+mod privacy;
+mod product;
 mod segments;
 mod variables;
 
@@ -19,10 +25,13 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use itertools::Itertools;
+use petgraph::graphmap::DiGraphMap;
 use seqc_ir::{Claim, Cut, Prepared, Property, Span, Type};
 use seqc_logic::{Substitution, Term};
 
 pub use self::counters::Counter;
+pub use self::lockstep::Pace;
+pub(crate) use self::path::Path;
 pub use self::variables::{Role, Variable, Variables};
 
 /// Of how many replicated threads an invariant can speak, unless more are asked for.
@@ -61,6 +70,8 @@ pub struct System {
     pub counters: Vec<Counter>,
     /// The capacities, and the run-time errors that are not checked. Past those it need not be like the source.
     pub ignored: BTreeSet<Cut>,
+    /// If this is the one thread that runs those of a system in lockstep, that system.
+    pub original: Option<Box<System>>,
     /// The global invariants.
     pub(crate) monitor: Vec<Check>,
     pub(crate) checks_deadlock: bool,
@@ -89,6 +100,8 @@ pub struct Location {
     pub span: Option<Span>,
     /// Its variables whose values matter from here on.
     pub live: BTreeSet<Term>,
+    /// Where each thread of [`System::original`] is.
+    pub joint: Vec<u32>,
     pub(crate) checks: Vec<Check>,
     /// Those that it may make in its next step.
     pub(crate) accesses: Vec<Access>,
@@ -166,8 +179,12 @@ impl System {
         if program.spec.checks(Property::Nontermination) {
             return Err(Unsupported("a proof does not cover `nontermination`"));
         }
-        let mut system =
-            segments::system(graph::Graph::of(program, related.max(RELATED) + 1)?, &program.spec)?;
+        let mut graph = graph::Graph::of(program, related.max(RELATED) + 1)?;
+        if program.spec.checks(Property::Race) {
+            privacy::drop_private_accesses(&mut graph);
+        }
+        let mut system = segments::system(graph, &program.spec)?;
+        constants::propagate(&mut system);
         liveness::drop_dead_writes(&mut system);
         Ok(system)
     }
@@ -187,6 +204,20 @@ impl System {
         self.at(step.from).and(step.guard)
     }
 
+    /// By location, the steps from there.
+    pub fn steps_from(&self) -> Vec<Vec<&Step>> {
+        let mut all = vec![Vec::new(); self.locations.len()];
+        self.steps.iter().for_each(|step| all[step.from as usize].push(step));
+        all
+    }
+
+    /// The largest sets of locations that all lead to each other, each before those that it leads to.
+    pub fn components(&self) -> Vec<BTreeSet<u32>> {
+        let edges = self.steps.iter().chain([&self.start]).map(|it| (it.from, it.to));
+        let components = petgraph::algo::tarjan_scc(&DiGraphMap::<u32, ()>::from_edges(edges));
+        components.into_iter().rev().map(BTreeSet::from_iter).collect()
+    }
+
     /// Each way to rearrange the slots, of which the first changes nothing.
     pub fn symmetries(&self) -> Vec<Substitution> {
         let orders = (0..self.slots.len()).permutations(self.slots.len());
@@ -204,6 +235,34 @@ impl System {
         let slots = self.slots.iter().map(|(pc, id)| pc.among(&replicated).and(is_replicated(*id)));
         let differ = self.slots.iter().tuple_combinations().map(|((_, a), (_, b))| !a.equals(*b));
         Term::all(placed.chain(slots).chain(differ).chain([self.counter_axioms()]))
+    }
+}
+
+impl Location {
+    /// All that its hazards are made of.
+    fn terms_mut(&mut self) -> impl Iterator<Item = &mut Term> {
+        let accesses = self.accesses.iter_mut().chain(&mut self.pending);
+        let accesses =
+            accesses.flat_map(|it| it.keys.iter_mut().chain([&mut it.extent, &mut it.happens]));
+        let waits = self.wait.iter_mut().flat_map(|it| [&mut it.is_blocked, &mut it.blocker]);
+        self.checks.iter_mut().map(|it| &mut it.fails).chain(accesses).chain(waits)
+    }
+}
+
+impl Step {
+    /// The new value of `symbol`, if the step may change it.
+    pub fn written(&self, symbol: Term) -> Option<Term> {
+        self.writes.binary_search_by_key(&symbol, |it| it.0).ok().map(|at| self.writes[at].1)
+    }
+
+    /// Its guard, and the values that it writes.
+    pub fn terms(&self) -> impl Iterator<Item = Term> {
+        self.writes.iter().map(|it| it.1).chain([self.guard])
+    }
+
+    /// Gives for a term of the state after it that of the state before.
+    pub fn effect(&self) -> Substitution {
+        self.writes.iter().copied().collect()
     }
 }
 

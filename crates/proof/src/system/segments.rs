@@ -8,19 +8,11 @@ use seqc_ir::{Property, Spec};
 use seqc_logic::{Substitution, Term};
 
 use super::graph::{Action, Graph, NodeId};
+use super::path::Path;
 use super::{
     Access, Birth, Check, DORMANT, Location, Role, Step, System, TASK, Unsupported, Wait,
     is_replicated,
 };
-
-/// Where the paths from one location that have come to one node stand.
-#[derive(Clone)]
-struct Path {
-    guard: Term,
-    /// In terms of the state at the location.
-    values: Substitution,
-    births: BTreeMap<NodeId, Birth>,
-}
 
 struct Cutter {
     graph: Graph,
@@ -35,7 +27,7 @@ struct Cutter {
 pub fn system(mut graph: Graph, spec: &Spec) -> Result<System, Unsupported> {
     let (mut locations, mut stops, mut atomic_stops) =
         (vec![Location::default()], Vec::new(), FxHashSet::default());
-    for (&thread, &(entry, _)) in &graph.entries {
+    for (thread, (entry, _)) in graph.entries.clone() {
         let (order, first) = (graph.search(entry, |_| false).0, locations.len() as u32);
         let is_switch_point = |node: NodeId| node == entry || graph.nodes[node].is_switch_point;
         for &node in order.iter().filter(|&&it| is_switch_point(it)) {
@@ -47,6 +39,7 @@ pub fn system(mut graph: Graph, spec: &Spec) -> Result<System, Unsupported> {
             locations.push(Location {
                 thread,
                 span: graph.nodes[node].span,
+                joint: graph.joints.remove(&node).unwrap_or_default(),
                 ..Location::default()
             });
         }
@@ -95,6 +88,7 @@ pub fn system(mut graph: Graph, spec: &Spec) -> Result<System, Unsupported> {
         ignored,
         monitor,
         checks_deadlock,
+        original: None,
     })
 }
 
@@ -150,11 +144,7 @@ impl Cutter {
             if self.slots.is_empty() { Term::FALSE.everywhere(&TASK) } else { self.graph.ended };
         let known = slots.chain(singletons).chain([(Term::zero(&TASK), Term::FALSE)]);
         let ended = known.fold(others, |all, (id, has_ended)| all.store(id, has_ended));
-        Path {
-            guard,
-            values: Substitution::from_iter([(self.graph.ended, ended)]),
-            births: BTreeMap::new(),
-        }
+        Path::new(guard, Substitution::from_iter([(self.graph.ended, ended)]))
     }
 
     fn start(&self, location: &mut Location) -> Step {
@@ -227,12 +217,7 @@ impl Cutter {
         for id in self.graph.search(first, is_stop).0 {
             let Some(mut path) = arrived.remove(&Some(id)) else { continue };
             let node = &self.graph.nodes[id];
-            let mut go = |to: Option<NodeId>, path: Path| {
-                if path.guard != Term::FALSE {
-                    let all = arrived.remove(&to).into_iter().fold(path, Path::merge);
-                    arrived.insert(to, all);
-                }
-            };
+            let mut go = |to: Option<NodeId>, path: Path| path.arrive(to, &mut arrived);
             let now = |term: Term| path.values.apply(term);
             let cond = match &node.action {
                 Action::Assume(cond) => now(*cond),
@@ -272,6 +257,10 @@ impl Cutter {
                     Term::TRUE
                 }
                 Action::Post(birth) => self.post(id, birth, &mut path),
+                Action::Fork => {
+                    node.next.iter().for_each(|&next| go(Some(next), path.clone()));
+                    continue;
+                }
                 Action::End => {
                     go(None, path);
                     continue;
@@ -309,30 +298,5 @@ impl Cutter {
             is_it.implies(pc.is(DORMANT))
         });
         Term::all(is_new.chain([is_replicated(birth.id), siblings]))
-    }
-}
-
-impl Path {
-    /// No choice of the inputs takes both, so what tells their guards apart tells which it is.
-    fn merge(mut self, other: Path) -> Path {
-        let (_, [is_own, _]) = self.guard.factor(other.guard);
-        let symbols =
-            BTreeSet::from_iter(self.values.entries().chain(other.values.entries()).map(|it| it.0));
-        let value =
-            |symbol| (symbol, is_own.ite(self.values.apply(symbol), other.values.apply(symbol)));
-        let values = symbols.into_iter().map(value).collect();
-        let happens =
-            |path: &Path, node| path.births.get(&node).map_or(Term::FALSE, |it: &Birth| it.happens);
-        let birth = |(&node, it): (&NodeId, &Birth)| {
-            (
-                node,
-                Birth {
-                    happens: is_own.ite(happens(&self, node), happens(&other, node)),
-                    ..it.clone()
-                },
-            )
-        };
-        self.births = self.births.iter().chain(&other.births).map(birth).collect();
-        Path { guard: self.guard.or(other.guard), values, ..self }
     }
 }

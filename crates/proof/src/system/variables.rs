@@ -1,5 +1,6 @@
 //! What the symbols of a system stand for.
 
+use std::collections::BTreeSet;
 use std::ops::Index;
 
 use rustc_hash::FxHashMap;
@@ -37,6 +38,7 @@ pub enum Role {
 }
 
 /// All symbols of a system.
+#[derive(Clone)]
 pub struct Variables {
     slots: usize,
     /// In the order in which they were made.
@@ -59,6 +61,29 @@ impl Variables {
         }
         self.symbols.extend(&copies);
         copies[0]
+    }
+
+    /// The same, with all data for the first thread's own.
+    pub(crate) fn of_one_thread(&self) -> Variables {
+        let mut all = self.clone();
+        let data = all
+            .described
+            .values_mut()
+            .filter(|it| matches!(it.role, Role::Shared | Role::Local(_)));
+        data.for_each(|it| it.role = Role::Local(0));
+        all
+    }
+
+    /// The inputs of `terms`, each with a new one of its kind.
+    pub(crate) fn new_inputs(&mut self, terms: impl Iterator<Item = Term>) -> Substitution {
+        let inputs = self.inputs(terms).into_iter();
+        inputs
+            .map(|it| (it, self.add(&self[it].name.clone(), &it.ty(), Role::Input, false)))
+            .collect()
+    }
+
+    pub(crate) fn inputs(&self, terms: impl Iterator<Item = Term>) -> BTreeSet<Term> {
+        terms.flat_map(Term::symbols).filter(|&it| self[it].role == Role::Input).collect()
     }
 
     /// Has each term speak of slot `order[i]` where it spoke of slot `i`.

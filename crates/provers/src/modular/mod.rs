@@ -15,6 +15,7 @@ use seqc_ir::checkpoint;
 use seqc_logic::{Op, Term};
 use seqc_proof::{Role, Step, System};
 
+pub use self::flow::Transfer;
 use crate::cube::Cube;
 
 type Facts = BTreeSet<Term>;

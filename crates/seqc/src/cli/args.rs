@@ -122,6 +122,9 @@ pub enum Command {
         /// Use only Z3, to find an invariant about so many threads
         #[arg(long, value_name = "K", conflicts_with = "clauses", value_parser = related())]
         relate: Option<u8>,
+        /// Use only this one of the built-in provers: thread-modular, induction, lockstep or lockstep-orders
+        #[arg(long, value_name = "NAME", conflicts_with_all = ["clauses", "relate"])]
+        prover: Option<String>,
         #[command(flatten)]
         certificate: CertificateArgs,
         #[command(flatten)]

@@ -82,12 +82,13 @@ fn execute(cli: Cli, command_line: &[OsString], terminal: &Terminal) -> Result<u
             timeout,
             clauses,
             relate,
+            prover,
             certificate,
             inspect: InspectArgs { keep, verbose },
         } => {
             let mut options = program.options(BoundArgs::default());
             (options.timeout, options.keep, options.verbose) = (timeout, keep, verbose);
-            options.relate = relate.map(usize::from);
+            (options.relate, options.prover) = (relate.map(usize::from), prover);
             options.verifier = clauses.then_some(Verifier::Boogie);
             let outputs = certificate.added_to(OutputArgs::default());
             (decide(seqc_engine::prove, &program, options, &outputs, terminal)?, outputs)

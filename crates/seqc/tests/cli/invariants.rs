@@ -80,6 +80,64 @@ fn each_example_of_counting_is_proved_and_its_broken_twin_is_not() {
 }
 
 #[test]
+fn threads_that_compute_the_same_agree_in_lockstep() {
+    let program = fs::read_to_string(testsuite().join("../examples/two_hashes.c")).unwrap();
+    let sandbox = Sandbox::with_files(&[("in.c", &program)]);
+    let command = "in.c --property assert --timeout 60";
+    assert_eq!(proved(&sandbox, &format!("check {command}"))["method"], "lockstep");
+    proved(&sandbox, &format!("prove {command} --prover lockstep --certificate proof.json"));
+    let invariants = proved(&sandbox, "replay proof.json")["invariants"].to_string();
+    assert!(invariants.contains("by_one == by_two"), "{invariants}");
+
+    let whole = sandbox.read("proof.json");
+    sandbox.write("forged.json", whole.replace("by_one", "by_two"));
+    sandbox.seqc("replay forged.json").exits(UNKNOWN);
+    for (from, to) in [("i + 1)", "i + 2)"), ("2 * n; i += 2", "2 * n + 1; i += 2")] {
+        assert!(program.contains(from));
+        sandbox.write("in.c", program.replace(from, to));
+        sandbox.seqc("replay proof.json").exits(UNKNOWN);
+        sandbox.seqc(&format!("prove {command} --prover lockstep-orders")).exits(UNKNOWN);
+    }
+    sandbox.seqc("prove in.c --prover locksetp").refuses("the provers are thread-modular, ");
+}
+
+#[test]
+fn cells_are_owned_by_a_number_that_is_drawn_from_a_counter() {
+    let program = "#include \"all.h\"
+    int cells[100], next;
+    pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER;
+    void *work(void *unused) {
+      int own = -1;
+      pthread_mutex_lock(&m);
+      if (next + 2 <= 100) { own = next; next += 2; }
+      pthread_mutex_unlock(&m);
+      if (own != -1) cells[own] = cells[own + 1] = 1;
+      return 0;
+    }
+    int main(void) { pthread_t t; for (;;) pthread_create(&t, 0, work, 0); }";
+    let command = "prove in.c --property race --prover thread-modular";
+    proved(&sandbox(program), command);
+    sandbox(&program.replace("own + 1", "own + 2")).seqc(command).exits(UNKNOWN);
+}
+
+#[test]
+fn a_block_is_not_private_if_its_address_is_copied_bit_by_bit() {
+    let program = "#include \"all.h\"
+    _Atomic unsigned long copy;
+    void *work(void *unused) {
+      int *block = malloc(sizeof *block), *other = (int *)copy;
+      unsigned long bits = 0;
+      for (int i = 0; i < 64; i++) if ((unsigned long)block >> i & 1) bits |= 1ul << i;
+      copy = bits;
+      *block = 1;
+      if (other) *other = 2;
+      return 0;
+    }
+    int main(void) { pthread_t t; for (;;) pthread_create(&t, 0, work, 0); }";
+    sandbox(program).seqc("prove in.c --property race --prover thread-modular").exits(UNKNOWN);
+}
+
+#[test]
 fn joins_recursion_lock_order_and_boogie_need_no_annotation() {
     let joins =
         "int x;\nvoid *first(void *_) { x = 1; return 0; }\nvoid *second(void *_) { return 0; }";

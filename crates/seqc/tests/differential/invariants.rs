@@ -46,13 +46,56 @@ const POSTS: [&str; 5] = [
     "while own < 2 do post child := p(); own := own + 1 done; join child",
 ];
 
-fn expand(text: &str, rng: &mut Rng, depth: u32) -> String {
+/// For a thread whose own variable is `O`. Most of these commute with the other threads' steps.
+const FIXED_STATEMENTS: [&str; 14] = [
+    "O := N",
+    "O := O + 1",
+    "O := O + V",
+    "V := O",
+    "V := V + 1",
+    "yield",
+    "yield; S",
+    "assume V != N",
+    "await V != N",
+    "assert O + V != 4",
+    "lock m; S; unlock m",
+    "if V = N then S else S fi",
+    "if * then S fi",
+    "i := 0; while i < 2 do S; yield; i := i + 1 done",
+];
+
+/// `P` is a local pointer, and `G` one that others can read.
+const POINTER_STATEMENTS: [&str; 14] = [
+    "P = make();",
+    "P = make(); S",
+    "P = P;",
+    "P = G;",
+    "G = P;",
+    "P->value = N;",
+    "p->value = N;",
+    "P->next = P;",
+    "P = P->next;",
+    "P = __nondet() ? P : P;",
+    "if (__nondet()) { S }",
+    "while (__nondet()) { S S }",
+    "publish(P, N);",
+    "pthread_create(&child, 0, poke, P);",
+];
+
+fn expand(text: &str, statements: &[&str], rng: &mut Rng, depth: u32) -> String {
     let part = |letter: char| match letter {
         'N' => rng.u32(..3).to_string(),
         'V' => ["x", "y"][rng.usize(..2)].to_owned(),
+        'P' => ["p", "q"][rng.usize(..2)].to_owned(),
+        'G' => ["shared", "first.next"][rng.usize(..2)].to_owned(),
         'S' => {
-            let fitting = STATEMENTS.iter().filter(|it| depth > 0 || !it.contains('S'));
-            expand(rng.choice(fitting.collect_vec()).unwrap(), rng, depth.saturating_sub(1))
+            let fitting = statements.iter().filter(|it| depth > 0 || !it.contains('S'));
+            expand(
+                rng.choice(fitting.collect_vec()).unwrap(),
+                statements,
+                rng,
+                depth.saturating_sub(1),
+            )
         }
         _ => letter.to_string(),
     };
@@ -75,7 +118,41 @@ fn random_program(rng: &mut Rng) -> String {
          proc q() begin {locals} S; S end
          proc main() begin {locals} cells[0], cells[1], cells[2] := 0, 0, 0; {posts}; S end"
     );
-    expand(&template, rng, 1)
+    expand(&template, &STATEMENTS, rng, 1)
+}
+
+fn program_of_fixed_threads(rng: &mut Rng) -> String {
+    let mut part =
+        |text: &str, own: &str| expand(text, &FIXED_STATEMENTS, rng, 1).replace('O', own);
+    let threads = ["a", "b", "c"].map(|own| part("proc run_O() begin var i: int S; S end", own));
+    let main = "proc main() begin
+                  var i: int var one, two, three: task
+                  post one := run_a(); post two := run_b(); S; post three := run_c(); join two; join one;
+                  if * then join three; assert x != N | y != N | a != N | b != N | c != N fi
+                end";
+    format!(
+        "var x, y, a, b, c, d: int := 0 var m: mutex {} {}",
+        threads.join("\n"),
+        part(main, "d")
+    )
+}
+
+fn program_with_blocks(rng: &mut Rng) -> String {
+    let template = "#include <pthread.h>
+        #include <stdlib.h>
+        int __nondet(void);
+        struct node { int value; struct node *_Atomic next; } first = {0, &first}, *_Atomic shared = &first;
+        struct node *make(void) { struct node *n = malloc(sizeof *n); n->next = n == 0 ? 0 : &first; return n; }
+        void publish(struct node *n, int depth) { if (depth) { publish(make(), depth - 1); shared = n; } }
+        void *poke(void *n) { return (void *)(long)((struct node *)n)->value; }
+        void *reader(void *unused) { struct node *n = shared; poke(n); return poke(first.next->next); }
+        int main(void) {
+          pthread_t child;
+          pthread_create(&child, 0, reader, 0);
+          struct node *p = make(), *q = make();
+          S S S
+        }";
+    expand(template, &POINTER_STATEMENTS, rng, 1).replace("__nondet", "__VERIFIER_nondet_int")
 }
 
 /// Gives whether it is proved, and whether it has a bug within small bounds.
@@ -110,6 +187,34 @@ fn no_random_program_with_a_bug_is_proved() {
     for expected in (0..properties.len()).cartesian_product([(true, false), (false, true)]) {
         assert!(outcomes.contains(&expected), "no program is like {expected:?}");
     }
+}
+
+#[test]
+fn no_schedule_with_a_bug_is_lost_in_lockstep() {
+    use Property::{Assert, Deadlock, Race};
+    let outcomes = (0..programs() * 3).map(|seed| {
+        let (mut rng, mut options) = (Rng::with_seed(seed), Options::default());
+        let text = program_of_fixed_threads(&mut rng);
+        options.properties = vec![[Assert, Assert, Assert, Assert, Race, Deadlock][rng.usize(..6)]];
+        options.prover = Some(["lockstep", "lockstep-orders"][rng.usize(..2)].to_owned());
+        options.preempt = rng.u32(..4) == 0;
+        compare(&Input::new("random.cp", &text), &options, &text).expect(&text)
+    });
+    let outcomes = outcomes.counts();
+    assert!(outcomes[&(true, false)] > 10 && outcomes[&(false, true)] > 10, "{outcomes:?}");
+}
+
+#[test]
+fn no_block_that_another_thread_can_reach_counts_as_private() {
+    let mut options = Options::default();
+    (options.properties, options.prover) =
+        (vec![Property::Race], Some("thread-modular".to_owned()));
+    let outcomes = (0..programs()).map(|seed| {
+        let text = program_with_blocks(&mut Rng::with_seed(seed));
+        compare(&Input::new("random.c", &text), &options, &text).expect(&text)
+    });
+    let outcomes = outcomes.counts();
+    assert!(outcomes[&(true, false)] > 5 && outcomes[&(false, true)] > 5, "{outcomes:?}");
 }
 
 #[test]
