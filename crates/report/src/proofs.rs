@@ -29,8 +29,18 @@ pub fn argument(proof: &CheckedProof) -> String {
 pub fn invariants(proof: &CheckedProof) -> Vec<&str> {
     let all = proof.certificate.invariants.iter().map(|it| it.text.as_str()).unique();
     match proof.certificate.pace {
-        None => all.sorted_by_key(|it| (it.starts_with("while") || it.starts_with("never"), it.len())).collect(),
-        Some(_) => all.sorted_by_key(|it| (it.starts_with("never"), it.contains(" is finished"), Reverse(it.matches(" is at ").count()))).collect(),
+        None => all
+            .sorted_by_key(|it| (it.starts_with("while") || it.starts_with("never"), it.len()))
+            .collect(),
+        Some(_) => all
+            .sorted_by_key(|it| {
+                (
+                    it.starts_with("never"),
+                    it.contains(" is finished"),
+                    Reverse(it.matches(" is at ").count()),
+                )
+            })
+            .collect(),
     }
 }
 

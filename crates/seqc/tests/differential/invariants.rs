@@ -55,7 +55,7 @@ const FIXED_STATEMENTS: [&str; 14] = [
     "V := V + 1",
     "yield",
     "yield; S",
-    "assume V != N",
+    "O := V",
     "await V != N",
     "assert O + V != 4",
     "lock m; S; unlock m",
@@ -71,8 +71,8 @@ const POINTER_STATEMENTS: [&str; 14] = [
     "P = P;",
     "P = G;",
     "G = P;",
+    "q->next = p;",
     "P->value = N;",
-    "p->value = N;",
     "P->next = P;",
     "P = P->next;",
     "P = __nondet() ? P : P;",
@@ -121,6 +121,7 @@ fn random_program(rng: &mut Rng) -> String {
     expand(&template, &STATEMENTS, rng, 1)
 }
 
+/// `total` is to be replaced by a number.
 fn program_of_fixed_threads(rng: &mut Rng) -> String {
     let mut part =
         |text: &str, own: &str| expand(text, &FIXED_STATEMENTS, rng, 1).replace('O', own);
@@ -128,7 +129,7 @@ fn program_of_fixed_threads(rng: &mut Rng) -> String {
     let main = "proc main() begin
                   var i: int var one, two, three: task
                   post one := run_a(); post two := run_b(); S; post three := run_c(); join two; join one;
-                  if * then join three; assert x != N | y != N | a != N | b != N | c != N fi
+                  if * then join three; assert x + y + y + a + b + b + c != total fi
                 end";
     format!(
         "var x, y, a, b, c, d: int := 0 var m: mutex {} {}",
@@ -145,12 +146,13 @@ fn program_with_blocks(rng: &mut Rng) -> String {
         struct node *make(void) { struct node *n = malloc(sizeof *n); n->next = n == 0 ? 0 : &first; return n; }
         void publish(struct node *n, int depth) { if (depth) { publish(make(), depth - 1); shared = n; } }
         void *poke(void *n) { return (void *)(long)((struct node *)n)->value; }
-        void *reader(void *unused) { struct node *n = shared; poke(n); return poke(first.next->next); }
+        void *reader(void *unused) { struct node *n = shared; poke(n); poke(n->next); return poke(first.next); }
         int main(void) {
           pthread_t child;
           pthread_create(&child, 0, reader, 0);
           struct node *p = make(), *q = make();
-          S S S
+          shared = q;
+          S S p->value = 1;
         }";
     expand(template, &POINTER_STATEMENTS, rng, 1).replace("__nondet", "__VERIFIER_nondet_int")
 }
@@ -192,11 +194,12 @@ fn no_random_program_with_a_bug_is_proved() {
 #[test]
 fn no_schedule_with_a_bug_is_lost_in_lockstep() {
     use Property::{Assert, Deadlock, Race};
-    let outcomes = (0..programs() * 3).map(|seed| {
+    // Few schedules end with the rarer totals.
+    let outcomes = (0..programs() / 2).cartesian_product(0..8).map(|(seed, total)| {
         let (mut rng, mut options) = (Rng::with_seed(seed), Options::default());
-        let text = program_of_fixed_threads(&mut rng);
-        options.properties = vec![[Assert, Assert, Assert, Assert, Race, Deadlock][rng.usize(..6)]];
-        options.prover = Some(["lockstep", "lockstep-orders"][rng.usize(..2)].to_owned());
+        let text = program_of_fixed_threads(&mut rng).replace("total", &total.to_string());
+        options.properties = vec![[Race, Deadlock].get(7 - total).copied().unwrap_or(Assert)];
+        options.prover = Some(["lockstep", "lockstep-orders"][total % 2].to_owned());
         options.preempt = rng.u32(..4) == 0;
         compare(&Input::new("random.cp", &text), &options, &text).expect(&text)
     });
