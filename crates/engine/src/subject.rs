@@ -18,7 +18,7 @@ pub struct Subject {
     pub context: Arc<Context>,
     /// With no bounds.
     pub program: Prepared,
-    /// The same with its notes, for a trace.
+    /// The same with its notes, for a trace. A proof reads from them where blocks are allocated.
     pub narrated: Prepared,
     preemption: Preemption,
     /// An input that compiles to the same with no preprocessor and no file, if the given one does not.

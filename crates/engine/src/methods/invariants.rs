@@ -150,7 +150,7 @@ fn errors_seen(
 }
 
 fn system(job: &Job, related: usize) -> Result<System, String> {
-    let (context, mut program) = (&job.subject.context, job.subject.program.clone());
+    let (context, mut program) = (&job.subject.context, job.subject.narrated.clone());
     if let Some((span, name)) = context.assumptions.opaque.first() {
         return Err(format!(
             "no proof covers `{name}`, called at {}, which has no body",

@@ -204,7 +204,10 @@ fn no_schedule_with_a_bug_is_lost_in_lockstep() {
         compare(&Input::new("random.cp", &text), &options, &text).expect(&text)
     });
     let outcomes = outcomes.counts();
-    assert!(outcomes[&(true, false)] > 10 && outcomes[&(false, true)] > 10, "{outcomes:?}");
+    assert!(
+        [(true, false), (false, true)].iter().all(|it| outcomes.get(it) > Some(&10)),
+        "{outcomes:?}"
+    );
 }
 
 #[test]
@@ -217,7 +220,10 @@ fn no_block_that_another_thread_can_reach_counts_as_private() {
         compare(&Input::new("random.c", &text), &options, &text).expect(&text)
     });
     let outcomes = outcomes.counts();
-    assert!(outcomes[&(true, false)] > 5 && outcomes[&(false, true)] > 5, "{outcomes:?}");
+    assert!(
+        [(true, false), (false, true)].iter().all(|it| outcomes.get(it) > Some(&5)),
+        "{outcomes:?}"
+    );
 }
 
 #[test]
