@@ -86,6 +86,8 @@ pub struct CheckedProof {
     pub certificate: Certificate,
     /// The capacities and the unchecked errors, past which the program is not the source's.
     pub ignored: BTreeSet<Cut>,
+    /// Whether it assumes that no pointer is guessed or rebuilt.
+    pub trusts_provenance: bool,
 }
 
 /// A place where executions were kept from going on.

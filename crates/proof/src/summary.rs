@@ -1,7 +1,8 @@
 //! Runs a system of one thread from its start to its hazards, in one formula.
 //!
-//! A loop is skipped, or else can take a first step and stands for its last. That is from any state that its invariants allow and that differs from the
-//! state before the loop only in what the loop writes. So no invariant need say what a loop leaves alone.
+//! An execution takes no step of a loop, or else it has a first and a last. Before the last, its state satisfies the invariants,
+//! and differs from that before the loop only in what the loop writes. The formula allows every such state, so no invariant
+//! need say what a loop leaves alone.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -62,11 +63,13 @@ impl System {
             path.guard = path.guard.and(!loops);
         }
         let written = BTreeSet::from_iter(steps.iter().flat_map(|it| &it.writes).map(|it| it.0));
-        let mut values = entry.values;
-        values.extend(written.into_iter().map(|it| (it, Term::symbol(&it.ty()))));
+        let arbitrary = |it: &Term| (*it, Term::symbol(&it.ty()));
+        let (mut values, new) = (entry.values, Vec::from_iter(written.iter().map(arbitrary)));
+        values.extend(new.iter().copied());
         for &at in component {
-            // The symbols that are younger than `last` are the new ones.
-            let solved = Solved::of(values.apply(known[at as usize]), |it| it > last);
+            let solved = Solved::of(values.apply(known[at as usize]), |it| {
+                new.iter().any(|new| new.1 == it)
+            });
             let path = Path::new(
                 Term::all([entry.guard, is_entered, loops, last.is(at), solved.rest]),
                 values
@@ -77,12 +80,7 @@ impl System {
             self.take(&from(at), &path, arrived);
         }
         // To follow the last store costs much at each later read.
-        let maps = Vec::from_iter(
-            values
-                .entries()
-                .filter(|(_, it)| *it > last && !it.ty().is_scalar())
-                .map(|it| (it.0, Term::symbol(&it.0.ty()))),
-        );
+        let maps = Vec::from_iter(written.iter().filter(|it| !it.ty().is_scalar()).map(arbitrary));
         for (_, path) in arrived.iter_mut().filter(|(at, _)| component.contains(at)) {
             path.values.extend(maps.iter().copied());
         }

@@ -33,13 +33,7 @@ pub fn invariants(proof: &CheckedProof) -> Vec<&str> {
             .sorted_by_key(|it| (it.starts_with("while") || it.starts_with("never"), it.len()))
             .collect(),
         Some(_) => all
-            .sorted_by_key(|it| {
-                (
-                    it.starts_with("never"),
-                    it.contains(" is finished"),
-                    Reverse(it.matches(" is at ").count()),
-                )
-            })
+            .sorted_by_key(|it| (it.starts_with("never"), Reverse(it.matches(" is at ").count())))
             .collect(),
     }
 }
@@ -58,7 +52,10 @@ pub fn assumptions(proof: &CheckedProof, context: &Context) -> Vec<String> {
         }
         _ => None,
     });
-    threads.into_iter().chain(errors).chain(limits).unique().collect()
+    let provenance = proof.trusts_provenance.then(|| {
+        "no pointer to a block is guessed, or rebuilt from a pointer to another".to_owned()
+    });
+    threads.into_iter().chain(errors).chain(provenance).chain(limits).unique().collect()
 }
 
 pub fn impasse(Impasse { claim, .. }: &Impasse) -> String {

@@ -141,7 +141,10 @@ pub(crate) fn facts(report: &Conclusion) -> Vec<(&'static str, String)> {
             list("checked", checked);
             list("because", vec![words::argument(&coverage.argument)]);
             if let Some(proof) = report.proof() {
-                list("always", shortened(proofs::invariants(proof).into_iter().map(str::to_owned)));
+                list(
+                    if proof.certificate.pace.is_some() { "in turns" } else { "always" },
+                    shortened(proofs::invariants(proof).into_iter().map(str::to_owned)),
+                );
             }
         }
         Evidence::NoFailure(coverage) => {

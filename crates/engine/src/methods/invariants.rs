@@ -114,9 +114,9 @@ pub fn confirm(
     let evidence =
         match job.run.timed("checker", || deadline.guard(|| check(job, &mut certificate)))? {
             Ok(Err(impasse)) => Evidence::Impasse(Box::new(impasse)),
-            Ok(Ok(ignored)) => {
+            Ok(Ok(System { ignored, trusts_provenance, .. })) => {
                 let errors = errors_seen(job, &ignored, deadline)?;
-                let proof = Arc::new(CheckedProof { certificate, ignored });
+                let proof = Arc::new(CheckedProof { certificate, ignored, trusts_provenance });
                 let mut evidence = for_all_executions(job, Argument::Invariants(proof), deadline);
                 if let Evidence::NoFailure(coverage) = &mut evidence {
                     coverage.add_cuts(&errors);
@@ -167,11 +167,11 @@ fn system(job: &Job, related: usize) -> Result<System, String> {
     System::new(&program, related).map_err(|Unsupported(reason)| reason.to_owned())
 }
 
-/// Gives the checks that the proof says nothing of. Each invariant gets the text of what is checked.
+/// Gives the system that is proved. Each invariant gets the text of what is checked.
 fn check(
     job: &Job,
     Certificate { related, counting, ranks, pace, invariants }: &mut Certificate,
-) -> Result<Result<BTreeSet<Cut>, Impasse>, String> {
+) -> Result<Result<System, Impasse>, String> {
     let (mut system, misfit) = (system(job, *related)?, "the invariants are of another program");
     counting.apply_to(&mut system).then_some(()).ok_or(misfit)?;
     if let Some(pace) = pace {
@@ -189,7 +189,7 @@ fn check(
         span.map(|it| format!(" at {}", job.subject.context.place(it))).unwrap_or_default()
     };
     let flaw = match seqc_proof::check(&system, &terms, ranks) {
-        Ok(()) => return Ok(Ok(system.ignored)),
+        Ok(()) => return Ok(Ok(system)),
         // No prover has claimed more.
         Err(Gap::Allowed(Hazard { claim, span, .. })) if pace.is_some() => {
             return Ok(Err(Impasse { claim, span, lemma: None }));

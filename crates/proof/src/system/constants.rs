@@ -41,7 +41,8 @@ fn constant_locals(system: &System) -> Vec<Constants> {
                     && system.variables[symbol].copies[0] == symbol
             });
             let known = &mut all[step.to as usize];
-            if known.is_none() | keep_common(known.get_or_insert_with(|| after.clone()), &after) {
+            let is_first = known.is_none();
+            if keep_common(known.get_or_insert_with(|| after.clone()), &after) || is_first {
                 open.insert(step.to as usize);
             }
         }

@@ -26,15 +26,15 @@ pub struct Turn {
     pub places: Vec<u32>,
     /// There is none between two rounds.
     pub mover: Option<usize>,
-    /// Those that it has made in this turn.
+    /// How many trips of its loop the mover has made in this turn.
     pub trips: u32,
     asleep: BTreeSet<usize>,
 }
 
 /// What happens at a turn.
 #[derive(Default)]
-pub struct Options<'a> {
-    /// Whenever it comes.
+pub struct Moves<'a> {
+    /// They hold each time that the turn comes.
     pub constants: Constants,
     /// Each with the position of the turn that follows.
     pub steps: Vec<(&'a Step, usize)>,
@@ -47,7 +47,7 @@ pub struct Schedules<'a> {
     pace: &'a Pace,
     dependence: Dependence<'a>,
     /// From the first.
-    pub turns: IndexMap<Turn, Options<'a>>,
+    pub turns: IndexMap<Turn, Moves<'a>>,
     open: BTreeSet<usize>,
 }
 
@@ -65,8 +65,7 @@ impl<'a> Schedules<'a> {
     }
 
     fn expand(&mut self, position: usize) -> Result<(), Unsupported> {
-        let (turn, Options { constants, .. }) =
-            self.turns.get_index(position).expect("it is there");
+        let (turn, Moves { constants, .. }) = self.turns.get_index(position).expect("it is there");
         let (turn, constants) = (turn.clone(), constants.clone());
         let next = turn.mover.map_or(0, |it| it + 1);
         let passed = Turn {
@@ -98,8 +97,8 @@ impl<'a> Schedules<'a> {
             }
         }
         let pass = pass.map(|it| self.reach(it, constants)).transpose()?;
-        let options = &mut self.turns[position];
-        (options.steps, options.pass) = (steps, pass);
+        let moves = &mut self.turns[position];
+        (moves.steps, moves.pass) = (steps, pass);
         Ok(())
     }
 
@@ -107,16 +106,16 @@ impl<'a> Schedules<'a> {
     fn reach(&mut self, mut turn: Turn, constants: Constants) -> Result<usize, Unsupported> {
         let places =
             self.system.threads.iter().map(|it| Some(constants.get(&it.pc)?.as_const()? as u32));
-        turn.places = places
-            .collect::<Option<_>>()
-            .ok_or(Unsupported("a thread is posted on a condition"))?;
+        turn.places = places.collect::<Option<_>>().ok_or(Unsupported(
+            "a thread that is created only on a condition cannot run in lockstep",
+        ))?;
         let entry = self.turns.entry(turn);
         let position = entry.index();
-        let options = entry.or_insert_with(|| {
+        let moves = entry.or_insert_with(|| {
             self.open.insert(position);
-            Options { constants: constants.clone(), ..Options::default() }
+            Moves { constants: constants.clone(), ..Moves::default() }
         });
-        if keep_common(&mut options.constants, &constants) {
+        if keep_common(&mut moves.constants, &constants) {
             self.open.insert(position);
         }
         (position < MAX_TURNS)

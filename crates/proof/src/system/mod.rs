@@ -70,6 +70,8 @@ pub struct System {
     pub counters: Vec<Counter>,
     /// The capacities, and the run-time errors that are not checked. Past those it need not be like the source.
     pub ignored: BTreeSet<Cut>,
+    /// Whether it leaves out accesses that could only race by way of a pointer that is guessed or rebuilt.
+    pub trusts_provenance: bool,
     /// If this is the one thread that runs those of a system in lockstep, that system.
     pub original: Option<Box<System>>,
     /// The global invariants.
@@ -180,10 +182,9 @@ impl System {
             return Err(Unsupported("a proof does not cover `nontermination`"));
         }
         let mut graph = graph::Graph::of(program, related.max(RELATED) + 1)?;
-        if program.spec.checks(Property::Race) {
-            privacy::drop_private_accesses(&mut graph);
-        }
-        let mut system = segments::system(graph, &program.spec)?;
+        let trusts_provenance =
+            program.spec.checks(Property::Race) && privacy::drop_private_accesses(&mut graph);
+        let mut system = System { trusts_provenance, ..segments::system(graph, &program.spec)? };
         constants::propagate(&mut system);
         liveness::drop_dead_writes(&mut system);
         Ok(system)

@@ -20,7 +20,8 @@ struct Block {
 /// By the node that allocates.
 type Blocks = BTreeMap<NodeId, Block>;
 
-pub fn drop_private_accesses(graph: &mut Graph) {
+/// Gives whether there are any. If so, it is assumed that a pointer only comes from its block's address, by data flow.
+pub fn drop_private_accesses(graph: &mut Graph) -> bool {
     let mut before = BTreeMap::from_iter(graph.entries.values().map(|it| (it.0, Blocks::new())));
     // Later statements have lesser numbers.
     let mut open = BTreeSet::from_iter(before.keys().copied());
@@ -34,14 +35,17 @@ pub fn drop_private_accesses(graph: &mut Graph) {
             }
         }
     }
+    let mut has_dropped = false;
     for (id, blocks) in before {
         if let Action::Access(access, _) = &graph.nodes[id].action
             && let [address] = access.keys[..]
             && blocks.values().any(|it| it.holds(address))
         {
             graph.nodes[id].action = Action::Assign(Vec::new());
+            has_dropped = true;
         }
     }
+    has_dropped
 }
 
 fn blocks_after(id: NodeId, mut blocks: Blocks, graph: &Graph) -> Blocks {
@@ -86,7 +90,7 @@ impl Block {
         }
     }
 
-    /// As in C, an address is not copied by testing it, or by using it as a key.
+    /// To test an address, or to use it as a key, is no data flow.
     fn may_flow_into(&self, value: Term) -> bool {
         let node = value.node();
         let sources = match (&node.op, &node.args[..]) {

@@ -9,7 +9,7 @@ use seqc_logic::{Substitution, Term};
 
 use super::constants::substitution;
 use super::graph::{Action, Graph, NodeId};
-use super::lockstep::{Options, Pace, Schedules, Turn};
+use super::lockstep::{Moves, Pace, Schedules, Turn};
 use super::{LOCATION, Role, Step, System, TASK, Thread, Unsupported, liveness, segments};
 use crate::{Hazard, Ranks};
 
@@ -31,16 +31,21 @@ impl System {
             return Err(Unsupported("only a fixed number of threads can run in lockstep"));
         }
         let mut product = segments::system(self.product(pace)?, &Spec::of(&[]))?;
+        // A round in which all pass writes only the `pc`.
         product.steps.retain(|it| it.from != it.to || it.writes.len() > 1);
         liveness::drop_dead_writes(&mut product);
-        Ok(System { original: Some(Box::new(self)), ..product })
+        Ok(System {
+            trusts_provenance: self.trusts_provenance,
+            original: Some(Box::new(self)),
+            ..product
+        })
     }
 
     fn product(&self, pace: &Pace) -> Result<Graph, Unsupported> {
         let (turns, hazards) = (Schedules::of(self, pace)?.turns, self.hazards(&Ranks::new()));
         // All threads may pass where something may fail, so that is also reached between two rounds.
-        let hazards_at = |(turn, options): (&Turn, &Options)| {
-            let known = substitution(&options.constants);
+        let hazards_at = |(turn, moves): (&Turn, &Moves)| {
+            let known = substitution(&moves.constants);
             let all = hazards.iter().filter(|_| turn.mover.is_none());
             let own = all.map(|it| Hazard { condition: known.apply(it.condition), ..it.clone() });
             Vec::from_iter(own.filter(|it| it.condition != Term::FALSE))
@@ -68,8 +73,8 @@ impl System {
         let nodes = useful.into_iter().map(|it| (it, graph.add(Action::Fork, &[], None))).collect();
         let mut builder = Builder { system: self, graph, nodes, choices: BTreeMap::new() };
         for (position, node) in builder.nodes.clone() {
-            let (turn, options) = turns.get_index(position).expect("it is there");
-            builder.add_turn(node, turn, options, pace);
+            let (turn, moves) = turns.get_index(position).expect("it is there");
+            builder.add_turn(node, turn, moves, pace);
             builder.add_checks(node, &hazards[position]);
         }
         builder.finish()
@@ -77,18 +82,18 @@ impl System {
 }
 
 impl Builder<'_> {
-    fn add_turn(&mut self, node: NodeId, turn: &Turn, options: &Options, pace: &Pace) {
+    fn add_turn(&mut self, node: NodeId, turn: &Turn, moves: &Moves, pace: &Pace) {
         self.graph.joints.insert(node, turn.places.clone());
         self.graph.nodes[node].is_switch_point |= turn.mover.is_none();
-        let pass = options.pass.and_then(|it| self.nodes.get(&it).copied());
+        let pass = moves.pass.and_then(|it| self.nodes.get(&it).copied());
         let steps =
-            options.steps.iter().filter_map(|&(step, to)| Some((step, *self.nodes.get(&to)?)));
+            moves.steps.iter().filter_map(|&(step, to)| Some((step, *self.nodes.get(&to)?)));
         let steps = Vec::from_iter(steps);
         let Some(from) = steps.first().map(|it| it.0.from) else {
             return self.graph.nodes[node].next.extend(pass);
         };
         let (passes, mut known) = self.choices(from, turn.trips);
-        known.extend(substitution(&options.constants).entries());
+        known.extend(substitution(&moves.constants).entries());
         let moves = pass.map_or(Term::TRUE, |_| !passes);
         let mut ways =
             Vec::from_iter(pass.map(|it| self.graph.add(Action::Assume(passes), &[it], None)));

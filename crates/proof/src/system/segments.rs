@@ -88,6 +88,7 @@ pub fn system(mut graph: Graph, spec: &Spec) -> Result<System, Unsupported> {
         ignored,
         monitor,
         checks_deadlock,
+        trusts_provenance: false,
         original: None,
     })
 }

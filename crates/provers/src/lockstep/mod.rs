@@ -55,11 +55,8 @@ pub fn in_original(cube: Cube, product: &System, original: &System) -> Cube {
         .values()
         .flat_map(|it| it.iter())
         .flat_map(|&at| &product.locations[at as usize].joint);
-    let (finished, mut shown): (Vec<u32>, Vec<u32>) =
-        joint.filter(|&&at| at != DORMANT).partition(|&&at| at == original.thread(at).end());
-    shown.extend(if shown.len() > 1 { finished } else { Vec::new() });
-    let places =
-        shown.into_iter().map(|at| (original.thread(at).pc, at)).into_grouping_map().collect();
+    let created = joint.copied().filter(|&at| at != DORMANT);
+    let places = created.map(|at| (original.thread(at).pc, at)).into_grouping_map().collect();
     // Only a certificate from elsewhere says more of that.
     let literals = cube.literals.into_iter().filter(|it| !it.contains(product.threads[0].pc));
     Cube::new(places, &Vec::from_iter(literals))

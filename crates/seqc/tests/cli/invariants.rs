@@ -87,7 +87,10 @@ fn threads_that_compute_the_same_agree_in_lockstep() {
     assert_eq!(proved(&sandbox, &format!("check {command}"))["method"], "lockstep");
     proved(&sandbox, &format!("prove {command} --prover lockstep --certificate proof.json"));
     let invariants = proved(&sandbox, "replay proof.json")["invariants"].to_string();
-    assert!(invariants.contains("by_one == by_two"), "{invariants}");
+    assert!(
+        ["by_one == by_two", "by_two == by_one"].iter().any(|it| invariants.contains(it)),
+        "{invariants}"
+    );
 
     let whole = sandbox.read("proof.json");
     sandbox.write("forged.json", whole.replace("by_one", "by_two"));
@@ -121,20 +124,21 @@ fn cells_are_owned_by_a_number_that_is_drawn_from_a_counter() {
 }
 
 #[test]
-fn a_block_is_not_private_if_its_address_is_copied_bit_by_bit() {
+fn a_proof_says_if_it_takes_a_new_block_for_private() {
     let program = "#include \"all.h\"
-    _Atomic unsigned long copy;
+    int *_Atomic latest;
     void *work(void *unused) {
-      int *block = malloc(sizeof *block), *other = (int *)copy;
-      unsigned long bits = 0;
-      for (int i = 0; i < 64; i++) if ((unsigned long)block >> i & 1) bits |= 1ul << i;
-      copy = bits;
+      int *block = malloc(sizeof *block), *other = latest;
       *block = 1;
-      if (other) *other = 2;
-      return 0;
+      latest = block;
+      return other ? (void *)(long)*other : 0;
     }
     int main(void) { pthread_t t; for (;;) pthread_create(&t, 0, work, 0); }";
-    sandbox(program).seqc("prove in.c --property race --prover thread-modular").exits(UNKNOWN);
+    let command = "prove in.c --property race --prover thread-modular";
+    let text = sandbox(program).seqc(command).exits(OK).stdout;
+    assert!(text.contains("no pointer to a block is guessed"), "{text}");
+    let late = program.replace("latest = block;", "latest = block; *block = 2;");
+    sandbox(&late).seqc(command).exits(UNKNOWN);
 }
 
 #[test]

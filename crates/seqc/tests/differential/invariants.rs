@@ -65,7 +65,7 @@ const FIXED_STATEMENTS: [&str; 14] = [
 ];
 
 /// `P` is a local pointer, and `G` one that others can read.
-const POINTER_STATEMENTS: [&str; 14] = [
+const POINTER_STATEMENTS: [&str; 15] = [
     "P = make();",
     "P = make(); S",
     "P = P;",
@@ -73,6 +73,7 @@ const POINTER_STATEMENTS: [&str; 14] = [
     "G = P;",
     "q->next = p;",
     "P->value = N;",
+    "pthread_create(&child, 0, poke, p);",
     "P->next = P;",
     "P = P->next;",
     "P = __nondet() ? P : P;",
