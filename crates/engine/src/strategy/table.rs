@@ -31,12 +31,13 @@ pub const MAIN_LANE: &[Step] = &[
     Step(Random { seed: 1 }, Polls(15_000), ONE_THREAD),
     Step(Prove(BuiltIn(&INDUCTION)), For(SHORT_PROOF), |it| it.seeks_proof() && it.threads == 1),
     // No bounds that the solver can reach have a crowd of tasks.
-    Step(Solver(Fraction(0.3)), Unlimited, |it| it.seeks_proof() && it.posts_many_tasks()),
+    Step(Solver(Fraction(0.3)), Unlimited, HAS_CROWD),
     Step(Solver(DEEPENING_SHARE), Unlimited, |_| true),
     // The bounds have outgrown the solver, so its thread is free.
     Step(Random { seed: 3 }, Unlimited, |it| it.has_solver_given_up()),
 ];
 
+/// A prover is tried again only if it has run out of time.
 pub const SECOND_LANE: &[Step] = &[
     Step(Prove(BuiltIn(&THREAD_MODULAR)), For(SHORT_PROOF), SEEKS_PROOF),
     Step(Search { states: SHORT_SEARCH_STATES }, Unlimited, USES_INTERPRETER),
@@ -44,10 +45,11 @@ pub const SECOND_LANE: &[Step] = &[
     Step(Prove(BuiltIn(&LOCKSTEP)), For(FIRST_LOCKSTEP), SEEKS_PROOF),
     Step(Prove(BuiltIn(&LOCKSTEP_WITH_ORDERS)), For(FIRST_LOCKSTEP), SEEKS_PROOF),
     // The states of a crowd of tasks never end, and its bugs take long runs.
+    Step(Prove(BuiltIn(&THREAD_MODULAR)), Fraction(0.5), HAS_CROWD),
     Step(Random { seed: 1 }, Unlimited, |it| it.posts_many_tasks()),
     Step(Random { seed: 1 }, For(FIRST_RANDOM_PHASE), USES_INTERPRETER),
     Step(Search { states: LONG_SEARCH_STATES }, Fraction(0.4), USES_INTERPRETER),
-    // A prover is tried again only if it has run out of time.
+    Step(Prove(BuiltIn(&THREAD_MODULAR)), Fraction(0.7), SEEKS_PROOF),
     Step(Prove(BuiltIn(&LOCKSTEP)), Fraction(0.7), SEEKS_PROOF),
     Step(Prove(BuiltIn(&LOCKSTEP_WITH_ORDERS)), Fraction(0.8), SEEKS_PROOF),
     Step(Prove(Z3), For(SHORT_PROOF), SEEKS_PROOF),
@@ -105,4 +107,5 @@ pub const DEEPENING_SHARE: Share = Fraction(0.9);
 
 const USES_INTERPRETER: Condition = |it| it.uses_interpreter();
 const SEEKS_PROOF: Condition = |it| it.seeks_proof();
+const HAS_CROWD: Condition = |it| it.seeks_proof() && it.posts_many_tasks();
 const ONE_THREAD: Condition = |it| it.uses_interpreter() && it.threads == 1;

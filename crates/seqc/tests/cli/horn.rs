@@ -209,3 +209,12 @@ fn a_flag_lock_needs_an_invariant_about_two_threads() {
         assert!(sandbox.seqc("replay proof.json").exits(OK).stdout.starts_with("safe"));
     }
 }
+
+#[test]
+fn z3_is_asked_for_a_proof_that_no_built_in_prover_finds() {
+    let source = "var x: int := 0 proc add() begin x := x + 1 end
+                  proc main() begin while * do post add() done; yield; assert x != 1 end";
+    let sandbox = Sandbox::with(source);
+    let run = sandbox.seqc("prove in.cp --verbose").exits(UNKNOWN);
+    assert_eq!(run.stderr.contains("z3"), seqc_backend_horn::is_installed(), "{run}");
+}
