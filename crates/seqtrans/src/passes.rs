@@ -29,6 +29,7 @@ pub enum Pass {
     Scalars,
     Races,
     Accesses,
+    Attempts,
     Switches,
     Narrow,
     MergeRecords,
@@ -81,7 +82,7 @@ pub enum Optimization {
     Slice,
     /// Removes switch points by Lipton's reduction.
     Switches,
-    /// Lets the other passes know of locks and joins.
+    /// Lets the other passes know of locks and joins, and makes a wait of an attempt that is in vain.
     Locks,
     /// Discards accesses that cannot race.
     Races,

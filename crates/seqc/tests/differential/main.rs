@@ -5,6 +5,7 @@
 
 mod causes;
 mod compositional;
+mod crowds;
 mod deadlocks;
 mod generate;
 mod horn;

@@ -10,8 +10,8 @@ pub mod liveness;
 pub mod movers;
 pub mod numbering;
 pub mod range;
-mod stored;
-mod synchronization;
+pub mod stored;
+pub mod synchronization;
 pub mod trip_count;
 pub mod trips;
 

@@ -1,5 +1,6 @@
 //! Passes that leave less for the solver. Each keeps, at every bound, whether the program can fail.
 
+mod attempts;
 mod jumps;
 mod narrow;
 mod scalars;
@@ -57,6 +58,9 @@ impl Optimizer<'_> {
         }
         if self.finish_lowering() {
             self.slice();
+        }
+        if self.run(Optimization::Locks, Pass::Attempts, attempts::wait_instead) == Some(true) {
+            self.fold();
         }
         self.reduce();
         self.fold();

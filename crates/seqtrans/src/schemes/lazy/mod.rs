@@ -7,11 +7,12 @@
 
 mod parts;
 mod stretches;
+mod twins;
 
 use std::mem;
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use seqc_ir::{
     Block, Builder, Expr, Label, Lowered, Proc, ProcId, Program, Scope, StmtKind, Type, Var,
     VarSet, disjunction, walk_mut,
@@ -57,6 +58,8 @@ struct Encoding<'a> {
     round: Var,
     /// In task order. A task that has nothing to do is left out.
     tasks: IndexMap<ProcId, Task>,
+    /// Those that start only after the task before them.
+    later_twins: FxHashSet<ProcId>,
     /// For a part: whether the schedule so far belongs to it, so that a failure counts.
     in_part: Option<Var>,
 }
@@ -70,6 +73,11 @@ fn translate(Lowered { mut program, tasks }: Lowered, settings: Settings) -> Pro
     let encoding = Encoding {
         numbers: &tasks,
         first: program.main,
+        later_twins: if prunes {
+            twins::later_twins(&program, &order)
+        } else {
+            FxHashSet::default()
+        },
         round: program.add_global("round", Type::Index(rounds)),
         tasks: order.iter().map(|&id| (id, Task::declare(&mut program, id, watches))).collect(),
         in_part: part.map(|_| program.add_global("in_part", Type::Bool)),
@@ -156,7 +164,11 @@ impl Encoding<'_> {
                 }
             }
             b.record(TASK, task_number(id, self.numbers));
-            let may_move = self.may_move(b, task);
+            let mut may_move = self.may_move(b, task);
+            if self.later_twins.contains(&id) {
+                let twin = &self.tasks[self.tasks.get_index_of(&id).expect("it is a task") - 1];
+                may_move = may_move.and(b.save("twin_has_started", !twin.posted.get()).get());
+            }
 
             for (entry, body) in stretches {
                 let waiting = match entry {
