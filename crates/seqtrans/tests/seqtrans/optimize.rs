@@ -298,3 +298,16 @@ fn the_passes_first_run_in_the_order_of_their_list() {
     let first_runs = names.iter().filter_map(|name| ran.iter().position(|it| it.0 == *name));
     assert!(first_runs.is_sorted() && ran.iter().all(|it| names.contains(&it.0)));
 }
+
+#[test]
+fn a_test_and_set_that_would_fail_becomes_a_wait() {
+    let program = |failure: &str| {
+        format!(
+            "var held: u8; var x: u8; setup proc init() {{ held = 0; x = 0; }}
+             proc p() {{ var seen: u8; yield; seen = held; held = 1; {failure} yield; assume seen == 0; x = x + 1; held = 0; }}
+             proc main() {{ post p(); post p(); yield; assert x < 2; }}"
+        )
+    };
+    check("attempts_fires", "attempts", &["locks"], Expected::Changed, &program(""));
+    check("attempts_holds_back", "attempts", &["locks"], Expected::Unchanged, &program("x = 5;"));
+}
