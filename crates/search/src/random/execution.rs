@@ -1,11 +1,17 @@
 //! A state, with the way that led to it.
 
+use std::collections::HashMap;
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
+use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 use seqc_interp::{Machine, Scalar, Schedule, Segment, State, Task};
 use seqc_ir::ProcId;
+
+use super::runner::MANY_TASKS;
+
+const KEPT_AT_EACH_END: usize = 2;
 
 /// A task's number in order of posting. Unlike its position in the state, it never changes.
 pub type TaskId = usize;
@@ -25,6 +31,8 @@ pub struct Execution {
     pub fingerprint: u64,
     /// How many segments led here.
     pub depth: u64,
+    /// How many tasks have been left out by [`Execution::thin`].
+    pub dropped: usize,
 }
 
 /// Who ran each segment, and what it chose. Copies of an execution share their past.
@@ -41,11 +49,37 @@ impl Execution {
     /// It has yet to run its set-up.
     pub fn new(machine: &Machine) -> Execution {
         let (state, log) = (machine.start(), Log::default());
-        Execution { state, positions: vec![0], latest: [0; 2], log, fingerprint: 0, depth: 0 }
+        Execution {
+            state,
+            positions: vec![0],
+            latest: [0; 2],
+            log,
+            fingerprint: 0,
+            depth: 0,
+            dropped: 0,
+        }
     }
 
     pub fn task_count(&self) -> usize {
         self.positions.len()
+    }
+
+    /// Those that were left out too.
+    pub fn has_many_tasks(&self) -> bool {
+        self.task_count() + self.dropped > MANY_TASKS
+    }
+
+    /// Leaves out all but the first and last few tasks of each procedure, as if they were never given a turn. Only the first
+    /// task has run, so no other's number is in the log.
+    pub fn thin(&mut self) {
+        let totals = self.state.tasks.iter().counts_by(|it| it.site());
+        let mut seen = HashMap::<_, usize>::new();
+        self.state.tasks.retain(|it| {
+            let earlier = *seen.entry(it.site()).and_modify(|count| *count += 1).or_default();
+            earlier < KEPT_AT_EACH_END || earlier + KEPT_AT_EACH_END >= totals[&it.site()]
+        });
+        self.dropped += self.positions.len() - self.state.tasks.len();
+        self.positions = (0..self.state.tasks.len()).collect();
     }
 
     pub fn task(&self, id: TaskId) -> &Task {

@@ -26,6 +26,10 @@ const LONGEST_RUN: u64 = 1 << 24;
 
 /// How many runs that get past their posts are tried before longer ones.
 const RUNS_PER_LENGTH: u64 = 32;
+/// A run that leaves out tasks does so once it has this many.
+const FEW_TASKS: usize = 16;
+/// Such a run is long, and most bugs are found before this.
+const WORK_BEFORE_THINNING: u64 = 1 << 19;
 
 /// Runs a prepared program at random until it fails, or `should_stop` says so.
 ///
@@ -42,35 +46,74 @@ pub fn sample(
     let machine = Machine::new(program);
     let mut rng = Rng::with_seed(seed);
     let mut runner = Runner::new(&machine, rng.fork(), should_stop);
-    let mut corpus = Corpus::new(rng.fork());
-    let mut campaigns = [Kind::Short, Kind::Long, Kind::Resumed].map(Campaign::new);
+    let mut searches = vec![Search::new(rng.fork(), false)];
     while !runner.is_stopped() {
+        let search = searches.iter_mut().min_by_key(|it| it.spent()).expect("there is one");
+        let (outcome, execution) = search.run_once(&mut runner, &mut rng);
+        if outcome == Outcome::Bug {
+            return Ok(execution.schedule());
+        }
+        // A block that only a task which is left out knows would count as a leak.
+        let is_due = searches.len() == 1 && runner.work > WORK_BEFORE_THINNING;
+        if is_due && execution.has_many_tasks() && !program.spec.checks(Property::Leak) {
+            searches.push(Search::new(rng.fork(), true));
+        }
+    }
+    Err(runner.reached)
+}
+
+/// Runs that start from each other's states.
+struct Search {
+    corpus: Corpus,
+    campaigns: [Campaign; 3],
+    /// Whether most of a crowd is left out. Few bugs need it all, and a small state is copied far more often.
+    thins: bool,
+}
+
+impl Search {
+    fn new(rng: Rng, thins: bool) -> Search {
+        Search {
+            corpus: Corpus::new(rng),
+            campaigns: [Kind::Short, Kind::Long, Kind::Resumed].map(Campaign::new),
+            thins,
+        }
+    }
+
+    fn spent(&self) -> u64 {
+        self.campaigns.iter().map(|it| it.spent).sum()
+    }
+
+    fn run_once(&mut self, runner: &mut Runner, rng: &mut Rng) -> (Outcome, Execution) {
         // The campaigns share the time, so that no kind of bug has to wait for another.
         let share = |kind| if kind == Kind::Resumed { 2 } else { 1 };
-        let campaign = campaigns
-            .iter_mut()
-            .min_by_key(|it| it.spent / share(it.kind))
-            .expect("there are three");
-        let started = runner.work;
-        let kept = if campaign.kind == Kind::Resumed { corpus.pick(runner.work) } else { None };
-        let execution = kept.unwrap_or_else(|| Execution::new(&machine));
+        let campaigns =
+            self.campaigns.iter_mut().filter(|it| !self.thins || it.kind != Kind::Short);
+        let campaign =
+            campaigns.min_by_key(|it| it.spent / share(it.kind)).expect("there are some");
+        let (started, thins) = (runner.work, self.thins && campaign.kind == Kind::Long);
+        let kept =
+            if campaign.kind == Kind::Resumed { self.corpus.pick(runner.work) } else { None };
+        let execution = kept.unwrap_or_else(|| Execution::new(runner.machine));
         // Copying a large state is worth it only for a run of some length.
-        let limit = campaign.limit.max(execution.task_count() as u64 / 2);
-        let is_main_first = std::mem::take(&mut campaign.is_main_first);
+        let limit = if thins {
+            LONGEST_RUN.min(4 * started)
+        } else {
+            campaign.limit.max(execution.task_count() as u64 / 2)
+        };
+        let is_main_first = std::mem::take(&mut campaign.is_main_first) || thins;
         let queue = match is_main_first {
             true => Queue::main_first(rng.fork()),
             false => Queue::new(rng.fork(), campaign.segments.min(limit as usize)),
         };
-        let mut run = Run::new(&mut runner, &mut corpus, execution, queue, &mut rng);
+        let mut run = Run::new(runner, &mut self.corpus, execution, queue, rng);
+        run.thins_at = thins.then_some(FEW_TASKS);
         let outcome = run.play(limit, is_main_first);
-        if outcome == Outcome::Bug {
-            return Ok(run.execution.schedule());
-        }
         campaign.adapt(outcome, &run);
-        runner.work += run.execution.cost_of_copy();
+        let execution = run.execution;
+        runner.work += execution.cost_of_copy();
         campaign.spent += runner.work - started;
+        (outcome, execution)
     }
-    Err(runner.reached)
 }
 
 /// Whether the first task, left to itself, soon posts so many tasks that no search of all states could end.

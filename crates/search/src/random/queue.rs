@@ -86,6 +86,12 @@ impl Queue {
         Queue { rng, strategy, switch_period: 16, ..Queue::default() }
     }
 
+    /// Starts over with this many tasks.
+    pub fn restart(&mut self, tasks: usize) {
+        (self.ready, self.ranks) = Default::default();
+        (0..tasks).for_each(|_| self.start());
+    }
+
     /// Adds the next task.
     pub fn start(&mut self) {
         self.ranks.push(match self.strategy {

@@ -45,6 +45,8 @@ pub struct Run<'r, 'a> {
     posted: u64,
     /// Whether a task was left for good in a segment that took too long.
     has_abandoned_task: bool,
+    /// With so many tasks it is thinned, if only the first has run.
+    pub thins_at: Option<usize>,
 }
 
 impl<'r, 'a> Run<'r, 'a> {
@@ -77,6 +79,7 @@ impl<'r, 'a> Run<'r, 'a> {
             retries: vec![(0, 0); task_count],
             segments: 0,
             has_abandoned_task: false,
+            thins_at: None,
         }
     }
 
@@ -109,9 +112,10 @@ impl<'r, 'a> Run<'r, 'a> {
                 (Turn::RolledBack(_), _) => self.asleep.push_back(id),
                 (_, Some(site)) => self.queue.pause(id, site),
             }
+            self.thin();
         }
         match self.runner.machine.deadlock(&self.execution.state) {
-            Ok(Some(_)) => Outcome::Bug,
+            Ok(Some(_)) if self.execution.dropped == 0 => Outcome::Bug,
             _ if self.runner.work >= end || self.has_abandoned_task => Outcome::TooLong,
             _ => Outcome::Over,
         }
@@ -119,8 +123,22 @@ impl<'r, 'a> Run<'r, 'a> {
 
     /// Whether it posted many tasks, and then went on for a good part of the time that took.
     pub fn is_past_posts(&self) -> bool {
-        self.execution.task_count() > MANY_TASKS
+        self.execution.has_many_tasks()
             && self.runner.work - self.posted > (self.posted - self.started) / 4
+    }
+
+    fn thin(&mut self) {
+        let count = self.execution.task_count();
+        if self.thins_at.is_some_and(|it| count >= it)
+            && self.execution.latest == [0; 2]
+            && self.asleep.is_empty()
+        {
+            self.execution.thin();
+            let count = self.execution.task_count();
+            self.thins_at = self.thins_at.max(Some(2 * count));
+            self.retries.truncate(count);
+            self.queue.restart(count);
+        }
     }
 
     fn note_segment(&mut self) {

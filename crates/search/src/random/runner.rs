@@ -193,7 +193,7 @@ impl<'a> Runner<'a> {
             Effect::Write(location, value) | Effect::SetHolder(location, value) => {
                 is_visible = location.var.scope() == Scope::Global;
                 // Keeping the old task would copy a whole map, which among many tasks may have a cell for each.
-                let is_many = execution.task_count() > MANY_TASKS;
+                let is_many = execution.has_many_tasks();
                 undo.task.take_if(|_| is_many && !location.keys.is_empty());
                 if is_visible && matches!(effect, Effect::Write(..)) {
                     self.note_write(execution, location, value);
