@@ -125,6 +125,22 @@ fn a_task_is_caught_midway_after_thousands_were_posted() {
 }
 
 #[test]
+fn a_task_that_is_left_out_of_a_crowd_blocks_nobody() {
+    check_sample(
+        "var done: int;
+         setup proc init() { done = 0; }
+         proc p() { done = done + 1; }
+         proc main() {
+           var i: int;
+           while i < 1000 { post p(); i = i + 1; yield; }
+           await done == 1000;
+         }",
+        10_000,
+        "nothing",
+    );
+}
+
+#[test]
 fn shrinking_drops_bystanders_and_needless_switches() {
     let case = case(
         "var x, y: int;
