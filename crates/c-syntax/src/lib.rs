@@ -43,6 +43,9 @@ pub const OMITTED_OPERAND: &str = "__seqc_omitted";
 /// A `<stdatomic.h>` that needs only `_Atomic` and the `__atomic_*` built-ins, whatever the compiler.
 pub const STDATOMIC_H: &str = include_str!("../include/stdatomic.h");
 
+/// `<seqc.h>`, which has the macros for permission regions.
+pub const SEQC_H: &str = include_str!("../include/seqc.h");
+
 /// What the user is told of C++.
 pub const NO_CPP: &str = "seqc does not read C++";
 

@@ -27,6 +27,9 @@ pub struct Semantics {
     pub pointer_bits: Option<u8>,
     pub np: Option<u32>,
     pub threads: Option<u32>,
+    /// So the scheme `depth-first` reads OpenMP.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub openmp_as_tasks: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub arg: Vec<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -42,9 +45,9 @@ impl Semantics {
         observer: &dyn Observer,
     ) -> Result<Vec<Semantics>, Diagnostics> {
         let Options { cooperative, memory_model, pointer_bits, malloc_may_fail, .. } = *options;
-        let needs_races = options.scheme.as_deref() == Some(DEPTH_FIRST.name);
+        let is_depth_first = options.scheme.as_deref() == Some(DEPTH_FIRST.name);
         let is_default = |it: &PropertyPass| {
-            it.is_default_under(memory_model) || needs_races && it.property == Property::Race
+            it.is_default_under(memory_model) || is_depth_first && it.property == Property::Race
         };
         let is_asked_for = |it: &&PropertyPass| {
             options.properties.contains(&it.property)
@@ -80,6 +83,7 @@ impl Semantics {
             pointer_bits,
             np: options.np,
             threads: options.threads,
+            openmp_as_tasks: is_depth_first,
             arg: options.arg.clone(),
             malloc_may_fail,
             no_spurious_wakeups: options.no_spurious_wakeups,
@@ -100,14 +104,14 @@ impl Semantics {
         Ok(all.remove(0))
     }
 
-    /// The same for races too, and for the properties of single executions alone.
-    pub(crate) fn with_races(&self) -> Semantics {
+    /// The same for the scheme `depth-first`: for races too, and for the properties of single executions alone.
+    pub(crate) fn for_one_run(&self) -> Semantics {
         let is_kept = |it: &&PropertyPass| {
             it.property == Property::Race
                 || self.properties.contains(&it.property) && !it.compares_executions
         };
         let properties = PROPERTIES.iter().filter(is_kept).map(|it| it.property).collect();
-        Semantics { properties, preempt: true, ..self.clone() }
+        Semantics { properties, preempt: true, openmp_as_tasks: true, ..self.clone() }
     }
 
     /// The procedure that the first task runs, unless the source names another.

@@ -40,6 +40,7 @@ pub struct Context {
     /// The axioms that only some verifiers take into account.
     pub(crate) axioms: Vec<Span>,
     pub(crate) has_assertions: bool,
+    has_openmp: bool,
     pub(crate) allows_unmodelled: bool,
     /// As [`OrderUsage`] says.
     pub(crate) may_miss_writes: bool,
@@ -59,6 +60,7 @@ impl Context {
             assumptions,
             axioms,
             has_assertions: false,
+            has_openmp: false,
             allows_unmodelled: false,
             may_miss_writes: false,
             mixes_seq_cst: false,
@@ -84,7 +86,7 @@ impl Context {
 
 impl Subject {
     pub fn has_openmp(&self) -> bool {
-        self.context.input.files.iter().any(|file| file.has_openmp())
+        self.context.has_openmp
     }
 
     /// `int_bits` is the bound on integers, if one will apply.
@@ -95,7 +97,7 @@ impl Subject {
         run: &Run,
     ) -> Result<Subject, Halt> {
         let compile = || {
-            let Parsed { source, sources, mut warnings, self_contained } =
+            let Parsed { source, sources, mut warnings, self_contained, has_openmp } =
                 front_end(&context.input, &context.semantics, &run.budget)?;
             let Source { program, preemption, mut assumptions, has_assertions } = source;
             let after = &print_after(options, run);
@@ -120,6 +122,7 @@ impl Subject {
                 assumptions,
                 axioms,
                 has_assertions,
+                has_openmp,
                 allows_unmodelled,
                 memory_model_is_named: options.memory_model_is_named,
                 ..context
@@ -135,12 +138,13 @@ impl Subject {
         run.timed("front end", || run.budget.deadline.guard(compile))?
     }
 
-    /// The same source, prepared for [`Semantics::with_races`]. Its warnings have been given.
-    pub fn with_races(&self, run: &Run) -> Result<Subject, Halt> {
-        let semantics = self.context.semantics.with_races();
+    /// The same source, prepared for [`Semantics::for_one_run`]. Its warnings have been given.
+    pub fn for_one_run(&self, run: &Run) -> Result<Subject, Halt> {
+        let semantics = self.context.semantics.for_one_run();
+        let input = self.self_contained.as_ref().unwrap_or(&self.context.input);
         run.budget.deadline.guard(|| {
             let Source { program, preemption, .. } =
-                front_end(&self.context.input, &semantics, &run.budget)?.source;
+                front_end(input, &semantics, &run.budget)?.source;
             let narrated =
                 seqc_seqtrans::prepare(program, preemption, semantics.spec(), &|_, _| {});
             let (context, program) = (

@@ -112,6 +112,15 @@ impl Conclusion {
                 context.place(axiom)
             ));
         }
+        if let (Evidence::Failure(bug), Some((span, what))) =
+            (&evidence, &context.assumptions.overapproximation)
+        {
+            evidence = Evidence::Inconclusive(format!(
+                "one depth-first run fails at {}, but it leaves out {what} at {}; check without --scheme",
+                context.place(bug.trace.failure.span),
+                context.place(*span)
+            ));
+        }
         let verdict = match &evidence {
             Evidence::Failure(_) => Verdict::Bug,
             Evidence::NoFailure(coverage) => without_failure(coverage, &context, &bounds),

@@ -74,6 +74,11 @@ enum {
   THREAD_NAME,
   MPI_LOANS,
   NEST_LOCK_DEPTH,
+  PERMIT_OBJECT,
+  PERMIT_HOLDER,
+  PERMIT_WRITES,
+  PERMIT_FIRST,
+  PERMIT_END,
 };
 
 /* The channels of __seqc_release_to. Those of one kind of object differ, and that of its holder is 0. */

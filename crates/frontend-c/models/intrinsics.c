@@ -42,6 +42,8 @@ void __seqc_pass_limit(const char *literal_reason);
 /* A run-time error, and a leak. Each `{}` of the text stands for the next of the numbers that follow it. */
 void __seqc_violate(const char *literal_text, ...);
 void __seqc_leak(const char *literal_text, ...);
+/* A race of the permission that was noted last with another thread's. */
+void __seqc_conflict(void);
 /* An arbitrary unsigned value of 1 to 64 bits. */
 unsigned long long __seqc_choose(int bits);
 

@@ -58,6 +58,7 @@ pub const FILES: &[&str] = &[
     include_str!("syscalls.c"),
     include_str!("fork.c"),
     include_str!("async_labels.c"),
+    include_str!("permissions.c"),
     include_str!("openmp/teams.c"),
     include_str!("openmp/orders.c"),
     include_str!("openmp/tasks.c"),

@@ -49,6 +49,8 @@ pub struct COptions {
     pub ranks: Option<u32>,
     /// The size of a team of OpenMP, if the user has given one.
     pub threads: Option<u32>,
+    /// Whether OpenMP becomes `finish` and tasks, which stand for teams of every size. What cannot is an error.
+    pub openmp_as_tasks: bool,
     /// What `main` gets after the program's name.
     pub arguments: Vec<String>,
 }
@@ -65,6 +67,7 @@ impl Default for COptions {
             properties: vec![Property::Assert, Property::Deadlock, Property::Runtime],
             ranks: None,
             threads: None,
+            openmp_as_tasks: false,
             arguments: Vec::new(),
         }
     }

@@ -55,6 +55,11 @@ impl Footprint {
         (self.object, &self.keys)
     }
 
+    /// How many values of its last key it covers.
+    pub fn extent(&self) -> u64 {
+        self.extent
+    }
+
     /// Which access of the text it is.
     pub fn site(&self) -> u32 {
         self.site
@@ -68,7 +73,7 @@ impl Footprint {
     /// The greatest key that it covers at this position.
     fn last_key(&self, position: usize) -> Scalar {
         let extent = if position + 1 == self.depth { self.extent } else { 1 };
-        shifted(&self.keys[position], i128::from(extent) - 1)
+        self.keys[position].shifted(i128::from(extent) - 1)
     }
 
     fn overlaps(&self, other: &Footprint) -> bool {
@@ -77,8 +82,15 @@ impl Footprint {
     }
 }
 
-fn shifted(key: &Scalar, by: i128) -> Scalar {
-    if let Scalar::Number(it) = key { Scalar::Number(it.saturating_add(by)) } else { key.clone() }
+impl Scalar {
+    /// The key that is so much greater. A task has no neighbours.
+    pub fn shifted(&self, by: i128) -> Scalar {
+        if let Scalar::Number(it) = self {
+            Scalar::Number(it.saturating_add(by))
+        } else {
+            self.clone()
+        }
+    }
 }
 
 pub fn objects(program: &Program) -> Objects {
@@ -94,6 +106,17 @@ pub fn objects(program: &Program) -> Objects {
 }
 
 impl Machine<'_> {
+    /// What `access` covers if `task` makes it now, unless it then does not happen.
+    pub fn footprint(
+        &self,
+        state: &State,
+        task: usize,
+        access: &Access,
+    ) -> Evaluated<Option<Footprint>> {
+        let mut eval = Eval::new(self, state, task);
+        eval.holds(&access.happens)?.then(|| eval.footprint(access)).transpose()
+    }
+
     /// The task whose access conflicts with the one that `task` makes next, if there is one.
     pub fn racing_task(&self, state: &State, task: usize) -> Option<usize> {
         let StmtKind::Access(access) = self.next(state, task).kind()? else { return None };
@@ -127,7 +150,7 @@ impl Machine<'_> {
             let common = depth.min(own.depth);
             let mut lowest = own.keys[..common].to_vec();
             if let Some(last) = lowest.last_mut().filter(|_| common == depth) {
-                *last = shifted(last, 1 - i128::from(widest));
+                *last = last.shifted(1 - i128::from(widest));
             }
             let highest: Vec<Scalar> = (0..common).map(|at| own.last_key(at)).collect();
             let (object, task) = (own.object, TaskPath::default());

@@ -112,7 +112,7 @@ pub enum Fact {
     /// (first, second, keys): the next check is that two executions have left the same value in the place that the text
     /// names.
     Compares,
-    /// (keys): it enters a block that may read the place that the text names.
+    /// (keys): it enters a block that may read the place that the text names. With no text they are (address, size).
     PermitsRead,
     /// (keys): the same for one that may write it.
     PermitsWrite,

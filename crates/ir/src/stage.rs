@@ -24,6 +24,9 @@ pub struct Assumptions {
     pub opaque: Vec<(Span, String)>,
     /// The atomic operations that ask for less than sequential consistency, and are given more than they ask for.
     pub weak_orders: Vec<Span>,
+    /// The first place that the program leaves more open than the source does, and what that is. A failure may then be
+    /// none of the source's.
+    pub overapproximation: Option<(Span, String)>,
 }
 
 /// Where tasks may be switched.

@@ -11,9 +11,11 @@ pub struct Structure {
     /// closes that. The two statements stand in one block, and no jump passes either.
     pub marker: Option<Var>,
     /// The variables in which the order of tasks leaves no trace: a future's result is read only after a join of its
-    /// task, and a count of tasks only by the wait for all of them. The shared ones are among
-    /// [`Queues::state`](crate::Queues::state) too.
+    /// task, and a count or a total only once all of its tasks have ended. Unless a front end states its accesses, the shared
+    /// ones are among [`Queues::state`](crate::Queues::state) too.
     pub state: VarSet,
+    /// The shared variables that a front end uses with no `Access`, so that no race would show that an order matters.
+    pub unwatched: VarSet,
     /// What [`Construct::Finish`] is in a prepared program.
     pub finishes: Option<Finishes>,
 }

@@ -10,12 +10,14 @@ mod random;
 mod reached;
 mod realign;
 mod scheduler;
+mod serial;
 mod shrink;
 mod turns;
 
 pub use explore::{Budget, Exploration, Finding, explore};
-pub use random::{posts_many_tasks, predict, sample, survey};
+pub use random::{hold_back, posts_many_tasks, predict, sample, survey};
 pub use reached::Reached;
 pub use realign::{Failure, Likeness, Sketch, realign};
 pub use scheduler::Scheduler;
+pub use serial::{SerialRun, run_serially};
 pub use shrink::shrink;

@@ -25,6 +25,7 @@ pub use analysis::census::Census;
 pub use legend::{Decoded, ForeignTrace, Legend};
 pub use lower::goal::Goal;
 pub use memory::OrderUsage;
+pub use optimize::essence;
 pub use passes::{AfterPass, Passes, pass_names};
 pub use prepare::excuse::{Check, Excuse, Path, excuse};
 pub use prepare::lint::lint;

@@ -125,8 +125,12 @@ impl Builder<'_> {
                 self.compared = Some((view.filled(text, keys), values));
             }
             Fact::PermitsRead | Fact::PermitsWrite => {
-                let name = at.view().filled(text, &note.operands);
-                self.permissions.take(name, note.fact == Fact::PermitsWrite, now);
+                let extent = self.objects.extent(at.id, first.filter(|_| text.is_empty()), second);
+                let name = match &extent {
+                    Some(Extent { object, bytes }) => self.objects[*object].name_of(bytes, ""),
+                    None => at.view().filled(text, &note.operands),
+                };
+                self.permissions.take(name, extent, note.fact == Fact::PermitsWrite, now);
             }
             Fact::Revokes => self.permissions.revoke(at.id),
             Fact::Remark => self.remark(at, text.replace("{}", &first.unwrap_or(0).to_string())),

@@ -20,10 +20,15 @@ impl Emitter<'_> {
             program.globals.extend(self.vars(id, true).chain(self.vars(id, false)).cloned());
             program.globals.extend([count, size, ended, own].into_iter().flatten().cloned());
             program.globals.extend(self.touch_flags(id).cloned());
+            program
+                .structure
+                .unwatched
+                .extend(self.vars(id, false).filter(|it| it.scope() == Scope::Global).cloned());
             program.addresses.add(self.region(id));
         }
         let questions = Vec::from_iter(self.questions.into_iter().flat_map(|it| it.vars()));
         program.globals.extend(questions.iter().copied().cloned());
+        program.structure.unwatched.extend(questions.iter().copied().cloned());
 
         let setup = program.setup.unwrap_or_else(|| program.define("setup", |_| {}));
         program.setup = Some(setup);

@@ -17,13 +17,13 @@ use crate::{Diagnostics, Input, Semantics};
 const DEFAULT_POINTER_BITS: u8 = 64;
 
 /// Compiles the files as one program. Also gives an input that compiles to the same, with no preprocessor
-/// and no file.
+/// and no file, and whether it has a directive of OpenMP.
 pub fn compile(
     input: &Input,
     semantics: &Semantics,
     sources: &mut Sources,
     budget: &Budget,
-) -> Result<(Compiled, Input), Halt> {
+) -> Result<(Compiled, Input, bool), Halt> {
     let pointer_bits = semantics.pointer_bits.unwrap_or(DEFAULT_POINTER_BITS);
     if ![32, 64].contains(&pointer_bits) {
         return Err(Diagnostics::message(format!(
@@ -68,12 +68,14 @@ pub fn compile(
         properties: semantics.properties.clone(),
         ranks: semantics.np,
         threads: semantics.threads,
+        openmp_as_tasks: semantics.openmp_as_tasks,
         arguments: semantics.arg.clone(),
     };
     let trial = |program, sought| trial(program, semantics.spec(), sought);
     Ok((
         seqc_frontend_c::compile_c_with_trials(&units, sources, &options, Some(&trial)),
         Input { files },
+        units.iter().any(|unit| unit.openmp.first.is_some()),
     ))
 }
 

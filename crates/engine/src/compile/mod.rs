@@ -22,6 +22,7 @@ pub struct Parsed {
     pub warnings: Vec<Diagnostic>,
     /// An input that compiles to the same with no preprocessor and no file, if the given one does not.
     pub self_contained: Option<Input>,
+    pub has_openmp: bool,
 }
 
 pub fn front_end(input: &Input, semantics: &Semantics, budget: &Budget) -> Result<Parsed, Halt> {
@@ -37,11 +38,12 @@ pub fn front_end(input: &Input, semantics: &Semantics, budget: &Budget) -> Resul
     if input.is_c() && semantics.fifo {
         return Err(Diagnostics::message("--fifo is for .cp and Boogie programs, not for C").into());
     }
-    let (mut sources, mut self_contained) = (Sources::default(), None);
+    let (mut sources, mut self_contained, mut has_openmp) = (Sources::default(), None, false);
     let Compiled { source, diagnostics } = match input.files.as_slice() {
         _ if input.is_c() => {
-            let (compiled, preprocessed) = c::compile(input, semantics, &mut sources, budget)?;
-            self_contained = Some(preprocessed);
+            let (compiled, preprocessed, has_directives) =
+                c::compile(input, semantics, &mut sources, budget)?;
+            (self_contained, has_openmp) = (Some(preprocessed), has_directives);
             compiled
         }
         [only] if only.language == Language::Bpl => {
@@ -87,5 +89,5 @@ pub fn front_end(input: &Input, semantics: &Semantics, budget: &Budget) -> Resul
     if semantics.preempt && !input.is_c() {
         source.preemption = Preemption::EveryAccess;
     }
-    Ok(Parsed { source, sources, warnings: diagnostics, self_contained })
+    Ok(Parsed { source, sources, warnings: diagnostics, self_contained, has_openmp })
 }

@@ -114,7 +114,8 @@ fn missing_cpp_header(stderr: &str) -> Option<&str> {
 fn supply(command: &mut Command, file: &InputFile, headers: &Path) -> io::Result<Stdio> {
     fs::create_dir_all(headers)?;
     fs::write(headers.join("stdatomic.h"), seqc_c_syntax::STDATOMIC_H)?;
-    command.arg("-isystem").arg(headers).args(["-x", "c"]);
+    fs::write(headers.join("seqc.h"), seqc_c_syntax::SEQC_H)?;
+    command.arg("-isystem").arg(headers).args(["-D__SEQC__", "-x", "c"]);
     if !file.is_in_memory {
         let looks_like_flag = file.name.starts_with(['-', '@']);
         command.arg(Path::new(if looks_like_flag { "." } else { "" }).join(&file.name));

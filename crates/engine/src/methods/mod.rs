@@ -10,6 +10,7 @@ pub mod overapproximation;
 pub mod random;
 pub mod replay;
 pub mod search;
+pub mod serial;
 pub mod solver;
 pub mod vacuity;
 

@@ -26,6 +26,7 @@ pub struct Step(pub Tactic, pub Share, pub Condition);
 pub enum Tactic {
     Analysis,
     Prove(Finder),
+    SerialRun,
     RaceFreedom,
     Search {
         states: u64,
@@ -72,6 +73,7 @@ pub struct Portfolio<'a> {
     /// What stands if no method decides.
     by_solver: OnceLock<Deepened>,
     tried: Tried,
+    race_freedom: race_freedom::RaceFreedom,
     posts_many_tasks: OnceLock<bool>,
 }
 
@@ -89,6 +91,7 @@ impl<'a> Portfolio<'a> {
             lanes: job.deadline().child(),
             by_solver,
             tried: Tried::default(),
+            race_freedom: Default::default(),
             posts_many_tasks: OnceLock::new(),
         }
     }
@@ -155,7 +158,8 @@ impl<'a> Portfolio<'a> {
                 Tactic::Prove(finder) => {
                     self.tried.try_once(self.job, finder, deadline).filter(Conclusion::is_final)
                 }
-                Tactic::RaceFreedom => race_freedom::prove(self.job, deadline),
+                Tactic::SerialRun => self.race_freedom.run(self.job, deadline),
+                Tactic::RaceFreedom => self.race_freedom.prove(self.job, deadline),
                 Tactic::Search { states } => Search::new(self.job, states).decide(deadline),
                 Tactic::Random { seed } => random::find_bug(self.job, seed, deadline),
                 Tactic::Predict => random::predict_race(self.job, deadline),
@@ -239,10 +243,9 @@ impl<'a> Portfolio<'a> {
 
     /// Whether races are sought among the iterations of OpenMP's loops.
     pub fn has_parallel_loops(&self) -> bool {
-        let subject = self.job.subject;
         self.uses_interpreter()
-            && subject.program.spec.checks(Property::Race)
-            && subject.has_openmp()
+            && self.job.subject.program.spec.checks(Property::Race)
+            && self.job.subject.has_openmp()
     }
 
     pub fn seeks_race_freedom(&self) -> bool {

@@ -1,7 +1,12 @@
 //! A program with no race and no mutual exclusion does the same under every schedule. So it is deterministic, and one
 //! depth-first run decides its other properties too.
 
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use seqc_ir::Property;
+use seqc_search::SerialRun;
 use seqc_seqtrans::{DEPTH_FIRST, Scheme};
 
 use super::UnwindBounds;
@@ -9,7 +14,8 @@ use crate::deadline::Deadline;
 use crate::job::Job;
 use crate::methods::instance::Instance;
 use crate::methods::solver::Solver;
-use crate::methods::{Attempt, BoundedMethod};
+use crate::methods::{Attempt, BoundedMethod, serial};
+use crate::subject::Subject;
 use crate::{Argument, Bounds, Conclusion, Coverage, Evidence};
 
 /// Whether the program has a `finish` or a future with a result. Under `determinism` every program has.
@@ -25,19 +31,59 @@ pub fn scheme_for(job: &Job) -> Option<&'static Scheme> {
     suits.then_some(&DEPTH_FIRST)
 }
 
-/// Whether [`prove`] may succeed.
+/// Whether a [`RaceFreedom`] may succeed.
 pub fn is_worth_a_try(job: &Job) -> bool {
-    is_structured(job) && !job.subject.program.spec.checks(Property::Nontermination)
+    (is_structured(job) || job.subject.has_openmp())
+        && !job.subject.program.spec.checks(Property::Nontermination)
 }
 
-/// `safe`, or nothing: a race need not be a bug here, and a failed assertion may need a switch point that only `race` adds.
-pub fn prove(job: &Job, deadline: &Deadline) -> Option<Conclusion> {
-    let subject = job.subject.with_races(job.run).ok()?;
-    (DEPTH_FIRST.admit)(&subject.program).ok()?;
-    let coverage = cover_all(&Job::new(&subject, job.options, job.run).ok()?, deadline)?;
-    let evidence = Evidence::NoFailure(Coverage { argument: Argument::RaceFree, ..coverage });
-    Some(job.conclude(Instance::method(job, &DEPTH_FIRST), Bounds::default(), evidence))
-        .filter(Conclusion::is_final)
+/// The attempts at one run. Unless they are about the job's own program, they give no bug: a race need not be one here, a failed
+/// assertion may need a switch point that only `race` adds, and OpenMP as tasks has more executions than a team.
+#[derive(Default)]
+pub struct RaceFreedom {
+    /// The program for them, if the scheme admits it.
+    subject: OnceLock<Option<Subject>>,
+    /// Whether a concrete run has come to an end of its own, and whether that was an input.
+    has_run: AtomicBool,
+    needs_input: AtomicBool,
+}
+
+impl RaceFreedom {
+    fn subject<'a>(&'a self, job: &Job<'a>) -> Option<&'a Subject> {
+        let is_admitted = |it: &Subject| (DEPTH_FIRST.admit)(&it.program).is_ok();
+        if is_structured(job) && is_admitted(job.subject) {
+            return Some(job.subject);
+        }
+        self.subject
+            .get_or_init(|| job.subject.for_one_run(job.run).ok().filter(is_admitted))
+            .as_ref()
+    }
+
+    /// By the interpreter.
+    pub fn run(&self, job: &Job, deadline: &Deadline) -> Option<Conclusion> {
+        let subject = self.subject(job).filter(|_| !self.has_run.load(Relaxed))?;
+        let outcome = serial::run(job, subject, deadline);
+        self.needs_input.store(outcome == SerialRun::NeedsInput, Relaxed);
+        let conclusion = match outcome {
+            SerialRun::Clear(reached) => Some(serial::conclude(job, &reached)),
+            SerialRun::Suspect(held) if std::ptr::eq(subject, job.subject) => {
+                serial::confirm(job, held, deadline)
+            }
+            _ => None,
+        };
+        self.has_run.store(!deadline.has_passed(), Relaxed);
+        conclusion
+    }
+
+    /// By the scheme and a verifier. OpenMP's loops are long, so it is asked only where that adds something.
+    pub fn prove(&self, job: &Job, deadline: &Deadline) -> Option<Conclusion> {
+        let adds = is_structured(job) || self.needs_input.load(Relaxed);
+        let subject = self.subject(job).filter(|_| adds)?;
+        let coverage = cover_all(&Job::new(subject, job.options, job.run).ok()?, deadline)?;
+        let evidence = Evidence::NoFailure(Coverage { argument: Argument::RaceFree, ..coverage });
+        Some(job.conclude(Instance::method(job, &DEPTH_FIRST), Bounds::default(), evidence))
+            .filter(Conclusion::is_final)
+    }
 }
 
 /// Raises the unwinding bounds until none cuts an execution. Unlike deepening, it leaves no provisional result, which

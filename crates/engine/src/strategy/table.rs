@@ -8,13 +8,15 @@ use std::time::Duration;
 use seqc_provers::{INDUCTION, LOCKSTEP, LOCKSTEP_WITH_ORDERS, THREAD_MODULAR};
 
 use self::Share::{For, Fraction, Polls, Unlimited};
-use self::Tactic::{Analysis, Predict, Prove, RaceFreedom, Random, Search, Solver};
+use self::Tactic::{Analysis, Predict, Prove, RaceFreedom, Random, Search, SerialRun, Solver};
 use super::portfolio::{Condition, Share, Step, Tactic};
 use crate::methods::invariants::Finder::{self, BuiltIn, Z3};
 
 /// The opening is on one thread and measured in work, so what it decides comes out the same each time.
 pub const OPENING: &[Step] = &[
     Step(Analysis, Unlimited, |it| it.may_choose_method()),
+    // One run costs less than a search, which would also stop at one size of an OpenMP team.
+    Step(SerialRun, Polls(1_000), |it| it.seeks_race_freedom()),
     // It needs one run where the others need two, and its reason says more.
     Step(RaceFreedom, Polls(1_000), |it| it.seeks_race_freedom() && it.compares_executions()),
     // Each of these takes about as long as the smallest formula does to build.
@@ -29,7 +31,8 @@ pub const LEAST_BOUNDS: Step = Step(Solver(DEEPENING_SHARE), Polls(500), |it| it
 
 /// After the opening, each thread goes down one of these lanes, and the first verdict wins.
 pub const MAIN_LANE: &[Step] = &[
-    // It ends at once if the program has a race or mutual exclusion.
+    // These end early if the program has a race or mutual exclusion, and the first if it needs an input.
+    Step(SerialRun, Fraction(0.7), |it| it.seeks_race_freedom()),
     Step(RaceFreedom, Fraction(0.3), |it| it.seeks_race_freedom() && !it.runs_depth_first()),
     // With no other thread, the cheap methods get about a second before the solver takes the rest.
     Step(Search { states: SHORT_SEARCH_STATES }, Unlimited, ONE_THREAD),

@@ -12,8 +12,8 @@ use rustc_hash::FxHashSet;
 use seqc_c_memory::{Memory, Storage};
 use seqc_frontend::{prepend_live_havocs, structure_jumps};
 use seqc_ir::{
-    Block, Builder, Diagnostic, Label, Origin, Proc, ProcId, Program, Scope, Stmt, StmtKind, Type,
-    Var, walk_mut,
+    Block, Builder, Diagnostic, Label, Origin, Proc, ProcId, Program, Scope, Stmt, StmtKind,
+    Structure, Type, Var, walk_mut,
 };
 
 pub use focus::Trial;
@@ -32,6 +32,8 @@ pub struct Procedures {
     pub unwinding: Unwinding,
     /// The columns of the models' tables.
     pub columns: Vec<Var>,
+    /// The `finish` blocks of OpenMP as tasks.
+    pub structure: Structure,
     /// In an MPI program, its [`Program::timing`].
     pub timing: Option<Var>,
     /// Set in the child of a `fork`, if there is one.
@@ -83,6 +85,7 @@ impl Procedures {
             sections: Sections::default(),
             unwinding,
             columns: Vec::new(),
+            structure: Structure::default(),
             timing: None,
             is_child: None,
         }
@@ -127,7 +130,9 @@ impl Procedures {
         let mut drafts: Vec<Draft> = self.drafts.into_iter().flatten().collect();
         let mut globals = self.unwinding.prune(&mut drafts);
         let atomic_depth = self.sections.resolve(&mut drafts);
-        let (timing, columns) = (self.timing, self.columns);
+        let (timing, columns, mut structure) = (self.timing, self.columns, self.structure);
+        let is_table = |var: &&Var| var.scope() == Scope::Global && !structure.state.contains(var);
+        structure.unwatched = columns.iter().filter(is_table).cloned().collect();
         globals.extend([&atomic_depth, &self.is_child, &timing].into_iter().flatten().cloned());
         globals.extend(columns);
         drafts[MAIN.0].prologue.splice(..0, startup.cuts.finish().0);
@@ -141,7 +146,8 @@ impl Procedures {
         }
         let procs = drafts.into_iter().map(Draft::complete).chain(thread_setup.map(Ok));
         let procs = procs.collect::<Result<_, _>>()?;
-        let mut program = Program { atomic_depth, timing, ..Program::new(globals, procs, MAIN) };
+        let mut program =
+            Program { atomic_depth, timing, structure, ..Program::new(globals, procs, MAIN) };
         program.setup = Some(program.add_proc(generated("setup", startup.statics)));
         markers::insert(&mut program);
         let finish = |mut program: Program| {

@@ -90,6 +90,10 @@ impl Body {
         }
     }
 
+    pub fn jumps_to(&self, label: &Label) -> bool {
+        self.jumped_to.contains(label)
+    }
+
     /// Places a label to which only earlier statements jump.
     pub fn place_if_used(&mut self, label: &Label) {
         if self.jumped_to.remove(label) {

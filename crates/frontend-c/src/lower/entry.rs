@@ -38,6 +38,10 @@ pub fn program(
     let mut program =
         program.and_then(|it| it.map_err(|error| findings.diagnostics.push(error)).ok());
     program.iter_mut().for_each(|program| findings.keep_live_calls(program));
+    program
+        .iter()
+        .filter(|_| options.openmp_as_tasks)
+        .for_each(|it| findings.note_nested_regions(it));
     let (diagnostics, assumptions) = findings.finish();
     let preemption = options.ranks.map_or(Preemption::Stated, |_| Preemption::Cooperative);
     let source = program.map(|program| Source { program, preemption, assumptions, has_assertions });

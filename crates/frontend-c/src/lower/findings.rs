@@ -14,6 +14,7 @@ pub struct Findings<'a> {
     opaque: Vec<(Span, &'a str)>,
     /// The atomic operations that may ask for less than `seq_cst`.
     pub weak_orders: Vec<Span>,
+    overapproximation: Option<(Span, String)>,
 }
 
 impl<'a> Findings<'a> {
@@ -40,19 +41,35 @@ impl<'a> Findings<'a> {
         self.opaque.retain(|(span, _)| live.contains(span));
     }
 
+    /// Notes that the program leaves `what` more open than the source does.
+    pub fn overapproximate(&mut self, span: Span, what: String) {
+        self.overapproximation.get_or_insert((span, what));
+    }
+
+    /// As tasks, a region within another has a team, and not one thread.
+    pub fn note_nested_regions(&mut self, program: &Program) {
+        let is_in_task = program.in_posted_tasks();
+        let stmts =
+            program.proc_ids().filter(|id| is_in_task[id.0]).flat_map(|id| program[id].stmts());
+        let opens = |stmt: &&Stmt| program.structure.marked_by(stmt).is_some();
+        if let Some(span) = stmts.filter(opens).find_map(|it| it.span) {
+            self.overapproximate(span, "the nesting of regions".to_owned());
+        }
+    }
+
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
     }
 
     /// Everything in the order of the source, and once.
     pub fn finish(self) -> (Vec<Diagnostic>, Assumptions) {
-        let Findings { mut diagnostics, opaque, weak_orders } = self;
+        let Findings { mut diagnostics, opaque, weak_orders, overapproximation } = self;
         diagnostics.sort_by_key(|diagnostic| diagnostic.labels.first().map(|(span, _)| *span));
         diagnostics.dedup();
         diagnostics.truncate(MAX_ERRORS);
         let first_calls = opaque.into_iter().unique_by(|(_, name)| *name);
         let opaque = first_calls.map(|(span, name)| (span, name.into())).sorted().collect();
         let weak_orders = weak_orders.into_iter().sorted().dedup().collect();
-        (diagnostics, Assumptions { opaque, weak_orders })
+        (diagnostics, Assumptions { opaque, weak_orders, overapproximation })
     }
 }

@@ -121,6 +121,7 @@ impl Lowerer<'_> {
     pub fn float_to_integer(&mut self, value: &Value, to: &CType) -> Result<Value> {
         const OUT_OF_RANGE: &str =
             "converting a floating-point number to an integer that cannot hold it";
+        self.frame.openmp.truncates = true;
         let circuit = Circuit::default();
         let float = self.float(&circuit, value)?;
         let int = match to.kind {

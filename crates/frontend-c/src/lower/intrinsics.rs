@@ -119,6 +119,7 @@ impl<'a> Lowerer<'a> {
             "require_joined" => {
                 StmtKind::Assert(self.condition(call.operand(0)?)?, Claim::ThreadsJoined)
             }
+            "conflict" => StmtKind::Assert(false.into(), Claim::Keeps(Property::Race)),
             "await" => StmtKind::Await(self.pure(call.operand(0)?)?, None),
             "set_ghost" => {
                 let cell = self.number_cell(call)?;
@@ -284,6 +285,6 @@ impl<'a> Lowerer<'a> {
     }
 }
 
-fn running_task() -> Expr {
+pub fn running_task() -> Expr {
     Expr::new(ExprKind::SelfTask, Type::Task)
 }

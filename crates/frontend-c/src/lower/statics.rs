@@ -112,7 +112,11 @@ impl<'a> Lowerer<'a> {
         let alignment = types.filter_map(|ty| self.target.align(ty).ok()).max();
         let is_users = symbol.definition.as_ref().is_none_or(|it| it.user_span.is_some());
         let ty = symbol.definition.as_ref().map_or(&symbol.ty, |it| &it.ty).clone();
-        let address = self.static_object(symbol.name, storage, size, span);
+        let name = symbol.name;
+        if storage == Storage::ThreadLocal {
+            self.admit_thread_local(name, span);
+        }
+        let address = self.static_object(name, storage, size, span);
         if let Some(object) = self.memory.object_at(&address) {
             alignment.into_iter().for_each(|bytes| self.memory.align(object, bytes));
             if is_users {

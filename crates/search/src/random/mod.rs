@@ -1,6 +1,7 @@
 //! Random runs, for bugs that lie too deep for any bound. They can find a bug, and never rule one out.
 
 mod corpus;
+mod depth_first;
 mod execution;
 mod prediction;
 mod queue;
@@ -15,6 +16,7 @@ use seqc_ir::{Prepared, Property};
 
 use crate::Reached;
 use corpus::Corpus;
+pub use depth_first::hold_back;
 use execution::Execution;
 pub use prediction::predict;
 use queue::Queue;

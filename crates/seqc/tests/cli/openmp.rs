@@ -7,7 +7,7 @@ use crate::sandbox::{BUG, OK, Run, Sandbox, UNKNOWN, command_in};
 use crate::tools;
 
 /// In `body`, `@` starts a directive and `$` ends it.
-fn program(body: &str) -> Sandbox {
+pub fn program(body: &str) -> Sandbox {
     let body = body.replace('@', "\n#pragma omp ").replace('$', "\n");
     let text = format!(
         "#include <assert.h>\n#include <omp.h>\nint a[2000];\nint main(void) {{ int i, j, x = 0;\n{body}\n}}\n"
@@ -192,6 +192,8 @@ fn what_is_malformed_is_an_error_and_what_has_no_model_is_unknown() {
     for (body, cause) in [
         ("@parallel for$ while (x) x--;", "needs a `for` loop"),
         ("@for$ for (i = 1; i < 9; i *= 2) x++;", "canonical form"),
+        ("@for$ for (i = 0; i < 2; i++) if (x) break;", "no `break`"),
+        ("@for collapse(0)$ for (i = 0; i < 2; i++) x++;", "must be positive"),
         ("@atomic$ x = i;", "none of the forms"),
         ("@parallel private(nobody)$ x++;", "`nobody` is not declared"),
         ("@parallel private(x$ x++;", "is not supported"),
@@ -206,6 +208,7 @@ fn what_is_malformed_is_an_error_and_what_has_no_model_is_unknown() {
             "static int row[2]; @threadprivate(row)$ for (i = 0; i < 2; i++) { @parallel$ row[0]++; }",
             "a pointer may lead",
         ),
+        ("struct { int low : 3; } s = {0}; @atomic$ s.low++;", "bit-field"),
         ("@task detach(x)$ x++;", "`detach`"),
         ("x = omp_get_ancestor_thread_num(0);", "`omp_get_ancestor_thread_num`"),
     ] {

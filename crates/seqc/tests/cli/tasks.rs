@@ -31,7 +31,7 @@ fn one_run_shows_that_no_schedule_has_a_bug() {
             &format!("check in.cp --jobs 1 --timeout 300 {flags}"),
             OK,
         );
-        assert_eq!([&found["verdict"], &found["scheme"]], ["safe", "depth-first"], "{flags}");
+        assert_eq!(found["verdict"], "safe", "{flags}");
         assert!(found["reason"].as_str().unwrap().contains("no race and no mutual exclusion"));
     }
 }
@@ -230,7 +230,7 @@ fn what_has_no_meaning_is_refused() {
         ("var r: region post p() into r", "--scheme depth-first", "how far other tasks have come"),
         ("skip", "--scheme depth-first --property assert", "add `race` to --property"),
         ("skip", "--scheme depth-first --rounds 2", "it covers all schedules"),
-        ("skip", "--scheme depth-first --property determinism", "checks neither"),
+        ("skip", "--scheme depth-first --property determinism", "checks none"),
         ("var r: region dead r", "", "a region cannot be arbitrary"),
         ("var r: region r := *", "", "a region cannot be arbitrary"),
         ("var t: task join t", "--property determinism", "an input holds a task"),

@@ -1,5 +1,7 @@
 //! Random OpenMP programs have a race exactly where the specification's rules leave two accesses unordered.
 
+mod one_run;
+
 use std::collections::BTreeSet;
 
 use fastrand::Rng;

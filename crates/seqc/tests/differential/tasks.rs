@@ -220,6 +220,23 @@ fn one_depth_first_run_finds_what_all_schedules_do() {
 }
 
 #[test]
+fn a_concrete_run_clears_exactly_the_programs_without_a_race() {
+    let mut tally = Tally::default();
+    for seed in 0..3 * programs() {
+        let program = generate::program(&mut Rng::with_seed(seed), Kind::Structured, 7, 3);
+        let case = case(&program, &[Property::Race], "", "");
+        let (found, has_race) = (case.checked(None), program.outcomes(true).has_race);
+        case.expect(&found, has_race);
+        let method = json(&found)["method"].as_str().unwrap().to_owned();
+        let is_decided = ["depth-first run", "static analysis"].contains(&&*method);
+        let is_hard = program.inputs > 0 || !case.text.contains("finish");
+        assert!(has_race || is_hard || is_decided, "{}\n{found}", case.text);
+        tally.add(if has_race { "race" } else { &method });
+    }
+    tally.requires(&["race", "depth-first run"]);
+}
+
+#[test]
 fn determinism_is_that_of_the_model() {
     let mut tally = Tally::default();
     for seed in 0..programs() / 4 {
@@ -241,7 +258,7 @@ fn determinism_is_that_of_the_model() {
         let result = json(&found);
         if kind == Kind::Structured && outcomes.values.len() > 1 {
             assert_eq!(
-                result["scheme"] == "depth-first",
+                result["reason"].as_str().is_some_and(|it| it.contains("one depth-first run")),
                 !outcomes.has_race,
                 "{}\n{found}",
                 case.text

@@ -11,7 +11,7 @@ mod switches;
 mod tails;
 mod values;
 
-use seqc_ir::{Lowered, Program, VarSet};
+use seqc_ir::{Lowered, Prepared, Program, VarSet};
 
 use crate::analysis::lineage::Lineage;
 use crate::passes::{Optimization, Pass};
@@ -19,6 +19,18 @@ use crate::{PROPERTIES, Settings};
 
 /// A key may be known only once another map is split.
 const MAX_SPLITS: usize = 6;
+
+/// The program without what only a trace shows, and without the values on which no check, branch or address depends. It
+/// makes the same accesses. Its monitor is left out.
+pub fn essence(program: &Prepared) -> Prepared {
+    let mut essence = program.clone();
+    essence.program.monitor = None;
+    essence
+        .program
+        .rewrite(|b, stmt| b.keep_all(Vec::from_iter((!stmt.is_narration()).then_some(stmt))));
+    while !slice::slice(&mut essence.program) {}
+    essence
+}
 
 /// For an unrolled program, returns a number of rounds within which it fails if it ever does.
 pub fn optimize(Lowered { program, .. }: &mut Lowered, settings: Settings) -> Option<u32> {

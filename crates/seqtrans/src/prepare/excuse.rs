@@ -161,10 +161,13 @@ impl Excuser<'_> {
             },
             StmtKind::Access(access) => {
                 let is_elsewhere = self.excuses.iter().filter_map(|it| lies_outside(access, it));
-                access.happens = fold::all(is_elsewhere.chain([access.happens.clone()]));
+                let mut conditions = Vec::from_iter(is_elsewhere);
+                let is_excused = self.own > 0 || !conditions.is_empty();
+                conditions.push(access.happens.clone());
+                access.happens = fold::all(conditions);
                 let rivals = self.rivals(access.object);
                 access.excused =
-                    (self.own > 0).then(|| Box::new(ExcusedRaces { site: self.own, rivals }));
+                    is_excused.then(|| Box::new(ExcusedRaces { site: self.own, rivals }));
             }
             StmtKind::Assert(cond, claim)
                 if let Some(is_known) = self.is_known(*claim, stmt.span) =>

@@ -6,7 +6,7 @@ use seqc_c_syntax::Construct;
 use seqc_ir::BinOp;
 
 use super::nests::as_binary;
-use crate::failure::{Result, invalid};
+use crate::failure::{Result, invalid, unmodelled};
 use crate::lower::operators::ir_operator;
 use crate::lower::{Location, Lowerer, Lvalue, Operand, Value};
 use crate::name_uses::is_assignment;
@@ -33,7 +33,7 @@ pub fn as_assignment(expression: Operand<'_>) -> Option<(Operand<'_>, Operand<'_
     as_binary(expression).filter(|it| *it.0 == BinaryOperator::Assign).map(|it| (it.1, it.2))
 }
 
-fn expressions(statement: &Node<Statement>) -> Option<Vec<Operand<'_>>> {
+pub fn expressions(statement: &Node<Statement>) -> Option<Vec<Operand<'_>>> {
     let Statement::Compound(items) = &statement.node else {
         return Some(vec![as_expression(statement)?]);
     };
@@ -158,7 +158,9 @@ impl<'a> Lowerer<'a> {
         target: &Lvalue,
         update: impl FnOnce(&mut Self, Value) -> Result<Value>,
     ) -> Result<(Value, Value)> {
-        if !matches!(target.location, Location::Register(_)) {
+        if matches!(target.location, Location::BitField(..)) {
+            return unmodelled("an atomic update of a bit-field");
+        } else if !matches!(target.location, Location::Register(_)) {
             return self.modify(&target.clone().into_atomic(), update);
         }
         let old = self.read(target).and_then(|it| self.word(&it))?;

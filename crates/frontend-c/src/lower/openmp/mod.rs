@@ -10,9 +10,11 @@ mod reductions;
 mod regions;
 mod schedules;
 mod sharing;
+mod structured;
 mod tasks;
 mod teams;
 mod threadprivate;
+mod uses;
 mod worksharing;
 
 use std::rc::Rc;
@@ -69,6 +71,8 @@ pub struct Context<'a> {
     ordered_nest: Option<Rc<Nest<'a>>>,
     /// In a `simd` loop that has lanes, how many accesses of its body have been translated.
     lane_position: Option<u32>,
+    /// Whether a floating-point number has been converted to an integer.
+    pub truncates: bool,
 }
 
 impl<'a> Lowerer<'a> {
@@ -76,10 +80,15 @@ impl<'a> Lowerer<'a> {
         if self.options.ranks.is_some() {
             return unmodelled("OpenMP within a rank of MPI");
         }
+        self.require_known_clauses(it)?;
+        self.leaves_of(it, &it.leaves, None)
+    }
+
+    fn require_known_clauses(&self, it: &Construct<'a>) -> Result<()> {
         let mut names = it.clauses[it.leaves.len()..].iter().map(|clause| clause.name);
         match names.find(|name| !OBEYED.contains(name) && !IGNORED.contains(name)) {
             Some(name) => unmodelled(format!("`{name}` in this directive of OpenMP")),
-            None => self.leaves_of(it, &it.leaves, None),
+            None => Ok(()),
         }
     }
 
@@ -93,6 +102,9 @@ impl<'a> Lowerer<'a> {
         let Some((&leaf, inner)) = leaves.split_first() else {
             return self.with_privates(it, |this, _| this.structured_block(it));
         };
+        if self.options.openmp_as_tasks && leaf != "target" {
+            return self.as_tasks(it, leaves);
+        }
         let has_loop =
             leaves.iter().any(|it| ["distribute", "for", "simd", "taskloop"].contains(it));
         let nest = match nest {

@@ -151,8 +151,11 @@ impl<'a> Lowerer<'a> {
     pub(super) fn nest(&mut self, it: &Construct<'a>) -> Result<Nest<'a>> {
         let mut depth_of = |clause| it.operand(clause).map_or(Ok(1), |it| self.constant(it));
         let [collapsed, ordered] = [depth_of("collapse")?, depth_of("ordered")?];
+        if collapsed < 1 || ordered < 1 {
+            return invalid("the number of loops must be positive");
+        }
         let (mut levels, mut bodies) = (Vec::new(), vec![it.body]);
-        while (levels.len() as i128) < collapsed.max(ordered).max(1) {
+        while (levels.len() as i128) < collapsed.max(ordered) {
             match as_loop(bodies[levels.len()]).filter(|it| !depends_on(it, &levels)) {
                 Some(header) => {
                     levels.push(self.level(header, it.syntax)?);
@@ -162,7 +165,7 @@ impl<'a> Lowerer<'a> {
                 None => return unmodelled("a nest of loops that is not perfect and rectangular"),
             }
         }
-        let collapsed = collapsed.max(1) as usize;
+        let collapsed = collapsed as usize;
         let all = self.snapshot("iterations", product(&levels[..collapsed]));
         Ok(Nest { levels, collapsed, body: bodies[collapsed], first: count(0), count: all })
     }

@@ -9,7 +9,7 @@ use crate::name_uses::as_name;
 use crate::types::{CType, Int, Kind, Length};
 
 #[derive(Clone, Copy)]
-enum Operator {
+pub enum Operator {
     Arithmetic(BinOp),
     Logical(BinOp),
     /// It keeps the operand that compares so with the other.
@@ -18,11 +18,11 @@ enum Operator {
 
 pub struct Reduction {
     operator: Operator,
-    copy: Lvalue,
+    pub copy: Lvalue,
     original: Lvalue,
 }
 
-fn operator(name: &str) -> Result<Operator> {
+pub fn operator(name: &str) -> Result<Operator> {
     Ok(match name {
         "+" | "-" => Operator::Arithmetic(BinOp::Add),
         "*" => Operator::Arithmetic(BinOp::Mul),
@@ -110,7 +110,12 @@ impl<'a> Lowerer<'a> {
         Ok((original?, copy?))
     }
 
-    fn identity(&mut self, operator: Operator, ty: &CType, syntax: Syntax) -> Result<Value> {
+    pub(super) fn identity(
+        &mut self,
+        operator: Operator,
+        ty: &CType,
+        syntax: Syntax,
+    ) -> Result<Value> {
         let number = |value: i128| Value::number(value, Int::INT);
         Ok(match (operator, &ty.kind) {
             (Operator::Arithmetic(BinOp::Mul) | Operator::Logical(BinOp::And), _) => number(1),

@@ -50,7 +50,9 @@ impl<'a> Lowerer<'a> {
             this.note_advice(it)?;
             let privates = this.privatise(it)?;
             let mut reductions = Vec::<Reduction>::new();
-            for clause in it.clauses.iter().filter(|it| it.name == "reduction") {
+            // Tasks have accumulators instead.
+            let is_shared_out = !this.options.openmp_as_tasks;
+            for clause in it.clauses.iter().filter(|it| it.name == "reduction" && is_shared_out) {
                 for item in clause.operands {
                     reductions.push(this.begin_reduction(clause.modifiers, item, it.syntax)?);
                 }

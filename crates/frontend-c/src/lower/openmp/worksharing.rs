@@ -42,6 +42,13 @@ fn as_section(item: &Node<BlockItem>) -> Option<Construct<'_>> {
     Construct::of(&it.node).filter(|it| it.leaves == ["section"])
 }
 
+pub fn sections_of<'a>(it: &Construct<'a>) -> Result<Vec<&'a [Node<BlockItem>]>> {
+    let Statement::Compound(items) = &it.body.node else {
+        return invalid("`sections` needs a block");
+    };
+    Ok(items.chunk_by(|_, next| as_section(next).is_none()).collect())
+}
+
 impl<'a> Lowerer<'a> {
     pub(super) fn worksharing_loop(
         &mut self,
@@ -144,7 +151,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Gives the variables outside that get their last values.
-    fn privatise_loop_variables(
+    pub(super) fn privatise_loop_variables(
         &mut self,
         it: &Construct<'a>,
         nest: &Nest<'a>,
@@ -160,7 +167,7 @@ impl<'a> Lowerer<'a> {
         Ok(originals)
     }
 
-    fn one_iteration(
+    pub(super) fn one_iteration(
         &mut self,
         it: &Construct<'a>,
         nest: &Nest<'a>,
@@ -182,8 +189,10 @@ impl<'a> Lowerer<'a> {
             it.operand("ordered").map(|_| Rc::new(nest.clone())).or(outer.0.clone());
         let end = Label::new("break");
         self.loop_body(nest.body, &end);
-        self.body.place_if_used(&end);
         (self.frame.openmp.ordered_nest, self.frame.openmp.lane_position) = outer;
+        if self.body.jumps_to(&end) {
+            return invalid("no `break` may leave the loop of this directive");
+        }
 
         self.at_end_of(it, |this| {
             this.when(takes_turns.into(), |this| this.tell("__seqc_omp_pass_turn", []))?;
@@ -224,31 +233,34 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn sections(&mut self, it: &Construct<'a>) -> Result<()> {
-        let Statement::Compound(items) = &it.body.node else {
-            return invalid("`sections` needs a block");
-        };
-        let sections = Vec::from_iter(items.chunk_by(|_, next| as_section(next).is_none()));
+        let sections = sections_of(it)?;
         self.with_privates(it, |this, privates| {
             this.await_copies(it, privates)?;
             this.tell("__seqc_omp_keep_order", [&count(sections.len() as u64), &count(1)])?;
             for (position, section) in sections.iter().enumerate() {
                 let is_taken = fold::truth(&this.ask("__seqc_omp_takes_block", [])?);
-                this.when(is_taken, |this| {
-                    this.in_block(it.body.span, |this| {
-                        section.iter().for_each(|item| match as_section(item) {
-                            Some(first) => this.statement(first.body),
-                            None => this.block_item(item),
-                        })
-                    });
-                    let is_last = position + 1 == sections.len();
-                    this.when((is_last && this.body.reachable).into(), |this| {
-                        this.copy_out(privates)
-                    })
-                })?;
+                let is_last = position + 1 == sections.len();
+                this.when(is_taken, |this| this.section(it, section, is_last, privates))?;
             }
             Ok(())
         })?;
         self.implicit_barrier(it, true)
+    }
+
+    pub(super) fn section(
+        &mut self,
+        it: &Construct<'a>,
+        items: &'a [Node<BlockItem>],
+        is_last: bool,
+        privates: &Privates,
+    ) -> Result<()> {
+        self.in_block(it.body.span, |this| {
+            items.iter().for_each(|item| match as_section(item) {
+                Some(first) => this.statement(first.body),
+                None => this.block_item(item),
+            })
+        });
+        self.when((is_last && self.body.reachable).into(), |this| this.copy_out(privates))
     }
 
     /// What `copyprivate` lists goes to the others by way of a static copy.

@@ -1,6 +1,9 @@
 //! The programs that the scheme takes: those whose tasks wait only for tasks that a depth-first run has left behind.
 
-use seqc_ir::{Diagnostic, Expr, ExprKind, Prepared, Property, Stmt, StmtKind, Var, VarSet};
+use seqc_ir::{
+    CallGraph, Diagnostic, Edges, Expr, ExprKind, Prepared, ProcId, Property, Stmt, StmtKind, Var,
+    VarSet,
+};
 
 use crate::Census;
 use crate::analysis::{is_label_count, mentions};
@@ -12,9 +15,9 @@ pub fn admit(program: &Prepared) -> Result<(), Diagnostic> {
     let refuse = |message: &str| {
         Err(Diagnostic::error(format!("the scheme `depth-first` {message}")).help(OTHER_SCHEMES))
     };
-    let across_schedules = [Property::Nontermination, Property::Determinism];
+    let across_schedules = [Property::Nontermination, Property::Determinism, Property::Leak];
     if across_schedules.into_iter().any(|it| program.spec.checks(it)) {
-        return refuse("checks neither `nontermination` nor `determinism`");
+        return refuse("checks none of `nontermination`, `determinism` and `leak`");
     } else if !program.spec.checks(Property::Race) {
         let message = "one depth-first run stands for all schedules only if there is no race";
         return Err(Diagnostic::error(message).help("add `race` to --property"));
@@ -25,13 +28,17 @@ pub fn admit(program: &Prepared) -> Result<(), Diagnostic> {
     }
     let class = Class::of(program);
     let in_monitor = program.monitor.into_iter().flat_map(|id| program[id].stmts());
-    let in_tasks = program
-        .proc_ids()
-        .filter(|&id| Some(id) != program.setup)
-        .flat_map(|id| program[id].stmts());
+    let in_tasks = task_statements(program, |_| true);
     let flaws = in_tasks.filter_map(|stmt| Some((stmt.span, class.flaw(stmt)?)));
-    let flaws =
-        in_monitor.map(|stmt| (stmt.span, "an invariant sees each order of steps")).chain(flaws);
+    let is_unwatched = |var: &Var| program.structure.unwatched.contains(var);
+    let hidden =
+        beside_tasks(program).into_iter().filter(|it| it.written().iter().any(is_unwatched));
+    let flaws = in_monitor
+        .map(|stmt| (stmt.span, "an invariant sees each order of steps"))
+        .chain(flaws)
+        .chain(
+            hidden.map(|stmt| (stmt.span, "this changes the library's state beside other tasks")),
+        );
     match flaws.min_by_key(|(span, _)| span.is_none()) {
         None => Ok(()),
         Some((span, remark)) => {
@@ -39,6 +46,34 @@ pub fn admit(program: &Prepared) -> Result<(), Diagnostic> {
                 .map_err(|error: Diagnostic| error.label(span, remark))
         }
     }
+}
+
+/// The statements that may run while another task does.
+fn beside_tasks(program: &Prepared) -> Vec<&Stmt> {
+    let owner = program.structure.finishes.as_ref().map(|it| &it.owner);
+    let (mut open, mut within) = (0, Vec::new());
+    for stmt in program.stmts() {
+        match &stmt.kind {
+            StmtKind::Assign(place, value) if Some(&place.var) == owner => {
+                open += if matches!(value.kind(), ExprKind::SelfTask) { 1 } else { -1 }
+            }
+            _ if open > 0 => within.push(stmt),
+            StmtKind::Post { .. } => return Vec::from_iter(task_statements(program, |_| true)),
+            _ => {}
+        }
+    }
+    let roots = within.iter().filter_map(|stmt| stmt.callee().or(stmt.posted()));
+    let is_reached = CallGraph::new(program, Edges::CallsAndPosts).reachable(roots);
+    within.extend(task_statements(program, |id| is_reached[id.0]));
+    within
+}
+
+fn task_statements(
+    program: &Prepared,
+    picks: impl Fn(ProcId) -> bool,
+) -> impl Iterator<Item = &Stmt> {
+    let procs = program.proc_ids().filter(move |&id| Some(id) != program.setup && picks(id));
+    procs.flat_map(|id| program[id].stmts())
 }
 
 struct Class<'a> {
@@ -70,9 +105,7 @@ impl Class<'_> {
                 "this uses shared state atomically"
             }
             StmtKind::Access(access) if access.atomic => "this uses shared state atomically",
-            StmtKind::Access(access)
-                if access.excused.is_some() || access.happens.as_bool() != Some(true) =>
-            {
+            StmtKind::Access(access) if access.excused.is_some() => {
                 "a race here is suppressed, and may hide other bugs from one run"
             }
             _ if uses(stmt, &self.unwatched) => "this depends on how far other tasks have come",
