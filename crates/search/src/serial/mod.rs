@@ -4,9 +4,12 @@
 mod bags;
 mod shadow;
 
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+
 use rustc_hash::FxHashMap;
 use seqc_interp::{Effect, Machine, NoValue, Op, Phase, Scalar, State, Stop, Unknown, Value};
-use seqc_ir::{Access, Cut, ExprKind, Prepared, Scope, StmtKind, TaskPath, Type};
+use seqc_ir::{Access, Cut, ExprKind, Prepared, Scope, StmtKind, TaskPath};
 
 use self::bags::{Bags, TaskId};
 use self::shadow::Shadow;
@@ -19,7 +22,8 @@ const BYTES_PER_CELL: u64 = 1024;
 /// From a model's choice to pass a limit to the cut.
 const STEPS_TO_LIMIT: usize = 16;
 /// More runs than this are a search, and a verifier is better at that.
-const MAX_FORKS: u32 = 15;
+const MAX_FORKS: usize = 255;
+const MAX_VALUES: i128 = 64;
 
 /// What comes of the run.
 #[derive(Debug, PartialEq, Eq)]
@@ -80,8 +84,8 @@ struct Run<'a> {
     accesses: u64,
     reached: Reached,
     /// Where further runs start, with their `bags` and `accesses`.
-    forks: Vec<(State, Bags, u64)>,
-    forks_left: u32,
+    forks: Vec<(State, Rc<Bags>, u64)>,
+    forks_left: usize,
 }
 
 impl Run<'_> {
@@ -121,9 +125,10 @@ impl Run<'_> {
 
     /// Goes on from the latest fork, if one is left.
     fn end(&mut self) -> Result<(), SerialRun> {
-        let fork = self.forks.pop();
-        (self.state, self.bags, self.accesses) =
-            fork.ok_or_else(|| SerialRun::Clear(self.reached.clone()))?;
+        let Some((state, bags, accesses)) = self.forks.pop() else {
+            return Err(SerialRun::Clear(self.reached.clone()));
+        };
+        (self.state, self.bags, self.accesses) = (state, Rc::unwrap_or_clone(bags), accesses);
         self.shadow = Shadow::default();
         Ok(())
     }
@@ -183,22 +188,26 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Takes no for an answer. A yes is a model's way to pass a limit, or else is tried later, as when a file may not open.
+    /// Goes on with the least value. The other of two may be a model's way to pass a limit. Else each gets a run of its own,
+    /// as do the errors with which a file may fail to open.
     fn choose(&mut self, choice: &Unknown) -> Result<(), SerialRun> {
-        if ![Type::Bool, Type::unsigned(1)].contains(&choice.domain.ty) {
-            return Err(SerialRun::NeedsInput);
-        }
-        let answer = |state: &mut State, value| {
-            self.machine.replace(state, &choice.home, Value::Scalar(Scalar::Number(value)));
+        let is_few = |it: &RangeInclusive<i128>| it.end().saturating_sub(*it.start()) < MAX_VALUES;
+        let values = choice.domain.range.clone().filter(is_few).ok_or(SerialRun::NeedsInput)?;
+        let with = |value| {
+            let mut state = self.state.clone();
+            self.machine.replace(&mut state, &choice.home, Value::Scalar(Scalar::Number(value)));
+            state
         };
-        let mut fork = self.state.clone();
-        answer(&mut fork, 1);
-        answer(&mut self.state, 0);
-        if let Some(limit) = self.limit_ahead(fork.clone()) {
+        let mut others = Vec::from_iter(values.rev().map(with));
+        self.state = others.pop().ok_or(SerialRun::Undecided)?;
+        if let [other] = &others[..]
+            && let Some(limit) = self.limit_ahead(other.clone())
+        {
             self.reached.cuts.insert(limit);
-        } else if self.bags.are_all_serial() && self.forks_left > 0 {
-            self.forks_left -= 1;
-            self.forks.push((fork, self.bags.clone(), self.accesses));
+        } else if self.bags.are_all_serial() && others.len() <= self.forks_left {
+            self.forks_left -= others.len();
+            let bags = Rc::new(self.bags.clone());
+            self.forks.extend(others.into_iter().map(|it| (it, bags.clone(), self.accesses)));
         } else {
             return Err(SerialRun::NeedsInput);
         }
