@@ -66,6 +66,8 @@ pub(crate) struct Object {
     pub piles_up: bool,
     /// Whether a write is an error, except in the set-up.
     pub is_read_only: bool,
+    /// See [`Memory::keep_in_task`].
+    pub must_stay_in_task: bool,
     /// None if only the library knows of it.
     pub shape: Option<Shape>,
     /// The placeholder for its start.
@@ -488,6 +490,16 @@ impl Memory {
         self.objects.last_mut().expect("there is an object").is_read_only = true;
     }
 
+    /// How many objects there are so far.
+    pub fn object_count(&self) -> usize {
+        self.objects.len()
+    }
+
+    /// Has an execution cut where it allocates one of the objects since there were so many, if another task may reach that.
+    pub fn keep_in_task(&mut self, earlier: usize) {
+        self.objects.iter_mut().skip(earlier).for_each(|it| it.must_stay_in_task = true);
+    }
+
     /// Replaces every placeholder in `program`, which is then at [`Stage::Source`].
     pub fn resolve(&self, program: Program) -> Program {
         self.resolve_within(program, usize::MAX).expect("there is no limit")
@@ -537,6 +549,7 @@ impl Memory {
             alignment,
             piles_up,
             is_read_only,
+            must_stay_in_task: false,
             shape: None,
             address,
         });

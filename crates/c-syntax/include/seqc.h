@@ -13,15 +13,17 @@
 #define SEQC_PERMIT_READ_ARRAY(first, count) SEQC_PERMIT_(__COUNTER__, first, (count) * sizeof *(first), 0)
 #define SEQC_PERMIT_WRITE_ARRAY(first, count) SEQC_PERMIT_(__COUNTER__, first, (count) * sizeof *(first), 1)
 
+#define SEQC_NAME_(number) seqc_permission_##number
 #ifdef __SEQC__
 void __seqc_permit(char *permission, const volatile void *start, unsigned long size, int writes);
 void __seqc_revoke(char *permission);
-#define SEQC_NAME_(number) __seqc_permission_##number
 #define SEQC_PERMIT_(number, start, size, writes) \
   char SEQC_NAME_(number) __attribute__((cleanup(__seqc_revoke))); \
   __seqc_permit(&SEQC_NAME_(number), start, size, writes)
 #else
-#define SEQC_PERMIT_(number, start, size, writes) (void)sizeof(size)
+#define SEQC_PERMIT_(number, start, size, writes) \
+  enum { SEQC_NAME_(number) }; \
+  (void)sizeof(size)
 #endif
 
 #endif

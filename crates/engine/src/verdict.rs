@@ -113,7 +113,7 @@ impl Conclusion {
             ));
         }
         if let (Evidence::Failure(bug), Some((span, what))) =
-            (&evidence, &context.assumptions.overapproximation)
+            (&evidence, &context.assumptions.left_open)
         {
             evidence = Evidence::Inconclusive(format!(
                 "one depth-first run fails at {}, but it leaves out {what} at {}; check without --scheme",

@@ -127,6 +127,8 @@ int __seqc_ranks(void);
 /* The size of a team of OpenMP, and whether the user has given it. */
 int __seqc_team_size(void);
 int __seqc_names_team_size(void);
+/* Whether OpenMP's iterations are tasks, as for the scheme `depth-first`. */
+int __seqc_has_tasks_for_teams(void);
 /* That of the user's call. */
 int __seqc_line(void);
 int __seqc_checks(const char *literal_property);

@@ -14,6 +14,8 @@ extern _Thread_local struct {
 void __seqc_permit(char *permission, const void *start, unsigned long size, int writes) {
   if (!__seqc_checks("race"))
     return;
+  if ((long)size < 0)
+    __seqc_violate("a permission is for a negative number of elements");
   __seqc_switch();
   if (writes)
     __seqc_note("permits_write", "", start, size);

@@ -26,7 +26,7 @@ pub struct Assumptions {
     pub weak_orders: Vec<Span>,
     /// The first place that the program leaves more open than the source does, and what that is. A failure may then be
     /// none of the source's.
-    pub overapproximation: Option<(Span, String)>,
+    pub left_open: Option<(Span, String)>,
 }
 
 /// Where tasks may be switched.

@@ -1,6 +1,8 @@
 //! What a program says about its nested blocks of task parallelism.
 
-use crate::{Builder, Expr, Origin, Place, Scope, Span, Stmt, StmtKind, Type, Var, VarSet};
+use crate::{
+    Builder, Expr, ExprKind, Origin, Place, Scope, Span, Stmt, StmtKind, Type, Var, VarSet,
+};
 
 /// The structured parallelism of a program.
 #[derive(Clone, Debug, Default)]
@@ -15,7 +17,7 @@ pub struct Structure {
     /// ones are among [`Queues::state`](crate::Queues::state) too.
     pub state: VarSet,
     /// The shared variables that a front end uses with no `Access`, so that no race would show that an order matters.
-    pub unwatched: VarSet,
+    pub library_state: VarSet,
     /// What [`Construct::Finish`] is in a prepared program.
     pub finishes: Option<Finishes>,
 }
@@ -62,6 +64,14 @@ pub struct Observed {
     pub key_ranges: Vec<Option<(i128, i128)>>,
     /// Its name in the source.
     pub span: Span,
+}
+
+impl Finishes {
+    /// Whether `stmt` opens one, if it opens or leaves one.
+    pub fn is_opened_by(&self, stmt: &Stmt) -> Option<bool> {
+        let StmtKind::Assign(place, value) = &stmt.kind else { return None };
+        (place.var == self.owner).then(|| matches!(value.kind(), ExprKind::SelfTask))
+    }
 }
 
 impl Structure {

@@ -127,10 +127,18 @@ impl Builder<'_> {
             Fact::PermitsRead | Fact::PermitsWrite => {
                 let extent = self.objects.extent(at.id, first.filter(|_| text.is_empty()), second);
                 let name = match &extent {
-                    Some(Extent { object, bytes }) => self.objects[*object].name_of(bytes, ""),
+                    Some(Extent { object, bytes }) => self.objects[*object].name_of_start(bytes),
                     None => at.view().filled(text, &note.operands),
                 };
-                self.permissions.take(name, extent, note.fact == Fact::PermitsWrite, now);
+                let writes = note.fact == Fact::PermitsWrite;
+                // A macro of C does nothing else that would show.
+                if extent.is_some() {
+                    self.remark(
+                        at,
+                        format!("may {} {name}", if writes { "write" } else { "read" }),
+                    );
+                }
+                self.permissions.take(name, extent, writes, now);
             }
             Fact::Revokes => self.permissions.revoke(at.id),
             Fact::Remark => self.remark(at, text.replace("{}", &first.unwrap_or(0).to_string())),

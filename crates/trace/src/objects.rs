@@ -241,6 +241,12 @@ impl<'a> Instance<'a> {
         self.name_at(&part, if part.is_scalar() { part.offset } else { bytes.start })
     }
 
+    /// The same if they start with that part, and else that of their first element.
+    pub fn name_of_start(&self, bytes: &Range<i128>) -> String {
+        let is_aligned = self.whole().holding(bytes, "").offset == bytes.start;
+        self.name_of(&(bytes.start..if is_aligned { bytes.end } else { bytes.start + 1 }), "")
+    }
+
     pub fn summary(&self) -> Object {
         let Instance { region, size, allocated, ended, .. } = *self;
         Object {

@@ -5,7 +5,7 @@ use seqc_ir::{BinOp, Builder, Claim, Expr, Fact, Program, Scope, StmtKind, Type,
 
 use super::dispatch::{of_instance, points_to};
 use super::notes::require_valid;
-use super::{Emitter, first_of, require_room, require_within_limit, select};
+use super::{Emitter, first_of, require_modelled, require_room, require_within_limit, select};
 use crate::ObjectId;
 use crate::analysis::AbstractAddress;
 use crate::interval::Interval;
@@ -22,13 +22,13 @@ impl Emitter<'_> {
             program.globals.extend(self.touch_flags(id).cloned());
             program
                 .structure
-                .unwatched
+                .library_state
                 .extend(self.vars(id, false).filter(|it| it.scope() == Scope::Global).cloned());
             program.addresses.add(self.region(id));
         }
         let questions = Vec::from_iter(self.questions.into_iter().flat_map(|it| it.vars()));
         program.globals.extend(questions.iter().copied().cloned());
-        program.structure.unwatched.extend(questions.iter().copied().cloned());
+        program.structure.library_state.extend(questions.iter().copied().cloned());
 
         let setup = program.setup.unwrap_or_else(|| program.define("setup", |_| {}));
         program.setup = Some(setup);
@@ -103,6 +103,10 @@ impl Emitter<'_> {
         self.require_capacity(b, id, &size);
 
         let is_private = placed.life.scope == Scope::Task;
+        let escapes =
+            object.must_stay_in_task && !is_private && object.is(crate::Storage::Automatic);
+        let what = format_args!("a private `{}` whose address leaves its iteration", object.name);
+        require_modelled(b, (!escapes).into(), what);
         let forget = |b: &mut Builder| {
             if is_private && object.starts_arbitrary() {
                 self.vars(id, true).for_each(|var| b.havoc(var));

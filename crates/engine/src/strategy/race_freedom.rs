@@ -2,8 +2,6 @@
 //! depth-first run decides its other properties too.
 
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 
 use seqc_ir::Property;
 use seqc_search::SerialRun;
@@ -43,9 +41,8 @@ pub fn is_worth_a_try(job: &Job) -> bool {
 pub struct RaceFreedom {
     /// The program for them, if the scheme admits it.
     subject: OnceLock<Option<Subject>>,
-    /// Whether a concrete run has come to an end of its own, and whether that was an input.
-    has_run: AtomicBool,
-    needs_input: AtomicBool,
+    /// Of a concrete run that was not stopped.
+    outcome: OnceLock<SerialRun>,
 }
 
 impl RaceFreedom {
@@ -59,25 +56,26 @@ impl RaceFreedom {
             .as_ref()
     }
 
-    /// By the interpreter.
+    /// By the interpreter. Even `bounded` ends the check: the run leaves out only what the models do, for every method.
     pub fn run(&self, job: &Job, deadline: &Deadline) -> Option<Conclusion> {
-        let subject = self.subject(job).filter(|_| !self.has_run.load(Relaxed))?;
+        let subject = self.subject(job).filter(|_| self.outcome.get().is_none())?;
         let outcome = serial::run(job, subject, deadline);
-        self.needs_input.store(outcome == SerialRun::NeedsInput, Relaxed);
+        let is_own = std::ptr::eq(subject, job.subject);
         let conclusion = match outcome {
-            SerialRun::Clear(reached) => Some(serial::conclude(job, &reached)),
-            SerialRun::Suspect(held) if std::ptr::eq(subject, job.subject) => {
-                serial::confirm(job, held, deadline)
-            }
+            SerialRun::Clear(ref reached) => Some(serial::conclude(job, reached)),
+            SerialRun::Fails if is_own => serial::confirm(job, None, deadline),
+            SerialRun::MayRace(access) if is_own => serial::confirm(job, Some(access), deadline),
             _ => None,
         };
-        self.has_run.store(!deadline.has_passed(), Relaxed);
+        if !deadline.has_passed() {
+            _ = self.outcome.set(outcome);
+        }
         conclusion
     }
 
     /// By the scheme and a verifier. OpenMP's loops are long, so it is asked only where that adds something.
     pub fn prove(&self, job: &Job, deadline: &Deadline) -> Option<Conclusion> {
-        let adds = is_structured(job) || self.needs_input.load(Relaxed);
+        let adds = is_structured(job) || self.outcome.get() == Some(&SerialRun::NeedsInput);
         let subject = self.subject(job).filter(|_| adds)?;
         let coverage = cover_all(&Job::new(subject, job.options, job.run).ok()?, deadline)?;
         let evidence = Evidence::NoFailure(Coverage { argument: Argument::RaceFree, ..coverage });

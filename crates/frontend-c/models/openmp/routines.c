@@ -46,7 +46,10 @@ int omp_get_max_active_levels(void) { return __seqc_omp_process[0].further_level
 void omp_set_nested(int may_nest) { omp_set_max_active_levels(may_nest ? 255 : 1); }
 int omp_get_nested(void) { return __seqc_omp_process[0].further_levels > 0; }
 
+/* As tasks, a program has only the values that matter, so there the time can be any. */
 double omp_get_wtime(void) {
+  if (__seqc_has_tasks_for_teams())
+    return (__seqc_omp_thread[0].nanoseconds += __seqc_choose(46)) * 1e-9;
   __seqc_may_pass_limit("the time is not varied: it goes up by a second at each call");
   return ++__seqc_omp_thread[0].seconds;
 }

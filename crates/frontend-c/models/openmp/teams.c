@@ -26,6 +26,7 @@ extern _Thread_local struct {
 /* These have one row. */
 extern _Thread_local struct {
   int depth, records, seconds, locks;
+  unsigned long long nanoseconds;
 } __seqc_omp_thread[];
 
 extern struct {

@@ -132,7 +132,7 @@ impl Procedures {
         let atomic_depth = self.sections.resolve(&mut drafts);
         let (timing, columns, mut structure) = (self.timing, self.columns, self.structure);
         let is_table = |var: &&Var| var.scope() == Scope::Global && !structure.state.contains(var);
-        structure.unwatched = columns.iter().filter(is_table).cloned().collect();
+        structure.library_state = columns.iter().filter(is_table).cloned().collect();
         globals.extend([&atomic_depth, &self.is_child, &timing].into_iter().flatten().cloned());
         globals.extend(columns);
         drafts[MAIN.0].prologue.splice(..0, startup.cuts.finish().0);

@@ -38,10 +38,9 @@ pub fn program(
     let mut program =
         program.and_then(|it| it.map_err(|error| findings.diagnostics.push(error)).ok());
     program.iter_mut().for_each(|program| findings.keep_live_calls(program));
-    program
-        .iter()
-        .filter(|_| options.openmp_as_tasks)
-        .for_each(|it| findings.note_nested_regions(it));
+    if let (Some(program), true) = (&program, options.openmp_as_tasks) {
+        findings.note_nested_regions(program);
+    }
     let (diagnostics, assumptions) = findings.finish();
     let preemption = options.ranks.map_or(Preemption::Stated, |_| Preemption::Cooperative);
     let source = program.map(|program| Source { program, preemption, assumptions, has_assertions });

@@ -14,7 +14,7 @@ pub struct Findings<'a> {
     opaque: Vec<(Span, &'a str)>,
     /// The atomic operations that may ask for less than `seq_cst`.
     pub weak_orders: Vec<Span>,
-    overapproximation: Option<(Span, String)>,
+    left_open: Option<(Span, String)>,
 }
 
 impl<'a> Findings<'a> {
@@ -42,8 +42,8 @@ impl<'a> Findings<'a> {
     }
 
     /// Notes that the program leaves `what` more open than the source does.
-    pub fn overapproximate(&mut self, span: Span, what: String) {
-        self.overapproximation.get_or_insert((span, what));
+    pub fn leave_open(&mut self, span: Span, what: String) {
+        self.left_open.get_or_insert((span, what));
     }
 
     /// As tasks, a region within another has a team, and not one thread.
@@ -53,7 +53,7 @@ impl<'a> Findings<'a> {
             program.proc_ids().filter(|id| is_in_task[id.0]).flat_map(|id| program[id].stmts());
         let opens = |stmt: &&Stmt| program.structure.marked_by(stmt).is_some();
         if let Some(span) = stmts.filter(opens).find_map(|it| it.span) {
-            self.overapproximate(span, "the nesting of regions".to_owned());
+            self.leave_open(span, "the nesting of regions".to_owned());
         }
     }
 
@@ -63,13 +63,13 @@ impl<'a> Findings<'a> {
 
     /// Everything in the order of the source, and once.
     pub fn finish(self) -> (Vec<Diagnostic>, Assumptions) {
-        let Findings { mut diagnostics, opaque, weak_orders, overapproximation } = self;
+        let Findings { mut diagnostics, opaque, weak_orders, left_open } = self;
         diagnostics.sort_by_key(|diagnostic| diagnostic.labels.first().map(|(span, _)| *span));
         diagnostics.dedup();
         diagnostics.truncate(MAX_ERRORS);
         let first_calls = opaque.into_iter().unique_by(|(_, name)| *name);
         let opaque = first_calls.map(|(span, name)| (span, name.into())).sorted().collect();
         let weak_orders = weak_orders.into_iter().sorted().dedup().collect();
-        (diagnostics, Assumptions { opaque, weak_orders, overapproximation })
+        (diagnostics, Assumptions { opaque, weak_orders, left_open })
     }
 }

@@ -121,7 +121,7 @@ impl Lowerer<'_> {
     pub fn float_to_integer(&mut self, value: &Value, to: &CType) -> Result<Value> {
         const OUT_OF_RANGE: &str =
             "converting a floating-point number to an integer that cannot hold it";
-        self.frame.openmp.truncates = true;
+        self.openmp.truncations += 1;
         let circuit = Circuit::default();
         let float = self.float(&circuit, value)?;
         let int = match to.kind {

@@ -30,6 +30,7 @@ impl<'a> Lowerer<'a> {
             "ranks" => Value::number(self.options.ranks.unwrap_or(0), Int::INT),
             "team_size" => Value::number(self.team_size(), Int::INT),
             "names_team_size" => Value::flag(self.options.threads.is_some().into()),
+            "has_tasks_for_teams" => Value::flag(self.options.openmp_as_tasks.into()),
             "line" => Value::number(self.sources.line(self.span(call.syntax)) as i128, Int::INT),
             "outlined" => {
                 let Repr::Function(model) = self.value(call.operand(0)?)?.repr else {

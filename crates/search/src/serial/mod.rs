@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use seqc_interp::{Effect, Machine, NoValue, Op, Phase, Scalar, State, Stop, Unknown, Value};
-use seqc_ir::{Access, Cut, ExprKind, Prepared, Scope, StmtKind, TaskPath};
+use seqc_ir::{Access, Cut, Prepared, Scope, Stmt, StmtKind, TaskPath};
 
 use self::bags::{Bags, TaskId};
 use self::shadow::Shadow;
@@ -30,8 +30,10 @@ const MAX_VALUES: i128 = 64;
 pub enum SerialRun {
     /// No execution fails, short of the limits of models that it has come to.
     Clear(Reached),
-    /// It fails by itself, or else it may race with the access that had so many before it.
-    Suspect(Option<u64>),
+    /// It fails by itself.
+    Fails,
+    /// An access may race with an earlier one, which had so many before it.
+    MayRace(u64),
     /// What it does depends on an arbitrary value.
     NeedsInput,
     /// It is cut or blocked, or has taken too much.
@@ -44,21 +46,8 @@ pub fn run_serially(
     memory_bytes: u64,
     should_stop: &dyn Fn() -> bool,
 ) -> SerialRun {
-    let machine = &Machine::new(program);
-    let (parents, futures, shadow, accesses, reached, forks) = Default::default();
-    let (state, bags, forks_left) = (machine.start(), Bags::new(), MAX_FORKS);
-    let mut run = Run {
-        machine,
-        state,
-        parents,
-        futures,
-        bags,
-        shadow,
-        accesses,
-        reached,
-        forks,
-        forks_left,
-    };
+    let machine = Machine::new(program);
+    let mut run = Run::new(&machine);
     for step in 0..memory_bytes / BYTES_PER_STEP {
         if step % STEPS_BETWEEN_POLLS == 0
             && (should_stop() || run.size() as u64 > memory_bytes / BYTES_PER_CELL)
@@ -88,7 +77,22 @@ struct Run<'a> {
     forks_left: usize,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    fn new(machine: &'a Machine<'a>) -> Run<'a> {
+        Run {
+            machine,
+            state: machine.start(),
+            parents: Vec::new(),
+            futures: FxHashMap::default(),
+            bags: Bags::new(),
+            shadow: Shadow::default(),
+            accesses: 0,
+            reached: Reached::default(),
+            forks: Vec::new(),
+            forks_left: MAX_FORKS,
+        }
+    }
+
     /// Roughly, in cells. A task's path is as long as it has ancestors.
     fn size(&self) -> usize {
         let (tasks, current) = (&self.state.tasks, self.state.current);
@@ -112,8 +116,8 @@ impl Run<'_> {
         };
         self.reached.note(machine, &self.state, &effect);
         match effect {
-            Ok(effect) => self.apply(instr.kind(), effect),
-            Err(Stop::Fails(_)) => return Err(SerialRun::Suspect(None)),
+            Ok(effect) => self.apply(instr.stmt(), effect),
+            Err(Stop::Fails(_)) => return Err(SerialRun::Fails),
             Err(Stop::NoValue(NoValue::Needs(unknown))) => self.choose(&unknown)?,
             Err(Stop::NoValue(_)) => return Err(SerialRun::NeedsInput),
             // So a process exits. All other tasks have run.
@@ -137,7 +141,7 @@ impl Run<'_> {
         let made = self.machine.footprint(&self.state, self.state.current, access);
         if let Some(footprint) = made.map_err(|_| SerialRun::NeedsInput)? {
             if let Some(rival) = self.shadow.rival(&footprint, &mut self.bags) {
-                return Err(SerialRun::Suspect(Some(rival)));
+                return Err(SerialRun::MayRace(rival));
             }
             // What the first task does comes before all that runs later.
             if !self.parents.is_empty() {
@@ -148,13 +152,11 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn apply(&mut self, stmt: Option<&StmtKind>, effect: Effect) {
+    fn apply(&mut self, stmt: Option<&Stmt>, effect: Effect) {
         let (task, mut child) = (self.state.current, None);
-        let owner = self.machine.program.structure.finishes.as_ref().map(|it| &it.owner);
-        match (stmt, &effect) {
-            (Some(StmtKind::Assign(place, value)), _)
-                if Some(&place.var) == owner && matches!(value.kind(), ExprKind::SelfTask) =>
-            {
+        let finishes = self.machine.program.structure.finishes.as_ref();
+        match (stmt.map(|it| &it.kind), &effect) {
+            _ if finishes.zip(stmt).and_then(|(it, stmt)| it.is_opened_by(stmt)) == Some(true) => {
                 self.bags.open_finish()
             }
             (Some(StmtKind::Await(..)), _) => {

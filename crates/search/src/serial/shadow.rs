@@ -18,9 +18,8 @@ pub struct Shadow {
 struct Cell {
     /// The reads that start here, and the writes.
     marks: [Vec<Mark>; 2],
-    parts: BTreeMap<Scalar, Cell>,
-    /// The most of those, less one, that an access has covered.
-    reach: u64,
+    /// By the [`width`] of the accesses, and their first key. So a wide access does not lengthen the search among narrow ones.
+    parts: BTreeMap<u64, BTreeMap<Scalar, Cell>>,
 }
 
 struct Mark {
@@ -28,6 +27,10 @@ struct Mark {
     extent: u64,
     /// How many accesses the run had made before.
     number: u64,
+}
+
+fn width(extent: u64) -> u64 {
+    extent.checked_next_power_of_two().unwrap_or(u64::MAX)
 }
 
 impl Shadow {
@@ -40,12 +43,14 @@ impl Shadow {
             if let Some(rival) = cell.own_rival(access, 0, bags) {
                 return Some(rival);
             }
-            cell = cell.parts.get(key)?;
+            cell = cell.parts.get(&1)?.get(key)?;
         }
-        let near =
-            last.shifted(-i128::from(cell.reach))..=last.shifted(i128::from(access.extent()) - 1);
+        let end = last.shifted(i128::from(access.extent()) - 1);
+        let mut near = cell.parts.iter().flat_map(|(&width, parts)| {
+            parts.range(last.shifted(1 - i128::from(width))..=end.clone())
+        });
         cell.own_rival(access, 0, bags).or_else(|| {
-            cell.parts.range(near).find_map(|part| match (part, last) {
+            near.find_map(|part| match (part, last) {
                 ((Scalar::Number(start), part), Scalar::Number(own)) if start < own => {
                     part.own_rival(access, (own - start) as u64, bags)
                 }
@@ -55,16 +60,19 @@ impl Shadow {
     }
 
     /// Keeps one mark for each bag, since the tasks of a bag stay together. One that comes before the new access is
-    /// not needed either: what is parallel with it later is parallel with the new one.
+    /// not needed either: what is parallel with it later is parallel with the new one. There must be no rival.
     pub fn record(&mut self, access: &Footprint, number: u64, bags: &mut Bags) {
         let ((object, keys), extent) = (access.location(), access.extent());
         let mut cell = self.objects.entry(object).or_default();
         for (depth, key) in keys.iter().enumerate() {
-            cell.reach = cell.reach.max(if depth + 1 == keys.len() { extent - 1 } else { 0 });
-            cell = cell.parts.entry(key.clone()).or_insert_with(|| {
+            let width = if depth + 1 == keys.len() { width(extent) } else { 1 };
+            cell = cell.parts.entry(width).or_default().entry(key.clone()).or_insert_with(|| {
                 self.size += 1;
                 Cell::default()
             });
+        }
+        if access.writes() {
+            cell.marks[0].retain(|read| read.extent > extent);
         }
         let marks = &mut cell.marks[usize::from(access.writes())];
         while let Some((last, earlier)) = marks.split_last() {
@@ -94,6 +102,11 @@ impl Cell {
 
     fn rival_within(&self, access: &Footprint, bags: &mut Bags) -> Option<u64> {
         let own = self.own_rival(access, 0, bags);
-        own.or_else(|| self.parts.values().find_map(|part| part.rival_within(access, bags)))
+        own.or_else(|| {
+            self.parts
+                .values()
+                .flat_map(BTreeMap::values)
+                .find_map(|part| part.rival_within(access, bags))
+        })
     }
 }

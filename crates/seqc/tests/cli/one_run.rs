@@ -6,7 +6,7 @@ use crate::sandbox::{BUG, OK, Sandbox, UNKNOWN};
 use crate::tools;
 
 const SMOOTH: &str = include_str!("../../../../examples/openmp/smooth.c");
-const CHECK: &str = "check in.c -fopenmp --property race,assert --jobs 1 --timeout 300";
+const CHECK: &str = "check in.c -fopenmp --property race,assert,runtime --jobs 1 --timeout 300";
 
 #[test]
 fn a_long_loop_is_safe_for_teams_of_every_size() {
@@ -18,6 +18,8 @@ fn a_long_loop_is_safe_for_teams_of_every_size() {
         "@parallel for collapse(2) lastprivate(x)$ for (i = 0; i < 9; i++) for (j = 0; j < 9; j++) x = a[9 * i + j] = j; assert(x == 8);",
         "@parallel private(x)$ { int y; @for nowait$ for (i = 0; i < 99; i++) { y = x = i; a[y] = x; } @barrier$ @single$ a[0] = 1; }",
         "@parallel for$ for (i = 0; i < 9; i++) { @parallel for$ for (int k = 0; k < 9; k++) a[9 * i + k]++; }",
+        "double t = omp_get_wtime(); @parallel for num_threads(4) if(!x)$ for (i = 0; i < 99; i++) a[i]++; t = omp_get_wtime() - t;",
+        "@parallel for$ for (i = 0; i < 9; i++) { int s = 0; @simd reduction(+:s)$ for (int k = 0; k < 9; k++) s += k; a[i] = s; } assert(a[8] == 36);",
         "extern void *fopen(char *, char *); if (!fopen(\"a\", \"r\")) return 1; @simd$ for (i = 0; i < 99; i++) a[i]++;",
     ] {
         let found = result(&program(body), CHECK, OK);
@@ -34,6 +36,15 @@ fn what_a_thread_carries_between_iterations_is_not_lost() {
         "@parallel for reduction(+:x)$ for (i = 0; i < 2; i++) x += i ? 0.5 : -1; assert(x == -1);",
         "@parallel for reduction(+:x)$ for (i = 0; i < 2; i++) { int y = ({ x += 1; }); assert(y == 1); }",
         "@parallel for reduction(max:x)$ for (i = 0; i < 2; i++) if (i * -1 > x) x = i * -1; else assert(0);",
+        "@parallel for num_threads(x)$ for (i = 0; i < 2; i++) a[i]++;",
+        "@parallel for if(x++)$ for (i = 0; i < 2; i++) a[i]++; assert(!x);",
+        "@parallel for schedule(static, 4 / x)$ for (i = 0; i < 2; i++) a[i]++;",
+        "x = 1; @parallel$ { @single nowait$ x = 1; @for schedule(dynamic, x)$ for (i = 0; i < 2; i++) a[i]++; }",
+        "x = 1; @parallel$ { @for reduction(+:x) nowait$ for (i = 0; i < 2; i++) x += 1; @for reduction(*:x)$ for (i = 0; i < 2; i++) x *= 2; } assert(x == 12);",
+        "@parallel$ { @for reduction(+:x) nowait$ for (i = 0; i < 2; i++) x++; @for firstprivate(x)$ for (i = 0; i < 0; i++) a[i] = x; }",
+        "@parallel for reduction(+:x)$ for (i = 0; i < 2; i++) { @simd$ for (int k = 0; k < 1; k++) x += i ? 0.5 : -1; } assert(x == -1);",
+        "@parallel$ { int v[++x]; @barrier$ }",
+        "int *u[2]; @parallel private(x)$ { @for$ for (i = 0; i < 2; i++) u[i] = &x; @single$ assert(u[0] != u[1]); }",
         "float f = 0; @parallel for reduction(+:f)$ for (i = 0; i < 3; i++) f += i == 2 ? 1 : i ? -1e9f : 1e9f; assert(f == 1);",
         "static _Thread_local int t; @parallel for$ for (i = 0; i < 3; i++) assert(!t++);",
         "@parallel for$ for (i = 0; i < 3; i++) assert(!omp_get_thread_num());",
@@ -78,6 +89,10 @@ fn the_scheme_names_what_it_refuses_and_what_it_leaves_out() {
     let flags = "check in.c -fopenmp --scheme depth-first";
     for (body, cause) in [
         ("@parallel for$ for (i = 0; i < 2; i++) { @critical$ x++; }", "`omp critical`"),
+        (
+            "@parallel for firstprivate(x)$ for (i = 0; i < 2; i++) _Generic(0, int: x) = 1;",
+            "cannot be assigned",
+        ),
         ("@parallel$ { a[0] = x; }", "code that every thread runs"),
         (
             "@parallel for$ for (i = 0; i < 2; i++) a[i] = omp_get_thread_num();",
@@ -96,6 +111,10 @@ fn the_scheme_names_what_it_refuses_and_what_it_leaves_out() {
         (
             "@parallel for$ for (i = 0; i < 2; i++) { @parallel for$ for (int k = 0; k < 2; k++) a[i]++; }",
             "nesting",
+        ),
+        (
+            "int *p; @parallel$ { int t[2]; @single$ p = t; @single$ p[0] = 1; }",
+            "whose address leaves",
         ),
         (
             "@parallel for reduction(max:x)$ for (i = 0; i < 2; i++) x = 1; assert(x == 1);",

@@ -209,6 +209,7 @@ fn what_is_malformed_is_an_error_and_what_has_no_model_is_unknown() {
             "a pointer may lead",
         ),
         ("struct { int low : 3; } s = {0}; @atomic$ s.low++;", "bit-field"),
+        ("@for$ for (i = 0; i < 2; i++) i += x;", "changes its own variable"),
         ("@task detach(x)$ x++;", "`detach`"),
         ("x = omp_get_ancestor_thread_num(0);", "`omp_get_ancestor_thread_num`"),
     ] {

@@ -59,6 +59,15 @@ fn the_report_shows_both_blocks_and_only_race_looks_for_them() {
 }
 
 #[test]
+fn some_elements_are_named_by_the_first_and_cannot_be_fewer_than_none() {
+    let both = |code| {
+        side_by_side(code, code).seqc("explore in.c --property race,runtime").exits(BUG).stdout
+    };
+    assert!(both("SEQC_PERMIT_WRITE_ARRAY(a + 1, 2);").contains("permissions for a[1]\n"));
+    assert!(both("SEQC_PERMIT_WRITE_ARRAY(a + 1, -1);").contains("negative number"));
+}
+
+#[test]
 fn another_compiler_takes_the_header() {
     let Some(gcc) = tools::gcc() else { return };
     let folder = testsuite().join("../crates/c-syntax/include/seqc.h");

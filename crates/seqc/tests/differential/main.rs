@@ -19,6 +19,7 @@ mod openmp;
 mod orders;
 mod param;
 mod passes;
+mod permissions;
 mod proofs;
 mod spins;
 mod symbolic;

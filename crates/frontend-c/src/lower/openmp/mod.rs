@@ -60,6 +60,8 @@ pub struct Program {
     has_threadprivate: Option<bool>,
     /// Those that restore and save a thread's threadprivate variables, if the program has any.
     keepers: Option<[ProcId; 2]>,
+    /// How many conversions of a floating-point number to an integer have been translated.
+    pub truncations: usize,
 }
 
 /// What is known of the constructs around the code that is being translated, within its procedure.
@@ -71,8 +73,6 @@ pub struct Context<'a> {
     ordered_nest: Option<Rc<Nest<'a>>>,
     /// In a `simd` loop that has lanes, how many accesses of its body have been translated.
     lane_position: Option<u32>,
-    /// Whether a floating-point number has been converted to an integer.
-    pub truncates: bool,
 }
 
 impl<'a> Lowerer<'a> {

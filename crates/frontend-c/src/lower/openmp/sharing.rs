@@ -8,7 +8,7 @@ use seqc_ir::{BinOp, Expr, fold};
 use super::nests::{COUNT, count};
 use super::reductions::Reduction;
 use crate::failure::{Result, unmodelled};
-use crate::lower::{Entity, Lowerer, Lvalue, Syntax, Value};
+use crate::lower::{Entity, Location, Lowerer, Lvalue, Syntax, Value};
 use crate::name_uses::free_names;
 use crate::types::{CType, Int, Kind};
 
@@ -48,7 +48,7 @@ impl<'a> Lowerer<'a> {
     ) -> Result<()> {
         self.in_block(it.body.span, |this| {
             this.note_advice(it)?;
-            let privates = this.privatise(it)?;
+            let privates = this.of_thread(|this| this.privatise(it))?;
             let mut reductions = Vec::<Reduction>::new();
             // Tasks have accumulators instead.
             let is_shared_out = !this.options.openmp_as_tasks;
@@ -60,6 +60,16 @@ impl<'a> Lowerer<'a> {
             build(this, &privates)?;
             this.at_end_of(it, |this| this.end_reductions(it, &reductions))
         })
+    }
+
+    /// Runs `declare`, whose variables are a thread's. If each iteration has its own, their addresses must not show that.
+    pub(super) fn of_thread<T>(&mut self, declare: impl FnOnce(&mut Self) -> T) -> T {
+        let earlier = self.memory.object_count();
+        let result = declare(self);
+        if self.options.openmp_as_tasks {
+            self.memory.keep_in_task(earlier);
+        }
+        result
     }
 
     fn privatise(&mut self, it: &Construct<'a>) -> Result<Privates> {
@@ -84,6 +94,11 @@ impl<'a> Lowerer<'a> {
             let copy = self.uninitialised(name, original.ty.clone(), it.syntax)?;
             if is_first {
                 self.copy_whole(&original, &copy)?;
+            }
+            // Each task has a new copy, so none may change it.
+            if is_first && self.options.openmp_as_tasks {
+                let value = Location::Value(Box::new(self.read(&copy)?));
+                self.bind(name, Entity::Local(copy.ty.clone(), value));
             }
             privates.is_read_and_written |= is_first && is_last || is_linear;
             privates.names.push(name.to_owned());

@@ -1,7 +1,7 @@
 //! The patterns in which a construct's statement uses one variable.
 
 use itertools::Itertools;
-use lang_c::ast::{BlockItem, Expression, ForInitializer, IfStatement, Statement};
+use lang_c::ast::{BlockItem, Expression, ForInitializer, IfStatement, Statement, UnaryOperator};
 use lang_c::span::{Node, Span};
 use lang_c::visit::{self, Visit};
 use seqc_c_syntax::{Construct, Named};
@@ -88,11 +88,28 @@ pub fn starts_with_assignment(name: &str, statement: &Node<Statement>) -> bool {
     }
 }
 
-/// Whether it only reads variables, elements and members.
-fn is_plain_read(expression: Operand) -> bool {
+/// Whether it can have no side effect.
+pub fn is_plain_read(expression: Operand) -> bool {
+    use UnaryOperator::{PostDecrement, PostIncrement, PreDecrement, PreIncrement};
     match &expression.node {
-        Expression::Identifier(_) | Expression::Constant(_) => true,
+        Expression::Identifier(_)
+        | Expression::Constant(_)
+        | Expression::SizeOfVal(_)
+        | Expression::SizeOfTy(_) => true,
         Expression::Member(it) => is_plain_read(&it.node.expression),
+        Expression::Cast(it) => is_plain_read(&it.node.expression),
+        Expression::UnaryOperator(it) => {
+            !matches!(
+                it.node.operator.node,
+                PreIncrement | PreDecrement | PostIncrement | PostDecrement
+            ) && is_plain_read(&it.node.operand)
+        }
+        Expression::Conditional(it) => {
+            let it = &it.node;
+            [&it.condition, &it.then_expression, &it.else_expression]
+                .into_iter()
+                .all(|it| is_plain_read(it))
+        }
         _ => as_binary(expression).is_some_and(|(op, left, right)| {
             !is_assignment(op) && is_plain_read(left) && is_plain_read(right)
         }),

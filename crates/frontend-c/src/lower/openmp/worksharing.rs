@@ -7,15 +7,15 @@ use lang_c::span::{Node, Span};
 use lang_c::visit::{self, Visit};
 use seqc_c_memory::Storage;
 use seqc_c_syntax::Construct;
-use seqc_ir::{BinOp, Expr, Fact, Label, Property, fold};
+use seqc_ir::{BinOp, Expr, Fact, Label, Property, Stmt, Var, fold, preorder};
 
 use super::int;
 use super::nests::{Nest, count, product};
 use super::schedules::Schedule;
 use super::sharing::Privates;
 use super::teams::Crew;
-use crate::failure::{Result, invalid};
-use crate::lower::{Location, Lowerer, Lvalue, Operand};
+use crate::failure::{Result, invalid, unmodelled};
+use crate::lower::{Entity, Location, Lowerer, Lvalue, Operand};
 use crate::types::Int;
 
 /// Whether its accesses happen in the order of its text.
@@ -188,10 +188,20 @@ impl<'a> Lowerer<'a> {
         context.ordered_nest =
             it.operand("ordered").map(|_| Rc::new(nest.clone())).or(outer.0.clone());
         let end = Label::new("break");
-        self.loop_body(nest.body, &end);
+        let (code, ()) = self.nested(|this| this.loop_body(nest.body, &end));
+        let is_counter = |var: &Var| {
+            let mut counters = nest.levels[..nest.collapsed].iter().map(|it| self.lookup(it.name));
+            counters.any(
+                |it| matches!(it, Some(Entity::Local(_, Location::Register(own))) if own == var),
+            )
+        };
+        let changes_counter = preorder(&code.block).flat_map(Stmt::written).any(is_counter);
+        self.body.splice(code);
         (self.frame.openmp.ordered_nest, self.frame.openmp.lane_position) = outer;
         if self.body.jumps_to(&end) {
             return invalid("no `break` may leave the loop of this directive");
+        } else if changes_counter {
+            return unmodelled("a parallel loop that changes its own variable");
         }
 
         self.at_end_of(it, |this| {

@@ -30,15 +30,15 @@ pub fn admit(program: &Prepared) -> Result<(), Diagnostic> {
     let in_monitor = program.monitor.into_iter().flat_map(|id| program[id].stmts());
     let in_tasks = task_statements(program, |_| true);
     let flaws = in_tasks.filter_map(|stmt| Some((stmt.span, class.flaw(stmt)?)));
-    let is_unwatched = |var: &Var| program.structure.unwatched.contains(var);
+    let is_library_state = |var: &Var| program.structure.library_state.contains(var);
     let hidden =
-        beside_tasks(program).into_iter().filter(|it| it.written().iter().any(is_unwatched));
+        beside_tasks(program).into_iter().filter(|it| it.written().iter().any(is_library_state));
     let flaws = in_monitor
         .map(|stmt| (stmt.span, "an invariant sees each order of steps"))
         .chain(flaws)
-        .chain(
-            hidden.map(|stmt| (stmt.span, "this changes the library's state beside other tasks")),
-        );
+        .chain(hidden.map(|stmt| {
+            (stmt.span, "this changes the library's state, or a permission, beside other tasks")
+        }));
     match flaws.min_by_key(|(span, _)| span.is_none()) {
         None => Ok(()),
         Some((span, remark)) => {
@@ -50,16 +50,15 @@ pub fn admit(program: &Prepared) -> Result<(), Diagnostic> {
 
 /// The statements that may run while another task does.
 fn beside_tasks(program: &Prepared) -> Vec<&Stmt> {
-    let owner = program.structure.finishes.as_ref().map(|it| &it.owner);
     let (mut open, mut within) = (0, Vec::new());
     for stmt in program.stmts() {
-        match &stmt.kind {
-            StmtKind::Assign(place, value) if Some(&place.var) == owner => {
-                open += if matches!(value.kind(), ExprKind::SelfTask) { 1 } else { -1 }
+        match program.structure.finishes.as_ref().and_then(|it| it.is_opened_by(stmt)) {
+            Some(opens) => open += if opens { 1 } else { -1 },
+            None if open > 0 => within.push(stmt),
+            None if stmt.posted().is_some() => {
+                return Vec::from_iter(task_statements(program, |_| true));
             }
-            _ if open > 0 => within.push(stmt),
-            StmtKind::Post { .. } => return Vec::from_iter(task_statements(program, |_| true)),
-            _ => {}
+            None => {}
         }
     }
     let roots = within.iter().filter_map(|stmt| stmt.callee().or(stmt.posted()));

@@ -16,8 +16,8 @@ mod class;
 use std::collections::BTreeMap;
 
 use seqc_ir::{
-    Block, Builder, CallGraph, Claim, Edges, Expr, ExprKind, Finishes, Lowered, Prepared, Program,
-    Property, Record, Stmt, StmtKind, Tag, Type, Var,
+    Block, Builder, CallGraph, Claim, Edges, Expr, Finishes, Lowered, Prepared, Program, Property,
+    Record, Stmt, StmtKind, Tag, Type, Var,
 };
 
 use super::state::State;
@@ -54,9 +54,7 @@ fn drop_counts(Prepared { program, spec }: &mut Prepared) {
         (Vec::new(), (0u32..).map(|it| Expr::constant(it, &Type::Index(it + 1))));
     rebuild_tasks(program, |b, body| {
         b.rewrite(body, &mut |b, stmt| match (&stmt.kind, &finishes) {
-            (StmtKind::Assign(place, value), Some(Finishes { owner, .. }))
-                if place.var == *owner && matches!(value.kind(), ExprKind::SelfTask) =>
-            {
+            (_, Some(finishes)) if finishes.is_opened_by(&stmt) == Some(true) => {
                 open.extend(numbers.next());
                 b.record(OPENS, &open[open.len() - 1]);
             }

@@ -78,17 +78,19 @@ impl<'a> Lowerer<'a> {
     ) -> Result<()> {
         let mut copies = Vec::new();
         for Accumulator { item: (symbol, variable), is_consulted, .. } in &*accumulators {
-            let copy = self.begin_reduction(symbol, variable, it.syntax)?.copy;
+            let copy =
+                self.of_thread(|this| this.begin_reduction(symbol, variable, it.syntax))?.copy;
             if *is_consulted {
                 let so_far = self.arbitrary(&copy.ty);
                 self.write(&copy, so_far)?;
             }
             copies.push(copy);
         }
+        let earlier = self.openmp.truncations;
         build(self)?;
         for (Accumulator { total, .. }, copy) in accumulators.iter_mut().zip(&copies) {
             // What is added may have been a fraction.
-            total.take_if(|_| self.frame.openmp.truncates);
+            total.take_if(|_| self.openmp.truncations > earlier);
             let Some((op, totals)) = total else { continue };
             self.at_end_of(it, |this| {
                 let own: Expr = this.read(copy).and_then(|it| this.word(&it))?;
@@ -117,7 +119,7 @@ impl<'a> Lowerer<'a> {
             }
             None => {
                 let what = "the result of the reduction".to_owned();
-                self.findings.overapproximate(self.span(original.syntax), what);
+                self.findings.leave_open(self.span(original.syntax), what);
                 self.arbitrary(&original.ty)
             }
         };

@@ -2,13 +2,15 @@
 //! team has.
 
 use itertools::Itertools;
-use seqc_c_syntax::Construct;
-use seqc_ir::Span;
+use seqc_c_syntax::{Clause, Construct};
+use seqc_ir::{BinOp, Span, fold};
 
+use super::super::uses::is_plain_read;
 use crate::failure::{Failure, Result};
 use crate::library::POSIX;
 use crate::lower::{Entity, Lowerer};
 use crate::name_uses::NameUses;
+use crate::types::Int;
 
 const REFUSED: [&str; 4] = ["ordered", "linear", "copyin", "copyprivate"];
 
@@ -54,15 +56,34 @@ impl<'a> Lowerer<'a> {
             return refuse(format!("a `firstprivate` copy of `{name}` that may change"));
         }
 
-        let is_chunked =
-            |it: seqc_c_syntax::Clause| it.modifiers.ends_with("static") || !it.operands.is_empty();
+        let is_chunked = |it: Clause| it.modifiers.ends_with("static") || !it.operands.is_empty();
         let ordering = ORDERING.into_iter().find(|name| it.has(name));
         let ordering =
             ordering.or(it.clause("schedule").is_some_and(is_chunked).then_some("schedule"));
         let ordering = ordering.or((is_region && it.has("firstprivate")).then_some("firstprivate"));
         let ordering = ordering.or(sets_size.then_some("omp_set_num_threads"));
         if let Some(what) = ordering.or(self.options.threads.map(|_| "--threads")) {
-            self.findings.overapproximate(self.span(it.syntax), format!("`{what}`"));
+            self.findings.leave_open(self.span(it.syntax), format!("`{what}`"));
+        }
+        Ok(())
+    }
+
+    /// Makes the reads and checks of these clauses, whose values tasks have no use for.
+    pub(super) fn evaluate_clauses(&mut self, it: &Construct<'a>, names: &[&str]) -> Result<()> {
+        for clause in it.clauses.iter().filter(|it| names.contains(&it.name)) {
+            for operand in clause.operands {
+                if !is_plain_read(operand) {
+                    return refuse(format!("a call or a side effect in `{}`", clause.name));
+                } else if clause.name == "if" {
+                    self.condition(operand).map(|it| self.force_checks(it))?;
+                } else {
+                    let size = self.operand_as(operand, Int::INT)?;
+                    let is_empty = fold::with(BinOp::Lt, &self.force_checks(size), 1);
+                    self.when(is_empty, |this| {
+                        this.cut(&format!("`{}` with less than 1", clause.name))
+                    });
+                }
+            }
         }
         Ok(())
     }
@@ -70,6 +91,7 @@ impl<'a> Lowerer<'a> {
     /// One of the constructs of which a region consists.
     pub(super) fn admit_part(&mut self, it: &Construct<'a>) -> Result<()> {
         match it.leaves[..] {
+            ["single" | "master"] if it.has("reduction") => refuse("this reduction"),
             ["for", ..] | ["sections" | "single" | "master" | "barrier"] => {
                 self.require_known_clauses(it).and_then(|()| self.admit(it))
             }

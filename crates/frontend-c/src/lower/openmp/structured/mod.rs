@@ -1,11 +1,13 @@
 //! OpenMP as `finish` and tasks, for the scheme `depth-first`. Each iteration, section and `single` is a task with private
 //! variables of its own, as if it had a thread to itself. So the program stands for teams of every size.
 //!
-//! What lies between two barriers is one `finish`. One more task in it does what a thread does that gets no work.
+//! What lies between two barriers is one `finish`. For each construct, one more task does what a thread does that gets none
+//! of its work.
 
 mod accumulators;
 mod class;
 
+use itertools::Itertools;
 use lang_c::ast::{BlockItem, Statement};
 use lang_c::span::Node;
 use seqc_c_syntax::Construct;
@@ -13,12 +15,12 @@ use seqc_ir::{Expr, Var};
 
 use self::accumulators::Accumulator;
 use self::class::refuse;
-use super::nests::{COUNT, Nest, count, loop_variable};
+use super::nests::{COUNT, Nest, count};
 use super::regions::{Imports, Region, Sharing};
 use super::schedules::Schedule;
 use super::worksharing::sections_of;
 use crate::failure::Result;
-use crate::lower::{Lowerer, Specifiers};
+use crate::lower::{Entity, Lowerer, Specifiers};
 
 /// The construct that starts the threads.
 #[derive(Clone, Copy)]
@@ -40,6 +42,10 @@ fn is_bare_declaration(item: &Node<BlockItem>) -> bool {
     !is_static && !is_extern && it.declarators.iter().all(|it| it.node.initializer.is_none())
 }
 
+fn has_loop(it: &Construct) -> bool {
+    ["distribute", "for", "simd"].iter().any(|leaf| it.leaves.contains(leaf))
+}
+
 fn ends_with_barrier(part: &Construct) -> bool {
     !part.has("nowait") && !part.has("master")
 }
@@ -48,6 +54,7 @@ impl<'a> Lowerer<'a> {
     /// The construct, from the first of `leaves` inward.
     pub(super) fn as_tasks(&mut self, it: &Construct<'a>, leaves: &[&str]) -> Result<()> {
         self.admit(it)?;
+        self.evaluate_clauses(it, &["if", "num_threads", "num_teams", "thread_limit"])?;
         match leaves {
             ["parallel"] => self.region_as_tasks(it),
             ["parallel", "for" | "sections", ..] | ["teams", "distribute", ..] | ["simd"] => {
@@ -76,44 +83,83 @@ impl<'a> Lowerer<'a> {
                 let ty = this.unevaluated(|this| this.identifier(name, it.syntax))?.ty;
                 this.uninitialised(name, ty, it.syntax)?;
             }
-            locals.iter().for_each(|local| this.block_item(local));
+            this.declare_locals(locals)?;
             let team = Team { it, locals: Some(locals) };
             parts.split_inclusive(ends_with_barrier).try_for_each(|parts| this.phase(team, parts))
         })
     }
 
+    /// Each task declares them anew, so that must run no code.
+    fn declare_locals(&mut self, locals: &'a [Node<BlockItem>]) -> Result<()> {
+        let with_code = |this: &Self| {
+            let entities = this.frame.scopes.last().into_iter().flat_map(|it| it.names.values());
+            let is_sized_late = |it: &&Entity| matches!(it, Entity::Local(ty, _) | Entity::Typedef(ty) if ty.is_variably_modified());
+            entities.filter(is_sized_late).count() + this.frame.cleanups.len()
+        };
+        let earlier = with_code(self);
+        locals.iter().for_each(|local| self.block_item(local));
+        if with_code(self) > earlier {
+            refuse("a region that declares a variable length or a `cleanup`")
+        } else {
+            Ok(())
+        }
+    }
+
     fn phase(&mut self, team: Team<'_, 'a>, parts: &[Construct<'a>]) -> Result<()> {
-        let has_loop = |part: &Construct| loop_variable(part).is_some() || part.has("for");
-        let is_combined = team.locals.is_none();
+        if let Some(name) =
+            parts.iter().flat_map(|it| it.listed(&["reduction"])).duplicates().next()
+        {
+            return refuse(format!("two reductions of `{name}` with no barrier between them"));
+        }
+        // Before the threads start.
         let mut nest =
-            (is_combined && !team.it.has("sections")).then(|| self.nest(team.it)).transpose()?;
+            (team.locals.is_none() && has_loop(team.it)).then(|| self.nest(team.it)).transpose()?;
         let Lowerer { procs, body, .. } = self;
         let close =
             procs.structure.open(&mut body.b, seqc_ir::Construct::Finish, &mut procs.columns);
-
-        let idle = self.work(team, "thread", &[], |this, _| {
-            parts.iter().filter(|it| !it.has("single") && !it.has("barrier")).try_for_each(|part| {
-                if !is_combined && has_loop(part) {
-                    this.nest(part)?;
-                }
-                this.with_privates(part, |this, _| this.combine_nothing(part))
-            })
-        })?;
-        self.post_region(&idle, Vec::new());
         let mut accumulators = Vec::new();
         for part in parts.iter().filter(|it| !it.has("barrier")) {
-            let mut own = self.at(self.span(part.syntax), |this| this.accumulators(part))?;
-            self.at(self.span(part.syntax), |this| match nest.take() {
-                Some(nest) => this.post_iterations(team, part, nest, &mut own),
-                None if has_loop(part) => this
-                    .nest(part)
-                    .and_then(|nest| this.post_iterations(team, part, nest, &mut own)),
-                None => this.post_blocks(team, part, &mut own),
-            })?;
-            accumulators.append(&mut own);
+            let posted =
+                self.at(self.span(part.syntax), |this| this.post_part(team, part, nest.take()));
+            accumulators.extend(posted?);
         }
         self.b().keep(close);
         accumulators.iter().try_for_each(|it| self.store_result(it))
+    }
+
+    /// `nest` is its loop, if that has been evaluated.
+    fn post_part(
+        &mut self,
+        team: Team<'_, 'a>,
+        it: &Construct<'a>,
+        nest: Option<Nest<'a>>,
+    ) -> Result<Vec<Accumulator<'a>>> {
+        let has_header = has_loop(it) && nest.is_none();
+        let idle = self.work(team, "thread", &[], |this, _| {
+            if team.locals.is_some() {
+                this.evaluate_clauses(it, &["if"])?;
+            }
+            has_header.then(|| this.nest(it)).transpose()?;
+            this.evaluate_clauses(it, &["schedule", "dist_schedule"])?;
+            if it.has("single") {
+                Ok(())
+            } else {
+                this.with_privates(it, |this, _| this.combine_nothing(it))
+            }
+        })?;
+        self.post_region(&idle, Vec::new());
+        let mut accumulators = self.accumulators(it)?;
+        match nest.or(has_header.then(|| self.nest(it)).transpose()?) {
+            Some(nest) => self.post_iterations(team, it, nest, &mut accumulators)?,
+            None if it.has("sections") => self.post_sections(team, it, &mut accumulators)?,
+            None => {
+                let task = self.work(team, it.leaves[0], &[], |this, _| {
+                    this.with_privates(it, |this, _| this.structured_block(it))
+                })?;
+                self.post_region(&task, Vec::new());
+            }
+        }
+        Ok(accumulators)
     }
 
     fn post_iterations(
@@ -128,7 +174,8 @@ impl<'a> Lowerer<'a> {
             let nest = nest.imported(imports);
             this.with_privates(it, |this, privates| {
                 this.accumulating(it, accumulators, imports, |this| {
-                    let originals = this.privatise_loop_variables(it, &nest, privates)?;
+                    let originals =
+                        this.of_thread(|this| this.privatise_loop_variables(it, &nest, privates))?;
                     this.one_iteration(
                         it,
                         &nest,
@@ -146,21 +193,19 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    /// The sections of `it`, or else its statement.
-    fn post_blocks(
+    fn post_sections(
         &mut self,
         team: Team<'_, 'a>,
         it: &Construct<'a>,
         accumulators: &mut [Accumulator<'a>],
     ) -> Result<()> {
-        let sections = if it.has("sections") { sections_of(it)? } else { vec![&[][..]] };
-        let name = if it.has("sections") { "section" } else { it.leaves[0] };
+        let sections = sections_of(it)?;
         for (position, section) in sections.iter().enumerate() {
-            let task = self.work(team, name, &[], |this, imports| {
+            let is_last = position + 1 == sections.len();
+            let task = self.work(team, "section", &[], |this, imports| {
                 this.with_privates(it, |this, privates| {
-                    this.accumulating(it, accumulators, imports, |this| match section {
-                        [] => this.structured_block(it),
-                        _ => this.section(it, section, position + 1 == sections.len(), privates),
+                    this.accumulating(it, accumulators, imports, |this| {
+                        this.section(it, section, is_last, privates)
                     })
                 })
             })?;
@@ -180,7 +225,7 @@ impl<'a> Lowerer<'a> {
         let region = self.outline(it, Sharing::Team, own, |this, imports| match locals {
             None => build(this, imports),
             Some(locals) => this.with_privates(it, |this, _| {
-                locals.iter().for_each(|local| this.block_item(local));
+                this.of_thread(|this| this.declare_locals(locals))?;
                 build(this, imports)
             }),
         })?;
