@@ -54,11 +54,15 @@ fn region(rng: &mut Rng) -> String {
         let (words, text) = part(rng, true);
         return format!("#pragma omp parallel {words} private(own)\n{text}");
     }
+    // Two reductions in one phase would be refused.
+    let mut reductions = 0;
     let parts = (0..2).map(|_| {
         let (words, text) = part(rng, false);
+        reductions += u32::from(words.contains("reduction"));
         format!("#pragma omp {words} {}\n{text}", if rng.bool() { "nowait" } else { "" })
     });
-    format!("#pragma omp parallel\n{{ int own;\n{}}}\n", String::from_iter(parts))
+    let text = format!("#pragma omp parallel\n{{ int own;\n{}}}\n", String::from_iter(parts));
+    if reductions < 2 { text } else { region(rng) }
 }
 
 #[test]
