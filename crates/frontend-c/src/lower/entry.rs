@@ -111,6 +111,9 @@ impl<'a> Lowerer<'a> {
             let arg = this.entry_argument(id, position.next(), &param.ty, span);
             this.hold_parameter(param, arg, function.declarator.span)
         })?;
+        if self.options.openmp_as_tasks && self.symbols[id].name == "main" {
+            self.note_unvaried_arguments(&function.statement)?;
+        }
         self.frame.returns = Some(Returns::default());
         self.function_body(function);
         Ok(())

@@ -58,6 +58,16 @@ fn what_a_thread_carries_between_iterations_is_not_lost() {
 }
 
 #[test]
+fn a_run_without_arguments_is_a_bound_if_main_looks_for_some() {
+    let text = "int a[3];\nint main(int argc, char **argv) {\n#pragma omp parallel for\nfor (int i = 0; i < 3; i++) a[argc == 2 ? 0 : i]++;\n}\n";
+    let sandbox = Sandbox::with_files(&[("in.c", text)]);
+    let run = sandbox.seqc(CHECK).exits(OK);
+    assert!(run.stdout.starts_with("bounded") && run.stdout.contains("--arg gives"), "{run}");
+    sandbox.seqc(&format!("{CHECK} --arg one")).exits(BUG);
+    assert_eq!(result(&sandbox, &format!("{CHECK} --arg one --arg two"), OK)["verdict"], "safe");
+}
+
+#[test]
 fn an_input_stays_symbolic() {
     let with = |index| {
         program(&format!(

@@ -2,6 +2,9 @@
 //! team has.
 
 use itertools::Itertools;
+use lang_c::ast::Statement;
+use lang_c::span::Node;
+use lang_c::visit::Visit;
 use seqc_c_syntax::{Clause, Construct};
 use seqc_ir::{BinOp, Span, fold};
 
@@ -9,7 +12,7 @@ use super::super::uses::is_plain_read;
 use crate::failure::{Failure, Result};
 use crate::library::POSIX;
 use crate::lower::{Entity, Lowerer};
-use crate::name_uses::NameUses;
+use crate::name_uses::{Mentions, NameUses};
 use crate::types::Int;
 
 const REFUSED: [&str; 4] = ["ordered", "linear", "copyin", "copyprivate"];
@@ -108,6 +111,18 @@ impl<'a> Lowerer<'a> {
                 || last.contains(name)
                 || matches!(self.lookup(name), Some(Entity::Local(ty, _) | Entity::Symbol(ty, _)) if ty.is_aggregate())
         })
+    }
+
+    /// The size of a problem often comes from the command line, and a run without one says little of the others. The parameters
+    /// of `main` must be the innermost scope.
+    pub fn note_unvaried_arguments(&mut self, body: &'a Node<Statement>) -> Result<()> {
+        let mut mentions = Mentions::default();
+        mentions.visit_statement(&body.node, &body.span);
+        let mut parameters = self.frame.scopes.last().into_iter().flat_map(|it| it.names.keys());
+        if self.options.arguments.is_empty() && parameters.any(|it| mentions.0.contains(it)) {
+            self.may_pass_limit("the arguments of `main` are not varied; --arg gives them")?;
+        }
+        Ok(())
     }
 
     /// Each task would have a new one. No one can tell that of an `errno` which the program never names.
